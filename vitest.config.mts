@@ -4,7 +4,7 @@ import { cordisPlugin } from './scripts/build/cordis.mts'
 import { fileImportsPlugin } from './scripts/build/file-imports.mts'
 import { modelCataloguePlugin } from './scripts/build/model-catalogue.mts'
 
-const project = (name, test) => ({ plugins: [bundlesPlugin(), cordisPlugin(), modelCataloguePlugin(), fileImportsPlugin({ emit: false })], test: { name, server: { deps: { inline: [/asset:/, '@deepseek-ai/cordis'] } }, ...test } })
+const project = (name, test) => ({ plugins: [bundlesPlugin(), cordisPlugin(), modelCataloguePlugin(), fileImportsPlugin()], test: { name, server: { deps: { inline: [/asset:/, '@deepseek-ai/cordis'] } }, ...test } })
 const built = { globalSetup: 'test/support/setup-build.ts', testTimeout: 120_000, hookTimeout: 120_000 }
 // Only one VS Code runs at a time.
 const inEditor = groupOrder => ({ testTimeout: 180_000, hookTimeout: 300_000, fileParallelism: false, sequence: { groupOrder }, expect: { poll: { timeout: 30_000, interval: 100 } } })

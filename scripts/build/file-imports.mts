@@ -9,8 +9,8 @@ import { ROOT } from '../paths.mts'
 
 const PREFIXED = /^\0?(asset|worker):(.*)$/
 
-/** With `emit`, the files are put in the output folder. Without it, as in tests, they stay where they are. */
-export function fileImportsPlugin({ emit }: { emit: boolean }): Plugin {
+/** Without `workers`, as in tests, the files stay where they are. With it, assets go to the output folder, and it gets the source of each worker by the name to build it under. */
+export function fileImportsPlugin(workers?: Map<string, string>): Plugin {
   return {
     name: 'reins-file-imports',
     resolveId(id, importer = ROOT) {
@@ -20,9 +20,10 @@ export function fileImportsPlugin({ emit }: { emit: boolean }): Plugin {
     load(id) {
       const [, kind, path = ''] = PREFIXED.exec(id.replace(/\?path$/, '')) ?? []
       if (!kind) return null
-      if (!emit) return `export default ${JSON.stringify(path)}`
+      if (!workers) return `export default ${JSON.stringify(path)}`
       const fileName = kind === 'asset' ? basename(path) : `${basename(dirname(path))}-${basename(path, '.ts')}.js`
-      this.emitFile(kind === 'asset' ? { type: 'asset', fileName, source: readFileSync(path) } : { type: 'chunk', fileName, id: path })
+      if (kind === 'asset') this.emitFile({ type: 'asset', fileName, source: readFileSync(path) })
+      else workers.set(fileName, path)
       return `import { join } from 'node:path'\nexport default join(__dirname, ${JSON.stringify(fileName)})`
     },
   }

@@ -24,13 +24,14 @@ export async function buildNode(): Promise<string[]> {
   const minify = !debug && { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } }
   const format = { dir: DIST, format: 'cjs', dynamicImportInCjs: false, minify, sourcemap: debug } satisfies OutputOptions
   const startUp = startUpChunk()
+  const workers = new Map<string, string>()
   const { output } = await build({
     ...shared,
     input: { main: 'src/cli/main.ts', extension: 'src/editor/extension.ts' },
     preserveEntrySignatures: 'allow-extension',
     transform: { target: TARGET },
     plugins: [
-      bundlesPlugin({ split: true }), modelCataloguePlugin(), toolInputsPlugin(), fileImportsPlugin({ emit: true }), zodPlugin(), cordisPlugin(), mcpSdkPlugin(), startUp.plugin,
+      bundlesPlugin({ split: true }), modelCataloguePlugin(), toolInputsPlugin(), fileImportsPlugin(workers), zodPlugin(), cordisPlugin(), mcpSdkPlugin(), startUp.plugin,
     ],
     output: { ...format, entryFileNames: ({ name }) => (name === 'main' ? HASHED : '[name].js'), chunkFileNames: HASHED, codeSplitting: startUp.codeSplitting },
   })
@@ -43,6 +44,11 @@ export async function buildNode(): Promise<string[]> {
   chmodSync(join(DIST, 'cli.js'), 0o755)
   const modules = chunks.flatMap(chunk => chunk.moduleIds)
   refuseSecondCopies(modules)
+  // A thread shares no loaded code, so each is one file of just what it needs.
+  for (const [entryFileNames, input] of workers) {
+    const worker = await build({ ...shared, input, transform: { target: TARGET }, plugins: [fileImportsPlugin(workers)], output: { ...format, entryFileNames, codeSplitting: false } })
+    modules.push(...worker.output[0].moduleIds)
+  }
   return modules
 }
 

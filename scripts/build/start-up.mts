@@ -7,8 +7,6 @@ import type { CodeSplittingOptions, Plugin, PluginContext } from 'rolldown'
 import { ROOT } from '../paths.mts'
 
 const MAIN = join(ROOT, 'src', 'cli', 'main.ts')
-/** It shares much with the sessions command, and runs too seldom to be worth cutting that up for. */
-const SKIM_WORKER = join(ROOT, 'src', 'storage', 'reading', 'skim-worker.ts')
 const EVERY_START = ['\0reins:bundle/base', join(ROOT, 'src', 'boot', 'boot.ts'), join(ROOT, 'src', 'boot', 'profile.ts')]
 const AGENT_START = ['\0reins:agent-rows/base']
 /** What a list or a search loads later. The part that they share with the agent must not bring the agent's file with it. */
@@ -23,8 +21,8 @@ export function startUpChunk(): { plugin: Plugin, codeSplitting: CodeSplittingOp
     plugin: {
       name: 'reins-start-up',
       buildEnd() {
-        // What the extension's activation or a worker needs stays out, or they would load all the rest with it.
-        const otherEntries = [...this.getModuleIds()].filter(id => id !== MAIN && id !== SKIM_WORKER && this.getModuleInfo(id)?.isEntry)
+        // What the extension's activation needs stays out, or it would load all the rest with it.
+        const otherEntries = [...this.getModuleIds()].filter(id => id !== MAIN && this.getModuleInfo(id)?.isEntry)
         const early = staticImports(this, otherEntries)
         const withoutAgent = staticImports(this, [...EVERY_START, ...SESSIONS_COMMAND])
         for (const id of staticImports(this, [...EVERY_START, ...AGENT_START])) if (!early.has(id)) fileOf.set(id, withoutAgent.has(id) ? 'boot' : 'core')

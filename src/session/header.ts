@@ -1,6 +1,6 @@
 /** The immutable facts of a session, which precede its events. */
 import { ReinsError } from './errors.ts'
-import { defined, isName, isUint } from './json.ts'
+import { isName, isUint } from './json.ts'
 
 export const SESSION_FORMAT_VERSION = 0
 
@@ -20,14 +20,14 @@ export interface SessionHeader {
 // A log may come from another system, so both spellings count everywhere.
 const ABSOLUTE_PATH = /^(?:[/\\]|[A-Za-z]:[/\\])/
 
-const OPTIONAL_KEYS: Record<string, [string, (value: unknown) => boolean]> = {
+const OPTIONAL_KEYS = Object.entries<[string, (value: unknown) => boolean]>({
   cwd: ['an absolute path', value => typeof value === 'string' && ABSOLUTE_PATH.test(value)],
   parentSession: ['a session id', isName],
   seedLength: ['a count', isUint],
   origin: ['"subagent"', value => value === 'subagent'],
   delegationDepth: ['a count', isUint],
   agentPreset: ['a preset id', isName],
-}
+})
 
 /** A checked, frozen header with unknown keys dropped. */
 export function parseHeader(input: object): SessionHeader {
@@ -39,11 +39,12 @@ export function parseHeader(input: object): SessionHeader {
   if (!isUint(raw.createdAt)) refuse('createdAt must be a time in milliseconds')
   if ('sandboxMode' in raw || 'approvalPolicy' in raw) refuse('must not hold sandboxMode or approvalPolicy')
   const header: Record<string, unknown> = { version: raw.version, id: raw.id, createdAt: raw.createdAt }
-  for (const [key, [expected, fits]] of Object.entries(OPTIONAL_KEYS)) {
-    if (raw[key] !== undefined && !fits(raw[key])) refuse(`${key} must be ${expected}`)
+  for (const [key, [expected, fits]] of OPTIONAL_KEYS) {
+    if (raw[key] === undefined) continue
+    if (!fits(raw[key])) refuse(`${key} must be ${expected}`)
     header[key] = raw[key]
   }
-  return Object.freeze(defined(header)) as unknown as SessionHeader
+  return Object.freeze(header) as unknown as SessionHeader
 }
 
 function refuse(rule: string): never {

@@ -27,7 +27,7 @@ export function providePersistence(ctx: Context, config: Config, backend: LogBac
   const logs = new LiveLogs(ctx, config, backend)
   const stored = (): Promise<StoredSessions> => logs.stored()
   const persistence: SessionPersistence = {
-    ...standIns(stored, 'create', 'append', 'prepare', 'load', 'inspect', 'readFrom', 'readRaw', 'skim', 'writerOf', 'revisionOf', 'changes', 'latest'),
+    ...standIns(stored, 'create', 'append', 'prepare', 'load', 'inspect', 'readFrom', 'readRaw', 'skim', 'skimAll', 'writerOf', 'revisionOf', 'changes', 'latest'),
     root: backend.root,
     locate: header => backend.locate(header),
     roots: async () => (await stored()).catalogue.roots(),
@@ -35,7 +35,6 @@ export function providePersistence(ctx: Context, config: Config, backend: LogBac
     list: async () => (await persistence.listSnapshots()).map(({ header }) => header),
     listRevisions: async () => (await stored()).catalogue.revisions(),
     listSnapshots: async (filter = {}) => (await stored()).listSnapshots(filter),
-    async* skimAll(ids, types) { yield* (await stored()).skimAll(ids, types) },
     watch(id, listener) {
       const watching = stored().then(sessions => sessions.watch(id, listener))
       return () => void watching.then((stop) => { stop() })

@@ -80,6 +80,9 @@ export interface LogChanges {
  * `SESSION_FORMAT_UNSUPPORTED`, `SESSION_WRITE_FAILED`, and from `sessions.hold` and `sessions.write` also `SESSION_BUSY`
  * (another process is writing) and `SESSION_DIVERGED`. A new session leaves no log until it has had input.
  */
+/** Gets undefined for a log that cannot be read. The next log waits for it. */
+export type SkimListener = (id: string, log: SkimmedLog | undefined) => Promise<void>
+
 export interface SessionPersistence {
   /** Where new logs go: a folder, or a `.sqlite` file. Other processes find them once `session-persistence/roots` names it. */
   readonly root: string
@@ -112,8 +115,8 @@ export interface SessionPersistence {
   readFrom(id: string, seq: number): Promise<LogEntry[]>
   /** A fast, tolerant read for indexes: it builds no session, and parses only the events of `types`. */
   skim(id: string, options: { readonly types: readonly SessionEventType[], readonly cursor?: string | undefined }): Promise<SkimmedLog | undefined>
-  /** `skim` from the start of each of these logs, in any order, and sooner than one by one. Undefined for one that cannot be read. */
-  skimAll(ids: readonly string[], types: readonly SessionEventType[]): AsyncIterable<readonly [id: string, log: SkimmedLog | undefined]>
+  /** `skim` from the start of each of these logs, in any order, and sooner than one by one. */
+  skimAll(ids: readonly string[], types: readonly SessionEventType[], each: SkimListener): Promise<void>
   /** Cheap. Undefined while this process, or none, is writing the session. */
   writerOf(id: string): Promise<SessionWriter | undefined>
   /** The revision of every stored session by id. It opens no log. */

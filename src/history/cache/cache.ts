@@ -63,11 +63,11 @@ export class ProjectionCache implements SessionProjectionCache {
       const snapshot = revision && (this.current(record, revision, units) ?? await this.catchUp(id, record, units).catch(this.warn))
       if (snapshot) snapshots.push(snapshot)
     }
-    for await (const [id, skimmed] of this.persistence.skimAll([...revisions.keys()].filter(id => !records.has(id)), typesOf(units))) {
+    await this.persistence.skimAll([...revisions.keys()].filter(id => !records.has(id)), typesOf(units), async (id, skimmed) => {
       if (pacer.due) await pacer.pause()
       const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.warn)
       if (snapshot) snapshots.push(snapshot)
-    }
+    })
     return snapshots
   }
 

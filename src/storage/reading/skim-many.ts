@@ -2,21 +2,24 @@
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads'
 import skimWorker from 'worker:./skim-worker.ts'
 import type { SessionEventType } from '../../session/events.ts'
-import type { SkimmedLog } from '../service.ts'
+import type { LogHead } from '../backend.ts'
+import type { SkimListener } from '../service.ts'
+import { skimScan } from './skim.ts'
 
 export interface SkimJob {
   readonly files: readonly { readonly id: string, readonly root: string, readonly path: string }[]
   readonly types: readonly SessionEventType[]
   /** Holds the index of the next file to take. */
   readonly next: Int32Array
-  /** Gets `Skimmed` as JSON, which crosses threads faster than objects do. */
+  /** Gets lists of `SiftedLog`. */
   readonly port: MessagePort
 }
 
-export type Skimmed = [at: number, log: SkimmedLog][]
+/** Text crosses threads faster than objects do. */
+export type SiftedLog = [at: number, revision: string, head: string, lines: string, cursor: string]
 
 /** The other thread is never waited for: whatever it has not delivered in the end is skimmed by `here`. So its failure loses nothing. */
-export async function* skimMany(files: SkimJob['files'], types: SkimJob['types'], here: (id: string) => Promise<SkimmedLog | undefined>): AsyncGenerator<[string, SkimmedLog | undefined]> {
+export async function skimMany(files: SkimJob['files'], types: SkimJob['types'], here: (id: string) => Promise<void>, each: SkimListener): Promise<void> {
   const next = new Int32Array(new SharedArrayBuffer(4))
   const { port1: results, port2: port } = new MessageChannel()
   const workerData: SkimJob = { files: files.map(({ id, root, path }) => ({ id, root, path })), types, next, port }
@@ -26,14 +29,19 @@ export async function* skimMany(files: SkimJob['files'], types: SkimJob['types']
     while (left.size) {
       const delivered = receiveMessageOnPort(results)
       if (delivered) {
-        for (const [at, log] of JSON.parse(delivered.message as string) as Skimmed) if (left.delete(at)) yield [files[at]?.id as string, log]
+        for (const [at, revision, head, lines, cursor] of delivered.message as SiftedLog[]) {
+          const { id, path } = files[at] as SkimJob['files'][number]
+          const log = skimScan({ revision, restarted: true, head: () => JSON.parse(head) as LogHead, batches: [lines], end: () => ({ cursor }) }, path, types, 0)
+          // Where damage begins can be told only from all the lines.
+          if (log.length && !log.damage && left.delete(at)) await each(id, log)
+        }
         continue
       }
       const taken = Atomics.add(next, 0, 1)
       const at = taken < files.length ? taken : left.keys().next().value as number
       const id = left.get(at) as string
       left.delete(at)
-      yield [id, await here(id)]
+      await here(id)
     }
   } finally {
     results.close()

@@ -13,7 +13,7 @@ import { FinishedLogFile, LogFile } from '../jsonl/log-file.ts'
 import { Keeper } from '../keeper.ts'
 import type { LiveLogs } from '../persistence.ts'
 import { poll } from '../poll.ts'
-import { headerLine, type InspectedSession, type SessionPersistence, type SessionSnapshot, type SessionWriter } from '../service.ts'
+import { headerLine, type InspectedSession, type SessionPersistence, type SessionSnapshot, type SessionWriter, type SkimListener } from '../service.ts'
 import { Catalogue } from './catalogue.ts'
 import { changesSince } from './changes.ts'
 import { damageOf, refusal } from './entries.ts'
@@ -154,12 +154,12 @@ export class StoredSessions {
     return log && skim(log, options)
   }
 
-  async* skimAll(ids: readonly string[], types: readonly SessionEventType[]): ReturnType<SessionPersistence['skimAll']> {
-    const here = (id: string): Result<'skim'> => this.skim(id, { types }).catch(() => undefined)
+  async skimAll(ids: readonly string[], types: readonly SessionEventType[], each: SkimListener): Promise<void> {
+    const here = async (id: string): Promise<void> => each(id, await this.skim(id, { types }).catch(() => undefined))
     const files = ids.map(id => this.catalogue.lastFound(id)).filter(log => log instanceof LogFile)
     const shared = new Set(files.length < FILES_FOR_A_THREAD ? [] : files.map(({ id }) => id))
-    if (shared.size) yield* (await import('./skim-many.ts')).skimMany(files, types, here)
-    for (const id of ids) if (!shared.has(id)) yield [id, await here(id)]
+    if (shared.size) await (await import('./skim-many.ts')).skimMany(files, types, here, each)
+    for (const id of ids) if (!shared.has(id)) await here(id)
   }
 
   async revisionOf(id: string, path: string | undefined): Promise<string | undefined> {
