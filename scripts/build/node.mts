@@ -14,12 +14,14 @@ import { zodPlugin } from './zod.mts'
 
 const TARGET = 'node20'
 const HASHED = '[name]-[hash].js'
+/** The Zstandard library reads this file from the folder of the code that loads it. Only in a browser does it `require` it. */
+const ZSTD_BINARY = 'wasm-zstd.wasm'
 const SINGLE_COPY = /^(.*node_modules[/\\](zod|@deepseek-ai[/\\]cordis))[/\\].*?(\.c)?js$/
 
 /** Returns the ids of the modules that were bundled. */
 export async function buildNode(): Promise<string[]> {
   const debug = Boolean(process.env.REINS_DEBUG)
-  const shared = { cwd: ROOT, platform: 'node', external: ['vscode'] } satisfies BuildOptions
+  const shared = { cwd: ROOT, platform: 'node', external: ['vscode', `./${ZSTD_BINARY}`] } satisfies BuildOptions
   // One character beyond ASCII makes Node decode a whole file slowly, and V8 keep it at two bytes a character.
   const minify = !debug && { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } }
   const format = { dir: DIST, format: 'cjs', dynamicImportInCjs: false, minify, sourcemap: debug } satisfies OutputOptions
@@ -38,8 +40,7 @@ export async function buildNode(): Promise<string[]> {
   const chunks = output.filter((file): file is OutputChunk => file.type === 'chunk')
   const main = chunks.find(({ isEntry, name }) => isEntry && name === 'main')?.fileName
   await build({ ...shared, input: { cli: 'src/cli/launch.ts' }, transform: { target: TARGET, define: { MAIN_FILE: JSON.stringify(`./${main}`) } }, output: format })
-  // The library reads this file from the folder of the code that loads it.
-  copyFileSync(join(ROOT, 'node_modules/@bokuweb/zstd-wasm/dist/common/zstd.wasm'), join(DIST, 'zstd.wasm'))
+  copyFileSync(join(ROOT, 'node_modules/@foxglove/wasm-zstd/dist', ZSTD_BINARY), join(DIST, ZSTD_BINARY))
   writeFileSync(join(DIST, 'package.json'), '{"type":"commonjs"}\n')
   chmodSync(join(DIST, 'cli.js'), 0o755)
   const modules = chunks.flatMap(chunk => chunk.moduleIds)

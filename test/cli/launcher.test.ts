@@ -81,7 +81,7 @@ test('a first run makes the profile and a private code cache, a spoilt cache cos
 
 test('the notices hold the licence of what is bundled, and of nothing else', () => {
   const notices = readFileSync(join(DIST, 'THIRD-PARTY-NOTICES.md'), 'utf8')
-  for (const name of ['@deepseek-ai/cordis', 'zod', 'yaml', '@bokuweb/zstd-wasm']) expect(notices).toContain(`\n## ${name} `)
+  for (const name of ['@deepseek-ai/cordis', 'zod', 'yaml', '@foxglove/wasm-zstd']) expect(notices).toContain(`\n## ${name} `)
   expect(notices.split(/^(?=## \S+ \d)/m).slice(1).filter(notice => !/permission|licensed under|Apache License|this license/i.test(notice))).toEqual([])
   for (const inner of ['For Zstandard software', 'Fabrice Bellard', 'The Fastify Team', 'Douglas Christopher Wilson']) expect(notices).toContain(inner)
   expect(notices).not.toContain('## vitest')

@@ -22,7 +22,7 @@ export async function loadChecksum(): Promise<Checksum> {
 }
 
 export function loadZstd(): Promise<Zstd> {
-  return compressing ??= import('./zstd.ts').then(zstd => zstd.init().then(() => zstd))
+  return compressing ??= import('./zstd.ts').then(zstd => zstd.isLoaded.then(() => zstd))
 }
 
 export async function encodeFrame(text: string): Promise<Buffer> {
