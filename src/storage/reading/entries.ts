@@ -5,9 +5,15 @@ import type { LogEntry } from '../../session/rows.ts'
 import type { Damage } from '../service.ts'
 import { upgrade, type UpgradeContext } from './old-shapes.ts'
 
-export function* linesOf(batches: Iterable<string>): Generator<string> {
+/** Leaves out blank lines, and those that begin with the sticky pattern `skip` unless they end a batch. */
+export function* linesOf(batches: Iterable<string>, skip?: RegExp): Generator<string> {
   for (const text of batches) {
+    const lastEnd = text.trimEnd().length
     for (let start = 0, end; (end = text.indexOf('\n', start)) >= 0; start = end + 1) {
+      if (skip && end < lastEnd) {
+        skip.lastIndex = start
+        if (skip.test(text)) continue
+      }
       const line = text.slice(start, end)
       if (text[start] === '{' || line.trim()) yield line
     }

@@ -4,7 +4,7 @@ import skimWorker from 'worker:./skim-worker.ts'
 import type { SessionEventType } from '../../session/events.ts'
 import type { LogHead } from '../backend.ts'
 import type { SkimListener } from '../service.ts'
-import { skimScan } from './skim.ts'
+import { parseSifted } from './skim.ts'
 
 export interface SkimJob {
   readonly files: readonly { readonly id: string, readonly root: string, readonly path: string }[]
@@ -16,7 +16,7 @@ export interface SkimJob {
 }
 
 /** Text crosses threads faster than objects do. */
-export type SiftedLog = [at: number, revision: string, head: string, lines: string, cursor: string]
+export type SiftedLog = [at: number, revision: string, head: string, lines: string[], cursor: string]
 
 /** The other thread is never waited for: whatever it has not delivered in the end is skimmed by `here`. So its failure loses nothing. */
 export async function skimMany(files: SkimJob['files'], types: SkimJob['types'], here: (id: string) => Promise<void>, each: SkimListener): Promise<void> {
@@ -31,9 +31,8 @@ export async function skimMany(files: SkimJob['files'], types: SkimJob['types'],
       if (delivered) {
         for (const [at, revision, head, lines, cursor] of delivered.message as SiftedLog[]) {
           const { id, path } = files[at] as SkimJob['files'][number]
-          const log = skimScan({ revision, restarted: true, head: () => JSON.parse(head) as LogHead, batches: [lines], end: () => ({ cursor }) }, path, types, 0)
-          // Where damage begins can be told only from all the lines.
-          if (log.length && !log.damage && left.delete(at)) await each(id, log)
+          const scan = { revision, restarted: true, head: () => JSON.parse(head) as LogHead, end: () => ({ cursor }) }
+          if (left.delete(at)) await each(id, parseSifted(lines, scan, path, types, 0))
         }
         continue
       }
