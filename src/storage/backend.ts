@@ -62,11 +62,17 @@ export interface Survey {
   readonly sufficient: boolean
 }
 
+export interface ListOptions {
+  /** Sessions that were started elsewhere may be left out. */
+  readonly cwd?: string | undefined
+  /** The caller will open every log anyway, so one may be given unchecked, with no revision or time. It may then not exist. */
+  readonly presume?: boolean
+}
+
 /** The logs under one root. */
 export interface LogStore {
   find(id: string): StoredLog | undefined
-  /** With `cwd`, it may leave out sessions that were started elsewhere. */
-  list(cwd?: string): Iterable<ListedLog>
+  list(options: ListOptions): Iterable<ListedLog>
   /** For a store that is slow to list. */
   survey?(earlier: unknown): Survey
   close?(): void

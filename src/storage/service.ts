@@ -115,8 +115,8 @@ export interface SessionPersistence {
   readFrom(id: string, seq: number): Promise<LogEntry[]>
   /** A fast, tolerant read for indexes: it builds no session, and parses only the events of `types`. */
   skim(id: string, options: { readonly types: readonly SessionEventType[], readonly cursor?: string | undefined }): Promise<SkimmedLog | undefined>
-  /** `skim` from the start of each of these logs, in any order, and sooner than one by one. */
-  skimAll(ids: readonly string[], types: readonly SessionEventType[], each: SkimListener): Promise<void>
+  /** `skim` from the start of each of these logs, or of every log, in any order, and sooner than one by one. */
+  skimAll(ids: readonly string[] | undefined, types: readonly SessionEventType[], each: SkimListener): Promise<void>
   /** Cheap. Undefined while this process, or none, is writing the session. */
   writerOf(id: string): Promise<SessionWriter | undefined>
   /** The revision of every stored session by id. It opens no log. */

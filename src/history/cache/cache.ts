@@ -53,17 +53,18 @@ export class ProjectionCache implements SessionProjectionCache {
 
   async coldSnapshots(keys?: readonly string[]): Promise<ColdSnapshot[]> {
     const units = this.units(keys)
-    const [records, revisions] = await Promise.all([this.records(), this.persistence.listRevisions()])
-    for (const id of records.keys()) if (!revisions.has(id)) this.keep(id, undefined)
+    const records = await this.records()
+    const revisions = records.size ? await this.persistence.listRevisions() : undefined
     const snapshots: ColdSnapshot[] = []
     const pacer = new Pacer()
     for (const [id, record] of records) {
       if (pacer.due) await pacer.pause()
-      const revision = revisions.get(id)
+      const revision = revisions?.get(id)
+      if (!revision) this.keep(id, undefined)
       const snapshot = revision && (this.current(record, revision, units) ?? await this.catchUp(id, record, units).catch(this.warn))
       if (snapshot) snapshots.push(snapshot)
     }
-    await this.persistence.skimAll([...revisions.keys()].filter(id => !records.has(id)), typesOf(units), async (id, skimmed) => {
+    await this.persistence.skimAll(revisions && [...revisions.keys()].filter(id => !records.has(id)), typesOf(units), async (id, skimmed) => {
       if (pacer.due) await pacer.pause()
       const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.warn)
       if (snapshot) snapshots.push(snapshot)

@@ -1,7 +1,7 @@
 /** The log files under one root: a folder for each project, and in it a folder for each session. */
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
-import type { ListedLog, LogStore, StoredLog, Survey } from '../backend.ts'
+import type { ListedLog, ListOptions, LogStore, StoredLog, Survey } from '../backend.ts'
 import { attempt, namesIn } from '../files.ts'
 import { LogFile, newerFile } from './log-file.ts'
 import { decodeId, encodeId, LOG_FILES, projectFolder } from './paths.ts'
@@ -23,11 +23,14 @@ export class JsonlStore implements LogStore {
     return undefined
   }
 
-  * list(cwd?: string): Generator<ListedLog> {
+  * list({ cwd, presume }: ListOptions): Generator<ListedLog> {
     for (const project of cwd === undefined ? namesIn(this.root) : [projectFolder(cwd)]) {
       if (project.startsWith('.')) continue
+      // Once a project has shown a compressed log, its other folders most likely hold one too.
+      let presuming = false
       for (const name of namesIn(this.root + sep + project)) {
-        const listed = this.logIn(project, name)
+        const listed: ListedLog | undefined = presuming ? { log: this.fileIn(project, name, LOG_FILES.zstd), revision: '', updatedAt: 0 } : this.logIn(project, name)
+        presuming ||= Boolean(presume && listed?.log.path.endsWith(LOG_FILES.zstd))
         if (listed) yield listed
       }
     }
@@ -38,12 +41,15 @@ export class JsonlStore implements LogStore {
   }
 
   private logIn(project: string, name: string): ListedLog | undefined {
-    const folder = this.root + sep + project + sep + name
     const listed = (file: string | undefined): ListedLog | undefined => {
-      const log = file && new LogFile(folder + sep + file, { root: this.root, id: decodeId(name) })
+      const log = file && this.fileIn(project, name, file)
       const stat = log ? attempt(() => log.stat()) : undefined
       return log && stat ? { log, ...stat } : undefined
     }
-    return listed(LOG_FILES.zstd) ?? listed(LOG_FILES.none) ?? listed(newerFile(folder))
+    return listed(LOG_FILES.zstd) ?? listed(LOG_FILES.none) ?? listed(newerFile(this.root + sep + project + sep + name))
+  }
+
+  private fileIn(project: string, name: string, file: string): LogFile {
+    return new LogFile(this.root + sep + project + sep + name + sep + file, { root: this.root, id: decodeId(name) })
   }
 }

@@ -5,7 +5,7 @@ import { Dispatcher } from '../../session/dispatch.ts'
 import { messageOf } from '../../session/errors.ts'
 import { defined } from '../../session/json.ts'
 import { Pacer } from '../../session/pacer.ts'
-import { isDatabase, type ListedLog, type LogStore, type StoredLog } from '../backend.ts'
+import { isDatabase, type ListedLog, type ListOptions, type LogStore, type StoredLog } from '../backend.ts'
 import { attempt } from '../files.ts'
 import { JsonlStore } from '../jsonl/store.ts'
 import type { Locks } from '../lock.ts'
@@ -59,6 +59,11 @@ export class Catalogue {
     return this.list({})
   }
 
+  /** Some may prove to have no log. */
+  async presumedIds(): Promise<string[]> {
+    return [...(await this.list({ presume: true })).keys()]
+  }
+
   async revisions(): Promise<Map<string, string>> {
     const revisions = new Map<string, string>()
     for (const { log, revision } of (await this.stats()).values()) revisions.set(log.id, revision)
@@ -89,16 +94,16 @@ export class Catalogue {
   }
 
   /** Of two logs with one id, the one under the earlier root counts. A root that fails hides no other. */
-  private async list({ cwd, root: only }: Filter): Promise<Map<string, ListedLog>> {
+  private async list({ root: only, ...options }: Filter & ListOptions): Promise<Map<string, ListedLog>> {
     const listed = new Map<string, ListedLog>()
     for (const root of only === undefined ? await this.roots() : [resolve(only)]) {
       const store = await this.store(root)
-      for (const item of only === undefined ? attempt(() => store.list(cwd), this.warn) ?? [] : store.list(cwd)) {
+      for (const item of only === undefined ? attempt(() => store.list(options), this.warn) ?? [] : store.list(options)) {
         if (this.pacer.due) await this.pacer.pause()
         const { log } = item
         if (listed.has(log.id)) continue
         listed.set(log.id, item)
-        if (only === undefined && cwd === undefined) this.found.set(log.id, log)
+        if (only === undefined && options.cwd === undefined) this.found.set(log.id, log)
       }
     }
     return listed

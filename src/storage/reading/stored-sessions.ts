@@ -154,7 +154,8 @@ export class StoredSessions {
     return log && skim(log, options)
   }
 
-  async skimAll(ids: readonly string[], types: readonly SessionEventType[], each: SkimListener): Promise<void> {
+  async skimAll(chosen: readonly string[] | undefined, types: readonly SessionEventType[], each: SkimListener): Promise<void> {
+    const ids = chosen ?? await this.catalogue.presumedIds()
     const here = async (id: string): Promise<void> => each(id, await this.skim(id, { types }).catch(() => undefined))
     const files = ids.map(id => this.catalogue.lastFound(id)).filter(log => log instanceof LogFile)
     const shared = new Set(files.length < FILES_FOR_A_THREAD ? [] : files.map(({ id }) => id))

@@ -4,7 +4,7 @@ import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
 import { ReinsError } from '../../session/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import { endSeqOf, firstSeqOf, type LogEntry } from '../../session/rows.ts'
-import type { ListedLog, LogHead, LogScan, LogStat, LogStore, LogWriter, StoredLog } from '../backend.ts'
+import type { ListedLog, ListOptions, LogHead, LogScan, LogStat, LogStore, LogWriter, StoredLog } from '../backend.ts'
 import { openDatabase, transaction } from '../database.ts'
 import { uniqueName } from '../files.ts'
 import { packed } from '../packing.ts'
@@ -35,7 +35,7 @@ export class SqliteStore implements LogStore {
     return this.row(id) && this.log(id)
   }
 
-  list(cwd?: string): ListedLog[] {
+  list({ cwd }: ListOptions): ListedLog[] {
     return this.select<SessionRow>('SELECT * FROM sessions WHERE ?1 IS NULL OR cwd = ?1', cwd ?? null).map(row => ({ log: this.log(row.id), ...statOf(row) }))
   }
 
