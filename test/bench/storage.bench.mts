@@ -6,7 +6,7 @@ import { writeLog } from '../storage/sample-log.mts'
 import { makeScratch } from '../support/scratch.ts'
 import { CLI, median, timeProcess, type Figure } from './measure.mts'
 
-const ROUNDS = 5
+const ROUNDS = 11
 
 export async function measure(): Promise<Figure[]> {
   const dsh = findDsh()

@@ -1,6 +1,6 @@
 /** `reins sessions show`, `fork`, `export`, `import` and `verify`. */
-import { readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { plant, sampleFrames } from '../storage/support.ts'
 import { setUpCli } from '../support/cli.ts'
@@ -77,7 +77,13 @@ test('a history large enough to be read on two threads is listed as when it is r
   for (let at = 1; at <= 1250; at++) {
     const frames = sampleFrames(`log-${at}`, 1 + at % 4)
     if (at % 125 === 0) frames.at(-2)[20] ^= 1
-    plant(root, `log-${at}`, Buffer.concat(frames))
+    const path = plant(root, `log-${at}`, Buffer.concat(frames))
+    // Among compressed logs: a plain one, one beside an empty compressed file, a folder with no log, and a stray file.
+    if (at % 100 === 1) rmSync(path)
+    if (at % 100 === 2) writeFileSync(path, '')
+    if (at % 100 === 1 || at % 100 === 2) plant(root, `log-${at}`, Buffer.concat(sampleFrames(`log-${at}`, 2, 'none')), 'none')
+    if (at % 100 === 3) mkdirSync(`${dirname(path)}-empty`)
+    if (at % 100 === 4) writeFileSync(`${dirname(path)}.txt`, 'notes')
     if (at % 250 === 0) piecemeal = await list()
   }
   rmSync(join(scratch.home, 'storages'), { recursive: true })
