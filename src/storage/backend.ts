@@ -48,7 +48,8 @@ export interface StoredLog {
   head(): Promise<LogHead>
   /** Why the log must not be continued even if all of it is sound. */
   superseded(): Damage | undefined
-  scan(cursor?: string): Promise<LogScan>
+  /** A `tolerant` scan is quicker, and may pass over damage that changes no line. Nothing may be written on its word. */
+  scan(cursor?: string, tolerant?: boolean): Promise<LogScan>
   /** Its first append saves and cuts a torn tail. It fails with `SESSION_DIVERGED` if the log no longer ends at `end`. */
   writer(end: LogEnd): LogWriter
 }

@@ -49,10 +49,14 @@ function stored(plain: Buffer): Buffer {
   return frame
 }
 
+export function looksStored(bytes: Buffer, start: number): boolean {
+  return start + 12 <= bytes.length && bytes.readUInt32LE(start) === MAGIC && bytes[start + 4] === (SINGLE_SEGMENT_WITH_SIZE | CHECKSUM_FLAG)
+}
+
 /** Where the text of the frame at `start` lies, if it is a whole and sound frame of whole lines as `stored` makes them. */
 export function findStored(checksum: Checksum, bytes: Buffer, start: number): { from: number, to: number, end: number } | undefined {
   const from = start + 12
-  if (from > bytes.length || bytes.readUInt32LE(start) !== MAGIC || bytes[start + 4] !== (SINGLE_SEGMENT_WITH_SIZE | CHECKSUM_FLAG)) return undefined
+  if (!looksStored(bytes, start)) return undefined
   const size = bytes.readUInt32LE(start + 5)
   const to = from + size
   if (to + 4 > bytes.length || bytes.readUIntLE(start + 9, 3) !== size * 8 + 1 || bytes[to - 1] !== 10) return undefined

@@ -66,6 +66,12 @@ export function readFrame(zstd: Zstd, bytes: Buffer, start: number): Decoded | u
   return { text, end }
 }
 
+/** All from `start` on in one call, if it is short and sound. The library passes a few things that `measure` does not, none of which changes the text. */
+export function readRest(zstd: Zstd, bytes: Buffer, start: number): Decoded | undefined {
+  const text = bytes.length - start < RUN_BYTES ? decode(zstd, bytes.subarray(start), RUN_ROOM) : undefined
+  return text === undefined ? undefined : { text, end: bytes.length }
+}
+
 /** Some frames from `start` on, or undefined unless they are all sound. */
 export function readRun(zstd: Zstd, bytes: Buffer, start: number): Decoded | undefined {
   let end = start

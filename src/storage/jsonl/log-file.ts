@@ -8,7 +8,7 @@ import { attempt, namesIn, revisionOf } from '../files.ts'
 import { readHead, standIn } from '../reading/head.ts'
 import type { Damage } from '../service.ts'
 import { parseCursor } from './cursor.ts'
-import { loadChecksum, loadZstd } from './encode.ts'
+import { loadChecksum, loadZstd, looksStored } from './encode.ts'
 import { LOG_FILES, type Compression } from './paths.ts'
 import { PLAIN_FRAMING, scanBytes, storedFraming, zstdFraming, type Framing } from './scan.ts'
 import { JsonlWriter } from './writer.ts'
@@ -52,16 +52,16 @@ export class LogFile implements StoredLog {
     return { kind: 'unsupported', message: `A newer dsh keeps this session in ${newer}, in log format ${NEWER_FILE.exec(newer)?.[1] ?? ''}. Reins reads format 0.` }
   }
 
-  async scan(cursor?: string): Promise<LogScan> {
+  async scan(cursor?: string, tolerant?: boolean): Promise<LogScan> {
     const { offset, before } = parseCursor(cursor ?? '')
     if (offset > 0 && offset >= before.length) {
-      const framing = await this.framing()
+      const framing = await this.framing(tolerant)
       const { bytes, revision } = this.read(offset - before.length)
       const fits = bytes.subarray(0, before.length).equals(before)
       if (fits) return { revision, restarted: false, head: () => this.headIn(framing), ...scanBytes(framing, bytes, offset - before.length, before.length) }
     }
     const { bytes, revision } = this.read(0)
-    const framing = await this.framingFor(bytes, bytes.length)
+    const framing = await this.framingFor(bytes, bytes.length, tolerant)
     const first = attempt(() => framing.first(bytes))
     const start = first?.end ?? framing.afterBadHeader(bytes) ?? bytes.length
     return { revision, restarted: true, head: () => this.headIn(framing, first?.text), ...scanBytes(framing, bytes, 0, start) }
@@ -78,13 +78,13 @@ export class LogFile implements StoredLog {
     return standIn(this.id, createdAt(), { kind: 'corrupt', message: `The log belongs to session ${head.header.id}, but lies in the folder of ${this.id}.` })
   }
 
-  private async framing(): Promise<Framing> {
-    return this.compression === 'zstd' ? zstdFraming(await loadZstd()) : PLAIN_FRAMING
+  private async framing(tolerant?: boolean): Promise<Framing> {
+    return this.compression === 'zstd' ? zstdFraming(await loadZstd(), tolerant) : PLAIN_FRAMING
   }
 
   /** One that need only serve for these bytes, up to `until`. */
-  private async framingFor(bytes: Buffer, until: number): Promise<Framing> {
-    return (this.compression === 'zstd' ? storedFraming(await loadChecksum(), bytes, until) : undefined) ?? this.framing()
+  private async framingFor(bytes: Buffer, until: number, tolerant?: boolean): Promise<Framing> {
+    return (this.compression === 'zstd' && looksStored(bytes, 0) ? storedFraming(await loadChecksum(), bytes, until) : undefined) ?? this.framing(tolerant)
   }
 
   protected read(start: number, limit: number = Infinity): { bytes: Buffer, revision: string } {

@@ -23,7 +23,8 @@ export async function skimMany(files: SkimJob['files'], types: SkimJob['types'],
   const next = new Int32Array(new SharedArrayBuffer(4))
   const { port1: results, port2: port } = new MessageChannel()
   const workerData: SkimJob = { files: files.map(({ id, root, path }) => ({ id, root, path })), types, next, port }
-  const worker = new Worker(skimWorker, { workerData, transferList: [port], env: {} }).on('error', () => undefined)
+  // It prints nothing, and joining its output to ours would start both of our streams.
+  const worker = new Worker(skimWorker, { workerData, transferList: [port], env: {}, stdout: true, stderr: true }).on('error', () => undefined)
   const left = new Map(files.map(({ id }, at) => [at, id]))
   try {
     while (left.size) {

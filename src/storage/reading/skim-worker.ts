@@ -10,7 +10,7 @@ async function main({ files, types, next, port }: SkimJob): Promise<void> {
   const done: SiftedLog[] = []
   for (let at, file; (file = files[at = Atomics.add(next, 0, 1)]);) {
     try {
-      const scan = await new LogFile(file.path, file).scan()
+      const scan = await new LogFile(file.path, file).scan(undefined, true)
       const lines = [...sift(scan, types)]
       if (lines.length) done.push([at, scan.revision, JSON.stringify(scan.head()), lines, scan.end().cursor])
     } catch { /* The first thread reads it again, and names the damage. */ }

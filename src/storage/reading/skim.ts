@@ -21,7 +21,7 @@ export function sift({ batches }: LogScan, types: readonly string[]): Iterable<s
 
 export async function skim(log: StoredLog, { types, cursor = '' }: Parameters<SessionPersistence['skim']>[1]): Promise<SkimmedLog> {
   const [before = '0', place] = cursor.split(' ')
-  const scan = await log.scan(place)
+  const scan = await log.scan(place, true)
   // The lines of a torn tail are read again after the cursor, so the length tells which of them are known.
   return parseSifted(sift(scan, types), scan, log.path, types, scan.restarted ? 0 : Number(before))
 }
