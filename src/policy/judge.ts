@@ -13,6 +13,7 @@ import { rootOf } from './lineage.ts'
 import type { PermissionPreset, PermissionPresets } from './permissions/service.ts'
 import { placesOf, type Places } from './places.ts'
 import type { PlanMode } from './plan/service.ts'
+import { isRepositoryConfig } from './repository.ts'
 import { commandParts, matchesWords, ruleFor } from './rules/command-parts.ts'
 import type { AllowRule, StoredRule } from './rules/service.ts'
 import type {} from './sandbox/service.ts'
@@ -162,6 +163,7 @@ export class Judge {
 /** `path` is real, and `literal` is the name by which it was asked for. */
 async function holdsSecret(places: Places, path: string, literal = path): Promise<boolean> {
   await places.links.lookAround(path)
+  if (isRepositoryConfig(path)) await places.settings.readGit([path])
   return (places.isSecret(path) || (literal !== path && places.isSecret(literal))) && !await places.ownKeys.has(path)
 }
 

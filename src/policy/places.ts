@@ -5,7 +5,7 @@ import { contains, samePath, type FileSystem } from '../capabilities/fs/service.
 import type { Session } from '../session/session.ts'
 import { OwnKeys } from './own-keys.ts'
 import { HOME_SECRETS, HOME_STARTUP, isGuardedName, isSecretName } from './paths.ts'
-import { namedByConfig, namedByUserConfig, repositoryOf, type Repository } from './repository.ts'
+import { namedByConfig, namedByUserConfig, repositoryOf, userConfigs, type Repository } from './repository.ts'
 import { SecretLinks } from './secret-links.ts'
 import { TOOL_SETTINGS, ToolSettings } from './tool-settings.ts'
 
@@ -25,6 +25,8 @@ export interface Places {
   readonly ownKeys: OwnKeys
   readonly settings: ToolSettings
   isSecret(path: string): boolean
+  /** What commands get in place of a file of settings. A git config can include any file, so there is none for one that is a secret anyway. */
+  copyOf(path: string): string | undefined
   repositories(): Promise<readonly Repository[]>
   /** The repositories that hold the workspace folders but lie outside them. One that holds the whole home is no project's. */
   outerRepositories(): Promise<readonly Repository[]>
@@ -59,7 +61,6 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
   // One listing spares a look-up for each name that the home lacks.
   const mayExist = (name: string): boolean => entries.some(entry => entry.name === name.split('/', 1)[0])
   const credentials = await Promise.all(HOME_SECRETS.map(async name => (mayExist(name) ? real(join(home, name)) : join(home, name))))
-  const settings = new ToolSettings(TOOL_SETTINGS.filter(mayExist).map(name => join(home, name)), fs)
   const secrets = [...new Set([...credentials, reinsHome, storage])]
   // A folder that is not open is named only by a log, which may be anyone's. It counts if it could be a project.
   const isProject = (folder: string): boolean => !(contains(folder, home) || [...secrets, ...HOME_STARTUP.map(name => join(home, name))].some(place => contains(place, folder)))
@@ -70,6 +71,8 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
 
   const repositories = async (): Promise<Repository[]> => (await Promise.all(roots.map(root => repositoryOf(root, fs)))).filter(found => found !== undefined)
   const outerRepositories = async (): Promise<Repository[]> => (await repositories()).filter(({ top, own }) => isProject(top) && !roots.some(root => contains(root, own)))
+  const gitConfigs = async (): Promise<string[]> => [...userConfigs(home, app), ...(await repositories()).map(({ common }) => join(common, 'config'))]
+  const settings = new ToolSettings(TOOL_SETTINGS.filter(mayExist).map(name => join(home, name)), gitConfigs, fs)
   // Hooks are read from there.
   const claude = app.env.CLAUDE_CONFIG_DIR
   // The workspace may be the user's dotfiles.
@@ -89,12 +92,14 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
     return paths.filter(path => !roots.some(root => contains(path, root)))
   }
   const links = new SecretLinks(fs)
+  const isWhollySecret = (path: string): boolean => {
+    const lower = path.toLowerCase()
+    return isSecretName(basename(path)) || links.leadTo(path) || closed.some(place => contains(place.path, lower) && !place.except.some(inner => contains(inner, path)))
+  }
   return {
     roots, home, secrets, shared, links, settings, guarded, repositories, outerRepositories, ownKeys: new OwnKeys(fs),
-    isSecret(path) {
-      const lower = path.toLowerCase()
-      return isSecretName(basename(path)) || links.leadTo(path) || settings.copies.has(path) || closed.some(place => contains(place.path, lower) && !place.except.some(inner => contains(inner, path)))
-    },
+    isSecret: path => settings.copies.has(path) || isWhollySecret(path),
+    copyOf: path => (isWhollySecret(path) ? undefined : settings.copies.get(path)),
     async isGuarded(path) {
       const root = roots.find(folder => contains(folder, path))
       return isGuardedName(root === undefined ? path : relative(root, path)) || (await guarded()).some(place => contains(place, path))

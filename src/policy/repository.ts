@@ -15,21 +15,27 @@ export interface Repository {
   readonly common: string
 }
 
+/** By its name alone, so a bare repository counts only if its folder is named as one. */
+export const isRepositoryConfig = (path: string): boolean => /\.git[/\\](?:.*[/\\])?config(?:\.worktree)?$/i.test(path)
+
 export const textAt = (path: string, fs: FileSystem): Promise<string> => fs.readBytes(path).then(bytes => Buffer.from(bytes).toString())
 
 /** The files and folders that a git config names, with those of the configs that it includes. `top` is where git runs. */
-export async function namedByConfig(file: string, top: string, fs: FileSystem, depth = 0): Promise<{ readonly path: string, readonly runs: boolean }[]> {
+export async function namedByConfig(file: string, top: string, fs: FileSystem, depth = 0): Promise<{ readonly path: string, readonly included: boolean, readonly runs: boolean }[]> {
   const settings = [...(await textAt(file, fs).catch(() => '')).matchAll(PATH_SETTING)]
   return (await Promise.all(settings.map(async ([, key = '', value = '']) => {
     const include = key.toLowerCase() === 'path'
     const path = fs.resolve(value, include ? dirname(file) : top)
-    return [{ path, runs: include || key.toLowerCase() === 'hookspath' }, ...include && depth < MAX_INCLUDE_DEPTH ? await namedByConfig(path, top, fs, depth + 1) : []]
+    return [{ path, included: include, runs: include || key.toLowerCase() === 'hookspath' }, ...include && depth < MAX_INCLUDE_DEPTH ? await namedByConfig(path, top, fs, depth + 1) : []]
   }))).flat()
 }
 
-/** The same for the user's own config. */
-export async function namedByUserConfig(home: string, { env }: Pick<App, 'env'>, fs: FileSystem): ReturnType<typeof namedByConfig> {
-  return (await Promise.all([env.GIT_CONFIG_GLOBAL ?? join(home, '.gitconfig'), join(home, '.config/git/config')].map(file => namedByConfig(file, home, fs)))).flat()
+export function userConfigs(home: string, { env }: Pick<App, 'env'>): string[] {
+  return [...env.GIT_CONFIG_GLOBAL ? [env.GIT_CONFIG_GLOBAL] : [], join(home, '.gitconfig'), join(home, '.config/git/config')]
+}
+
+export async function namedByUserConfig(home: string, app: Pick<App, 'env'>, fs: FileSystem): ReturnType<typeof namedByConfig> {
+  return (await Promise.all(userConfigs(home, app).map(file => namedByConfig(file, home, fs)))).flat()
 }
 
 /** `folder` is real. */

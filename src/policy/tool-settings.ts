@@ -1,11 +1,11 @@
-/** The settings of git and of package managers in the home. Commands need them, so one is a secret only if it holds a password, and commands then get a copy without it. */
+/** The settings of git and of package managers. Commands need them, so one is a secret only if it holds a password, and commands then get a copy without it. */
+import { dirname } from 'node:path'
 import type { FileSystem } from '../capabilities/fs/service.ts'
+import { namedByConfig } from './repository.ts'
 
 export const TOOL_SETTINGS: readonly string[] = [
   '.m2/settings.xml', '.gradle/gradle.properties', '.gradle/init.gradle', '.gradle/init.gradle.kts', '.sbt/.credentials', '.ivy2/.credentials', '.nuget/NuGet/NuGet.Config',
   '.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.condarc', '.conda/.condarc', '.cargo/config.toml', '.config/go/env',
-  // Seatbelt can only mask a file, and git does not start without its config.
-  ...process.platform === 'darwin' ? [] : ['.gitconfig', '.config/git/config'],
 ]
 
 const NAME = String.raw`[\w.-]{0,80}(?:pass|pwd|secret|token|extraheader|(?<!signing)key(?!ring))[\w.-]{0,80}`
@@ -27,20 +27,35 @@ export function withoutPasswords(text: string): string {
 
 export class ToolSettings {
   /** What is left of each file that holds a password, by its real path. Each character is one byte. */
-  copies: ReadonlyMap<string, string> = new Map()
+  readonly copies = new Map<string, string>()
   private readonly files: readonly string[]
+  private readonly gitConfigs: () => Promise<string[]>
   private readonly fs: FileSystem
 
-  constructor(files: readonly string[], fs: FileSystem) {
+  constructor(files: readonly string[], gitConfigs: () => Promise<string[]>, fs: FileSystem) {
     this.files = files
+    this.gitConfigs = gitConfigs
     this.fs = fs
   }
 
   async refresh(): Promise<void> {
-    this.copies = new Map((await Promise.all(this.files.map(async (path): Promise<[string, string][]> => {
+    await Promise.all([this.read([...this.files, ...this.copies.keys()]), this.readGit(await this.gitConfigs())])
+  }
+
+  /** With the files that they include. */
+  async readGit(configs: readonly string[]): Promise<void> {
+    // Seatbelt can only mask a file, and git does not start without its config.
+    if (process.platform === 'darwin') return
+    const named = await Promise.all(configs.map(config => namedByConfig(config, dirname(config), this.fs)))
+    await this.read([...configs, ...named.flat().filter(({ included }) => included).map(({ path }) => path)])
+  }
+
+  private async read(files: readonly string[]): Promise<void> {
+    await Promise.all(files.map(async (path) => {
       const text = await this.fs.readBytes(path).then(bytes => Buffer.from(bytes).toString('latin1'), () => '')
       const copy = withoutPasswords(text)
-      return copy === text ? [] : [[await this.fs.realPath(path), copy]]
-    }))).flat())
+      if (copy !== text) this.copies.set(await this.fs.realPath(path), copy)
+      else if (this.copies.size) this.copies.delete(await this.fs.realPath(path).catch(() => path))
+    }))
   }
 }

@@ -1,6 +1,9 @@
+import { once } from 'node:events'
 import { chmodSync, chownSync, readFileSync, symlinkSync } from 'node:fs'
+import { createServer } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { placesOf } from '../../src/policy/places.ts'
 import { withoutPasswords } from '../../src/policy/tool-settings.ts'
 import { writeFiles } from '../support/scratch.ts'
@@ -93,6 +96,57 @@ describe('the settings of git and of package managers', () => {
     const app = await rig({ git: true, homeFiles: { '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[github]\ntoken = SECRET1\n' } })
     const result = await app.bash('git commit -q --allow-empty -m Second && git log -1 --format=%an && git config --list')
     expect([result.split('\n')[0], secretsIn(result), app.asked]).toEqual(['Me', [], []])
+  })
+
+  test('of a repository keep its token from commands and file tools, as do those of a submodule and what a config includes', async () => {
+    const homeFiles = { '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[include]\npath = .gitconfig.local\n', '.gitconfig.local': '[github]\ntoken = SECRET1\n' }
+    const app = await rig({ git: true, homeFiles, files: { 'a.txt': '', 'team.inc': '[http]\nextraheader = Authorization: basic SECRET2\n' } })
+    app.git('remote', 'add', 'origin', 'https://me:SECRET3@git.invalid/a.git')
+    app.git('config', 'include.path', '../team.inc')
+    app.git('init', '-q', 'vendor/deep/lib')
+    app.git('-C', 'vendor/deep/lib', 'remote', 'add', 'origin', 'https://SECRET4@git.invalid/lib.git')
+    const reads = await app.turn([...['.git/config', 'vendor/deep/lib/.git/config', '~/.gitconfig.local'].map(file_path => ['read', { file_path }] as [string, object]), ['grep', { pattern: 'SECRET' }]])
+    expect([secretsIn(reads.join()), app.asked.length]).toEqual([[], 3])
+
+    const result = await app.bash('echo b >a.txt && git commit -qam Second && git remote -v && git config --list && git -C vendor/deep/lib remote -v && cat .git/config team.inc')
+    expect([secretsIn(result), app.asked.length]).toEqual([[], 3])
+    expect(result).toMatch(/https:\/\/git.invalid\/a.git[^]*https:\/\/git.invalid\/lib.git/)
+    expect(app.git('show', '--format=%s', '--name-only')).toBe('Second\n\na.txt\n')
+  })
+
+  test('of a repository do not open a secret by including it', async () => {
+    const text = (number: number) => `token = x\nunusual = SECRET${number}\n`
+    const includes = ['../.env', '../conf/values', '~/.aws/credentials'].map(path => `path = ${path}\n`).join('')
+    const files = { '.env': text(1), 'conf/values': text(2), 'a/b/c/d': '', 'odd.git/HEAD': 'ref: refs/heads/main\n', 'odd.git/objects/a': '', 'odd.git/config': `[include]\n${includes}` }
+    const app = await rig({ files, homeFiles: { '.aws/credentials': text(3) } })
+    symlinkSync(join(app.workspace, 'conf/values'), join(app.workspace, 'a/b/c/.env'))
+    const command = 'cat .env conf/values ~/.aws/credentials'
+    const results = await app.turn([['bash', { command }], ['bash', { command }]])
+    expect([app.asked, secretsIn(results.join())]).toEqual([[], []])
+  })
+
+  test('of a repository are changed with their token intact, and the next command sees the change', async () => {
+    const app = await rig({ git: true })
+    app.git('remote', 'add', 'origin', 'https://me:SECRET1@git.invalid/a.git')
+    const command = 'git remote add other https://git.invalid/b.git'
+    app.answers.push(ONCE, ONCE)
+    const [refused, , , seen] = await app.turn([
+      ['bash', { command }], ['bash', { command, allow_write: ['.git/config'] }], ['bash', { command, allow_write: ['.git/config'], allow_read: ['.git/config'] }], ['bash', { command: 'git remote -v' }],
+    ])
+    expect(refused).toContain(`.git/config in allow_write and ${app.workspace}/.git/config in allow_read.`)
+    expect([secretsIn(seen), seen]).toEqual([[], expect.stringContaining('b.git')])
+    expect(app.git('remote', '-v')).toMatch(/SECRET1[^]*b\.git/)
+  })
+
+  test('of a repository let a command log in once it may read them', async () => {
+    const server = createServer(({ headers }, response) => response.writeHead(headers.authorization ? 200 : 401, { 'www-authenticate': 'Basic' }).end())
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => void server.close())
+    const app = await rig({ git: true })
+    app.git('remote', 'add', 'origin', `http://me:SECRET1@127.0.0.1:${(server.address() as AddressInfo).port}/a.git`)
+    app.answers.push(ONCE, ONCE)
+    expect(await app.bash('git ls-remote origin', { allow_network: true })).toContain('.git/config without passwords')
+    expect(await app.bash('git ls-remote origin && echo in', { allow_network: true, allow_read: ['.git/config'] })).toMatch(/^in\b/)
   })
 
   test('are shown to commands without passwords, and whole after approval', async () => {

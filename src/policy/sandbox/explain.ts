@@ -14,7 +14,7 @@ const MISSING = /no such file|\bENOENT\b|no module named|not found|not permitted
 const IN_GITS_WAY = /would be overwritten by \w+:(?:\n\t.*)+|Entry '.*' not uptodate/g
 /** A mask is a device. */
 const COPIED_MASK = /cannot create special file.*/g
-const NO_LOGIN = /\b(?:E?40[13]|ENEEDAUTH|unauthorized)\b/i
+const NO_LOGIN = /\b(?:E?40[13]|ENEEDAUTH|unauthorized|authentication failed|could not read (?:username|password))\b/i
 const GIT_CONFIG = /could not (?:write|lock) config file (\S*config): (?:Device or resource busy|Read-only file system|Operation not permitted)/g
 const NPM = /\b(?:p?npm|npx|yarn)\b/
 const NO_SIGNATURE = /failed to sign|couldn't load public key/i
@@ -45,8 +45,10 @@ export function explain(attempt: Attempt, output: string): string[] {
   }
   const config = [...output.matchAll(GIT_CONFIG)][0]?.[1]
   if (config) {
+    const copied = files.filter(path => layout.copies.has(path) && touches(config.replace(/^\//, ''), path))
     notes.push('Changing git\'s config needs approval, so no setting, remote or upstream was saved. A push still went through, and a branch was still made, renamed or deleted.'
-      + ` Do without (git push origin HEAD, git switch --no-track -c), or run it again with ${config.startsWith('/') ? `${dirname(config)}/` : config} in allow_write.`)
+      + ` Do without (git push origin HEAD, git switch --no-track -c), or run it again with ${config.startsWith('/') ? `${dirname(config)}/` : config} in allow_write`
+      + `${copied.length ? ` and ${some(copied)} in allow_read` : ''}.`)
   }
   const blocked = output.replace(COPIED_MASK, '').replace(GIT_CONFIG, '').split('\n').filter(line => WRITE.test(line))
   if (blocked.length) notes.push(writeNote(layout.guarded, files, limit, blocked))
@@ -61,7 +63,7 @@ export function explain(attempt: Attempt, output: string): string[] {
   // A script that is named is shown without what lies beside it.
   const beside = spoken.filter(path => SCRIPT.test(path) && layout.visible.includes(path)).map(path => dirname(path))
   const unseen = (MISSING.test(output) ? [...spoken, ...beside] : []).filter(path => !isSeen(layout, path))
-  const secrets = [...READ.test(output) ? files.filter(path => mentions(`${command}\n${output}`, basename(path))) : [], ...unseen.filter(path => places.isSecret(path))]
+  const secrets = [...READ.test(output) ? files.filter(path => !layout.copies.has(path) && mentions(`${command}\n${output}`, basename(path))) : [], ...unseen.filter(path => places.isSecret(path))]
   if (secrets.length) notes.push(`The sandbox masks ${some(secrets)}. If the command needs a secret, run it again with that path in allow_read.`)
   return [...notes, ...sightNotes(attempt, unseen.filter(path => !places.isSecret(path)))]
 }

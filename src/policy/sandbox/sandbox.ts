@@ -9,6 +9,7 @@ import { judgedPaths } from '../judged-paths.ts'
 import type {} from '../permissions/service.ts'
 import { placesOf, type Places } from '../places.ts'
 import type {} from '../plan/service.ts'
+import { isRepositoryConfig } from '../repository.ts'
 import { arrange } from './arrange.ts'
 import { explain } from './explain.ts'
 import { openingFor } from './git.ts'
@@ -105,10 +106,13 @@ export class Sandbox implements SandboxPolicy {
     const named = [cwd, ...namedPaths(command, cwd, places.home)]
     const view = await lookout.surroundings.extend(asked, named, [...write, ...secrets].map(([given]) => absolute(given)))
     const more = await lookout.follow([...view.sightings, ...await lookThrough(extra.filter(path => !under(places.roots, path)), lookout.shell)])
+    const seen = [...known, ...more]
+    for (const { role, path, real } of seen) if (role === 'secret' && path !== real && !places.links.leadTo(real)) await places.links.add(path)
+    // A remote that was added a moment ago must be in the copy.
+    await places.settings.readGit(seen.map(({ path }) => path).filter(isRepositoryConfig))
     const copies = await this.copySettings(cell, places)
     const settings = [...copies.keys()].map((path): Landmark => ({ path, real: path, role: 'secret', kind: 'file' }))
-    const landmarks = [...known, ...more, ...settings].filter(({ role }) => !full || role !== 'secret')
-    for (const { role, path, real } of landmarks) if (role === 'secret' && path !== real && !places.links.leadTo(real)) await places.links.add(path)
+    const landmarks = [...seen, ...settings].filter(({ role }) => !full || role !== 'secret')
     const layout = await arrange({
       cwd, places, landmarks, unguarded, copies, temp: keeper.temp, network: full || grants.network === true, links: view.links,
       repositories: await Promise.all(lookout.repositories.map(repository => openingFor(repository, fs))),
@@ -144,7 +148,9 @@ export class Sandbox implements SandboxPolicy {
   /** Gives where the copy of each file of settings is. */
   private async copySettings({ keeper, copies }: Cell, places: Places): Promise<Map<string, string>> {
     const made = new Map<string, string>()
-    for (const [path, text] of places.settings.copies) {
+    for (const path of places.settings.copies.keys()) {
+      const text = places.copyOf(path)
+      if (text === undefined) continue
       const copy = copies.get(text) ?? `${keeper.bin}/settings-${newId()}`
       if (!copies.has(text)) await this.ctx.fs.writeBytes(copy, Buffer.from(text, 'latin1'))
       copies.set(text, copy)

@@ -142,7 +142,7 @@ export class Surroundings {
       if (!under(places.roots, real) && !under(draft.visible, real)) {
         const kind = (await fs.stat(real).catch(() => undefined))?.kind
         if (kind === 'file') await places.links.lookAround(real)
-        const isSecret = (file: string): boolean => places.isSecret(file) && !places.settings.copies.has(file)
+        const isSecret = (file: string): boolean => places.isSecret(file) && places.copyOf(file) === undefined
         // A Python environment is often a folder named `.env`, so a folder is judged by where it is.
         if (kind === 'directory' ? places.isSecret(join(real, '_')) : kind !== 'file' || isSecret(real) || isSecret(path)) continue
         const found = kind === 'file' ? [] : await look(real)
