@@ -1,4 +1,4 @@
-/** Words an approval for the panel: what the tool does in place of its name, and only the arguments that say something new. */
+/** Words an approval for a person: what the tool does in place of its name, and only the arguments that say something new. */
 import type { ApprovalPhrases, PendingApproval } from '../policy/approval/service.ts'
 import { isRecord } from '../session/json.ts'
 import { phrase, type Phrase } from '../session/phrase.ts'

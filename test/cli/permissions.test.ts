@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { DIST } from '../../scripts/paths.mts'
 import { quote } from '../../src/capabilities/shell/service.ts'
+import { serverFile, toy } from '../integrations/servers.ts'
 import { DECLARING_PLUGIN } from '../policy/declaring-plugin.ts'
 import { ownServer, sleeper } from '../policy/rig.ts'
 import { byPrompt, lastResult } from '../support/agents.ts'
@@ -98,6 +99,14 @@ test('on a terminal the exact command or diff is shown, and the answer can be a 
   expect(shown).toContain('+use \\u{1b}[8mhidden')
   expect(server.hits).toBe(2)
   expect(resultsOf(cli)[2]).toContain('Ask me tomorrow.')
+})
+
+test('on a terminal an MCP tool is named with its server', async () => {
+  const cli = await setUpCli({ model: [calls('mcp__db__facts', { id: '7' }), says('Done.')] })
+  writeFiles(cli.scratch.home, { 'mcp.json': serverFile({ db: toy() }) })
+  const shown = await onTerminal(cli, ['Look.'], 'Allow? [', ['y'], { REINS_MCP_WAIT_MS: '100000' })
+  expect(shown).toMatch(/Use this tool\?[^]*"id": "7"[^]*allows using facts from the MCP server db for this session/)
+  expect(shown).not.toContain('mcp__')
 })
 
 test('what was typed ahead approves nothing, and Ctrl+D is a no', async () => {

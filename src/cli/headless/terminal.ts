@@ -5,7 +5,9 @@ import pLimit from 'p-limit'
 import type { Answer, Question, QuestionRequest } from '../../agent/questions/service.ts'
 import type { ApprovalAnswer, ApprovalScope, PendingApproval } from '../../policy/approval/service.ts'
 import type { Declaration } from '../../policy/trust/service.ts'
+import { spell } from '../../session/phrase.ts'
 import { spelledOut } from '../../session/text.ts'
+import { wordApproval } from '../../view/approval.ts'
 import { printable } from '../print.ts'
 
 const DISCARD_MS = 50
@@ -42,10 +44,14 @@ async function discardTypedAhead(): Promise<void> {
 
 const SCOPES: Partial<Record<string, ApprovalScope>> = { y: 'once', yes: 'once', s: 'session', w: 'workspace' }
 
-export async function askApproval({ prompt: { title, asks, justification, command, diffs = [], detail, rule }, signal }: PendingApproval): Promise<ApprovalAnswer> {
+export async function askApproval(request: PendingApproval): Promise<ApprovalAnswer> {
+  const { prompt: { justification, command, diffs = [] }, signal } = request
+  const { title, asks, rules, detail } = wordApproval(request)
+  const rule = rules.map(kind => spell(kind)).join(', ')
   const patches = await Promise.all(diffs.map(async ({ path, before, after }) => (await import('diff')).createPatch(path, before, after).split('\n').slice(2).join('\n')))
-  const subject = [command?.workdir && `In ${command.workdir}:`, command?.text, ...patches.map(patch => patch.replaceAll('\r\n', '\n')), detail].filter(text => text !== undefined)
-  const lines = [title, ...subject.map(indent), justification && `The agent says: ${justification.replace(/\s+/g, ' ')}`, ...asks, rule && `s or w allows ${rule} for this session or workspace.`]
+  const subject = [command?.workdir && `In ${command.workdir}:`, command?.text, ...patches.map(patch => patch.replaceAll('\r\n', '\n')), detail || undefined].filter(text => text !== undefined)
+  const reasons = [justification && `The agent says: ${justification.replace(/\s+/g, ' ')}`, ...asks.map(ask => spell(ask))]
+  const lines = [spell(title), ...subject.map(indent), ...reasons, rule && `s or w allows ${rule} for this session or workspace.`]
   const answer = await prompt(spelledOut(`\n${lines.filter(Boolean).join('\n')}\nAllow? [y/${rule ? 's/w/' : ''}N, or say why not] `), signal)
   const scope = Object.hasOwn(SCOPES, answer.toLowerCase()) ? SCOPES[answer.toLowerCase()] : undefined
   if (scope) return { outcome: 'allowed-once', scope }
