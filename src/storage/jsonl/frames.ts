@@ -5,7 +5,7 @@ import { CHECKSUM_FLAG, MAGIC, type Zstd } from './encode.ts'
 const BLOCK_BYTES = 128 * 1024
 const MAX_FRAME_BYTES = 500 << 20
 /** Small frames are decoded together up to this much text, since each call of the library has a cost of its own. */
-const RUN_BYTES = 96 * 1024
+export const RUN_BYTES = 96 * 1024
 const RUN_ROOM = 4 << 20
 const MAGIC_BYTES = Buffer.from(Uint32Array.of(MAGIC).buffer)
 /** The start of a frame that states no size and has no checksum. */
@@ -66,13 +66,13 @@ export function readFrame(zstd: Zstd, bytes: Buffer, start: number): Decoded | u
   return { text, end }
 }
 
-/** All from `start` on in one call, if it is short and sound. The library passes a few things that `measure` does not, none of which changes the text. */
+/** All from `start` on in one call, if it is sound and ends a line. The library passes a few things that `measure` does not, none of which changes the text. */
 export function readRest(zstd: Zstd, bytes: Buffer, start: number): Decoded | undefined {
-  const text = bytes.length - start < RUN_BYTES ? decode(zstd, bytes.subarray(start), RUN_ROOM) : undefined
-  return text === undefined ? undefined : { text, end: bytes.length }
+  const text = decode(zstd, bytes.subarray(start), RUN_ROOM)
+  return text?.endsWith('\n') ? { text, end: bytes.length } : undefined
 }
 
-/** Some frames from `start` on, or undefined unless they are all sound. */
+/** Some frames from `start` on, or undefined unless they are all sound and end a line. */
 export function readRun(zstd: Zstd, bytes: Buffer, start: number): Decoded | undefined {
   let end = start
   let room = 0
@@ -84,7 +84,7 @@ export function readRun(zstd: Zstd, bytes: Buffer, start: number): Decoded | und
     end = frame.end
   }
   const text = end > start ? decode(zstd, bytes.subarray(start, end), room) : undefined
-  return text === undefined ? undefined : { text, end }
+  return text?.endsWith('\n') ? { text, end } : undefined
 }
 
 /** Where the first sound frame after `start` begins. */

@@ -5,7 +5,7 @@ import type { LogEnd, LogScan } from '../backend.ts'
 import { attempt } from '../files.ts'
 import { makeCursor } from './cursor.ts'
 import { findStored, type Checksum, type Zstd } from './encode.ts'
-import { nextSoundFrame, readFrame, readRest, readRun, salvage, type Decoded } from './frames.ts'
+import { nextSoundFrame, readFrame, readRest, readRun, RUN_BYTES, salvage, type Decoded } from './frames.ts'
 
 const NEWLINE = 10
 const PLAIN_BATCH_BYTES = 1 << 20
@@ -22,13 +22,20 @@ export interface Framing {
 }
 
 export function zstdFraming(zstd: Zstd, tolerant: boolean = false): Framing {
+  // Once the rest of a log has failed, it would fail again from each frame before the fault.
+  let restTried = !tolerant
+  const rest = (bytes: Buffer, start: number): Decoded | undefined => {
+    if (restTried || bytes.length - start >= RUN_BYTES) return undefined
+    restTried = true
+    return readRest(zstd, bytes, start)
+  }
   return {
     first: bytes => readFrame(zstd, bytes, 0),
     afterBadHeader: bytes => nextSoundFrame(zstd, bytes, 0),
     next(bytes, start) {
       // A power cut can leave a file longer than what reached the disk, with zeros for the rest.
       if (bytes[start] === 0 && bytes.subarray(start).every(byte => byte === 0)) return undefined
-      const frame = (tolerant ? readRest(zstd, bytes, start) : undefined) ?? readRun(zstd, bytes, start) ?? readFrame(zstd, bytes, start)
+      const frame = rest(bytes, start) ?? readRun(zstd, bytes, start) ?? readFrame(zstd, bytes, start)
       if (!frame && nextSoundFrame(zstd, bytes, start) !== undefined) throw new Error('a frame runs into the sound frames after it')
       if (frame?.text && !frame.text.endsWith('\n')) throw new Error('a frame ends inside a line')
       return frame
