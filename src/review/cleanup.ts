@@ -37,7 +37,9 @@ export async function dropUnusedBlobs(ctx: Context, now = Date.now()): Promise<v
   const spare = (text: string): void => { for (const id of text.match(BLOB_ID) ?? []) unused.delete(id) }
 
   // Root by root, since a listing of all passes over a database that cannot be opened.
-  const listings = await Promise.all((unused.size ? await sessionPersistence.roots() : []).map(root => sessionPersistence.listSnapshots({ root })))
+  const unread: string[] = []
+  const listings = await Promise.all((unused.size ? await sessionPersistence.roots() : []).map(root => sessionPersistence.listSnapshots({ root, onUnread: folder => unread.push(folder) })))
+  if (unread.length) return
   for (const { header } of listings.flat()) {
     const { session, damage } = await sessionPersistence.inspect(header.id)
     if (damage) return

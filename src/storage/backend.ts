@@ -1,7 +1,7 @@
 /** What a storage format has to provide. Batching, locking, checking and repair are the same for all. */
 import type { SessionHeader } from '../session/header.ts'
 import type { LogEntry } from '../session/rows.ts'
-import type { Damage, SessionPersistence } from './service.ts'
+import type { Damage, SessionPersistence, SnapshotFilter } from './service.ts'
 
 /** Where new logs go. It is apart from `LogStore` so that a new session loads no code for reading. */
 export interface LogBackend extends Pick<SessionPersistence, 'root' | 'locate'> {
@@ -68,6 +68,7 @@ export interface ListOptions {
   readonly cwd?: string | undefined
   /** The caller will open every log anyway, so one may be given unchecked, with no revision or time. It may then not exist. */
   readonly presume?: boolean
+  readonly onUnread?: SnapshotFilter['onUnread']
 }
 
 /** The logs under one root. */

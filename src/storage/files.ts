@@ -37,8 +37,8 @@ export function attempt<T>(action: () => T, onError?: (error: unknown) => unknow
 }
 
 /** A folder that cannot be read is empty, so that it hides no other. */
-export function namesIn(folder: string): string[] {
-  return attempt(() => readdirSync(folder)) ?? []
+export function namesIn(folder: string, onError?: (error: unknown) => unknown): string[] {
+  return attempt(() => readdirSync(folder), onError) ?? []
 }
 
 export function uniqueName(): string {

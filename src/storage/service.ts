@@ -75,14 +75,23 @@ export interface LogChanges {
   readonly cursor: string
 }
 
+/** Gets undefined for a log that cannot be read. The next log waits for it. */
+export type SkimListener = (id: string, log: SkimmedLog | undefined) => Promise<void>
+
+export interface SnapshotFilter {
+  /** Only the sessions started there. */
+  readonly cwd?: string
+  /** Only this one, which may be any folder of logs. A database that cannot be read then rejects. */
+  readonly root?: string
+  /** Told of each folder that may hold logs but cannot be looked into. Without it, that is a warning. */
+  readonly onUnread?: (folder: string, error: unknown) => void
+}
+
 /**
  * Operations on one id run one at a time. Error codes: `SESSION_NOT_FOUND`, `SESSION_ALREADY_EXISTS`, `SESSION_CORRUPT`,
  * `SESSION_FORMAT_UNSUPPORTED`, `SESSION_WRITE_FAILED`, and from `sessions.hold` and `sessions.write` also `SESSION_BUSY`
  * (another process is writing) and `SESSION_DIVERGED`. A new session leaves no log until it has had input.
  */
-/** Gets undefined for a log that cannot be read. The next log waits for it. */
-export type SkimListener = (id: string, log: SkimmedLog | undefined) => Promise<void>
-
 export interface SessionPersistence {
   /** Where new logs go: a folder, or a `.sqlite` file. Other processes find them once `session-persistence/roots` names it. */
   readonly root: string
@@ -131,8 +140,8 @@ export interface SessionPersistence {
   /** The stored text, decompressed. */
   readRaw(id: string): Promise<{ meta: SessionHeader, filename: 'session.jsonl', content: string } | undefined>
   list(): Promise<SessionHeader[]>
-  /** Newest first. With `cwd`, only the sessions started there. With `root`, only that one, which may be any folder of logs; a database that cannot be read then rejects. */
-  listSnapshots(filter?: { readonly cwd?: string, readonly root?: string }): Promise<SessionSnapshot[]>
+  /** Newest first. */
+  listSnapshots(filter?: SnapshotFilter): Promise<SessionSnapshot[]>
   /** The top-level session of a folder that was written last. It reads only the headers it needs. */
   latest(cwd: string): Promise<SessionSnapshot | undefined>
 }

@@ -1,7 +1,8 @@
 /** `reins sessions show`, `fork`, `export`, `import` and `verify`. */
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { frame } from '../storage/sample-log.mts'
 import { plant, sampleFrames } from '../storage/support.ts'
 import { setUpCli } from '../support/cli.ts'
 import { says } from '../support/model.ts'
@@ -35,7 +36,52 @@ test('verify fails on a session database that it cannot open, and still checks t
   plant(root, 'good', Buffer.concat(sampleFrames('good', 1)))
   writeFileSync(join(scratch.home, 'sessions.sqlite'), 'This is not a database.'.repeat(50))
   writeFileSync(join(scratch.home, 'cordis.patch.yml'), '- {id: session-persistence-jsonl, disabled: true}\n- {id: session-persistence-sqlite, disabled: false}\n')
-  expect(await sessions('verify')).toMatchObject({ code: 1, stdout: expect.stringMatching(/ok +good\ncorrupt +sessions.sqlite\n.*Checked 1; the sessions in sessions.sqlite could not be read/s) })
+  expect(await sessions('verify')).toMatchObject({ code: 1, stdout: expect.stringMatching(/ok +good\ncorrupt +sessions.sqlite\n.*Checked 1; sessions.sqlite could not be read/s) })
+})
+
+test('a log or folder that cannot be opened is named, and hides no other from verify, list or import', async () => {
+  const { root, sessions, run, scratch } = await setUp()
+  const project = dirname(dirname(plant(root, 'good', Buffer.concat(sampleFrames('good', 1)))))
+  // Unlike permissions, these stop the superuser too.
+  mkdirSync(join(project, 'closed-log', 'session.jsonl.zstd', 'inner'), { recursive: true })
+  for (const loop of [join(project, 'closed-folder'), join(root, '--closed-project--'), join(root, 'lost+found')]) symlinkSync(loop, loop)
+
+  const verified = await sessions('verify', '--json')
+  expect([verified.code, JSON.parse(verified.stdout).map(({ id, status }) => `${id} ${status}`).sort()])
+    .toEqual([1, ['--closed-project-- corrupt', 'closed-folder corrupt', 'closed-log corrupt', 'good ok']])
+  for (const listed of [await sessions('list'), await sessions('list')]) {
+    expect(listed.stdout).toMatch(/^good .*\n$/)
+    for (const name of ['closed-project', 'closed-folder', 'closed-log']) expect(listed.stderr).toContain(name)
+  }
+  expect((await run(['sessions', 'import', root], { env: { REINS_HOME: join(scratch.dir, 'other-home') } })).stdout).toContain('1 imported, 0 already here, 1 skipped.')
+})
+
+test('a list, cold or cached, and a search say of a damaged log what verify says', async () => {
+  const { root, json } = await setUp()
+  const plain = (id: string, edit: (lines: string[]) => unknown) => {
+    const lines = Buffer.concat(sampleFrames(id, 3, 'none')).toString().split(/^/m)
+    edit(lines)
+    return plant(root, id, lines.join(''), 'none')
+  }
+  plant(root, 'a-line-cut', Buffer.concat([...sampleFrames('a-line-cut', 3), frame('{"type"')]))
+  plain('not-json', lines => lines.splice(17, 0, 'oops\n'))
+  plain('no-seq', lines => lines.push('{}\n'))
+  plain('early-seq', lines => lines.push(lines[2]))
+  plain('bad-row', lines => lines.push('{"type":"text-chunks"}\n'))
+  const moved = dirname(plain('moved', () => undefined))
+  renameSync(moved, `${moved} copy`)
+  // A hidden folder holds no sessions, whatever is left in their old place.
+  plant(root, 'thrown-away', '')
+  renameSync(dirname(dirname(plant(join(root, '.other'), 'thrown-away', Buffer.concat(sampleFrames('thrown-away', 1))))), join(root, '.trash'))
+
+  const verified = await json('verify')
+  expect(Object.fromEntries(verified.map(({ id, eventCount }) => [id, eventCount])))
+    .toEqual({ 'a-line-cut': 39, 'not-json': 26, 'no-seq': 39, 'early-seq': 39, 'bad-row': 39, 'moved copy': 39 })
+  const expected = Object.fromEntries(verified.map(({ id, detail }) => [id, [id === 'not-json' ? 2 : 3, detail]]))
+  for (const args of [['list'], ['list'], ['search', 'Task']]) {
+    expect(Object.fromEntries((await json(...args)).map(({ id, turns, damage }) => [id, [turns, damage]]))).toEqual(expected)
+  }
+  expect((await json('show', (await json('fork', 'moved copy')).id)).messages).toHaveLength(9)
 })
 
 test('a fork at a turn is exported, imported into another home, and continued there', async () => {

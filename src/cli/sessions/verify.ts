@@ -12,23 +12,22 @@ export async function verify(persistence: SessionPersistence): Promise<Subcomman
   const reports: Report[] = []
   const unread: Report[] = []
   const paths = new Map<string, string>()
+  const onUnread = (path: string, error: unknown, id = basename(path)): void => {
+    unread.push({ id, path, status: codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt', detail: messageOf(error) })
+  }
   for (const root of await persistence.roots()) {
-    const snapshots = await persistence.listSnapshots({ root }).catch((error: unknown) => {
-      unread.push({ id: basename(root), path: root, status: codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt', detail: messageOf(error) })
-    })
+    const snapshots = await persistence.listSnapshots({ root, onUnread }).catch((error: unknown) => { onUnread(root, error) })
     for (const { header: { id }, path } of snapshots ?? []) if (!paths.has(id)) paths.set(id, path)
   }
   for (const [id, path] of paths) {
-    reports.push(await persistence.inspect(id).then(
-      view => defined({ id, path, eventCount: view.session.length, ...findingOf(view) }),
-      (error: unknown) => ({ id, path, status: 'corrupt', detail: messageOf(error) }),
-    ))
+    const view = await persistence.inspect(id).catch((error: unknown) => { onUnread(path, error, id) })
+    if (view) reports.push(defined({ id, path, eventCount: view.session.length, ...findingOf(view) }))
   }
   const bad = reports.filter(({ status }) => status === 'corrupt' || status === 'unsupported').length
   const all = [...reports, ...unread]
   const lines = all.map(({ id, path, status, detail }) => `${status.padEnd(11)} ${id}${detail ? `\n  ${detail}\n  ${path}` : ''}`)
   const problems = [
-    ...unread.map(({ id }) => `the sessions in ${id} could not be read.`),
+    ...unread.length ? [`${unread.map(({ id }) => id).join(', ')} could not be read.`] : [],
     ...bad ? [`${bad} cannot be continued. Each opens read-only; \`reins sessions fork ID\` continues in a copy.`] : [],
   ]
   return { json: all, text: () => [...lines, `Checked ${reports.length}; ${problems.join(' ') || 'nothing is damaged.'}`].join('\n'), exitCode: problems.length ? 1 : 0 }

@@ -61,12 +61,12 @@ export class ProjectionCache implements SessionProjectionCache {
       if (pacer.due) await pacer.pause()
       const revision = revisions?.get(id)
       if (!revision) this.keep(id, undefined)
-      const snapshot = revision && (this.current(record, revision, units) ?? await this.catchUp(id, record, units).catch(this.warn))
+      const snapshot = revision && (this.current(record, revision, units) ?? await this.catchUp(id, record, units).catch(this.unread(id)))
       if (snapshot) snapshots.push(snapshot)
     }
     await this.persistence.skimAll(revisions && [...revisions.keys()].filter(id => !records.has(id)), typesOf(units), async (id, skimmed) => {
       if (pacer.due) await pacer.pause()
-      const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.warn)
+      const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.unread(id))
       if (snapshot) snapshots.push(snapshot)
     })
     return snapshots
@@ -155,6 +155,10 @@ export class ProjectionCache implements SessionProjectionCache {
       } catch { /* Left out, which makes a cold read fold it again. */ }
     }
     return { asOfSeq: asOfSeq === Infinity ? (read?.length ?? 0) - 1 : asOfSeq, values }
+  }
+
+  private unread(id: string): (error: unknown) => undefined {
+    return error => this.warn(`session ${id} cannot be read: ${messageOf(error)}`)
   }
 
   private readonly warn = (error: unknown): undefined => {

@@ -22,6 +22,11 @@ export function projectFolder(cwd: string | undefined): string {
   return `--${(escape(cwd.replace(/[/\\:]+/g, '-')).replace(/^-+/, '') || 'root').slice(0, 251)}--`
 }
 
+/** Whether an entry of a root may hold sessions. A root that is a disk of its own has a `lost+found`. */
+export function isProject(name: string): boolean {
+  return !name.startsWith('.') && name !== 'lost+found'
+}
+
 export function logPath(root: string, header: SessionHeader, compression: Compression): string {
   return join(root, projectFolder(header.cwd), encodeId(header.id), LOG_FILES[compression])
 }

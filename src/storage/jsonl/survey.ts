@@ -4,7 +4,7 @@ import { sep } from 'node:path'
 import type { Survey } from '../backend.ts'
 import { attempt, namesIn, revisionOf } from '../files.ts'
 import { readMarks } from './marks.ts'
-import { decodeId } from './paths.ts'
+import { decodeId, isProject } from './paths.ts'
 
 interface State {
   readonly revision: string | null
@@ -20,7 +20,7 @@ export function survey(root: string, earlier: unknown): Survey {
   const marks = readMarks(root, known?.marks)
   const before = revision !== null && revision === known?.revision && marks.folders ? known.projects : undefined
   const changed = before ? marks.folders ?? [] : []
-  const states = (before ? Object.keys(before) : namesIn(root).filter(name => !name.startsWith('.'))).map((project) => {
+  const states = (before ? Object.keys(before) : namesIn(root).filter(isProject)).map((project) => {
     const [old, now] = [before?.[project], folderRevision(root + sep + project)]
     if (now !== null && now === old?.[0]) return [project, old] as const
     const names = namesIn(root + sep + project)

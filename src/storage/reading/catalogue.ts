@@ -9,9 +9,8 @@ import { isDatabase, type ListedLog, type ListOptions, type LogStore, type Store
 import { attempt } from '../files.ts'
 import { JsonlStore } from '../jsonl/store.ts'
 import type { Locks } from '../lock.ts'
-import type { SessionSnapshot } from '../service.ts'
-
-interface Filter { readonly cwd?: string, readonly root?: string }
+import type { SessionSnapshot, SnapshotFilter } from '../service.ts'
+import { standIn } from './head.ts'
 
 export class Catalogue {
   readonly locksOf: (root: string) => Locks
@@ -71,11 +70,11 @@ export class Catalogue {
   }
 
   /** Newest first. Each header is read only when its turn comes. */
-  async* snapshots(filter: Filter): AsyncGenerator<SessionSnapshot> {
+  async* snapshots(filter: SnapshotFilter): AsyncGenerator<SessionSnapshot> {
     const holders = new Map<string, ReturnType<Locks['holders']>>()
     for (const { log, revision, updatedAt } of [...(await this.list(filter)).values()].sort((a, b) => b.updatedAt - a.updatedAt)) {
       if (this.pacer.due) await this.pacer.pause()
-      const { header, damage } = await log.head()
+      const { header, damage } = await log.head().catch((error: unknown) => standIn(log.id, updatedAt, { kind: 'corrupt', message: messageOf(error) }))
       if (filter.cwd !== undefined && header.cwd !== filter.cwd && !damage) continue
       if (!holders.has(log.root)) holders.set(log.root, this.locksOf(log.root).holders())
       yield defined({ header, revision, updatedAt, path: log.path, damage, writer: holders.get(log.root)?.(log.id) })
@@ -94,7 +93,8 @@ export class Catalogue {
   }
 
   /** Of two logs with one id, the one under the earlier root counts. A root that fails hides no other. */
-  private async list({ root: only, ...options }: Filter & ListOptions): Promise<Map<string, ListedLog>> {
+  private async list({ root: only, ...given }: SnapshotFilter & ListOptions): Promise<Map<string, ListedLog>> {
+    const options: ListOptions = { onUnread: (_folder, error) => { this.warn(`Some sessions cannot be read: ${messageOf(error)}`) }, ...given }
     const listed = new Map<string, ListedLog>()
     for (const root of only === undefined ? await this.roots() : [resolve(only)]) {
       const store = await this.store(root)

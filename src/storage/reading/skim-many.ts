@@ -18,7 +18,7 @@ export interface SkimJob {
 /** Text crosses threads faster than objects do. */
 export type SiftedLog = [at: number, revision: string, head: string, lines: string[], cursor: string]
 
-/** The other thread is never waited for: whatever it has not delivered in the end is skimmed by `here`. So its failure loses nothing. */
+/** The other thread is never waited for: whatever it has not delivered in the end is skimmed by `here`, as is a damaged log. So its failure loses nothing. */
 export async function skimMany(files: SkimJob['files'], types: SkimJob['types'], here: (id: string) => Promise<void>, each: SkimListener): Promise<void> {
   const next = new Int32Array(new SharedArrayBuffer(4))
   const { port1: results, port2: port } = new MessageChannel()
@@ -33,7 +33,9 @@ export async function skimMany(files: SkimJob['files'], types: SkimJob['types'],
         for (const [at, revision, head, lines, cursor] of delivered.message as SiftedLog[]) {
           const { id, path } = files[at] as SkimJob['files'][number]
           const scan = { revision, restarted: true, head: () => JSON.parse(head) as LogHead, end: () => ({ cursor }) }
-          if (left.delete(at)) await each(id, parseSifted(lines, scan, path, types, 0))
+          if (!left.delete(at)) continue
+          const log = parseSifted(lines, scan, path, types, 0)
+          await (log.damage ? here(id) : each(id, log))
         }
         continue
       }

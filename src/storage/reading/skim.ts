@@ -1,6 +1,7 @@
 /** Reading some types of event from a log, without building a session or parsing the other lines. */
 import type { SessionEvent } from '../../session/events.ts'
-import { endSeqOf, isRow } from '../../session/rows.ts'
+import { isUint } from '../../session/json.ts'
+import { endSeqOf, firstSeqOf, isRow } from '../../session/rows.ts'
 import { escapedForPattern } from '../../session/text.ts'
 import type { LogScan, StoredLog } from '../backend.ts'
 import type { SessionPersistence, SkimmedLog } from '../service.ts'
@@ -32,10 +33,13 @@ export function parseSifted(lines: Iterable<string>, scan: Omit<LogScan, 'batche
   const events: SessionEvent[] = []
   let { damage } = head
   let length = from
+  let reached = 0
   try {
     for (const line of damage?.kind === 'unsupported' ? [] : lines) {
       const entry = parseEntry(line, context)
-      length = endSeqOf(entry)
+      const seq = firstSeqOf(entry)
+      if (!isUint(seq) || seq < reached) throw new Error('An event is out of order.')
+      length = reached = endSeqOf(entry)
       if (!isRow(entry) && types.includes(entry.type) && entry.seq >= from) events.push(entry)
     }
   } catch (error) {

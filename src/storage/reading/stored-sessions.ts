@@ -13,7 +13,7 @@ import { FinishedLogFile, LogFile } from '../jsonl/log-file.ts'
 import { Keeper } from '../keeper.ts'
 import type { LiveLogs } from '../persistence.ts'
 import { poll } from '../poll.ts'
-import { headerLine, type InspectedSession, type SessionPersistence, type SessionSnapshot, type SessionWriter, type SkimListener } from '../service.ts'
+import { headerLine, type InspectedSession, type SessionPersistence, type SessionSnapshot, type SessionWriter, type SkimListener, type SkimmedLog, type SnapshotFilter } from '../service.ts'
 import { Catalogue } from './catalogue.ts'
 import { changesSince } from './changes.ts'
 import { damageOf, refusal } from './entries.ts'
@@ -149,9 +149,9 @@ export class StoredSessions {
     // Opening the log where it last was tells as much as looking for it first.
     const known = this.catalogue.lastFound(id)
     const skimmed = known && await skim(known, options).catch(() => undefined)
-    if (skimmed?.length) return skimmed
+    if (known && skimmed?.length) return skimmed.damage ? explained(known, skimmed) : skimmed
     const log = await this.catalogue.find(id)
-    return log && skim(log, options)
+    return log && explained(log, await skim(log, options))
   }
 
   async skimAll(chosen: readonly string[] | undefined, types: readonly SessionEventType[], each: SkimListener): Promise<void> {
@@ -177,7 +177,7 @@ export class StoredSessions {
     return log && this.logs.locksOf(log.root).holders()(id)
   }
 
-  async listSnapshots(filter: { cwd?: string, root?: string }): Promise<SessionSnapshot[]> {
+  async listSnapshots(filter: SnapshotFilter): Promise<SessionSnapshot[]> {
     const snapshots: SessionSnapshot[] = []
     for await (const snapshot of this.catalogue.snapshots(filter)) snapshots.push(snapshot)
     return snapshots
@@ -268,6 +268,12 @@ export class StoredSessions {
   private refuseLive(id: string): void {
     if (this.sessions.get(id)) throw new ReinsError('SESSION_ALREADY_EXISTS', `Session ${id} is already open.`)
   }
+}
+
+/** A skim passes over most lines, so only a full reading can say where the damage begins and what it is. */
+async function explained(log: StoredLog, skimmed: SkimmedLog): Promise<SkimmedLog> {
+  if (skimmed.damage?.kind !== 'corrupt') return skimmed
+  return { ...skimmed, damage: (await readReplica(log)).damage ?? skimmed.damage }
 }
 
 function hasChanged({ revision }: Replica, log: StoredLog): boolean {
