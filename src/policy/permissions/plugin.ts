@@ -60,6 +60,11 @@ export function apply(ctx: Context, config: PermissionSettings): void {
       ctx.emit('permissions/configured')
     },
     get,
+    async ofStored(session) {
+      if (session.header.origin === 'subagent') return session.last('sandbox/mode')?.data.mode
+      await checkClaim(session)
+      return get(session)
+    },
     set: ({ session }, preset) => sessions.write(session, () => record(session, preset)),
   }
   ctx.provide('permissionPresets', presets)

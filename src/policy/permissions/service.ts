@@ -22,6 +22,8 @@ export interface PermissionPresets extends PermissionSettings {
   configure(settings: Partial<PermissionSettings>): void
   /** The preset in force. A subagent's is never wider than its parent's. To watch it, listen for the logged `permission/preset`. */
   get(session: Session): PermissionPreset
+  /** For showing a session that is not live: what it will have when it resumes, or what a subagent ran with, if it did. */
+  ofStored(session: Session): Promise<PermissionPreset | undefined>
   /** Takes the session's hold itself, so it can be called at any time. It applies from the next tool call. */
   set(agent: Agent, preset: PermissionPreset): Promise<void>
 }

@@ -70,9 +70,10 @@ const model: StateSource = {
 const modes: StateSource = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('permissions/configured', changed)],
-  read: ({ ctx, session, startInPlan }) => {
+  read: async ({ ctx, session, agent, startInPlan }) => {
     const [presets, plan] = [ctx.get('permissionPresets'), ctx.get('planMode')]
-    return { permissions: (session ? presets?.get(session) : presets?.default) ?? null, plan: plan ? (session ? plan.isActive(session) : startInPlan) : null }
+    const permissions = agent ? presets?.get(agent.session) : session ? await presets?.ofStored(session) : presets?.default
+    return { permissions: permissions ?? null, plan: plan ? (session ? plan.isActive(session) : startInPlan) : null }
   },
 }
 
