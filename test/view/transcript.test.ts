@@ -137,14 +137,34 @@ test('a retry that is stopped while it waits does not count as made', async () =
   expect(new Transcript(app.session).items.filter(({ kind }) => kind === 'retry')).toMatchObject([{ retry: 1, waiting: false }])
 })
 
-test('compactions that fail again and again in one turn leave one row, and /compact tells of its own failure alone', async () => {
-  const app = await bootApp({ model: [says('A long reply. '.repeat(1500)), says('Noted.')] })
+test.each([
+  ['empty', says(''), 1500],
+  ['refused', fails(401, 'Bad key.'), 1500],
+  ['no shorter', says('A summary. '.repeat(3000)), 1],
+])('at the context limit, a summary that is %s is reported once, by the turn or by /compact', async (_, summary, length) => {
+  const app = await bootApp({ model: [says('A long reply. '.repeat(length)), says('Noted.')] })
   for (const prompt of ['Explain.', 'Go on.']) await app.send(prompt)
-  app.model.onSideRequest = () => says('')
+  app.model.onSideRequest = () => summary
   app.model.play(() => fails(400, 'This model\'s maximum context length is 128000 tokens.'))
   await app.send('And then?')
-  expect(app.session.ofType('compaction/start').length).toBeGreaterThan(1)
-  expect(new Transcript(app.session).items.filter(({ kind }) => kind === 'compaction')).toMatchObject([{ status: 'failed' }])
+  expect(app.session.last('compaction/end').data.error).toBeDefined()
   await app.ctx.commands.execute(app.agent, '/compact')
-  expect(shown(new Transcript(app.session).items).slice(-2)).toMatchObject([{ kind: 'turn-end' }, { kind: 'command', status: 'error' }])
+  const items = shown(new Transcript(app.session).items).filter(({ kind }) => kind !== 'context' && kind !== 'retry')
+  expect(items.slice(-3)).toMatchObject([{ kind: 'prompt' }, { kind: 'turn-end', reason: { kind: 'error' } }, { kind: 'command' }])
+})
+
+test('a failed compaction keeps its row when nothing else tells of it', () => {
+  const after = (reason) => {
+    const session = new Session({ version: 0, id: 's', createdAt: 0 })
+    session.append('turn/start', { turn: 1 })
+    for (const compactionId of ['a', 'b']) {
+      session.append('compaction/start', { compactionId, turn: 1 })
+      session.append('compaction/end', { compactionId, turn: 1, error: 'Bad key.' })
+    }
+    session.append('turn/end', { turn: 1, reason })
+    return shown(new Transcript(session).items).map(({ kind }) => kind)
+  }
+  expect(after({ kind: 'completed' })).toEqual(['compaction', 'turn-end'])
+  expect(after({ kind: 'error', error: { code: 'SERVER', message: 'Down.' } })).toEqual(['compaction', 'turn-end'])
+  expect(after({ kind: 'error', error: { code: 'AUTH', message: 'Bad key.' } })).toEqual(['turn-end'])
 })

@@ -1,5 +1,6 @@
 /** Rows for what is only in the log: retries, compaction, slash commands and the end of a turn. */
 import { usageOf } from '../../context/usage/service.ts'
+import type { SessionEvent } from '../../session/events.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Rule } from './rows.ts'
 
@@ -19,20 +20,30 @@ export const retryRule: Rule = (rows) => {
   }
 }
 
-/** A failure is told once: its row goes when the same turn tries again, or when the command that asked reports it. */
+/** Whether the event's own row tells of a compaction that failed with `error`, or it is another try. */
+function retells({ type, data }: SessionEvent, error: string, commandId: string | undefined): boolean {
+  if (type === 'command/done') return data.commandId === commandId
+  const failure = type === 'llm/retry' ? data.failure : type === 'turn/end' && data.reason.kind === 'error' ? data.reason.error : undefined
+  return failure ? failure.code === 'CONTEXT_WINDOW_EXCEEDED' || failure.message.includes(error) : type === 'compaction/start'
+}
+
+/** A failure is told once: its row goes when something else in the same turn tells of it. */
 export const compactionRule: Rule = (rows) => {
-  let sameTurn = false
+  let failed: { readonly error: string, readonly commandId: string | undefined } | undefined
   return (event) => {
-    if (event.type === 'turn/start' || event.type === 'command/run') sameTurn = false
-    const retold = event.type === 'compaction/start' || (event.type === 'command/done' && event.data.kind === 'error')
-    if (retold && sameTurn && rows.get('compaction', 'compaction')?.status === 'failed') rows.drop(rows.indexOf('compaction') as number)
+    if (failed && retells(event, failed.error, failed.commandId)) {
+      rows.drop(rows.indexOf('compaction') as number)
+      failed = undefined
+    }
+    if (event.type === 'turn/start' || event.type === 'turn/end') failed = undefined
     if (event.type === 'compaction/start') {
-      sameTurn = true
       rows.put({ kind: 'compaction', seq: event.seq, status: 'running', tokens: 0, text: '' }, 'compaction')
     } else if (event.type === 'compaction/summary') {
       rows.update('compaction', 'compaction', { tokens: event.data.shadowedTokenCount, text: textOf(event.data.summary) })
     } else if (event.type === 'compaction/end') {
-      rows.update('compaction', 'compaction', event.data.error === undefined ? { status: 'done' } : { status: 'failed', text: event.data.error })
+      const { error, sourceCommandId: commandId } = event.data
+      if (error !== undefined && rows.get('compaction', 'compaction')) failed = { error, commandId }
+      rows.update('compaction', 'compaction', error === undefined ? { status: 'done' } : { status: 'failed', text: error })
     } else if ((event.type === 'turn/end' || event.type === 'session/end-seed') && rows.get('compaction', 'compaction')?.status === 'running') {
       rows.update('compaction', 'compaction', { status: 'failed' })
     }
