@@ -6,6 +6,7 @@ import { compose, composerBox, focusComposer, history, restoreDraft } from './co
 import { failure, listen, tell } from './host.ts'
 import { listenForKeys } from './keys.ts'
 import { applyChanges, following, overlay, reveal, rows, sessionId, state, target, toggled } from './model.ts'
+import { passFocusOn } from './ui/focus.ts'
 
 function follow(cue: Cue): void {
   if (cue.kind === 'trajectory') return overlay.set(overlay.value === 'trajectory' ? undefined : 'trajectory')
@@ -37,11 +38,8 @@ listen((message) => {
   }
 })
 
-addEventListener('focus', () => {
-  tell('focused', {})
-  // The window hears of a click before what was clicked has taken focus.
-  setTimeout(() => { if (document.activeElement === document.body && !document.querySelector(':active') && getSelection()?.isCollapsed) composerBox.current?.focus() })
-})
+addEventListener('focus', () => { tell('focused', {}) })
+passFocusOn(composerBox)
 listenForKeys()
 render(<App />, document.body)
 performance.mark('ready')

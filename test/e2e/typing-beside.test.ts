@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { calls, says } from '../support/model.ts'
 import { openWorkbench, type Workbench } from '../support/workbench.ts'
+import { drivePanel } from './panel/drive.ts'
 
 let bench: Workbench
 beforeAll(async () => { bench = await openWorkbench({ files: { 'data.json': '{ "a": 1, "b": 2 }\n' } }) })
@@ -43,4 +44,55 @@ test('an edit leaves the user in a terminal', async () => {
   await bench.panel().getByText('Written.').waitFor()
   await page.getByRole('tab', { name: /^other\.json/ }).waitFor()
   expect(await focusIsInTerminal()).toBe(true)
+})
+
+/** Makes the page late, as a busy machine does: its timers wait until the function that is returned runs them. */
+async function holdTimers() {
+  const body = bench.panel().locator('body')
+  await body.evaluate(() => {
+    const [real, held] = [window.setTimeout, []]
+    window.setTimeout = (run, ms) => (ms ? real(run, ms) : -held.push(run))
+    Object.assign(window, { held, release: () => { window.setTimeout = real; for (const run of held) run() } })
+  })
+  return { waiting: () => expect.poll(() => body.evaluate(() => held.length)).toBeGreaterThan(0), release: () => body.evaluate(() => release()) }
+}
+
+test('a panel that is late in hearing of its focus leaves a quick pick open', async () => {
+  const { page } = bench
+  await drivePanel(bench).start()
+  await bench.panel().locator('.message-box:focus').waitFor()
+  const input = page.locator('.quick-input-widget input[type="text"]')
+  await page.keyboard.press('F1')
+  await input.waitFor()
+  const timers = await holdTimers()
+  // Closing one pick gives the focus back to the panel, as choosing a command that opens another does.
+  await input.press('Escape')
+  await timers.waiting()
+  await page.keyboard.press('F1')
+  await input.fill('>Reins')
+  await timers.release()
+  await page.keyboard.type(': Stop')
+  expect(await input.isVisible()).toBe(true)
+  expect(await input.inputValue()).toBe('>Reins: Stop')
+  await page.keyboard.press('Escape')
+})
+
+test('a panel that is late in taking the focus leaves the user typing in an editor, and has it when asked again', async () => {
+  const { page } = bench
+  const ui = drivePanel(bench)
+  await bench.palette('View: Close All Editors')
+  await bench.openFile('data.json')
+  await bench.palette('Reins: Start agent session')
+  await ui.box.waitFor()
+  const timers = await holdTimers()
+  await bench.palette('Reins: Start agent session')
+  await timers.waiting()
+  await page.locator('.view-line').first().click()
+  await page.keyboard.type('before')
+  await timers.release()
+  await page.keyboard.type('after')
+  expect(await ui.box.inputValue()).toBe('')
+  await page.locator('.view-line', { hasText: 'beforeafter' }).waitFor()
+  await bench.palette('Reins: Start agent session')
+  await ui.panel.locator('.message-box:focus').waitFor()
 })

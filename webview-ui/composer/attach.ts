@@ -1,7 +1,7 @@
 /** Pasted and dropped files. */
 import { attempt, failure } from '../host.ts'
 import { t } from '../l10n.ts'
-import { addChips, focusComposer } from './draft.ts'
+import { addChips, composerBox } from './draft.ts'
 
 const MAX_BYTES = 20 << 20
 
@@ -44,6 +44,6 @@ export const dropHandlers = {
     const uris = (data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list')).split(/\r?\n/).filter(line => line && !line.startsWith('#'))
     if (data.files.length) for (const file of data.files) void attachFile(file)
     else void attempt('attachUris', { uris }).then((chips) => { addChips(chips ?? []) })
-    focusComposer()
+    composerBox.current?.focus()
   },
 }

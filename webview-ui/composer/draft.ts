@@ -3,6 +3,7 @@ import type { Chip, Draft } from '../../src/view/requests.ts'
 import { attempt, failure, tell, vscode } from '../host.ts'
 import { overlay, sessionId, showEnd, state } from '../model.ts'
 import { Store } from '../store.ts'
+import { focusInPage } from '../ui/focus.ts'
 
 const EMPTY: Draft = { text: '', chips: [] }
 const SAVE_PAUSE_MS = 150
@@ -37,7 +38,7 @@ export function restoreDraft(stored: Draft | undefined): void {
 
 export function focusComposer(): void {
   // The box may be about to be drawn.
-  setTimeout(() => { if (overlay.value !== 'find') composerBox.current?.focus() })
+  setTimeout(() => { if (overlay.value !== 'find') focusInPage(composerBox.current) })
 }
 
 export function addChips(chips: readonly Chip[]): void {

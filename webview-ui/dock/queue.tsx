@@ -24,7 +24,7 @@ function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode 
   useEffect(() => () => {
     if (!unsaved.current) return
     putBack({ text: unsaved.current, chips: [] })
-    if (document.hasFocus()) focusComposer()
+    focusComposer()
   }, [])
   const close = (): void => {
     unsaved.current = undefined

@@ -1,5 +1,6 @@
 /** The one text box. While an input method is composing, its keys are left alone, so Enter commits the text and sends nothing. */
 import type { AriaAttributes, Ref, VNode } from 'preact'
+import { focusInPage } from './focus.ts'
 
 export interface TextBoxProps extends AriaAttributes {
   label: string
@@ -34,6 +35,7 @@ export function TextBox({ label, onChange, onEnter, onEscape, onKey, boxRef = nu
 
 /** A ref that focuses its box when it appears. */
 export function autoFocus(box: HTMLTextAreaElement | null): void {
-  box?.focus()
-  box?.setSelectionRange(box.value.length, box.value.length)
+  if (!box) return
+  focusInPage(box)
+  box.setSelectionRange(box.value.length, box.value.length)
 }
