@@ -41,7 +41,7 @@ export interface PendingFile extends LineCounts {
   readonly movedFrom?: string
 }
 
-/** A file that a session or its subagents changed. The counts add up its changes. */
+/** A file that a session or its subagents changed. The counts are of what still stands. */
 export interface ChangedFile extends LineCounts {
   readonly path: string
   readonly status: FileStatus
@@ -63,8 +63,8 @@ export interface Review {
   /** Resolves when what was pending before a restart is known again. */
   readonly ready: Promise<void>
   pending(target?: ReviewTarget): PendingFile[]
-  /** What a session changed, or one call of it. The session need not be live. */
-  changedFiles(session: Session, callId?: string): ChangedFile[]
+  /** What a session changed, less what has been taken back since in any way. The session need not be live. */
+  changedFiles(session: Session): Promise<ChangedFile[]>
   keep(target: ReviewTarget): Promise<void>
   /** Never removes what the user typed. The model is told at its next step, with `reason`. */
   undo(target: ReviewTarget, reason?: string): Promise<UndoOutcome>

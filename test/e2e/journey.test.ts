@@ -55,6 +55,7 @@ test('a task goes from the palette to a reviewed edit, and continues after a rel
   await expect.poll(() => bench.readDisk('src/cart.js')).toBe(files['src/cart.js'].replace('item.price, 0', 'item.price * item.quantity, 0'))
 
   await transcript().getByText('Undone', { exact: true }).waitFor()
+  await expect.poll(() => bench.panel().locator('.strip.changes').textContent()).toMatch(/1 file changed.*\+1\s*−1/)
   model.play([says('I will leave shipping alone.')])
   await bench.send('Why did I undo that?')
   await transcript().getByText('I will leave shipping alone.').waitFor()

@@ -14,16 +14,14 @@ test('each hunk is kept or undone alone, and the log says so', async () => {
   const app = await bootReview({ files: { 'a.txt': FIVE } })
   await app.turn('Shout.', [twoHunks()])
   const [first, last] = app.hunks('a.txt')
-  const { callId } = first.authors[0]
-  expect(app.review.changedFiles(app.session)).toEqual([{ path: app.path('a.txt'), status: 'modified', added: 2, removed: 2, pending: true }])
-  expect(app.review.changedFiles(app.session, callId)).toMatchObject([{ pending: true }])
+  expect(await app.review.changedFiles(app.session)).toEqual([{ path: app.path('a.txt'), status: 'modified', added: 2, removed: 2, pending: true }])
 
   await app.review.keep({ hunkId: first.id })
   expect(app.review.baseline(app.path('a.txt'))).toBe('ONE\ntwo\nthree\nfour\nfive\n')
   await app.review.undo({ hunkId: last.id })
   expect(app.readDisk('a.txt')).toBe('ONE\ntwo\nthree\nfour\nfive\n')
   expect(app.review.pending()).toEqual([])
-  expect(app.review.changedFiles(app.session, callId)).toMatchObject([{ pending: false }])
+  expect(await app.review.changedFiles(app.session)).toMatchObject([{ added: 1, removed: 1, pending: false }])
   expect(app.events('reins/review-decision').map(({ verdict }) => verdict)).toEqual(['keep', 'undo'])
 })
 
@@ -168,7 +166,7 @@ test('a subagent\'s edits join its root session, also in a worktree outside the 
   const grandchild = await app.another({ origin: 'subagent', parentSession: child.id, delegationDepth: 2, cwd: worktree })
   await app.turn('Edit.', [edit('a.txt', 'two', 'TWO')], child)
   await app.turn('Run.', [bash('echo hi > made.txt')], grandchild)
-  expect(app.review.changedFiles(app.session)).toMatchObject([{ path: app.path('a.txt'), pending: true }, { path: join(worktree, 'made.txt'), pending: true }])
+  expect(await app.review.changedFiles(app.session)).toMatchObject([{ path: app.path('a.txt'), pending: true }, { path: join(worktree, 'made.txt'), pending: true }])
   expect(await app.rewind.originOf(app.path('a.txt'), 1)).toMatchObject({ sessionId: app.session.id, subagentId: child.id, prompt: 'Delegate.' })
   await app.rewind.restoreFiles(app.session.id, prompt)
   expect(app.readDisk('a.txt')).toBe(FIVE)

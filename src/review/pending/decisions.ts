@@ -1,12 +1,11 @@
-/** Review decisions as log events, and what the log then says of a session's changes. */
+/** Review decisions as log events. */
 import type { Context } from '@deepseek-ai/cordis'
 import { messageOf } from '../../session/errors.ts'
-import { sessionFold } from '../../session/fold.ts'
 import { defined } from '../../session/json.ts'
 import { noteInLog, type Note } from '../backlog.ts'
 import { head } from '../../session/text.ts'
-import type { DecidedFile, LoggedChange, Verdict } from '../events.ts'
-import type { ChangedFile, PendingFile } from '../service.ts'
+import type { DecidedFile, Verdict } from '../events.ts'
+import type { PendingFile } from '../service.ts'
 
 const EXCERPT_LINES = 12
 const EXCERPT_LINE_CHARS = 160
@@ -41,21 +40,3 @@ function excerptOf({ status, hunks }: PendingFile, id: string): string {
   const shown = lines.slice(0, EXCERPT_LINES).map(line => head(line, EXCERPT_LINE_CHARS).trimEnd())
   return [...shown, ...lines.length > shown.length ? [`(${lines.length - shown.length} more lines)`] : []].join('\n')
 }
-
-type Totals = Map<string, Omit<ChangedFile, 'pending'> & { readonly isNew: boolean }>
-interface History { readonly all: Totals, readonly byCall: Map<string, Totals> }
-
-function add(totals: Totals, { path, before, after, added, removed }: LoggedChange): void {
-  const sum = totals.get(path) ?? { added: 0, removed: 0, isNew: !before }
-  if (sum.isNew && !after) totals.delete(path)
-  else totals.set(path, { path, isNew: sum.isNew, status: !after ? 'deleted' : sum.isNew ? 'created' : 'modified', added: sum.added + added, removed: sum.removed + removed })
-}
-
-export const historyOf = sessionFold<History>(() => ({ all: new Map(), byCall: new Map() }), (history, event) => {
-  if (event.type === 'reins/files-changed') {
-    const ofCall = history.byCall.get(event.data.callId) ?? new Map() as Totals
-    history.byCall.set(event.data.callId, ofCall)
-    for (const change of event.data.changes) for (const totals of [history.all, ofCall]) add(totals, change)
-  }
-  return history
-})

@@ -13,8 +13,9 @@ import { Contents, involvesLink, mapFew, sameContent } from '../contents.ts'
 import type { Verdict } from '../events.ts'
 import type { Change, ChangeCause, ChangedFile, Content, PendingFile, PendingHunk, Review, ReviewTarget, UndoOutcome } from '../service.ts'
 import { afterTyping, afterUndo } from '../text/hunks.ts'
-import { historyOf, logDecision, logRedo } from './decisions.ts'
+import { logDecision, logRedo } from './decisions.ts'
 import { afterChange, baselineOf, contentAfterUndo, isBy, seenIn, selected, withHunks, type Entry } from './entry.ts'
+import { standingChanges } from './standing.ts'
 import { EntryStore } from './store.ts'
 
 type Updates = Map<string, Entry | undefined>
@@ -59,11 +60,9 @@ export class Ledger implements Review {
     return entry && baselineOf(entry)
   }
 
-  changedFiles(session: Session, callId?: string): ChangedFile[] {
-    const { all, byCall } = historyOf(session)
-    const target = { sessionId: session.id, ...callId !== undefined && { callId } }
-    return [...(callId === undefined ? all : byCall.get(callId))?.values() ?? []]
-      .map(({ isNew, ...file }) => ({ ...file, pending: isBy(this.present.get(file.path)?.authors ?? [], target) }))
+  changedFiles(session: Session): Promise<ChangedFile[]> {
+    const pending = session.header.origin === 'subagent' ? [] : this.pending({ sessionId: session.id })
+    return standingChanges(session, pending, this.ctx.fs, this.contents)
   }
 
   async keep(target: ReviewTarget): Promise<void> {

@@ -91,13 +91,20 @@ const jobs: StateSource = {
 }
 
 const changes: StateSource = {
-  watch: ({ ctx }, changed) => [ctx.on('review/changed', changed), ctx.on('agent/status', changed)],
+  followsOutside: true,
+  watch: (view, changed) => [
+    view.ctx.on('review/changed', changed),
+    view.ctx.on('agent/status', changed),
+    // A rewind of what was kept changes nothing that is pending, and is logged before it is made.
+    view.ctx.on('review/changing', (cause, next) => (cause.kind === 'rewind' ? next().finally(changed) : next())),
+    view.ctx.on('session/entries', (session, [first]) => { if (first?.type === 'reins/files-changed' && session === view.session) changed() }),
+  ],
   read: async ({ ctx, session }) => {
     const review = ctx.get('review')
     if (!review || !session) return { changes: [], pendingCalls: [] }
     await review.ready
     const authors = review.pending({ sessionId: session.id }).flatMap(file => file.authors)
-    return { changes: review.changedFiles(session), pendingCalls: [...new Set(authors.filter(({ sessionId }) => sessionId === session.id).map(({ callId }) => callId))] }
+    return { changes: await review.changedFiles(session), pendingCalls: [...new Set(authors.filter(({ sessionId }) => sessionId === session.id).map(({ callId }) => callId))] }
   },
 }
 
