@@ -32,7 +32,7 @@ listen((message) => {
       target.set(undefined)
       following.set(true)
       history.set(message.history)
-      restoreDraft(message.draft)
+      restoreDraft(message.draft, message.visit)
       // For the benchmark: the frame with these rows has been drawn.
       requestAnimationFrame(() => setTimeout(() => performance.mark('shown')))
   }

@@ -36,11 +36,14 @@ export type Cue =
 
 export type HostMessage =
   /** `draft` is absent when the page should keep what is being typed. */
-  | { readonly type: 'reset', readonly sessionId: string | null, readonly page: Page, readonly draft: Draft | undefined, readonly history: readonly string[] }
+  | { readonly type: 'reset', readonly sessionId: string | null, readonly visit: Visit, readonly page: Page, readonly draft: Draft | undefined, readonly history: readonly string[] }
   | { readonly type: 'changes', readonly changes: readonly Change[] }
   | { readonly type: 'state', readonly state: Partial<PanelState> }
   | { readonly type: 'cue', readonly cue: Cue }
   | { readonly type: 'reply', readonly id: number, readonly result?: unknown, readonly error?: string }
 
+/** A page, and how many times it has been given a session or the New Session view to show. */
+export interface Visit { readonly page: string, readonly count: number }
+
 /** What VS Code keeps for a page across a reload of the window. */
-export interface SavedPage { readonly sessionId: string | null, readonly draft: Draft }
+export interface SavedPage { readonly sessionId: string | null, readonly visit?: Visit | undefined, readonly draft: Draft }

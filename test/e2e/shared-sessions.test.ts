@@ -72,6 +72,9 @@ test('a terminal\'s turn is followed live and read-only, and the window then goe
 })
 
 test('a session is forked from its row, and the fork stands under it', async () => {
+  // While the tree is redrawn, VS Code gives a menu's command no row, and Reins asks which session is meant.
+  await ui.idle()
+  await row('Write the notes, now').waitFor()
   await chooseFromRow(bench.page, 'Write the notes', 'Fork session')
   await expect.poll(() => row('Write the notes').evaluateAll(rows => rows.map(each => each.ariaLevel).sort())).toEqual(['2', '3'])
   await expect.poll(() => bench.page.getByRole('tab', { name: 'Write the notes' }).count()).toBe(2)
@@ -111,3 +114,31 @@ test('a saved workspace with one more folder finds a session without the registr
   await reins('sessions', 'archive', id)
   for (const window of [second, bench]) await window.panel().getByRole('region', { name: 'Recent sessions' }).waitFor()
 })
+
+test('a tab comes back with its session even if VS Code last saved it as a New Session view', async () => {
+  await ui.start()
+  await ui.box.fill('Not saved since')
+  await expect.poll(() => bench.page.evaluate(savedByWindow), { timeout: 45_000 }).toMatch(/"state":[^}]*visit.*Not saved since/)
+  await bench.page.evaluate(() => {
+    const { get } = IDBObjectStore.prototype
+    IDBObjectStore.prototype.put = function (_value, key) { return get.call(this, key!) }
+  })
+  bench.model.play([says('Here after all.')])
+  await ui.box.press('Enter')
+  await ui.see('Here after all.')
+  await ui.idle()
+  await bench.reload()
+  await ui.see('Here after all.')
+  expect(await ui.box.inputValue()).toBe('')
+})
+
+/** Runs in the browser. The open editors, as VS Code has saved them, less the backslashes of JSON in JSON. */
+async function savedByWindow() {
+  const result = request => new Promise((resolve) => { request.onsuccess = () => resolve(request.result) })
+  const names = (await indexedDB.databases()).map(({ name }) => name!).filter(name => name.startsWith('vscode-web-state-db-'))
+  const texts = await Promise.all(names.map(async (name) => {
+    const database = await result(indexedDB.open(name))
+    return result(database.transaction('ItemTable').objectStore('ItemTable').get('memento/workbench.parts.editor')).finally(() => database.close())
+  }))
+  return texts.join('\n').replaceAll('\\', '')
+}

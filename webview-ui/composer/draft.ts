@@ -1,4 +1,5 @@
 /** What is being typed. It is saved at each change, and comes back if sending fails. */
+import type { Visit } from '../../src/view/protocol.ts'
 import type { Chip, Draft } from '../../src/view/requests.ts'
 import { attempt, failure, tell, vscode } from '../host.ts'
 import { overlay, sessionId, showEnd, state } from '../model.ts'
@@ -17,10 +18,11 @@ export const heldBack = new Store(false)
 export const composerBox: { current: HTMLTextAreaElement | null } = { current: null }
 
 let saving: number | undefined
+let visit = vscode.getState()?.visit
 
 export function setDraft(next: Draft): void {
   draft.set(next)
-  vscode.setState({ sessionId: sessionId.value ?? null, draft: next })
+  vscode.setState({ sessionId: sessionId.value ?? null, visit, draft: next })
   clearTimeout(saving)
   saving = setTimeout(saveNow, SAVE_PAUSE_MS)
 }
@@ -32,7 +34,8 @@ export function saveNow(): void {
 }
 
 /** The page shows another session, or the same one anew. */
-export function restoreDraft(stored: Draft | undefined): void {
+export function restoreDraft(stored: Draft | undefined, current: Visit): void {
+  visit = current
   setDraft(stored ?? draft.value)
 }
 

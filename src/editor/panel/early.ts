@@ -7,7 +7,7 @@ import { DOCKED, PANEL_TYPE, SIDEBAR_VIEW } from './service.ts'
 export function registerPanels(host: EarlyHost): void {
   const adopt = async (frame: vscode.WebviewPanel | vscode.WebviewView, saved: unknown): Promise<void> => {
     try {
-      (await host.product()).panels.adopt(frame, saved)
+      await (await host.product()).panels.adopt(frame, saved)
     } catch (error) {
       showFailure(error)
       throw error

@@ -4,11 +4,11 @@ import * as vscode from 'vscode'
 import type {} from '../../agent/events.ts'
 import type {} from '../../agent/tools/service.ts'
 import type {} from '../../history/workspace/service.ts'
-import { isName, isRecord } from '../../session/json.ts'
+import { isName } from '../../session/json.ts'
 import type { Session } from '../../session/session.ts'
 import { within } from '../../session/waiting.ts'
 import { draftOf, promptsUpTo } from '../../view/earlier-prompts.ts'
-import type { Cue } from '../../view/protocol.ts'
+import type { Cue, Visit } from '../../view/protocol.ts'
 import { Draft } from '../../view/requests.ts'
 import { Asks } from './asks.ts'
 import { Drafts } from './drafts.ts'
@@ -19,6 +19,7 @@ import { PANEL_TYPE, SIDEBAR_VIEW, type Panels } from './service.ts'
 import { SOURCES } from './state/sources.ts'
 import { ourTabs, showTab, sleepingTabs } from './tabs.ts'
 import { View, type Shared } from './view.ts'
+import { Whereabouts } from './whereabouts.ts'
 
 type Place = 'editor' | 'sidebar'
 
@@ -34,7 +35,7 @@ export class PanelManager implements Panels {
 
   constructor(ctx: Context) {
     this.ctx = ctx
-    this.shared = { ctx, asks: new Asks(ctx), drafts: new Drafts(ctx.editor.extension), sources: SOURCES }
+    this.shared = { ctx, asks: new Asks(ctx), drafts: new Drafts(ctx.editor.extension), whereabouts: new Whereabouts(ctx), sources: SOURCES }
     const showing = (id: string): View[] => this.views.filter(view => view.sessionId === id)
     ctx.on('session/created', (session) => { for (const view of showing(session.id)) view.attach(session) })
     ctx.on('session/entries', (session, entries) => { for (const view of showing(session.id)) view.heard(entries) })
@@ -79,12 +80,12 @@ export class PanelManager implements Panels {
     view.cue(cue)
   }
 
-  adopt(host: Frame['host'], saved: unknown): void {
-    const view = this.take(host)
+  async adopt(host: Frame['host'], saved: unknown): Promise<void> {
+    const { sessionId, draft, visit } = await this.shared.whereabouts.latest(saved)
+    const view = this.take(host, visit)
     const opening = view.frame.panel ? [] : this.onDocked.splice(0)
     for (const resolve of opening) resolve(view)
     if (opening.length) return
-    const { sessionId, draft } = isRecord(saved) ? saved : {}
     const twin = isName(sessionId) ? this.views.find(other => other.sessionId === sessionId) : undefined
     if (twin) this.giveWay(view, twin)
     else void view.show(isName(sessionId) ? sessionId : undefined, Draft.safeParse(draft).data)
@@ -155,10 +156,10 @@ export class PanelManager implements Panels {
     return ourTabs()[0]?.group.viewColumn ?? (vscode.window.tabGroups.activeTabGroup.tabs.length ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active)
   }
 
-  private take(host: Frame['host']): View {
+  private take(host: Frame['host'], visit?: Visit): View {
     const { extension } = this.ctx.editor
     const frame = new Frame(host, extension)
-    const view = new View(this.shared, frame)
+    const view = new View(this.shared, frame, visit)
     this.views.splice(frame.panel?.active === false ? 0 : this.views.length, 0, view)
     host.webview.onDidReceiveMessage((message: unknown) => serve(view, message, () => { this.touch(view) }))
     frame.onDidChange(() => {

@@ -12,7 +12,7 @@ import { chooseAndStop, stop } from './stop.ts'
 import { provideTexts } from './texts.ts'
 
 export const name = 'panel'
-export const inject = ['app', 'editor', 'agents', 'sessions', 'sessionPersistence', 'userQuestions', 'commands', 'agentDefaultModel', 'fs']
+export const inject = ['app', 'editor', 'agents', 'sessions', 'sessionPersistence', 'storageDomain',  'userQuestions', 'commands', 'agentDefaultModel', 'fs']
 
 export function apply(ctx: Context): void {
   const { editor } = ctx

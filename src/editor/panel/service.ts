@@ -22,7 +22,7 @@ export interface Panels {
   /** Shows a fork that was made before the turn of `seq` in `source`, with what the user had sent there as its draft. */
   openFork(forkId: string, source: Session, seq: number): Promise<void>
   /** Takes over a webview that VS Code has brought back, with what its page had saved. */
-  adopt(frame: vscode.WebviewPanel | vscode.WebviewView, saved: unknown): void
+  adopt(frame: vscode.WebviewPanel | vscode.WebviewView, saved: unknown): Promise<void>
 }
 
 declare module '@deepseek-ai/cordis' {

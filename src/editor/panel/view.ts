@@ -3,10 +3,11 @@ import type { Context } from '@deepseek-ai/cordis'
 import type * as vscode from 'vscode'
 import type { Agent } from '../../agent/service.ts'
 import { messageOf } from '../../session/errors.ts'
+import { newId } from '../../session/messages.ts'
 import { isRow, type LogEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
 import type { InspectedSession } from '../../storage/service.ts'
-import { PAGE_ROWS, type Cue, type HostMessage } from '../../view/protocol.ts'
+import { PAGE_ROWS, type Cue, type HostMessage, type Visit } from '../../view/protocol.ts'
 import type { Draft } from '../../view/requests.ts'
 import type { Page } from '../../view/transcript/items.ts'
 import { Transcript } from '../../view/transcript/transcript.ts'
@@ -14,12 +15,13 @@ import type { Asks } from './asks.ts'
 import type { Drafts } from './drafts.ts'
 import type { Frame } from './frame.ts'
 import { StateFeed, type StateSource } from './state/feed.ts'
+import type { Whereabouts } from './whereabouts.ts'
 
 /** Changes are posted at once after a quiet spell, and otherwise this often. */
 const FLUSH_MS = 30
 const NO_ROWS: Page = { from: 0, total: 0, items: [] }
 
-export interface Shared { readonly ctx: Context, readonly asks: Asks, readonly drafts: Drafts, readonly sources: readonly StateSource[] }
+export interface Shared { readonly ctx: Context, readonly asks: Asks, readonly drafts: Drafts, readonly whereabouts: Whereabouts, readonly sources: readonly StateSource[] }
 
 export class View implements vscode.Disposable {
   readonly ctx: Context
@@ -34,6 +36,8 @@ export class View implements vscode.Disposable {
   stored: Pick<InspectedSession, 'damage' | 'writer'> & { readonly failure?: string } = {}
   /** Chosen in the New Session view, for the session that the first send creates. */
   startInPlan = false
+  private readonly whereabouts: Whereabouts
+  private visit: Visit
   private ready = false
   private loading: Promise<void> = Promise.resolve()
   private nextDraft: Draft | undefined
@@ -42,7 +46,9 @@ export class View implements vscode.Disposable {
   private behind = false
   private stopWatching: (() => void) | undefined
 
-  constructor({ ctx, asks, drafts, sources }: Shared, frame: Frame) {
+  constructor({ ctx, asks, drafts, whereabouts, sources }: Shared, frame: Frame, visit: Visit = { page: newId(), count: 0 }) {
+    this.whereabouts = whereabouts
+    this.visit = visit
     this.ctx = ctx
     this.asks = asks
     this.drafts = drafts
@@ -67,6 +73,8 @@ export class View implements vscode.Disposable {
     this.stopWatching?.()
     this.stopWatching = undefined
     this.sessionId = sessionId
+    this.visit = { ...this.visit, count: this.visit.count + 1 }
+    if (this.visit.count > 1) this.whereabouts.note(this.visit, sessionId)
     this.transcript = undefined
     this.stored = {}
     this.startInPlan = false
@@ -170,7 +178,7 @@ export class View implements vscode.Disposable {
     if (!this.ready) return
     this.transcript?.takeChanges()
     const page = this.transcript?.page(Math.max(0, this.transcript.items.length - PAGE_ROWS), PAGE_ROWS) ?? NO_ROWS
-    this.post({ type: 'reset', sessionId: this.sessionId ?? null, page, draft: this.nextDraft, history: this.drafts.history })
+    this.post({ type: 'reset', sessionId: this.sessionId ?? null, visit: this.visit, page, draft: this.nextDraft, history: this.drafts.history })
     this.nextDraft = undefined
     this.state.restart()
   }
