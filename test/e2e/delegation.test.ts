@@ -70,8 +70,7 @@ test('after a reload in mid-work the goal waits, the reminder stands, and the ch
   await bench.screenshot('delegation-goal')
   await bench.reload()
   // The window may restore its tabs as they were a few seconds ago.
-  await ui.start()
-  await ui.panel.getByRole('region', { name: 'Recent sessions' }).getByRole('button', { name: 'Find the leak' }).first().click()
+  await ui.openRecent('Find the leak')
   await ui.button('Cancel this reminder').waitFor()
   await ui.button('Resume the goal').waitFor()
   await ui.panel.getByRole('button', { name: /^(Cut short|Interrupted) Dig$/ }).waitFor()
