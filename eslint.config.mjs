@@ -9,7 +9,10 @@ export default ts.config(
   ts.configs.recommended,
   {
     languageOptions: { globals: globals.node },
-    rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }], 'eqeqeq': 'error' },
+    rules: {
+      '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      'eqeqeq': 'error',
+    },
   },
   { files: ['test/**'], languageOptions: { globals: globals.browser } },
   {
@@ -27,10 +30,18 @@ export default ts.config(
     files: ['src/editor/**/*.ts'],
     ignores: ['src/editor/notices.ts'],
     rules: {
-      'no-restricted-syntax': ['error', {
-        selector: 'MemberExpression[property.name=/^show(Information|Warning|Error)Message$/]', message: 'Use notices.ts, which keeps links in the text from running commands.',
-      }],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'MemberExpression[property.name=/^show(Information|Warning|Error)Message$/]',
+          message: 'Use notices.ts, which keeps links in the text from running commands.',
+        },
+      ],
     },
   },
-  { files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'], plugins: { reins: { rules: { boundaries } } }, rules: { 'reins/boundaries': 'error' } },
+  {
+    files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'],
+    plugins: { reins: { rules: { boundaries } } },
+    rules: { 'reins/boundaries': 'error' },
+  },
 )

@@ -4,19 +4,40 @@ import { cordisPlugin } from './scripts/build/cordis.mts'
 import { fileImportsPlugin } from './scripts/build/file-imports.mts'
 import { modelCataloguePlugin } from './scripts/build/model-catalogue.mts'
 
-const project = (name, test) => ({ plugins: [bundlesPlugin(), cordisPlugin(), modelCataloguePlugin(), fileImportsPlugin()], test: { name, server: { deps: { inline: [/asset:/, '@deepseek-ai/cordis'] } }, ...test } })
+const project = (name, test) => ({
+  plugins: [bundlesPlugin(), cordisPlugin(), modelCataloguePlugin(), fileImportsPlugin()],
+  test: { name, server: { deps: { inline: [/asset:/, '@deepseek-ai/cordis'] } }, ...test },
+})
 const built = { globalSetup: 'test/support/setup-build.ts', testTimeout: 120_000, hookTimeout: 120_000 }
 // Only one VS Code runs at a time.
-const inEditor = groupOrder => ({ testTimeout: 180_000, hookTimeout: 300_000, fileParallelism: false, sequence: { groupOrder }, expect: { poll: { timeout: 30_000, interval: 100 } } })
+const inEditor = groupOrder => ({
+  testTimeout: 180_000,
+  hookTimeout: 300_000,
+  fileParallelism: false,
+  sequence: { groupOrder },
+  expect: { poll: { timeout: 30_000, interval: 100 } },
+})
 
 export default defineConfig({
   test: {
     projects: [
       project('unit', {
-        include: ['test/**/*.test.{ts,tsx}'], exclude: ['test/{cli,host,e2e,compat,live}/**'], setupFiles: 'test/support/setup-unit.ts',
-        isolate: false, testTimeout: 60_000, maxWorkers: '100%', sequence: { groupOrder: 0 }, expect: { poll: { timeout: 15_000, interval: 20 } },
+        include: ['test/**/*.test.{ts,tsx}'],
+        exclude: ['test/{cli,host,e2e,compat,live}/**'],
+        setupFiles: 'test/support/setup-unit.ts',
+        isolate: false,
+        testTimeout: 60_000,
+        maxWorkers: '100%',
+        sequence: { groupOrder: 0 },
+        expect: { poll: { timeout: 15_000, interval: 20 } },
       }),
-      project('cli', { include: ['test/cli/**/*.test.ts'], ...built, maxWorkers: '100%', sequence: { groupOrder: 1 }, expect: { poll: { timeout: 30_000 } } }),
+      project('cli', {
+        include: ['test/cli/**/*.test.ts'],
+        ...built,
+        maxWorkers: '100%',
+        sequence: { groupOrder: 1 },
+        expect: { poll: { timeout: 30_000 } },
+      }),
       project('host', { include: ['test/host/*.test.ts'], ...built, ...inEditor(2) }),
       project('e2e', { include: ['test/e2e/**/*.test.ts'], globalSetup: 'test/support/setup-vsix.ts', ...inEditor(3) }),
       project('compat', { include: ['test/compat/**/*.test.ts'], ...built, sequence: { groupOrder: 4 } }),

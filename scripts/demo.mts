@@ -10,4 +10,6 @@ const { cwd, prompt } = await prepareDemo(ROOT)
 console.error(`Scripted demo in ${cwd}\n\n$ reins --model replay/demo "${prompt}"\n`)
 const env = { ...process.env, REINS_HOME: join(dirname(cwd), 'home') }
 const stdio = [process.stdin.isTTY ? 'inherit' : 'ignore', 'inherit', 'inherit'] as const
-process.exitCode = spawnSync(process.execPath, [join(DIST, 'cli.js'), '--model', 'replay/demo', prompt], { cwd, env, stdio: [...stdio] }).status ?? 1
+process.exitCode =
+  spawnSync(process.execPath, [join(DIST, 'cli.js'), '--model', 'replay/demo', prompt], { cwd, env, stdio: [...stdio] })
+    .status ?? 1

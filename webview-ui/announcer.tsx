@@ -10,8 +10,13 @@ export function Announcer(): VNode {
   const hasRun = useRef(false)
   hasRun.current ||= Boolean(running)
   const last = rows.value.items.at(-1)
-  const early = (last?.kind === 'turn-end' && last.reason.kind !== 'completed') || (last?.kind === 'prompt' && last.blocked)
+  const early =
+    (last?.kind === 'turn-end' && last.reason.kind !== 'completed') || (last?.kind === 'prompt' && last.blocked)
   const ended = early ? t('Reins ended its turn early.') : t('Reins has replied.')
   const waiting = ask?.kind === 'approval' ? t('Reins is waiting for your approval.') : t('Reins has a question.')
-  return <div role="status" class="unseen">{ask ? waiting : running ? t('Reins is working.') : hasRun.current && ended}</div>
+  return (
+    <div role="status" class="unseen">
+      {ask ? waiting : running ? t('Reins is working.') : hasRun.current && ended}
+    </div>
+  )
 }

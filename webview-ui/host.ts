@@ -3,13 +3,17 @@ import type { HostMessage, Result, SavedPage } from '../src/view/protocol.ts'
 import type { Method, Params } from '../src/view/requests.ts'
 import { Store } from './store.ts'
 
-declare function acquireVsCodeApi(): { postMessage(message: unknown): void, getState(): SavedPage | undefined, setState(state: SavedPage): void }
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void
+  getState(): SavedPage | undefined
+  setState(state: SavedPage): void
+}
 
 export const vscode = acquireVsCodeApi()
 /** What went wrong last, until the user dismisses it or sends something. */
 export const failure = new Store<string | undefined>(undefined)
 
-const pending = new Map<number, { resolve(result: never): void, reject(error: Error): void }>()
+const pending = new Map<number, { resolve(result: never): void; reject(error: Error): void }>()
 // A reply that was meant for the page before a reload must match nothing.
 let nextId = Date.now()
 
@@ -30,7 +34,9 @@ export function tell<M extends Method>(method: M, params: Params<M>): void {
 }
 
 /** A click handler for one of the host's actions. */
-export const action = (name: Params<'act'>['action']) => (): void => { tell('act', { action: name }) }
+export const action = (name: Params<'act'>['action']) => (): void => {
+  tell('act', { action: name })
+}
 
 export function listen(receive: (message: Exclude<HostMessage, { type: 'reply' }>) => void): void {
   addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {

@@ -9,8 +9,10 @@ const CHORD_MS = 5000
 
 export function listenForKeys(): void {
   let chordEnds = 0
-  addEventListener('blur', () => { chordEnds = 0 })
-  addEventListener('keydown', (event) => {
+  addEventListener('blur', () => {
+    chordEnds = 0
+  })
+  addEventListener('keydown', event => {
     const { key, ctrlKey, metaKey, shiftKey, altKey, timeStamp } = event
     if (MODIFIERS.includes(key)) return
     // VS Code gets a copy of each key but cannot keep it from the page, so the second key of Ctrl+K Shift+X would be typed too.

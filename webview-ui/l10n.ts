@@ -2,7 +2,8 @@
 import { ageWriter } from '../src/view/tree/labels.ts'
 import { word, type Phrase } from '../src/view/wording/word.ts'
 
-const strings = JSON.parse(document.getElementById('strings')?.textContent ?? 'null') as Record<string, string> | null ?? undefined
+const strings =
+  (JSON.parse(document.getElementById('strings')?.textContent ?? 'null') as Record<string, string> | null) ?? undefined
 const language = document.documentElement.lang
 
 /** `message` must be a literal, so that the build can find it. `{0}` stands for the first value. */
@@ -28,7 +29,7 @@ export function formatDuration(ms: number): string {
   return t('{0} min {1} s', Math.floor(seconds / 60), seconds % 60)
 }
 
-export function formatCost({ cost, unpriced }: { cost: number, unpriced: number }): string {
+export function formatCost({ cost, unpriced }: { cost: number; unpriced: number }): string {
   if (unpriced) return t('cost unknown')
   return cost && cost < 0.001 ? '<$0.001' : `$${cost.toFixed(cost < 1 ? 3 : 2)}`
 }
@@ -37,5 +38,8 @@ export const formatAge = (time: number): string => ageWriter(language, Date.now(
 
 export function formatTime(iso: string): string {
   const time = new Date(iso)
-  return time.toLocaleString(language, { timeStyle: 'short', ...time.toDateString() !== new Date().toDateString() && { dateStyle: 'medium' } })
+  return time.toLocaleString(language, {
+    timeStyle: 'short',
+    ...(time.toDateString() !== new Date().toDateString() && { dateStyle: 'medium' }),
+  })
 }

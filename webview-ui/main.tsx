@@ -17,11 +17,14 @@ function follow(cue: Cue): void {
   else focusComposer()
 }
 
-listen((message) => {
+listen(message => {
   switch (message.type) {
-    case 'changes': return applyChanges(message.changes)
-    case 'state': return state.set({ ...state.value, ...message.state })
-    case 'cue': return follow(message.cue)
+    case 'changes':
+      return applyChanges(message.changes)
+    case 'state':
+      return state.set({ ...state.value, ...message.state })
+    case 'cue':
+      return follow(message.cue)
     case 'reset':
       if (message.sessionId !== sessionId.value) {
         for (const store of [overlay, failure]) store.set(undefined)
@@ -38,7 +41,9 @@ listen((message) => {
   }
 })
 
-addEventListener('focus', () => { tell('focused', {}) })
+addEventListener('focus', () => {
+  tell('focused', {})
+})
 passFocusOn(composerBox)
 listenForKeys()
 render(<App />, document.body)

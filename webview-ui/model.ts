@@ -14,7 +14,7 @@ export const rows = new Store<Page>({ from: 0, total: 0, items: [] })
 /** Whether the view sticks to the end of the transcript. */
 export const following = new Store(true)
 /** The row to scroll to and open. `query` is the text to mark in it. */
-export const target = new Store<{ readonly at: number, readonly query?: string } | undefined>(undefined)
+export const target = new Store<{ readonly at: number; readonly query?: string } | undefined>(undefined)
 export const overlay = new Store<'find' | 'trajectory' | undefined>(undefined)
 /** What the user has opened or closed, by key. It outlives the elements, which go when they leave the screen. */
 export const toggled = new Store<Readonly<Record<string, boolean>>>({})
@@ -45,7 +45,11 @@ export function applyChanges(changes: readonly Change[]): void {
   }
   // Rows go from the end that the user is not reading.
   const extra = Math.max(0, items.length - KEPT_ROWS)
-  rows.set(following.value ? { from: from + extra, total, items: items.slice(extra) } : { from, total, items: items.slice(0, KEPT_ROWS) })
+  rows.set(
+    following.value
+      ? { from: from + extra, total, items: items.slice(extra) }
+      : { from, total, items: items.slice(0, KEPT_ROWS) },
+  )
 }
 
 export async function loadMore(side: 'earlier' | 'later'): Promise<void> {

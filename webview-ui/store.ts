@@ -16,7 +16,9 @@ export class Store<T> {
 
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener)
-    return () => { this.listeners.delete(listener) }
+    return () => {
+      this.listeners.delete(listener)
+    }
   }
 }
 
@@ -27,7 +29,9 @@ export function useSelected<T, Part>(store: Store<T>, select: (value: T) => Part
   const latest = useRef({ part, select })
   latest.current = { part, select }
   useLayoutEffect(() => {
-    const check = (): void => { if (latest.current.select(store.value) !== latest.current.part) render() }
+    const check = (): void => {
+      if (latest.current.select(store.value) !== latest.current.part) render()
+    }
     check()
     return store.subscribe(check)
   }, [store])

@@ -19,28 +19,45 @@ export function Welcome(): VNode {
       </svg>
       <h1>{t('What shall we work on?')}</h1>
       <p class="dim">{t('Reins reads your code, edits it and runs commands. You keep or undo each change.')}</p>
-      {model?.usable === false
-        ? (
-            <div class="actions">
-              <Button primary onClick={action('setApiKey')}>{t('Set API key')}</Button>
-              <Button onClick={action('playDemo')}>{t('Play the scripted demo')}</Button>
-            </div>
-          )
-        : (
-            <ul class="tips dim">
-              <li><kbd>@</kbd>{t('Add context')}</li>
-              <li><kbd>/</kbd>{t('Commands and skills')}</li>
-              <li><kbd>↑</kbd>{t('Earlier prompts')}</li>
-            </ul>
-          )}
+      {model?.usable === false ? (
+        <div class="actions">
+          <Button primary onClick={action('setApiKey')}>
+            {t('Set API key')}
+          </Button>
+          <Button onClick={action('playDemo')}>{t('Play the scripted demo')}</Button>
+        </div>
+      ) : (
+        <ul class="tips dim">
+          <li>
+            <kbd>@</kbd>
+            {t('Add context')}
+          </li>
+          <li>
+            <kbd>/</kbd>
+            {t('Commands and skills')}
+          </li>
+          <li>
+            <kbd>↑</kbd>
+            {t('Earlier prompts')}
+          </li>
+        </ul>
+      )}
       {Boolean(recent?.length) && (
         <section class="recent" aria-label={t('Recent sessions')}>
           <header>
             <h2>{t('Recent sessions')}</h2>
-            <button class="link" onClick={action('searchSessions')}>{t('Search')}</button>
+            <button class="link" onClick={action('searchSessions')}>
+              {t('Search')}
+            </button>
           </header>
           {recent?.map(({ id, title, updatedAt, status }) => (
-            <button key={id} class="line" onClick={() => { tell('openSession', { sessionId: id }) }}>
+            <button
+              key={id}
+              class="line"
+              onClick={() => {
+                tell('openSession', { sessionId: id })
+              }}
+            >
               <Icon name={STATUS_ICONS[status]} />
               <span class="cut grow">{title}</span>
               <span class="dim">{formatAge(updatedAt)}</span>

@@ -24,5 +24,12 @@ export async function packageVsix(): Promise<void> {
   await buildAll()
   const { createVSIX } = await import('@vscode/vsce')
   // The extension has a page of its own, since VS Code cannot follow the README's links to pictures and docs.
-  await createVSIX({ cwd: ROOT, packagePath: VSIX, readmePath: 'media/extension.md', dependencies: false, allowMissingRepository: true, rewriteRelativeLinks: false })
+  await createVSIX({
+    cwd: ROOT,
+    packagePath: VSIX,
+    readmePath: 'media/extension.md',
+    dependencies: false,
+    allowMissingRepository: true,
+    rewriteRelativeLinks: false,
+  })
 }

@@ -29,18 +29,30 @@ export function bundlesPlugin({ split = false } = {}): Plugin {
 
 function indexModule(): string {
   const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')) as { version: string }
-  const loaders = readdirSync(BUNDLES).filter(name => !ALWAYS_LOADED.includes(name)).map(name => `${quote(name)}: () => import(${quote(`reins:bundle/${name}`)})`)
+  const loaders = readdirSync(BUNDLES)
+    .filter(name => !ALWAYS_LOADED.includes(name))
+    .map(name => `${quote(name)}: () => import(${quote(`reins:bundle/${name}`)})`)
   return `export const version = ${quote(version)}\nexport const optionalBundles = { ${loaders.join(', ')} }`
 }
 
 async function readBundle(name: string): Promise<Patch[]> {
   const { readPatches } = await runSourceModule<typeof PatchFile>(join(ROOT, 'src', 'boot', 'patch-file.ts'))
-  return readdirSync(join(BUNDLES, name)).filter(file => file.endsWith('.yml')).sort().flatMap(file => readPatches(join(BUNDLES, name, file)).patches)
+  return readdirSync(join(BUNDLES, name))
+    .filter(file => file.endsWith('.yml'))
+    .sort()
+    .flatMap(file => readPatches(join(BUNDLES, name, file)).patches)
 }
 
 /** The rows that the patches add. Those in a disabled group count as disabled. */
 function insertedRows(patches: readonly Patch[]): Row[] {
-  const withMembers = (row: Row): Row[] => [row, ...row.group ? (row.config as Row[] | undefined ?? []).flatMap(member => withMembers({ disabled: Boolean(row.disabled), ...member })) : []]
+  const withMembers = (row: Row): Row[] => [
+    row,
+    ...(row.group
+      ? ((row.config as Row[] | undefined) ?? []).flatMap(member =>
+          withMembers({ disabled: Boolean(row.disabled), ...member }),
+        )
+      : []),
+  ]
   return patches.flatMap(patch => ('insert' in patch ? patch.insert.flatMap(withMembers) : []))
 }
 
@@ -49,15 +61,24 @@ export async function shippedRows(): Promise<Row[]> {
 }
 
 /** One for each plugin that the patches name. */
-async function pluginsOf(patches: readonly Patch[]): Promise<{ name: string, path: string, disabled: boolean, aboutLogs: boolean }[]> {
+async function pluginsOf(
+  patches: readonly Patch[],
+): Promise<{ name: string; path: string; disabled: boolean; aboutLogs: boolean }[]> {
   const { isAboutLogs } = await runSourceModule<typeof SessionsRows>(join(ROOT, 'src', 'cli', 'sessions', 'rows.ts'))
   const rows = new Map(insertedRows(patches).flatMap(row => (row.name && !row.group ? [[row.name, row]] : [])))
-  return [...rows].map(([name, row]) => ({ name, path: quote(join(ROOT, 'src', `${name.replace(/^reins\//, '')}.ts`)), disabled: Boolean(row.disabled), aboutLogs: isAboutLogs(name) }))
+  return [...rows].map(([name, row]) => ({
+    name,
+    path: quote(join(ROOT, 'src', `${name.replace(/^reins\//, '')}.ts`)),
+    disabled: Boolean(row.disabled),
+    aboutLogs: isAboutLogs(name),
+  }))
 }
 
 async function bundleModule(bundle: string, split: boolean): Promise<string> {
   const patches = await readBundle(bundle)
-  const imports = split ? [`let loading; const agentRows = () => loading ??= import(${quote(`reins:agent-rows/${bundle}`)})`] : []
+  const imports = split
+    ? [`let loading; const agentRows = () => loading ??= import(${quote(`reins:agent-rows/${bundle}`)})`]
+    : []
   const loaders = (await pluginsOf(patches)).map(({ name, path, disabled, aboutLogs }, at) => {
     if (disabled) return `${quote(name)}: () => import(${path})`
     if (split && !aboutLogs) return `${quote(name)}: () => agentRows().then(rows => rows.plugin${at})`
@@ -69,5 +90,9 @@ async function bundleModule(bundle: string, split: boolean): Promise<string> {
 
 async function agentRowsModule(bundle: string): Promise<string> {
   const plugins = await pluginsOf(await readBundle(bundle))
-  return plugins.flatMap(({ path, disabled, aboutLogs }, at) => (disabled || aboutLogs ? [] : `export * as plugin${at} from ${path}`)).join('\n')
+  return plugins
+    .flatMap(({ path, disabled, aboutLogs }, at) =>
+      disabled || aboutLogs ? [] : `export * as plugin${at} from ${path}`,
+    )
+    .join('\n')
 }

@@ -8,8 +8,14 @@ const EDITS: readonly (readonly [from: string | RegExp, to: string])[] = [
     'const services = this.ctx.reflect.store; for (const key of Reflect.ownKeys(services)) {\nconst impl = services[key];',
   ],
   // Every use of a service makes an error in case it is missing. Now the error is made when it is thrown.
-  ['new Error(`cannot get property "${prop}" without inject`)', '{ message: `cannot get property "${prop}" without inject` }'],
-  ['function enhanceError(error) {', 'function enhanceError(error) { if (!(error instanceof Error)) return new Error(error.message);'],
+  [
+    'new Error(`cannot get property "${prop}" without inject`)',
+    '{ message: `cannot get property "${prop}" without inject` }',
+  ],
+  [
+    'function enhanceError(error) {',
+    'function enhanceError(error) { if (!(error instanceof Error)) return new Error(error.message);',
+  ],
   // Every effect captures stacks, to splice into that of a failure. A failure now keeps its own stack.
   [/(?:\/\* @__PURE__ \*\/ )?new Error\(\)/g, '{ stack: "" }'],
   // Each call of a listener goes through one proxy, and through another for every argument.
@@ -54,7 +60,7 @@ export function cordisPlugin(): Plugin {
   }
 }
 
-function edit(code: string, [from, to]: typeof EDITS[number]): string {
+function edit(code: string, [from, to]: (typeof EDITS)[number]): string {
   const edited = code.replace(from, to)
   if (edited === code) throw new Error(`Cordis no longer holds ${String(from)}. See whether this edit is still needed.`)
   return edited

@@ -15,7 +15,9 @@ export function fileImportsPlugin(workers?: Map<string, string>): Plugin {
     name: 'reins-file-imports',
     resolveId(id, importer = ROOT) {
       const [, kind, path = ''] = PREFIXED.exec(id) ?? []
-      return kind ? `\0${kind}:${kind === 'asset' ? join(ROOT, 'node_modules', path) : resolve(dirname(importer), path)}?path` : null
+      return kind
+        ? `\0${kind}:${kind === 'asset' ? join(ROOT, 'node_modules', path) : resolve(dirname(importer), path)}?path`
+        : null
     },
     load(id) {
       const [, kind, path = ''] = PREFIXED.exec(id.replace(/\?path$/, '')) ?? []

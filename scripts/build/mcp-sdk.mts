@@ -6,6 +6,9 @@ const SHIMS = /@modelcontextprotocol[/\\]client[/\\]dist[/\\]shimsNode\.mjs$/
 export function mcpSdkPlugin(): Plugin {
   return {
     name: 'reins-mcp-sdk',
-    load: { filter: { id: SHIMS }, handler: () => 'export const CORS_IS_POSSIBLE = false\nexport class DefaultJsonSchemaValidator {}' },
+    load: {
+      filter: { id: SHIMS },
+      handler: () => 'export const CORS_IS_POSSIBLE = false\nexport class DefaultJsonSchemaValidator {}',
+    },
   }
 }

@@ -1,10 +1,21 @@
 /** `reins:catalogue/<vendor>`: one vendor's context sizes and prices, cut out of `@pydantic/genai-prices`, which is too slow to load whole. */
-import { findProvider, type ConditionalPrice, type MatchLogic, type ModelInfo, type TieredPrices } from '@pydantic/genai-prices'
+import {
+  findProvider,
+  type ConditionalPrice,
+  type MatchLogic,
+  type ModelInfo,
+  type TieredPrices,
+} from '@pydantic/genai-prices'
 import type { Plugin } from 'rolldown'
 import type { CatalogueEntry, Rate } from '../../src/llm/catalogue/lookup.ts'
 
 const PREFIX = 'reins:catalogue/'
-const UNITS = { input: 'input_mtok', output: 'output_mtok', cacheRead: 'cache_read_mtok', cacheWrite: 'cache_write_mtok' }
+const UNITS = {
+  input: 'input_mtok',
+  output: 'output_mtok',
+  cacheRead: 'cache_read_mtok',
+  cacheWrite: 'cache_write_mtok',
+}
 
 export function modelCataloguePlugin(): Plugin {
   return {
@@ -21,7 +32,12 @@ export function modelCataloguePlugin(): Plugin {
 }
 
 function entryOf({ name, match, context_window: contextWindow, prices }: ModelInfo): CatalogueEntry {
-  return { label: name, pattern: `^${patternOf(match)}`, contextWindow, rates: (Array.isArray(prices) ? prices : [{ prices }]).flatMap(rateOf) }
+  return {
+    label: name,
+    pattern: `^${patternOf(match)}`,
+    contextWindow,
+    rates: (Array.isArray(prices) ? prices : [{ prices }]).flatMap(rateOf),
+  }
 }
 
 /** Lookaheads only, so that patterns can be joined. */
@@ -36,16 +52,26 @@ function patternOf(match: MatchLogic): string {
 }
 
 function rateOf({ constraint, prices }: ConditionalPrice): Rate[] {
-  const units = Object.entries(UNITS).flatMap(([name, key]) => (prices[key] === undefined ? [] : [{ name, ...tiered(prices[key]) }]))
+  const units = Object.entries(UNITS).flatMap(([name, key]) =>
+    prices[key] === undefined ? [] : [{ name, ...tiered(prices[key]) }],
+  )
   const base = Object.fromEntries(units.map(({ name, base }) => [name, base]))
   const { input, output } = base
   if (input === undefined || output === undefined) return []
-  const steps = units.flatMap(({ name, tiers }) => tiers.map(({ start, price }) => ({ name, start, price }))).sort((a, b) => a.start - b.start)
-  const tiers = [...new Set(steps.map(({ start }) => start))]
-    .map(above => ({ above, ...Object.fromEntries(steps.filter(({ start }) => start === above).map(({ name, price }) => [name, price])) }))
-  const price = { ...base, input, output, ...tiers.length > 0 && { tiers } }
+  const steps = units
+    .flatMap(({ name, tiers }) => tiers.map(({ start, price }) => ({ name, start, price })))
+    .sort((a, b) => a.start - b.start)
+  const tiers = [...new Set(steps.map(({ start }) => start))].map(above => ({
+    above,
+    ...Object.fromEntries(steps.filter(({ start }) => start === above).map(({ name, price }) => [name, price])),
+  }))
+  const price = { ...base, input, output, ...(tiers.length > 0 && { tiers }) }
   if (!constraint) return [{ price }]
-  return [constraint.type === 'start_date' ? { price, since: constraint.start_date } : { price, daily: [constraint.start_time, constraint.end_time] }]
+  return [
+    constraint.type === 'start_date'
+      ? { price, since: constraint.start_date }
+      : { price, daily: [constraint.start_time, constraint.end_time] },
+  ]
 }
 
 function tiered(price: number | TieredPrices): Pick<TieredPrices, 'base' | 'tiers'> {

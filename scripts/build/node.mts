@@ -24,7 +24,13 @@ export async function buildNode(): Promise<string[]> {
   const shared = { cwd: ROOT, platform: 'node', external: ['vscode', `./${ZSTD_BINARY}`] } satisfies BuildOptions
   // One character beyond ASCII makes Node decode a whole file slowly, and V8 keep it at two bytes a character.
   const minify = !debug && { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } }
-  const format = { dir: DIST, format: 'cjs', dynamicImportInCjs: false, minify, sourcemap: debug } satisfies OutputOptions
+  const format = {
+    dir: DIST,
+    format: 'cjs',
+    dynamicImportInCjs: false,
+    minify,
+    sourcemap: debug,
+  } satisfies OutputOptions
   const startUp = startUpChunk()
   const workers = new Map<string, string>()
   const { output } = await build({
@@ -33,13 +39,30 @@ export async function buildNode(): Promise<string[]> {
     preserveEntrySignatures: 'allow-extension',
     transform: { target: TARGET },
     plugins: [
-      bundlesPlugin({ split: true }), modelCataloguePlugin(), toolInputsPlugin(), fileImportsPlugin(workers), zodPlugin(), cordisPlugin(), mcpSdkPlugin(), startUp.plugin,
+      bundlesPlugin({ split: true }),
+      modelCataloguePlugin(),
+      toolInputsPlugin(),
+      fileImportsPlugin(workers),
+      zodPlugin(),
+      cordisPlugin(),
+      mcpSdkPlugin(),
+      startUp.plugin,
     ],
-    output: { ...format, entryFileNames: ({ name }) => (name === 'main' ? HASHED : '[name].js'), chunkFileNames: HASHED, codeSplitting: startUp.codeSplitting },
+    output: {
+      ...format,
+      entryFileNames: ({ name }) => (name === 'main' ? HASHED : '[name].js'),
+      chunkFileNames: HASHED,
+      codeSplitting: startUp.codeSplitting,
+    },
   })
   const chunks = output.filter((file): file is OutputChunk => file.type === 'chunk')
   const main = chunks.find(({ isEntry, name }) => isEntry && name === 'main')?.fileName
-  await build({ ...shared, input: { cli: 'src/cli/launch.ts' }, transform: { target: TARGET, define: { MAIN_FILE: JSON.stringify(`./${main}`) } }, output: format })
+  await build({
+    ...shared,
+    input: { cli: 'src/cli/launch.ts' },
+    transform: { target: TARGET, define: { MAIN_FILE: JSON.stringify(`./${main}`) } },
+    output: format,
+  })
   copyFileSync(join(ROOT, 'node_modules/@foxglove/wasm-zstd/dist', ZSTD_BINARY), join(DIST, ZSTD_BINARY))
   writeFileSync(join(DIST, 'package.json'), '{"type":"commonjs"}\n')
   chmodSync(join(DIST, 'cli.js'), 0o755)
@@ -47,7 +70,13 @@ export async function buildNode(): Promise<string[]> {
   refuseSecondCopies(modules)
   // A thread shares no loaded code, so each is one file of just what it needs.
   for (const [entryFileNames, input] of workers) {
-    const worker = await build({ ...shared, input, transform: { target: TARGET }, plugins: [fileImportsPlugin(workers)], output: { ...format, entryFileNames, codeSplitting: false } })
+    const worker = await build({
+      ...shared,
+      input,
+      transform: { target: TARGET },
+      plugins: [fileImportsPlugin(workers)],
+      output: { ...format, entryFileNames, codeSplitting: false },
+    })
     modules.push(...worker.output[0].moduleIds)
   }
   return modules
@@ -59,7 +88,8 @@ function refuseSecondCopies(modules: readonly string[]): void {
     const [, folder, name, commonJs = ''] = SINGLE_COPY.exec(id) ?? []
     if (!folder || !name) continue
     const copy = folder + commonJs
-    if ((copies.get(name) ?? copy) !== copy) throw new Error(`The build holds two copies of ${name}; the second came in with ${id}.`)
+    if ((copies.get(name) ?? copy) !== copy)
+      throw new Error(`The build holds two copies of ${name}; the second came in with ${id}.`)
     copies.set(name, copy)
   }
   const twice = modules.find((id, at) => modules.indexOf(id) < at && !id.startsWith('\0'))

@@ -13,7 +13,9 @@ export function runSourceModule<Exports>(path: string): Promise<Exports> {
 
 async function run(path: string): Promise<unknown> {
   const bundle = await rolldown({ input: path, platform: 'node', external: /^[^./\\](?!:)/ })
-  const { output: [{ code }] } = await bundle.generate({ format: 'cjs' })
+  const {
+    output: [{ code }],
+  } = await bundle.generate({ format: 'cjs' })
   await bundle.close()
   const exports = {}
   compileFunction(code, ['exports', 'require'], { filename: path }).call(undefined, exports, createRequire(path))

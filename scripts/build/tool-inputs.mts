@@ -20,14 +20,20 @@ export function toolInputsPlugin(): Plugin {
     async load(id) {
       if (id.endsWith(REAL)) return readFileSync(id.slice(0, -REAL.length), 'utf8')
       if (!/[/\\]src[/\\].*[/\\]inputs\.ts$/.test(id)) return null
-      const { parametersOf } = await (converter ??= runSourceModule(join(ROOT, 'src', 'agent', 'tools', 'parameters.ts')))
-      return Object.entries(await runSourceModule<Record<string, StandardSchemaV1>>(id)).map(([name, schema]) => `
+      const { parametersOf } = await (converter ??= runSourceModule(
+        join(ROOT, 'src', 'agent', 'tools', 'parameters.ts'),
+      ))
+      return Object.entries(await runSourceModule<Record<string, StandardSchemaV1>>(id))
+        .map(
+          ([name, schema]) => `
         export const ${name} = { '~standard': {
           version: 1,
           vendor: 'zod',
           validate: value => require(${JSON.stringify(id + REAL)}).${name}['~standard'].validate(value),
           jsonSchema: { input: () => (${JSON.stringify(parametersOf(schema))}) },
-        } }`).join('\n')
+        } }`,
+        )
+        .join('\n')
     },
   }
 }

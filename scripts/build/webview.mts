@@ -16,8 +16,16 @@ export async function buildWebview(): Promise<string[]> {
     tsconfig: 'webview-ui/tsconfig.json',
     output: { dir, format: 'esm', minify: true },
   })
-  const sheets = [join(CODICONS, 'codicon.css'), ...globSync('webview-ui/**/*.css', { cwd: ROOT }).sort().map(file => join(ROOT, file))]
+  const sheets = [
+    join(CODICONS, 'codicon.css'),
+    ...globSync('webview-ui/**/*.css', { cwd: ROOT })
+      .sort()
+      .map(file => join(ROOT, file)),
+  ]
   writeFileSync(join(dir, 'main.css'), sheets.map(file => readFileSync(file, 'utf8')).join('\n'))
   copyFileSync(join(CODICONS, 'codicon.ttf'), join(dir, 'codicon.ttf'))
-  return [join(CODICONS, 'codicon.css'), ...output.filter((file): file is OutputChunk => file.type === 'chunk').flatMap(chunk => chunk.moduleIds)]
+  return [
+    join(CODICONS, 'codicon.css'),
+    ...output.filter((file): file is OutputChunk => file.type === 'chunk').flatMap(chunk => chunk.moduleIds),
+  ]
 }

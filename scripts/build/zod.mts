@@ -16,7 +16,9 @@ export function zodPlugin(): Plugin {
   let real = ''
   return {
     name: 'reins-zod',
-    buildStart() { real = this.emitFile({ type: 'chunk', id: REAL, name: 'zod' }) },
+    buildStart() {
+      real = this.emitFile({ type: 'chunk', id: REAL, name: 'zod' })
+    },
     resolveId: {
       filter: { id: [/reins:(deferred-)?zod/, /zod-messages\.ts$/] },
       handler(id, importer) {
@@ -28,15 +30,23 @@ export function zodPlugin(): Plugin {
     load: {
       filter: { id: [/reins:((deferred-)?zod|nothing)$/, LOCALES] },
       handler(id) {
-        if (id === DEFERRED) return `import { deferZod } from ${quote(DEFERRER)}\nexport const z = deferZod(() => require(${quote(REAL_FILE)}).z)`
+        if (id === DEFERRED)
+          return `import { deferZod } from ${quote(DEFERRER)}\nexport const z = deferZod(() => require(${quote(REAL_FILE)}).z)`
         if (id === REAL) return `import ${quote(MESSAGES)}\nexport * as z from 'zod/mini'`
-        return id === NOTHING ? '' : 'export { default as en } from \'./en.js\''
+        return id === NOTHING ? '' : "export { default as en } from './en.js'"
       },
     },
     transform: {
       filter: { code: IMPORT },
-      handler: (code, id) => (id.startsWith(SOURCE) && id !== MESSAGES ? { code: code.replace(IMPORT, 'import { z } from \'reins:deferred-zod\''), map: null } : null),
+      handler: (code, id) =>
+        id.startsWith(SOURCE) && id !== MESSAGES
+          ? { code: code.replace(IMPORT, "import { z } from 'reins:deferred-zod'"), map: null }
+          : null,
     },
-    renderChunk(code) { return code.includes(REAL_FILE) ? { code: code.replace(REAL_FILE, `./${this.getFileName(real)}`), map: null } : null },
+    renderChunk(code) {
+      return code.includes(REAL_FILE)
+        ? { code: code.replace(REAL_FILE, `./${this.getFileName(real)}`), map: null }
+        : null
+    },
   }
 }

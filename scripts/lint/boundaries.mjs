@@ -29,24 +29,39 @@ function breach(file, specifier) {
 
 const imports = new Map()
 function valueImports(file) {
-  if (!imports.has(file)) imports.set(file, [...readFileSync(file, 'utf8').matchAll(VALUE_IMPORT)].map(match => resolve(dirname(file), match[1])))
+  if (!imports.has(file))
+    imports.set(
+      file,
+      [...readFileSync(file, 'utf8').matchAll(VALUE_IMPORT)].map(match => resolve(dirname(file), match[1])),
+    )
   return imports.get(file)
 }
 
 function reaches(from, goal, seen = new Set()) {
-  return from === goal || (!seen.has(from) && seen.add(from) && valueImports(from).some(next => reaches(next, goal, seen)))
+  return (
+    from === goal || (!seen.has(from) && seen.add(from) && valueImports(from).some(next => reaches(next, goal, seen)))
+  )
 }
 
 export const boundaries = {
   create(context) {
-    const check = (node) => {
+    const check = node => {
       const specifier = node.source?.value
       if (typeof specifier !== 'string') return
-      const loadsAtStart = specifier.startsWith('.') && node.type !== 'ImportExpression' && (node.importKind ?? node.exportKind) !== 'type'
-      const message = breach(context.filename, specifier)
-        || (loadsAtStart && reaches(resolve(dirname(context.filename), specifier), context.filename) && 'This import makes a cycle.')
+      const loadsAtStart =
+        specifier.startsWith('.') && node.type !== 'ImportExpression' && (node.importKind ?? node.exportKind) !== 'type'
+      const message =
+        breach(context.filename, specifier) ||
+        (loadsAtStart &&
+          reaches(resolve(dirname(context.filename), specifier), context.filename) &&
+          'This import makes a cycle.')
       if (message) context.report({ node, message })
     }
-    return { ImportDeclaration: check, ImportExpression: check, ExportNamedDeclaration: check, ExportAllDeclaration: check }
+    return {
+      ImportDeclaration: check,
+      ImportExpression: check,
+      ExportNamedDeclaration: check,
+      ExportAllDeclaration: check,
+    }
   },
 }

@@ -8,7 +8,11 @@ const REPORT = join(ROOT, '.test-output', 'e2e.json')
 const MOST_RETRIED = 3
 
 function run(...args: string[]): void {
-  execFileSync(process.execPath, [join(ROOT, 'node_modules', 'vitest', 'vitest.mjs'), 'run', '--project', 'e2e', ...args], { stdio: 'inherit' })
+  execFileSync(
+    process.execPath,
+    [join(ROOT, 'node_modules', 'vitest', 'vitest.mjs'), 'run', '--project', 'e2e', ...args],
+    { stdio: 'inherit' },
+  )
 }
 
 export function runBrowserSuite(): void {
@@ -17,7 +21,9 @@ export function runBrowserSuite(): void {
   try {
     run('--reporter=default', '--reporter=json', `--outputFile.json=${REPORT}`)
   } catch (error) {
-    const { testResults } = JSON.parse(readFileSync(REPORT, 'utf8')) as { testResults: { name: string, status: string }[] }
+    const { testResults } = JSON.parse(readFileSync(REPORT, 'utf8')) as {
+      testResults: { name: string; status: string }[]
+    }
     const failed = testResults.filter(({ status }) => status === 'failed').map(({ name }) => relative(ROOT, name))
     if (!failed.length || failed.length > MOST_RETRIED) throw error
     run(...failed)

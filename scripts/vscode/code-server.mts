@@ -9,7 +9,13 @@ import { CACHE } from '../paths.mts'
 const VERSION = '4.117.0'
 const ENTRY = join('out', 'node', 'entry.js')
 const START_TIMEOUT_MS = 90_000
-const QUIET_FLAGS = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override', '--disable-proxy', '--ignore-last-opened']
+const QUIET_FLAGS = [
+  '--disable-telemetry',
+  '--disable-update-check',
+  '--disable-getting-started-override',
+  '--disable-proxy',
+  '--ignore-last-opened',
+]
 const CLEAN_WINDOW = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -35,18 +41,26 @@ export interface CodeServerOptions {
   readonly trust?: boolean | undefined
 }
 
-export interface CodeServer { readonly origin: string, stop(): Promise<void> }
+export interface CodeServer {
+  readonly origin: string
+  stop(): Promise<void>
+}
 
 /** The server's entry script. Unless `REINS_CODE_SERVER` names an installed one's folder, the first call installs it from npm, which takes about a minute and 600 MB. */
 function entry(): string {
   if (process.env.REINS_CODE_SERVER) return join(process.env.REINS_CODE_SERVER, ENTRY)
   const home = join(CACHE, `code-server-${VERSION}`)
   if (!existsSync(home)) {
-    if (process.platform === 'win32') throw new Error('code-server does not run on Windows. Install VS Code, or run this under WSL.')
+    if (process.platform === 'win32')
+      throw new Error('code-server does not run on Windows. Install VS Code, or run this under WSL.')
     console.error(`Installing code-server ${VERSION} in ${home}`)
     const staging = `${home}.${process.pid}`
     const vscode = join(staging, 'node_modules', 'code-server', 'lib', 'vscode')
-    const install = (cwd: string, args: string): unknown => execSync(`npm install --ignore-scripts --no-audit --no-fund --loglevel=error ${args}`, { cwd, stdio: ['ignore', 2, 2] })
+    const install = (cwd: string, args: string): unknown =>
+      execSync(`npm install --ignore-scripts --no-audit --no-fund --loglevel=error ${args}`, {
+        cwd,
+        stdio: ['ignore', 2, 2],
+      })
     try {
       mkdirSync(staging, { recursive: true })
       writeFileSync(join(staging, 'package.json'), '{}')
@@ -62,17 +76,31 @@ function entry(): string {
 }
 
 function launch({ dir, extensionsDir, env }: CodeServerOptions, args: string[]): ReturnType<typeof spawn> {
-  const folders = ['--config', join(dir, 'config.yaml'), '--user-data-dir', join(dir, 'data'), '--extensions-dir', extensionsDir]
+  const folders = [
+    '--config',
+    join(dir, 'config.yaml'),
+    '--user-data-dir',
+    join(dir, 'data'),
+    '--extensions-dir',
+    extensionsDir,
+  ]
   mkdirSync(dir, { recursive: true })
   writeFileSync(join(dir, 'config.yaml'), 'cert: false\n')
-  return spawn(process.execPath, [entry(), ...folders, ...args], { env: { ...env, EXTENSIONS_GALLERY: '{}', XDG_DATA_HOME: join(dir, 'xdg') }, stdio: ['ignore', 'pipe', 'pipe'], detached: true })
+  return spawn(process.execPath, [entry(), ...folders, ...args], {
+    env: { ...env, EXTENSIONS_GALLERY: '{}', XDG_DATA_HOME: join(dir, 'xdg') },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: true,
+  })
 }
 
 export async function installExtension(options: CodeServerOptions, vsix: string): Promise<void> {
   const child = launch(options, ['--install-extension', vsix])
   let output = ''
-  for (const stream of [child.stdout, child.stderr]) stream?.on('data', (data) => { output += String(data) })
-  const [code] = await once(child, 'close') as [number]
+  for (const stream of [child.stdout, child.stderr])
+    stream?.on('data', data => {
+      output += String(data)
+    })
+  const [code] = (await once(child, 'close')) as [number]
   if (code !== 0) throw new Error(`code-server could not install ${vsix}:\n${output}`)
 }
 
@@ -80,7 +108,14 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
   const { dir, settings, password, trust } = options
   mkdirSync(join(dir, 'data', 'User'), { recursive: true })
   writeFileSync(join(dir, 'data', 'User', 'settings.json'), JSON.stringify({ ...CLEAN_WINDOW, ...settings }))
-  const args = ['--bind-addr', '127.0.0.1:0', '--auth', password ? 'password' : 'none', ...QUIET_FLAGS, ...trust ? [] : ['--disable-workspace-trust']]
+  const args = [
+    '--bind-addr',
+    '127.0.0.1:0',
+    '--auth',
+    password ? 'password' : 'none',
+    ...QUIET_FLAGS,
+    ...(trust ? [] : ['--disable-workspace-trust']),
+  ]
   const child = launch({ ...options, env: { ...options.env, PASSWORD: password } }, args)
   const exited = once(child, 'exit')
   const kill = (): void => {
@@ -98,11 +133,13 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
   }
   let output = ''
   const listening = new Promise<string>((resolve, reject) => {
-    const fail = (): void => { reject(new Error(`code-server did not start:\n${output}`)) }
+    const fail = (): void => {
+      reject(new Error(`code-server did not start:\n${output}`))
+    }
     setTimeout(fail, START_TIMEOUT_MS).unref()
     void exited.then(fail)
     for (const stream of [child.stdout, child.stderr]) {
-      stream?.on('data', (data) => {
+      stream?.on('data', data => {
         output = (output + String(data)).slice(-10_000)
         const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(output)?.[1]
         if (origin) resolve(origin)

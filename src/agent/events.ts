@@ -4,31 +4,52 @@ import type { CallConfig, CancelCause, StepPosition } from '../session/events.ts
 import type { Failure, UserMessage } from '../session/messages.ts'
 import type { Agent, AgentStatus } from './service.ts'
 
-export interface StepEvent extends StepPosition { readonly agent: Agent, readonly signal: AbortSignal }
-export interface PreStepEvent extends StepEvent { readonly messages: readonly UserMessage[] }
-export type PreStepDecision = { readonly kind: 'reject' } | { readonly kind: 'enter', readonly messages: readonly UserMessage[] }
+export interface StepEvent extends StepPosition {
+  readonly agent: Agent
+  readonly signal: AbortSignal
+}
+export interface PreStepEvent extends StepEvent {
+  readonly messages: readonly UserMessage[]
+}
+export type PreStepDecision =
+  { readonly kind: 'reject' } | { readonly kind: 'enter'; readonly messages: readonly UserMessage[] }
 
-export interface RetryPolicy { readonly mode: 'normal' | 'always', readonly maxRetries?: number }
-export interface RequestErrorEvent extends StepEvent { readonly provider: string, readonly failure: Failure, readonly retryPolicy: RetryPolicy | undefined }
+export interface RetryPolicy {
+  readonly mode: 'normal' | 'always'
+  readonly maxRetries?: number
+}
+export interface RequestErrorEvent extends StepEvent {
+  readonly provider: string
+  readonly failure: Failure
+  readonly retryPolicy: RetryPolicy | undefined
+}
 export type RequestErrorDecision = { readonly kind: 'retry' } | undefined
 
-export interface HeadlessFlags { readonly model?: string | undefined, readonly effort?: string | undefined, readonly permission?: string | undefined, readonly preset?: string | undefined }
+export interface HeadlessFlags {
+  readonly model?: string | undefined
+  readonly effort?: string | undefined
+  readonly permission?: string | undefined
+  readonly preset?: string | undefined
+}
 
-export interface InboxEvent { readonly agent: Agent, readonly message: UserMessage }
+export interface InboxEvent {
+  readonly agent: Agent
+  readonly message: UserMessage
+}
 
 declare module '@deepseek-ai/cordis' {
   interface Events {
     /** Serial, before anyone else hears of a created or resumed agent. A throw refuses the agent. */
-    'agent/setup'(event: { agent: Agent, source: 'startup' | 'resume' }): Promise<void> | void
+    'agent/setup'(event: { agent: Agent; source: 'startup' | 'resume' }): Promise<void> | void
     'agent/created'(event: { agent: Agent }): void
     /** Someone has called `cancel`, whether or not a turn was running. Work that the agent owns should stop. */
-    'agent/cancelled'(event: { agent: Agent, cause: CancelCause }): void
+    'agent/cancelled'(event: { agent: Agent; cause: CancelCause }): void
     /** Parallel, when an agent that is being disposed has stopped and its session can still be written. */
     'agent/stopping'(event: { agent: Agent }): Promise<void> | void
     'agent/disposed'(event: { agent: Agent }): void
-    'agent/session-start'(event: { agent: Agent, source: 'startup' | 'resume' | 'clear' | 'compact' }): void
-    'agent/status'(event: { agent: Agent, status: AgentStatus }): void
-    'agent/error'(event: StepPosition & { agent: Agent, error: unknown }): void
+    'agent/session-start'(event: { agent: Agent; source: 'startup' | 'resume' | 'clear' | 'compact' }): void
+    'agent/status'(event: { agent: Agent; status: AgentStatus }): void
+    'agent/error'(event: StepPosition & { agent: Agent; error: unknown }): void
     'agent/inbox/inserted'(event: InboxEvent): void
     'agent/inbox/claimed'(event: InboxEvent): void
     'agent/inbox/discarded'(event: InboxEvent): void
@@ -37,9 +58,12 @@ declare module '@deepseek-ai/cordis' {
     /** Waterfall, before each attempt. Decides the model and its settings, never the messages. */
     'agent/request'(event: StepEvent, next: () => Promise<CallConfig>): Promise<CallConfig>
     /** Waterfall, after a failed attempt. `retry` tries again within the same step. */
-    'agent/request-error'(event: RequestErrorEvent, next: () => Promise<RequestErrorDecision>): Promise<RequestErrorDecision>
+    'agent/request-error'(
+      event: RequestErrorEvent,
+      next: () => Promise<RequestErrorDecision>,
+    ): Promise<RequestErrorDecision>
     /** Serial. A listener keeps the turn going by steering. */
-    'agent/turn-stopping'(event: { agent: Agent, turn: number, signal: AbortSignal }): Promise<void> | void
+    'agent/turn-stopping'(event: { agent: Agent; turn: number; signal: AbortSignal }): Promise<void> | void
 
     /** Serial, with the session held, before a front end other than the editor sends its first task. The plugin that owns a flag applies it here, or throws. */
     'headless/flags'(agent: Agent, flags: HeadlessFlags): Promise<void> | void

@@ -2,7 +2,14 @@
 import { Service, type Context } from '@deepseek-ai/cordis'
 import { ReinsError } from '../session/errors.ts'
 import type {} from './events.ts'
-import type { Agent, AgentFactory, AgentHandle, AgentRegistry, CreateAgentOptions, ResumeAgentOptions } from './service.ts'
+import type {
+  Agent,
+  AgentFactory,
+  AgentHandle,
+  AgentRegistry,
+  CreateAgentOptions,
+  ResumeAgentOptions,
+} from './service.ts'
 
 export const name = 'agent'
 
@@ -18,7 +25,9 @@ class Agents extends Service implements AgentRegistry {
 
   constructor(ctx: Context) {
     super(ctx, 'agents')
-    ctx.on('agent/created', ({ agent }) => { this.live.set(agent.id, agent) })
+    ctx.on('agent/created', ({ agent }) => {
+      this.live.set(agent.id, agent)
+    })
     ctx.on('agent/disposed', ({ agent }) => {
       this.live.delete(agent.id)
       this.handles.delete(agent.id)
@@ -34,8 +43,11 @@ class Agents extends Service implements AgentRegistry {
 
   async resume(options: ResumeAgentOptions): Promise<AgentHandle> {
     const { sessionId } = options
-    if (this.handles.has(sessionId)) throw new ReinsError('SESSION_ALREADY_EXISTS', `Session ${sessionId} already has a live agent.`)
-    const handle = this.requireFactory().resume(options).then(resumed => this.watched(resumed))
+    if (this.handles.has(sessionId))
+      throw new ReinsError('SESSION_ALREADY_EXISTS', `Session ${sessionId} already has a live agent.`)
+    const handle = this.requireFactory()
+      .resume(options)
+      .then(resumed => this.watched(resumed))
     this.handles.set(sessionId, handle)
     handle.catch(() => this.handles.delete(sessionId))
     return handle
@@ -72,7 +84,14 @@ class Agents extends Service implements AgentRegistry {
   }
 
   async disposeAll(): Promise<void> {
-    const results = await Promise.allSettled([...this.handles.values()].map(opening => opening.then(handle => handle.dispose(), () => undefined)))
+    const results = await Promise.allSettled(
+      [...this.handles.values()].map(opening =>
+        opening.then(
+          handle => handle.dispose(),
+          () => undefined,
+        ),
+      ),
+    )
     for (const result of results) if (result.status === 'rejected') throw result.reason
   }
 
@@ -81,14 +100,22 @@ class Agents extends Service implements AgentRegistry {
     const dispose = handle.dispose.bind(handle)
     handle.dispose = () => {
       const disposal = dispose()
-      if (this.live.get(agent.id) === agent) this.closing.set(agent.id, disposal.catch(() => undefined))
+      if (this.live.get(agent.id) === agent)
+        this.closing.set(
+          agent.id,
+          disposal.catch(() => undefined),
+        )
       return disposal
     }
     return handle
   }
 
   private requireFactory(): AgentFactory {
-    if (!this.factory) throw new ReinsError('NO_AGENT_FACTORY', 'No agent loop is mounted. Enable the agent-loop row, or mount a plugin that calls agents.setFactory.')
+    if (!this.factory)
+      throw new ReinsError(
+        'NO_AGENT_FACTORY',
+        'No agent loop is mounted. Enable the agent-loop row, or mount a plugin that calls agents.setFactory.',
+      )
     return this.factory
   }
 }

@@ -11,11 +11,19 @@ export const inject = ['sessions']
 
 export function apply(ctx: Context): void {
   const { sessions } = ctx
-  ctx.on('llm/stream', (request, next) => {
-    const breach = request.purpose === undefined && findBreach(request, sessions.get(request.sessionId ?? ''))
-    if (breach) throw new ReinsError('REQUEST_NOT_LOGGED', `The request was not sent, because ${breach}. What a model sees must be in the session log first.`)
-    return next()
-  }, { prepend: true })
+  ctx.on(
+    'llm/stream',
+    (request, next) => {
+      const breach = request.purpose === undefined && findBreach(request, sessions.get(request.sessionId ?? ''))
+      if (breach)
+        throw new ReinsError(
+          'REQUEST_NOT_LOGGED',
+          `The request was not sent, because ${breach}. What a model sees must be in the session log first.`,
+        )
+      return next()
+    },
+    { prepend: true },
+  )
 }
 
 function findBreach(request: LlmRequest, session: Session | undefined): string | undefined {
@@ -24,9 +32,11 @@ function findBreach(request: LlmRequest, session: Session | undefined): string |
   const header = session.last('request/header')?.data.header
   if (!header || !session.position.stepOpen) return 'the log has no open step with a request header'
   // The messages are frozen and shared, so this is a comparison of identities unless someone made copies.
-  if (!jsonEqual(request.messages, session.deriveMessages())) return 'its messages differ from those derived from the log'
+  if (!jsonEqual(request.messages, session.deriveMessages()))
+    return 'its messages differ from those derived from the log'
   const logged = { ...header.config, system: header.system, tools: header.tools }
-  const differing = (['provider', 'model', 'reasoningEffort', 'system', 'temperature', 'maxTokens', 'stop', 'tools'] as const)
-    .find(key => !jsonEqual(request[key], logged[key]))
+  const differing = (
+    ['provider', 'model', 'reasoningEffort', 'system', 'temperature', 'maxTokens', 'stop', 'tools'] as const
+  ).find(key => !jsonEqual(request[key], logged[key]))
   return differing && `its ${differing} differs from the logged header`
 }

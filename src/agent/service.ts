@@ -9,7 +9,12 @@ import type { Session } from '../session/session.ts'
 export type AgentStatus = 'idle' | 'running'
 
 /** Where an agent's model differs from the default. A choice logged in the session wins over it. */
-export interface AgentOptions { readonly provider?: string, readonly model?: string, readonly reasoningEffort?: string, readonly maxTokens?: number }
+export interface AgentOptions {
+  readonly provider?: string
+  readonly model?: string
+  readonly reasoningEffort?: string
+  readonly maxTokens?: number
+}
 
 /** Input that is waiting. Every change is logged first, so it survives a restart. */
 export interface Inbox {

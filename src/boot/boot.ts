@@ -37,8 +37,16 @@ export interface Booted {
 
 const EVERY_LEVEL = 3
 
-export async function compose({ app, bundles, patchFiles = [], layers = [], log }: BootOptions): Promise<ComposedRow[]> {
-  return composeRows([...await readLayers(app, bundles, patchFiles), ...layers], (message) => { log('warn', abbreviateHome(message, app.home)) })
+export async function compose({
+  app,
+  bundles,
+  patchFiles = [],
+  layers = [],
+  log,
+}: BootOptions): Promise<ComposedRow[]> {
+  return composeRows([...(await readLayers(app, bundles, patchFiles)), ...layers], message => {
+    log('warn', abbreviateHome(message, app.home))
+  })
 }
 
 export function catalogueOf({ app, bundles, library = [] }: BootOptions): FindPlugin {
@@ -76,22 +84,33 @@ export async function boot(options: BootOptions): Promise<Booted> {
     ctx,
     tree,
     isStopping: () => disposal !== undefined,
-    dispose: onUnsaved => disposal ??= closeSessions(ctx, () => ctx.parallel('app/shutdown')).catch(onUnsaved).finally(() => ctx.fiber.dispose()),
+    dispose: onUnsaved =>
+      (disposal ??= closeSessions(ctx, () => ctx.parallel('app/shutdown'))
+        .catch(onUnsaved)
+        .finally(() => ctx.fiber.dispose())),
   }
 }
 
 function loaderOf(options: BootOptions): Loader {
-  const read = async (file: string): Promise<ComposedRow[]> => composeRows([(await import('./patch-file.ts')).readRows(file)], (message) => { options.log('warn', message) })
+  const read = async (file: string): Promise<ComposedRow[]> =>
+    composeRows([(await import('./patch-file.ts')).readRows(file)], message => {
+      options.log('warn', message)
+    })
   return {
-    mountRows: async (ctx, file) => new Tree(ctx, options.app).mount(await loadRows(await read(file), catalogueOf(options))),
-    checkRows: async (file) => { await read(file) },
+    mountRows: async (ctx, file) =>
+      new Tree(ctx, options.app).mount(await loadRows(await read(file), catalogueOf(options))),
+    checkRows: async file => {
+      await read(file)
+    },
   }
 }
 
 /** Stops the agents and saves every session. `between` runs while the sessions are still live. One failure skips nothing else. */
 export async function closeSessions(ctx: Context, between?: () => Promise<void>): Promise<void> {
   const failures: unknown[] = []
-  const note = (error: unknown): void => { failures.push(error) }
+  const note = (error: unknown): void => {
+    failures.push(error)
+  }
   await ctx.get('agents')?.disposeAll().catch(note)
   await between?.().catch(note)
   const sessions = ctx.get('sessions')

@@ -24,13 +24,20 @@ const SHIPPED = 'reins/'
 
 export function catalogue(app: App, bundles: readonly Bundle[]): FindPlugin {
   const profile = profileDir(app)
-  return async (composed) => {
-    const { row: { name = '' }, sources: [origin] } = composed
+  return async composed => {
+    const {
+      row: { name = '' },
+      sources: [origin],
+    } = composed
     const isShipped = name.startsWith(SHIPPED)
     let found: FoundPlugin | undefined
     try {
       if (isShipped) found = await findShipped(name, bundles)
-      else found = (await import('./outside.ts')).loadOutsidePlugin(name, origin?.place ? [dirname(origin.place.file), profile] : [profile])
+      else
+        found = (await import('./outside.ts')).loadOutsidePlugin(
+          name,
+          origin?.place ? [dirname(origin.place.file), profile] : [profile],
+        )
     } catch (error) {
       throw rowError(composed, `cannot be loaded: ${messageOf(error)}`)
     }
@@ -42,6 +49,7 @@ export function catalogue(app: App, bundles: readonly Bundle[]): FindPlugin {
 
 async function findShipped(name: string, bundles: readonly Bundle[]): Promise<FoundPlugin | undefined> {
   let load = bundles.find(({ plugins }) => plugins[name])?.plugins[name]
-  if (!load) for (const loadBundle of Object.values(optionalBundles)) load ??= (await loadBundle?.())?.bundle.plugins[name]
+  if (!load)
+    for (const loadBundle of Object.values(optionalBundles)) load ??= (await loadBundle?.())?.bundle.plugins[name]
   return load && { plugin: await load() }
 }

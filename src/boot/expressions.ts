@@ -11,5 +11,9 @@ export function evaluate(value: unknown, app: Pick<App, 'env' | 'home'>): unknow
   if (!isRecord(value)) return value
   if (typeof value['!env'] === 'string') return app.env[value['!env']]
   if (typeof value['!home'] === 'string') return join(app.home, value['!home'])
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, evaluate(item, app)]).filter(([, item]) => item !== undefined))
+  return Object.fromEntries(
+    Object.entries(value)
+      .map(([key, item]) => [key, evaluate(item, app)])
+      .filter(([, item]) => item !== undefined),
+  )
 }

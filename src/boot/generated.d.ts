@@ -5,7 +5,9 @@ declare module 'reins:bundle/*' {
 
 declare module 'reins:bundles' {
   /** The bundles that only the `reins` command mounts on request, by name. */
-  export const optionalBundles: Readonly<Record<string, (() => Promise<{ bundle: import('./catalogue.ts').Bundle }>) | undefined>>
+  export const optionalBundles: Readonly<
+    Record<string, (() => Promise<{ bundle: import('./catalogue.ts').Bundle }>) | undefined>
+  >
   export const version: string
 }
 

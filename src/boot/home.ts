@@ -8,7 +8,7 @@ export function resolveHome(env: Readonly<Record<string, string | undefined>>, e
   return resolve(chosen.replace(/^~(?=$|[/\\])/, () => homedir()))
 }
 
-export function profileDir({ home, profile }: { readonly home: string, readonly profile: string }): string {
+export function profileDir({ home, profile }: { readonly home: string; readonly profile: string }): string {
   return join(home, 'profiles', profile)
 }
 

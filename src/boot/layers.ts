@@ -13,7 +13,11 @@ export function userPatchFiles(app: App): [profile: string, home: string] {
   return [join(profileDir(app), PATCH_FILE), join(app.home, PATCH_FILE)]
 }
 
-export async function readLayers(app: App, bundles: readonly Bundle[], patchFiles: readonly string[]): Promise<Layer[]> {
+export async function readLayers(
+  app: App,
+  bundles: readonly Bundle[],
+  patchFiles: readonly string[],
+): Promise<Layer[]> {
   const missing = patchFiles.find(path => !existsSync(path))
   if (missing) throw new ConfigError(`The patch file ${missing} does not exist.`)
   const files = [...userPatchFiles(app).filter(path => existsSync(path)), ...patchFiles.map(path => resolve(path))]

@@ -16,9 +16,17 @@ import * as library from './library.ts'
 import { findModule, requireFrom } from './packages.ts'
 import { isRelative } from './rows.ts'
 
-const SHARED = new Map<string, object>(Object.entries({
-  'reins': library, '@deepseek-ai/cordis': cordis, 'zod': zod, 'zod/v4': zod, 'zod/mini': zodMini, 'zod/v4/mini': zodMini, 'zod/v4/core': zodCore,
-}).map(([name, exports]) => [name, { ...exports, __esModule: true }]))
+const SHARED = new Map<string, object>(
+  Object.entries({
+    'reins': library,
+    '@deepseek-ai/cordis': cordis,
+    'zod': zod,
+    'zod/v4': zod,
+    'zod/mini': zodMini,
+    'zod/v4/mini': zodMini,
+    'zod/v4/core': zodCore,
+  }).map(([name, exports]) => [name, { ...exports, __esModule: true }]),
+)
 const SOURCE = /\.[cm]?[jt]s$/
 const IMPORT_META = /\bimport\.meta\.(url|dirname|filename)\b/g
 /** The compiled imports call `require`, so a module cannot have one of its own. The one that it is given does the same job. */
@@ -26,7 +34,9 @@ const OWN_REQUIRE = /^(const|let|var) require(?=\s*=\s*(?:\w+\.)?createRequire\(
 const PARAMETERS = ['exports', 'require', 'module', '__filename', '__dirname', '__meta']
 const NO_AWAIT = 'a plugin cannot use top-level await. Move it into apply, which may be async.'
 
-interface Module { exports: unknown }
+interface Module {
+  exports: unknown
+}
 type Compiled = ReturnType<typeof compileFunction>
 
 export interface OutsidePlugin {
@@ -57,7 +67,11 @@ export function loadOutsidePlugin(name: string, dirs: readonly string[]): Outsid
       return native(found ?? wanted)
     }, native)
     try {
-      compile(file, text).call(module.exports, module.exports, require, module, file, dir, { url: pathToFileURL(file).href, dirname: dir, filename: file })
+      compile(file, text).call(module.exports, module.exports, require, module, file, dir, {
+        url: pathToFileURL(file).href,
+        dirname: dir,
+        filename: file,
+      })
     } catch (error) {
       // `await (…)` compiles, as the call of a function of that name.
       throw messageOf(error) === 'await is not defined' ? new Error(`${file}: ${NO_AWAIT}`) : error
@@ -71,9 +85,13 @@ export function loadOutsidePlugin(name: string, dirs: readonly string[]): Outsid
 function compile(filename: string, text: string): Compiled {
   try {
     const source = text.replace(/^#!/, '//').replace(OWN_REQUIRE, '$1 _ownRequire')
-    const { code } = transform(source, { transforms: filename.endsWith('ts') ? ['typescript', 'imports'] : ['imports'], disableESTransforms: true })
+    const { code } = transform(source, {
+      transforms: filename.endsWith('ts') ? ['typescript', 'imports'] : ['imports'],
+      disableESTransforms: true,
+    })
     // In a function of its own, where a module may declare `__dirname` and its like.
-    const wrapped = (kind: string): Compiled => compileFunction(`(${kind} () {${code.replace(IMPORT_META, '__meta.$1')}\n}).call(this)`, PARAMETERS, { filename })
+    const wrapped = (kind: string): Compiled =>
+      compileFunction(`(${kind} () {${code.replace(IMPORT_META, '__meta.$1')}\n}).call(this)`, PARAMETERS, { filename })
     try {
       return wrapped('function')
     } catch (error) {
@@ -89,9 +107,14 @@ function compile(filename: string, text: string): Compiled {
 /** With a default export, `inject` and `Config` beside it still count. */
 function pluginIn(exports: unknown): cordis.Plugin {
   if (typeof exports === 'function') return exports as cordis.Plugin
-  const { default: main, ...named } = { ...exports as Partial<cordis.Plugin.Object> & { default?: unknown } }
+  const { default: main, ...named } = { ...(exports as Partial<cordis.Plugin.Object> & { default?: unknown }) }
   if (typeof named.apply === 'function') return named as cordis.Plugin
-  if (typeof main === 'function') return Object.assign(main, named.inject && { inject: named.inject }, named.Config && { Config: named.Config }) as cordis.Plugin
+  if (typeof main === 'function')
+    return Object.assign(
+      main,
+      named.inject && { inject: named.inject },
+      named.Config && { Config: named.Config },
+    ) as cordis.Plugin
   if (main) return pluginIn({ ...named, ...main })
   throw new Error('it exports no function named apply.')
 }

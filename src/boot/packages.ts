@@ -17,16 +17,21 @@ export function outsideBundle(name: string, profileDir: string): Bundle {
   const dir = packageDir(name, profileDir)
   const file = dir && join(dir, 'package.json')
   const manifest = file ? readManifest(file) : undefined
-  if (!dir || !file || !manifest) throw new ConfigError(`There is no bundle named "${name}". Install it in ${profileDir}, or give the path of its folder.`)
+  if (!dir || !file || !manifest)
+    throw new ConfigError(
+      `There is no bundle named "${name}". Install it in ${profileDir}, or give the path of its folder.`,
+    )
   const patch = manifest.reins?.bundle?.patch
-  if (!isName(patch) || !isFile(resolve(dir, patch))) throw new ConfigError(`${file} is not a bundle: reins.bundle.patch must name its patch file.`, { file, line: 1 })
+  if (!isName(patch) || !isFile(resolve(dir, patch)))
+    throw new ConfigError(`${file} is not a bundle: reins.bundle.patch must name its patch file.`, { file, line: 1 })
   return { layer: readPatches(resolve(dir, patch)), plugins: {} }
 }
 
 /** The file behind a path or a package's name. Node's resolver knows neither TypeScript nor packages that offer only `import`. */
 export function findModule(name: string, from: string): string | undefined {
   const path = resolve(from, name)
-  const source = isPath(name) && [path, path.replace(/\.([cm]?)js$/, '.$1ts'), `${path}.ts`, join(path, 'index.ts')].find(isFile)
+  const source =
+    isPath(name) && [path, path.replace(/\.([cm]?)js$/, '.$1ts'), `${path}.ts`, join(path, 'index.ts')].find(isFile)
   if (source) return source
   try {
     return requireFrom(from).resolve(name)
@@ -43,5 +48,10 @@ function importEntry(exports: unknown): string | undefined {
 }
 
 function packageDir(name: string, from: string): string | undefined {
-  return isPath(name) ? resolve(from, name) : requireFrom(from).resolve.paths(name)?.map(modules => join(modules, name)).find(dir => existsSync(dir))
+  return isPath(name)
+    ? resolve(from, name)
+    : requireFrom(from)
+        .resolve.paths(name)
+        ?.map(modules => join(modules, name))
+        .find(dir => existsSync(dir))
 }

@@ -41,7 +41,9 @@ interface List {
 }
 
 function readList(path: string): List {
-  const refuse = (line: number, problem: string): never => { throw new ConfigError(`${path}:${line}: ${problem}`, { file: path, line }) }
+  const refuse = (line: number, problem: string): never => {
+    throw new ConfigError(`${path}:${line}: ${problem}`, { file: path, line })
+  }
   if (statSync(path).isDirectory()) throw new ConfigError(`${path} is not a file.`)
   const lineCounter = new LineCounter()
   const text = decodeText(readFileSync(path), path)
@@ -49,11 +51,17 @@ function readList(path: string): List {
   const [problem] = [...document.errors, ...document.warnings]
   if (problem) {
     const { line } = lineCounter.linePos(problem.pos[0])
-    const advice = problem.code === 'TAG_RESOLVE_FAILED' ? ` The tags are ${EXPRESSION_TAGS.join(' and ')}.` : /^ *\t/.test(text.split('\n')[line - 1] ?? '') ? ' Indent with spaces, not tabs.' : ''
+    const advice =
+      problem.code === 'TAG_RESOLVE_FAILED'
+        ? ` The tags are ${EXPRESSION_TAGS.join(' and ')}.`
+        : /^ *\t/.test(text.split('\n')[line - 1] ?? '')
+          ? ' Indent with spaces, not tabs.'
+          : ''
     refuse(line, `${problem.message}.${advice}`)
   }
   const list: unknown = document.toJS()
-  if (!Array.isArray(list)) return refuse(1, 'this file must be a list, with "- " before each entry. Write [] for none.')
+  if (!Array.isArray(list))
+    return refuse(1, 'this file must be a list, with "- " before each entry. Write [] for none.')
 
   const lines = new WeakMap<object, number>()
   const noteLines = (node: unknown, value: unknown): void => {
@@ -66,7 +74,12 @@ function readList(path: string): List {
   const check: List['check'] = (schema, item) => {
     const { data, error } = schema.safeParse(item)
     if (!error) return data
-    const subject = isRecord(item) && typeof item.id === 'string' ? `the row "${item.id}"` : isRecord(item) ? 'this entry' : `the entry ${JSON.stringify(item)}`
+    const subject =
+      isRecord(item) && typeof item.id === 'string'
+        ? `the row "${item.id}"`
+        : isRecord(item)
+          ? 'this entry'
+          : `the entry ${JSON.stringify(item)}`
     return refuse(lines.get(item as object) ?? 1, `${subject} is not valid. ${describeIssues(error.issues)}.`)
   }
   const checkRow: List['checkRow'] = (item, schema = SCHEMAS.row) => {
@@ -78,7 +91,10 @@ function readList(path: string): List {
 
 /** The rows as a patch file, with the layers behind each in a comment. */
 export function dumpRows(rows: readonly ComposedRow[], home: string): string {
-  const membersOf = (group: string | undefined): Row[] => rows.filter(({ parent }) => parent === group).map(({ row }) => (row.group ? { ...row, config: membersOf(row.id) } : row))
+  const membersOf = (group: string | undefined): Row[] =>
+    rows
+      .filter(({ parent }) => parent === group)
+      .map(({ row }) => (row.group ? { ...row, config: membersOf(row.id) } : row))
   const document = new Document([{ insert: membersOf(undefined) }], { customTags, aliasDuplicateObjects: false })
   visit(document, {
     Map(_key, node) {

@@ -13,7 +13,7 @@ export type LoadedBundles = Readonly<Record<string, Bundle>>
 
 export interface Manifest {
   readonly exports?: unknown
-  readonly reins?: { readonly profile?: { readonly bundles?: unknown }, readonly bundle?: { readonly patch?: unknown } }
+  readonly reins?: { readonly profile?: { readonly bundles?: unknown }; readonly bundle?: { readonly patch?: unknown } }
 }
 
 export const manifestOf = (app: App): string => join(profileDir(app), 'package.json')
@@ -22,7 +22,7 @@ export function readManifest(path: string): Manifest | undefined {
   if (!existsSync(path)) return undefined
   const text = decodeText(readFileSync(path), path)
   try {
-    return JSON.parse(text) as Manifest | null ?? {}
+    return (JSON.parse(text) as Manifest | null) ?? {}
   } catch (error) {
     throw new ConfigError(`${path} cannot be read: ${messageOf(error)}`, { file: path, line: 1 })
   }
@@ -30,22 +30,31 @@ export function readManifest(path: string): Manifest | undefined {
 
 export function bundleNames(app: App, loaded: LoadedBundles): readonly string[] {
   const { profile } = app
-  if (!/^[^./\\][^/\\]*$/.test(profile)) throw new ConfigError(`"${profile}" is not a profile's name. Give the name of a folder in profiles/ of the Reins home.`)
+  if (!/^[^./\\][^/\\]*$/.test(profile))
+    throw new ConfigError(
+      `"${profile}" is not a profile's name. Give the name of a folder in profiles/ of the Reins home.`,
+    )
   const file = manifestOf(app)
   const names = readManifest(file)?.reins?.profile?.bundles
   if (Array.isArray(names) && names.every(isName)) return names
-  if (names !== undefined) throw new ConfigError(`${file}: reins.profile.bundles must be a list of names.`, { file, line: 1 })
-  if (profile !== 'base' && (Object.hasOwn(loaded, profile) || Object.hasOwn(optionalBundles, profile))) return ['base', profile]
-  throw new ConfigError(`There is no profile named "${profile}". To make one, write {"reins": {"profile": {"bundles": ["base", "headless"]}}} to ${file}.`)
+  if (names !== undefined)
+    throw new ConfigError(`${file}: reins.profile.bundles must be a list of names.`, { file, line: 1 })
+  if (profile !== 'base' && (Object.hasOwn(loaded, profile) || Object.hasOwn(optionalBundles, profile)))
+    return ['base', profile]
+  throw new ConfigError(
+    `There is no profile named "${profile}". To make one, write {"reins": {"profile": {"bundles": ["base", "headless"]}}} to ${file}.`,
+  )
 }
 
 /** Each is looked up in the installation first, then in the profile. */
 export function loadBundles(app: App, names: readonly string[], loaded: LoadedBundles): Promise<Bundle[]> {
-  return Promise.all([...new Set(names)].map(async (name) => {
-    if (Object.hasOwn(loaded, name)) return loaded[name] as Bundle
-    const shipped = Object.hasOwn(optionalBundles, name) ? await optionalBundles[name]?.() : undefined
-    return shipped?.bundle ?? (await import('./packages.ts')).outsideBundle(name, profileDir(app))
-  }))
+  return Promise.all(
+    [...new Set(names)].map(async name => {
+      if (Object.hasOwn(loaded, name)) return loaded[name] as Bundle
+      const shipped = Object.hasOwn(optionalBundles, name) ? await optionalBundles[name]?.() : undefined
+      return shipped?.bundle ?? (await import('./packages.ts')).outsideBundle(name, profileDir(app))
+    }),
+  )
 }
 
 /** Gives a shipped profile its folder on first use, so that there is a place to install plugins. */
@@ -55,7 +64,13 @@ export function createProfile(app: App): void {
   const draft = `${file}.${process.pid}`
   try {
     mkdirSync(profileDir(app), { recursive: true, mode: 0o700 })
-    writeFileSync(draft, `${JSON.stringify({ private: true, reins: { profile: { bundles: ['base', app.profile] } } }, null, 2)}\n`, { flush: true })
+    writeFileSync(
+      draft,
+      `${JSON.stringify({ private: true, reins: { profile: { bundles: ['base', app.profile] } } }, null, 2)}\n`,
+      { flush: true },
+    )
     renameSync(draft, file)
-  } catch { /* The profile runs the same without its folder. */ }
+  } catch {
+    /* The profile runs the same without its folder. */
+  }
 }

@@ -17,16 +17,28 @@ export interface ReloadListener {
 }
 
 /** Watches the files behind the tree until it is disposed. `readOptions` reads the profile afresh. */
-export function watchConfiguration(booted: Booted, options: BootOptions, readOptions: () => Promise<BootOptions>, listener: ReloadListener): void {
+export function watchConfiguration(
+  booted: Booted,
+  options: BootOptions,
+  readOptions: () => Promise<BootOptions>,
+  listener: ReloadListener,
+): void {
   const watched = new Set<string>()
   let queue = Promise.resolve()
 
   // Polling sees files that do not exist yet, and those that an editor replaces rather than rewrites.
   const watch = (paths: Iterable<string>): void => {
-    for (const path of paths) if (!booted.isStopping() && !watched.has(path) && watched.add(path)) watchFile(path, { interval: POLL_MS, persistent: false }, onChange)
+    for (const path of paths)
+      if (!booted.isStopping() && !watched.has(path) && watched.add(path))
+        watchFile(path, { interval: POLL_MS, persistent: false }, onChange)
   }
   const watchSources = ({ app, bundles, patchFiles = [] }: BootOptions): void => {
-    watch([manifestOf(app), ...userPatchFiles(app), ...patchFiles, ...bundles.flatMap(({ layer }) => layer.file?.path ?? [])])
+    watch([
+      manifestOf(app),
+      ...userPatchFiles(app),
+      ...patchFiles,
+      ...bundles.flatMap(({ layer }) => layer.file?.path ?? []),
+    ])
   }
 
   async function reload(): Promise<void> {
@@ -35,7 +47,10 @@ export function watchConfiguration(booted: Booted, options: BootOptions, readOpt
     listener.reloaded(await reloadTree(booted, next, watch))
   }
   function onChange(now: { mtimeMs: number }, before: { mtimeMs: number }): void {
-    if (now.mtimeMs || before.mtimeMs) queue = queue.then(reload).catch((error: unknown) => { if (!booted.isStopping()) listener.failed(error) })
+    if (now.mtimeMs || before.mtimeMs)
+      queue = queue.then(reload).catch((error: unknown) => {
+        if (!booted.isStopping()) listener.failed(error)
+      })
   }
 
   watchSources(options)
@@ -46,21 +61,36 @@ export function watchConfiguration(booted: Booted, options: BootOptions, readOpt
 }
 
 /** Resolves to the ids of the rows that changed. `onFiles` hears of the plugins' files, also when the reload then fails. */
-export async function reloadTree(booted: Booted, options: BootOptions, onFiles?: (paths: string[]) => void): Promise<string[]> {
+export async function reloadTree(
+  booted: Booted,
+  options: BootOptions,
+  onFiles?: (paths: string[]) => void,
+): Promise<string[]> {
   const composed = await compose(options)
   onFiles?.(composed.flatMap(({ row: { name } }) => (name && isAbsolute(name) ? name : [])))
   const rows = await loadRows(composed, catalogueOf(options))
   onFiles?.(filesOf(rows))
   // No turn has its plugins changed under it.
-  for (let busy; (busy = booted.ctx.get('agents')?.list().find(({ status }) => status === 'running'));) await busy.whenIdle()
+  for (
+    let busy;
+    (busy = booted.ctx
+      .get('agents')
+      ?.list()
+      .find(({ status }) => status === 'running'));
+  )
+    await busy.whenIdle()
   return booted.isStopping() ? [] : swap(booted, rows, composed)
 }
 
 function filesOf(rows: readonly LoadedRow[]): string[] {
-  return rows.flatMap(({ files }) => [...files?.keys() ?? []])
+  return rows.flatMap(({ files }) => [...(files?.keys() ?? [])])
 }
 
-async function swap({ ctx, tree }: Booted, rows: readonly LoadedRow[], composition: readonly ComposedRow[]): Promise<string[]> {
+async function swap(
+  { ctx, tree }: Booted,
+  rows: readonly LoadedRow[],
+  composition: readonly ComposedRow[],
+): Promise<string[]> {
   const without = (all: readonly LoadedRow[], others: readonly LoadedRow[]): LoadedRow[] => {
     const known = new Set(others.map(signature))
     return all.filter(loaded => !known.has(signature(loaded)))

@@ -16,16 +16,19 @@ export interface Row {
   readonly isolate?: Readonly<Record<string, true | string>>
 }
 /** An `id` beside `insert` names the group that takes the rows. */
-export type Patch = { readonly insert: readonly Row[], readonly id?: string } | Row
+export type Patch = { readonly insert: readonly Row[]; readonly id?: string } | Row
 
 export interface Layer {
   readonly source: string
   readonly patches: readonly Patch[]
   /** The file that it was read from, and the line on which each of its patches and rows starts. */
-  readonly file?: { readonly path: string, readonly lines: WeakMap<object, number> }
+  readonly file?: { readonly path: string; readonly lines: WeakMap<object, number> }
 }
 
-export interface Source { readonly label: string, readonly place?: Place }
+export interface Source {
+  readonly label: string
+  readonly place?: Place
+}
 
 export interface ComposedRow {
   readonly row: Row
@@ -49,7 +52,10 @@ export function describeSources(sources: readonly Source[]): string {
 }
 
 export function rowError({ row, sources }: Pick<ComposedRow, 'row' | 'sources'>, problem: string): ConfigError {
-  return new ConfigError(`The row "${row.id}" (${describeSources(sources)}) ${problem}`, sources.findLast(({ place }) => place)?.place)
+  return new ConfigError(
+    `The row "${row.id}" (${describeSources(sources)}) ${problem}`,
+    sources.findLast(({ place }) => place)?.place,
+  )
 }
 
 export const isRelative = (name: string): boolean => /^\.\.?(?:[/\\]|$)/.test(name)
@@ -64,22 +70,33 @@ class Composition {
 
   apply(layer: Layer, patch: Patch): void {
     if (!('insert' in patch)) this.override(layer, patch)
-    else if (patch.id === undefined || this.rows.get(patch.id)?.row.group) for (const row of patch.insert) this.insert(layer, row, patch.id)
+    else if (patch.id === undefined || this.rows.get(patch.id)?.row.group)
+      for (const row of patch.insert) this.insert(layer, row, patch.id)
     else this.warn(`${sourceOf(layer, patch).label}: there is no group "${patch.id}" to insert into.`)
   }
 
   /** A row that is inserted again under its own name is replaced, so that a dump can be loaded over the profile it came from. */
   private insert(layer: Layer, given: Row, parent: string | undefined): void {
     const [row, source, old] = [anchored(layer, given), sourceOf(layer, given), this.rows.get(given.id)]
-    if (old && (old.row.name !== row.name || old.parent !== parent)) this.warn(`${source.label}: a row with the id "${row.id}" already exists, so this one is skipped.`)
-    else this.put(layer, { row, sources: [...old?.sources ?? [], source], parent }, true)
+    if (old && (old.row.name !== row.name || old.parent !== parent))
+      this.warn(`${source.label}: a row with the id "${row.id}" already exists, so this one is skipped.`)
+    else this.put(layer, { row, sources: [...(old?.sources ?? []), source], parent }, true)
   }
 
   private override(layer: Layer, given: Row): void {
     const [patch, source, old] = [anchored(layer, given), sourceOf(layer, given), this.rows.get(given.id)]
-    if (!old) this.warn(`${source.label}: there is no row "${patch.id}" to change. To add a row, put it under "insert".`)
-    else if (patch.name !== undefined && patch.name !== old.row.name) this.warn(`${source.label}: the row "${patch.id}" is ${old.row.name ?? 'a group'}, not ${patch.name}, so it is left as it is.`)
-    else this.put(layer, { ...old, row: { ...old.row, ...patch }, sources: [...old.sources, source] }, 'config' in patch || patch.group === false)
+    if (!old)
+      this.warn(`${source.label}: there is no row "${patch.id}" to change. To add a row, put it under "insert".`)
+    else if (patch.name !== undefined && patch.name !== old.row.name)
+      this.warn(
+        `${source.label}: the row "${patch.id}" is ${old.row.name ?? 'a group'}, not ${patch.name}, so it is left as it is.`,
+      )
+    else
+      this.put(
+        layer,
+        { ...old, row: { ...old.row, ...patch }, sources: [...old.sources, source] },
+        'config' in patch || patch.group === false,
+      )
   }
 
   private put(layer: Layer, composed: ComposedRow, hasNewConfig: boolean): void {
@@ -90,7 +107,8 @@ class Composition {
     if (existed) this.empty(id)
     if (!group) return
     const members = config ?? []
-    if (!isRowList(members)) throw rowError(composed, 'is a group, so its config must be a list of rows, each with an id and a name.')
+    if (!isRowList(members))
+      throw rowError(composed, 'is a group, so its config must be a list of rows, each with an id and a name.')
     for (const member of members) this.insert(layer, member, id)
   }
 
@@ -100,7 +118,10 @@ class Composition {
 }
 
 function isRowList(value: unknown): value is Row[] {
-  return Array.isArray(value) && value.every(row => isRecord(row) && isName(row.id) && (isName(row.name) || row.group === true))
+  return (
+    Array.isArray(value) &&
+    value.every(row => isRecord(row) && isName(row.id) && (isName(row.name) || row.group === true))
+  )
 }
 
 /** A name that is a path counts from its patch file. */

@@ -44,7 +44,10 @@ export function foldersUpToRepository(folder: string): string[] {
   return [folder]
 }
 
-export interface Place { readonly file: string, readonly line: number }
+export interface Place {
+  readonly file: string
+  readonly line: number
+}
 
 /** A configuration that cannot be read or started. */
 export class ConfigError extends ReinsError {

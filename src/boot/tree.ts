@@ -19,17 +19,26 @@ export interface LoadedRow extends ActiveRow, FoundPlugin {}
 
 /** Runs each row's module, and mounts nothing. */
 export function loadRows(rows: readonly ComposedRow[], find: FindPlugin): Promise<LoadedRow[]> {
-  return Promise.all(activeRows(rows).map(async active => ({ ...active, ...await find(active) })))
+  return Promise.all(activeRows(rows).map(async active => ({ ...active, ...(await find(active)) })))
 }
 
 function activeRows(rows: readonly ComposedRow[]): ActiveRow[] {
-  const groups = new Map<string | undefined, Pick<ActiveRow, 'inject' | 'realms'>>([[undefined, { inject: [], realms: {} }]])
-  return rows.flatMap((composed) => {
+  const groups = new Map<string | undefined, Pick<ActiveRow, 'inject' | 'realms'>>([
+    [undefined, { inject: [], realms: {} }],
+  ])
+  return rows.flatMap(composed => {
     const { id, disabled, group, inject = [], isolate = {} } = composed.row
     const around = groups.get(composed.parent)
     if (disabled || !around) return []
-    const own = Object.entries(isolate).map(([key, label]): [string, string] => [key, label === true ? `${key} of ${id}` : `${key} as ${label}`])
-    const active = { ...composed, inject: [...around.inject, ...inject], realms: { ...around.realms, ...Object.fromEntries(own) } }
+    const own = Object.entries(isolate).map(([key, label]): [string, string] => [
+      key,
+      label === true ? `${key} of ${id}` : `${key} as ${label}`,
+    ])
+    const active = {
+      ...composed,
+      inject: [...around.inject, ...inject],
+      realms: { ...around.realms, ...Object.fromEntries(own) },
+    }
     if (group) groups.set(id, active)
     return group ? [] : active
   })
@@ -52,9 +61,14 @@ export class Tree {
     await this.settle()
     // A row that failed comes first: those that lack its service are only the consequence.
     for (const [loaded, fiber] of this.fibers) {
-      if (!fiber.store) await fiber.await().catch((error: unknown) => { throw rowError(loaded, `failed to start: ${messageOf(error)}`) })
+      if (!fiber.store)
+        await fiber.await().catch((error: unknown) => {
+          throw rowError(loaded, `failed to start: ${messageOf(error)}`)
+        })
     }
-    const waiting = [...this.fibers].filter(([, fiber]) => !fiber.store).map(([loaded, fiber]) => ({ loaded, missing: missingServices(fiber) }))
+    const waiting = [...this.fibers]
+      .filter(([, fiber]) => !fiber.store)
+      .map(([loaded, fiber]) => ({ loaded, missing: missingServices(fiber) }))
     if (waiting.length) throw lackOfService(waiting, composition)
   }
 
@@ -87,15 +101,24 @@ export class Tree {
 }
 
 /** Which row would have provided a service is unknown until it runs. The likely cause is the service that most rows lack, and a row that the user disabled. */
-function lackOfService(waiting: readonly { loaded: LoadedRow, missing: readonly string[] }[], composition: readonly ComposedRow[]): ConfigError {
-  const lacking = (key: string): LoadedRow[] => waiting.filter(({ missing }) => missing.includes(key)).map(({ loaded }) => loaded)
-  const [key = '', ...others] = [...new Set(waiting.flatMap(({ missing }) => missing))].sort((a, b) => lacking(b).length - lacking(a).length)
+function lackOfService(
+  waiting: readonly { loaded: LoadedRow; missing: readonly string[] }[],
+  composition: readonly ComposedRow[],
+): ConfigError {
+  const lacking = (key: string): LoadedRow[] =>
+    waiting.filter(({ missing }) => missing.includes(key)).map(({ loaded }) => loaded)
+  const [key = '', ...others] = [...new Set(waiting.flatMap(({ missing }) => missing))].sort(
+    (a, b) => lacking(b).length - lacking(a).length,
+  )
   const disabled = composition.filter(({ row, sources }) => row.disabled && sources.at(-1)?.place)
-  const { message, place } = rowError(lacking(key)[0] as LoadedRow, [
-    `needs ${key}, which no running row provides.`,
-    ...others.length ? [`Also missing: ${others.join(', ')}.`] : [],
-    ...disabled.map(({ row, sources }) => `The row "${row.id}" is disabled at ${sources.at(-1)?.label}.`),
-  ].join(' '))
+  const { message, place } = rowError(
+    lacking(key)[0] as LoadedRow,
+    [
+      `needs ${key}, which no running row provides.`,
+      ...(others.length ? [`Also missing: ${others.join(', ')}.`] : []),
+      ...disabled.map(({ row, sources }) => `The row "${row.id}" is disabled at ${sources.at(-1)?.label}.`),
+    ].join(' '),
+  )
   return new ConfigError(message, place ?? disabled.at(-1)?.sources.at(-1)?.place)
 }
 
@@ -105,12 +128,21 @@ export function missingServices(fiber: Fiber): string[] {
 
 /** False if the work is still not done when the time is up. */
 export async function withinTimeout(work: Promise<unknown>): Promise<boolean> {
-  return await within(START_TIMEOUT_MS, work.then(() => true)) ?? false
+  return (
+    (await within(
+      START_TIMEOUT_MS,
+      work.then(() => true),
+    )) ?? false
+  )
 }
 
 /** The plugin with more services to wait for. A class cannot be copied, so it goes behind a proxy. */
 function needing(plugin: Plugin, more: readonly string[]): Plugin {
   const own = plugin.inject ?? []
-  const inject = Array.isArray(own) ? [...own, ...more] : { ...Object.fromEntries(more.map(key => [key, null])), ...own }
-  return typeof plugin === 'function' ? new Proxy(plugin, { get: (target, key): unknown => (key === 'inject' ? inject : Reflect.get(target, key)) }) : { ...plugin, inject }
+  const inject = Array.isArray(own)
+    ? [...own, ...more]
+    : { ...Object.fromEntries(more.map(key => [key, null])), ...own }
+  return typeof plugin === 'function'
+    ? new Proxy(plugin, { get: (target, key): unknown => (key === 'inject' ? inject : Reflect.get(target, key)) })
+    : { ...plugin, inject }
 }

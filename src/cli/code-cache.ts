@@ -11,7 +11,13 @@ const WORTHWHILE_GROWTH = 1.02
 /** V8 checks only the length of the source, so a file is cached only if its name holds the hash of its content. */
 const HASHED_FILE = /^\.\/[\w.-]+-[\w-]{8}\.js$/
 
-type Wrapper = (exports: unknown, require: (id: string) => unknown, module: object, filename: string, dirname: string) => void
+type Wrapper = (
+  exports: unknown,
+  require: (id: string) => unknown,
+  module: object,
+  filename: string,
+  dirname: string,
+) => void
 
 export class CodeCache {
   private readonly modules = new Map<string, { exports: unknown }>()
@@ -27,7 +33,7 @@ export class CodeCache {
     if (!HASHED_FILE.test(id)) return module.require(id)
     let loaded = this.modules.get(id)
     if (!loaded) {
-      this.modules.set(id, loaded = { exports: {} })
+      this.modules.set(id, (loaded = { exports: {} }))
       const filename = __dirname + sep + id.slice('./'.length)
       const wrapper = this.compile(id, filename).runInThisContext() as Wrapper
       wrapper.call(loaded.exports, loaded.exports, this.require, loaded, filename, __dirname)
@@ -44,23 +50,32 @@ export class CodeCache {
       mkdirSync(this.dir, { recursive: true, mode: 0o700 })
       for (const [id, script] of due) {
         const data = script.createCachedData()
-        if (script.cachedDataRejected === false && data.length <= statSync(this.pathOf(id)).size * WORTHWHILE_GROWTH) continue
+        if (script.cachedDataRejected === false && data.length <= statSync(this.pathOf(id)).size * WORTHWHILE_GROWTH)
+          continue
         // V8 trusts the bytes, so a file is either whole or absent.
         const draft = `${this.pathOf(id)}.${process.pid}`
         writeFileSync(draft, data, { flush: true })
         renameSync(draft, this.pathOf(id))
       }
       writeFileSync(this.pathOf(kind), '')
-      for (const name of readdirSync(this.dir)) if (statSync(join(this.dir, name)).mtimeMs < Date.now() - KEEP_MS) rmSync(join(this.dir, name))
-    } catch { /* Without a cache the next start is slower, and no more. */ }
+      for (const name of readdirSync(this.dir))
+        if (statSync(join(this.dir, name)).mtimeMs < Date.now() - KEEP_MS) rmSync(join(this.dir, name))
+    } catch {
+      /* Without a cache the next start is slower, and no more. */
+    }
   }
 
   private compile(id: string, filename: string): Script {
     let cachedData: Buffer | undefined
     try {
       if (existsSync(this.pathOf(id))) cachedData = readFileSync(this.pathOf(id))
-    } catch { /* As above. */ }
-    const script = new Script(`(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`, { filename, cachedData })
+    } catch {
+      /* As above. */
+    }
+    const script = new Script(
+      `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`,
+      { filename, cachedData },
+    )
     this.missed ||= !cachedData
     this.scripts.set(id, script)
     return script

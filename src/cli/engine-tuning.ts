@@ -19,12 +19,14 @@ const FLAGS = [
 export function apply(ctx: Context): void {
   // The names and values are those of Node 22.
   const flags = process.versions.v8.startsWith('12.4.') ? FLAGS : FLAGS.slice(0, 1)
-  const stop = ctx.on('session/entries', (session) => {
+  const stop = ctx.on('session/entries', session => {
     if (session.length - session.firstLiveSeq < LONG_RUN_EVENTS) return
     stop()
     const v8 = (process as Partial<typeof process>).getBuiltinModule?.('node:v8')
     for (const [flag, , ours] of flags) v8?.setFlagsFromString(`--${flag}=${ours}`)
     // V8 refuses a code cache that was written under other flags.
-    ctx.effect(() => () => { for (const [flag, own] of flags) v8?.setFlagsFromString(`--${flag}=${own}`) })
+    ctx.effect(() => () => {
+      for (const [flag, own] of flags) v8?.setFlagsFromString(`--${flag}=${own}`)
+    })
   })
 }

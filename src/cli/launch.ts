@@ -13,4 +13,8 @@ const cache = new CodeCache(join(resolveHome(process.env), 'cache', 'code'))
 const { main } = cache.require(MAIN_FILE) as typeof Main
 
 // Only a run that did its job has compiled what the next one needs.
-void main(process.argv.slice(2), (frontEnd) => { process.once('exit', () => { cache.save(`${MAIN_FILE}-${frontEnd}`) }) })
+void main(process.argv.slice(2), frontEnd => {
+  process.once('exit', () => {
+    cache.save(`${MAIN_FILE}-${frontEnd}`)
+  })
+})

@@ -1,10 +1,20 @@
 /** Takes the launcher's own flags out of the command line. The rest is for plugins. */
 import { ReinsError } from '../session/errors.ts'
 
-export interface LauncherArgs { profile: string | undefined, patchFiles: string[], bundles: string[], action: 'run' | 'help' | 'version' | 'dump-config' | 'dump-default-config', rest: string[] }
+export interface LauncherArgs {
+  profile: string | undefined
+  patchFiles: string[]
+  bundles: string[]
+  action: 'run' | 'help' | 'version' | 'dump-config' | 'dump-default-config'
+  rest: string[]
+}
 
 const ACTIONS = new Map<string, LauncherArgs['action']>([
-  ['--help', 'help'], ['-h', 'help'], ['--version', 'version'], ['--dump-config', 'dump-config'], ['--dump-default-config', 'dump-default-config'],
+  ['--help', 'help'],
+  ['-h', 'help'],
+  ['--version', 'version'],
+  ['--dump-config', 'dump-config'],
+  ['--dump-default-config', 'dump-default-config'],
 ])
 
 export function parseLauncherArgs(argv: readonly string[]): LauncherArgs {
@@ -20,7 +30,7 @@ export function parseLauncherArgs(argv: readonly string[]): LauncherArgs {
     } else if (ACTIONS.has(token)) {
       args.action = ACTIONS.get(token) ?? 'run'
     } else {
-      args.rest.push(token, ...token === '--' ? tokens.splice(0) : [])
+      args.rest.push(token, ...(token === '--' ? tokens.splice(0) : []))
     }
   }
   return args

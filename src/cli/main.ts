@@ -28,32 +28,60 @@ export async function main(argv: readonly string[], onServed: (frontEnd: string)
 async function run(argv: readonly string[], onServed: (frontEnd: string) => void): Promise<number> {
   const { action, patchFiles, rest, ...args } = parseLauncherArgs(argv)
   // A first word such as `sessions` is a command if a bundle serves it, and otherwise the start of a task.
-  const command = Object.hasOwn(optionalBundles, `command-${rest[0] ?? ''}`) ? `command-${rest.shift() ?? ''}` : undefined
+  const command = Object.hasOwn(optionalBundles, `command-${rest[0] ?? ''}`)
+    ? `command-${rest.shift() ?? ''}`
+    : undefined
   if (action === 'version') return print(`${version}\n`)
   if (action === 'help' && command !== 'command-sessions') return print(HELP)
   if (action === 'help') rest.unshift('--help')
   const app = describeApp(args.profile ?? 'headless')
   const readOptions = async (): Promise<BootOptions> => {
     const names = [...bundleNames(app, LOADED), ...args.bundles.map(name => (isRelative(name) ? resolve(name) : name))]
-    const bundles = await loadBundles(app, command ? names.map(name => (name === 'headless' ? command : name)) : names, LOADED)
-    const select: BootOptions['select'] = command === 'command-sessions' ? rows => rowsForSessions(rows, rest) : undefined
-    return { app, bundles, select, library: [base, headless], patchFiles, services: { cmdlineArgs: Object.freeze(rest) }, log }
+    const bundles = await loadBundles(
+      app,
+      command ? names.map(name => (name === 'headless' ? command : name)) : names,
+      LOADED,
+    )
+    const select: BootOptions['select'] =
+      command === 'command-sessions' ? rows => rowsForSessions(rows, rest) : undefined
+    return {
+      app,
+      bundles,
+      select,
+      library: [base, headless],
+      patchFiles,
+      services: { cmdlineArgs: Object.freeze(rest) },
+      log,
+    }
   }
   const options = await readOptions()
   if (action === 'dump-config' || action === 'dump-default-config') {
-    const rows = action === 'dump-config' ? await compose(options) : composeRows(options.bundles.map(({ layer }) => layer), () => undefined)
+    const rows =
+      action === 'dump-config'
+        ? await compose(options)
+        : composeRows(
+            options.bundles.map(({ layer }) => layer),
+            () => undefined,
+          )
     return print((await import('../boot/patch-file.ts')).dumpRows(rows, app.home))
   }
 
   const product = await boot(options)
   try {
     const frontEnd = product.ctx.get('frontEnd')
-    if (!frontEnd) throw new ConfigError(`The profile "${app.profile}" has no row that provides frontEnd, so there is nothing to run. To add a bundle to a profile, use --bundle.`)
+    if (!frontEnd)
+      throw new ConfigError(
+        `The profile "${app.profile}" has no row that provides frontEnd, so there is nothing to run. To add a bundle to a profile, use --bundle.`,
+      )
     // One task is over before an edit could take effect. Any other front end keeps running.
     if (!command && !options.bundles.includes(headless)) {
-      (await import('../boot/reload.ts')).watchConfiguration(product, options, readOptions, {
-        reloaded: (ids) => { log('info', `The configuration was reloaded: ${ids.join(', ')}`) },
-        failed: (error) => { log('error', `The earlier configuration stays in force. ${describe(error)}`) },
+      ;(await import('../boot/reload.ts')).watchConfiguration(product, options, readOptions, {
+        reloaded: ids => {
+          log('info', `The configuration was reloaded: ${ids.join(', ')}`)
+        },
+        failed: error => {
+          log('error', `The earlier configuration stays in force. ${describe(error)}`)
+        },
       })
     }
     const code = await frontEnd.run()
@@ -61,7 +89,9 @@ async function run(argv: readonly string[], onServed: (frontEnd: string) => void
     if (!code) onServed(command ?? app.profile)
     return code
   } finally {
-    await product.dispose(async failure => (await import('./unsaved.ts')).waitToSave(product.ctx.get('sessions'), failure))
+    await product.dispose(async failure =>
+      (await import('./unsaved.ts')).waitToSave(product.ctx.get('sessions'), failure),
+    )
   }
 }
 
@@ -78,9 +108,20 @@ function describeApp(profile: string): App {
   const roots = [realpathSync('.')]
   const installDir = dirname(__dirname)
   return {
-    version, profile, home, installDir, storageDir: home, env: process.env, roots: () => roots, trusted: () => true,
+    version,
+    profile,
+    home,
+    installDir,
+    storageDir: home,
+    env: process.env,
+    roots: () => roots,
+    trusted: () => true,
     get programDirs() {
-      return createRequire(__filename).resolve.paths('@vscode/ripgrep')?.map(folder => join(folder, `@vscode/ripgrep-${process.platform}-${process.arch}`, 'bin')) ?? []
+      return (
+        createRequire(__filename)
+          .resolve.paths('@vscode/ripgrep')
+          ?.map(folder => join(folder, `@vscode/ripgrep-${process.platform}-${process.arch}`, 'bin')) ?? []
+      )
     },
   }
 }

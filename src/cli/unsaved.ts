@@ -15,16 +15,21 @@ let gaveUp = false
 export async function waitToSave(sessions: SessionStore | undefined, failure: unknown): Promise<void> {
   if (!sessions || gaveUp || codeOf(failure) !== 'SESSION_WRITE_FAILED') throw failure
   const stopped = new AbortController()
-  for (const signal of STOP_SIGNALS) process.once(signal, () => { stopped.abort() })
+  for (const signal of STOP_SIGNALS)
+    process.once(signal, () => {
+      stopped.abort()
+    })
   const watched = process.stdin.isTTY && process.stderr.isTTY
   const deadline = watched || isDiskFull((failure as Error).cause) ? Infinity : Date.now() + PATIENCE_MS
-  process.stderr.write(`reins: ${messageOf(failure)}\nWaiting until it can be saved. ${watched ? 'Ctrl+C' : `"kill ${process.pid}"`} gives up.\n`)
+  process.stderr.write(
+    `reins: ${messageOf(failure)}\nWaiting until it can be saved. ${watched ? 'Ctrl+C' : `"kill ${process.pid}"`} gives up.\n`,
+  )
   let unsaved = sessions.list()
   do {
     const results = await Promise.allSettled(unsaved.map(session => sessions.flush(session)))
     unsaved = unsaved.filter((_, at) => results[at]?.status === 'rejected')
     if (!unsaved.length) return void process.stderr.write('Saved.\n')
-  } while (Date.now() < deadline && await setTimeout(RETRY_MS, true, { signal: stopped.signal }).catch(() => false))
+  } while (Date.now() < deadline && (await setTimeout(RETRY_MS, true, { signal: stopped.signal }).catch(() => false)))
   gaveUp = true
   for (const { id } of unsaved) process.stderr.write(`reins: The latest events of session ${id} were not saved.\n`)
   throw failure

@@ -13,12 +13,16 @@ export function apply(ctx: Context): void {
   ctx.systemPrompt.context({
     name: 'environment',
     order: 0,
-    text: ({ session: { header: { cwd } } }) => {
+    text: ({
+      session: {
+        header: { cwd },
+      },
+    }) => {
       const roots = app.roots()
       const others = cwd !== undefined && roots.includes(cwd) ? roots.filter(root => root !== cwd) : []
       return [
         cwd ? `Working directory: ${cwd}` : 'No folder is open. If the task needs a project, ask the user to open one.',
-        ...others.length ? [`Other workspace folders: ${others.join(', ')}`] : [],
+        ...(others.length ? [`Other workspace folders: ${others.join(', ')}`] : []),
         `System: ${SYSTEMS[process.platform] ?? process.platform}. Date: ${new Date().toDateString()}.`,
       ].join('\n')
     },

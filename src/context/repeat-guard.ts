@@ -13,8 +13,10 @@ const REMIND_AT = [3, 5, 8]
 const QUOTED_CHARS = 500
 
 export function apply(ctx: Context): void {
-  const streaks = new WeakMap<Agent, { name: string, args: unknown, count: number }>()
-  ctx.on('agent/inbox/claimed', ({ agent, message }) => { if (message.source.kind === 'user') streaks.delete(agent) })
+  const streaks = new WeakMap<Agent, { name: string; args: unknown; count: number }>()
+  ctx.on('agent/inbox/claimed', ({ agent, message }) => {
+    if (message.source.kind === 'user') streaks.delete(agent)
+  })
   ctx.on('tools/post-execute', (exec, _result, next) => {
     const { agent, name: tool, arguments: args, parent } = exec
     if (parent) return next()

@@ -20,13 +20,17 @@ export class Commands {
   serve(id: string, handler: Handler): () => void {
     this.register(id)
     this.handlers.set(id, handler)
-    return () => { if (this.handlers.get(id) === handler) this.handlers.delete(id) }
+    return () => {
+      if (this.handlers.get(id) === handler) this.handlers.delete(id)
+    }
   }
 
   private register(id: string): void {
     if (this.registered.has(id)) return
     this.registered.add(id)
-    this.host.extension.subscriptions.push(vscode.commands.registerCommand(id, (...args: never[]) => this.run(id, args)))
+    this.host.extension.subscriptions.push(
+      vscode.commands.registerCommand(id, (...args: never[]) => this.run(id, args)),
+    )
   }
 
   private async run(id: string, args: never[]): Promise<unknown> {

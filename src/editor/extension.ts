@@ -39,15 +39,20 @@ export function activate(extension: vscode.ExtensionContext): ReinsApi {
   }
   const host: EarlyHost = { extension, product: async () => (await (booting ??= start())).ctx }
   const commands: Commands = new Commands(host)
-  commands.serve('reins.showLog', () => { output.show() })
-  commands.serve('reins.showConfiguration', async () => (await import('./product.ts')).showConfiguration(extension, output))
+  commands.serve('reins.showLog', () => {
+    output.show()
+  })
+  commands.serve('reins.showConfiguration', async () =>
+    (await import('./product.ts')).showConfiguration(extension, output),
+  )
   commands.serve('reins.editConfiguration', async () => (await import('./product.ts')).editConfiguration(extension))
   extension.subscriptions.push(output)
   for (const register of [registerPanels, registerAssists, registerTree, restoreReview]) register(host)
   return {
     context: () => host.product(),
     library: () => import('../boot/library.ts'),
-    mount: async (plugin, config) => (await import('./config/guests.ts')).mountGuest(await host.product(), plugin, config),
+    mount: async (plugin, config) =>
+      (await import('./config/guests.ts')).mountGuest(await host.product(), plugin, config),
   }
 }
 

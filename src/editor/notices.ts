@@ -16,7 +16,8 @@ export function plainLine(text: string, limit = Infinity): string {
 type Notify = (text: string, ...choices: string[]) => Promise<string | undefined>
 
 /** Each resolves to the choice that the user made, if any. */
-export const inform: Notify = async (text, ...choices) => vscode.window.showInformationMessage(withoutLinks(text), ...choices)
+export const inform: Notify = async (text, ...choices) =>
+  vscode.window.showInformationMessage(withoutLinks(text), ...choices)
 export const warn: Notify = async (text, ...choices) => vscode.window.showWarningMessage(withoutLinks(text), ...choices)
 /** Stays up until it is answered. */
 export const alert: Notify = async (text, ...choices) => vscode.window.showErrorMessage(withoutLinks(text), ...choices)
@@ -27,5 +28,7 @@ export function showFailure(error: unknown): void {
 
 /** A modal dialog. With no choices it only informs. */
 export async function dialog(text: string, detail: string, ...choices: string[]): Promise<string | undefined> {
-  return choices.length ? vscode.window.showWarningMessage(text, { modal: true, detail }, ...choices) : vscode.window.showInformationMessage(text, { modal: true, detail })
+  return choices.length
+    ? vscode.window.showWarningMessage(text, { modal: true, detail }, ...choices)
+    : vscode.window.showInformationMessage(text, { modal: true, detail })
 }

@@ -19,16 +19,26 @@ const LOADED = { base, vscode: editorBundle }
 
 let problems: ConfigProblems | undefined
 
-export async function bootProduct(extension: vscode.ExtensionContext, commands: Commands, output: vscode.LogOutputChannel): Promise<Booted> {
+export async function bootProduct(
+  extension: vscode.ExtensionContext,
+  commands: Commands,
+  output: vscode.LogOutputChannel,
+): Promise<Booted> {
   const editor: Editor = {
     extension,
-    command: (ctx, id, handler) => { ctx.effect(() => commands.serve(id, handler)) },
-    own: (ctx, ...items) => { ctx.effect(() => () => { for (const item of items) item.dispose() }) },
+    command: (ctx, id, handler) => {
+      ctx.effect(() => commands.serve(id, handler))
+    },
+    own: (ctx, ...items) => {
+      ctx.effect(() => () => {
+        for (const item of items) item.dispose()
+      })
+    },
   }
   const app = describeApp(extension)
-  const report = problems ??= new ConfigProblems(extension, output, app.home)
+  const report = (problems ??= new ConfigProblems(extension, output, app.home))
   try {
-    const options = { ...await readOptions(app, output), services: { editor, cmdlineArgs: Object.freeze([]) } }
+    const options = { ...(await readOptions(app, output)), services: { editor, cmdlineArgs: Object.freeze([]) } }
     const booted = await boot(options)
     report.clear()
     createProfile(app)
@@ -41,7 +51,10 @@ export async function bootProduct(extension: vscode.ExtensionContext, commands: 
 }
 
 /** Needs no boot, so that it also helps with a configuration that does not start. */
-export async function showConfiguration(extension: vscode.ExtensionContext, output: vscode.LogOutputChannel): Promise<void> {
+export async function showConfiguration(
+  extension: vscode.ExtensionContext,
+  output: vscode.LogOutputChannel,
+): Promise<void> {
   const app = describeApp(extension)
   const rows = await compose(await readOptions(app, output))
   await showRows(extension, (await import('../boot/patch-file.ts')).dumpRows(rows, app.home))
@@ -52,7 +65,14 @@ export function editConfiguration(extension: vscode.ExtensionContext): Promise<v
 }
 
 async function readOptions(app: App, output: vscode.LogOutputChannel): Promise<BootOptions> {
-  return { app, bundles: await loadBundles(app, bundleNames(app, LOADED), LOADED), library: [base, editorBundle], log: (level, text) => { output[level](text) } }
+  return {
+    app,
+    bundles: await loadBundles(app, bundleNames(app, LOADED), LOADED),
+    library: [base, editorBundle],
+    log: (level, text) => {
+      output[level](text)
+    },
+  }
 }
 
 function describeApp(extension: vscode.ExtensionContext): App {
@@ -65,8 +85,11 @@ function describeApp(extension: vscode.ExtensionContext): App {
     storageDir: extension.storageUri?.fsPath ?? home,
     installDir: extension.extensionPath,
     env: process.env,
-    programDirs: ['node_modules', 'node_modules.asar.unpacked'].flatMap(modules => ripgrep.map(folder => join(vscode.env.appRoot, modules, '@vscode', folder))),
-    roots: () => vscode.workspace.workspaceFolders?.filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath) ?? [],
+    programDirs: ['node_modules', 'node_modules.asar.unpacked'].flatMap(modules =>
+      ripgrep.map(folder => join(vscode.env.appRoot, modules, '@vscode', folder)),
+    ),
+    roots: () =>
+      vscode.workspace.workspaceFolders?.filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath) ?? [],
     trusted: () => vscode.workspace.isTrusted,
   }
 }

@@ -6,6 +6,8 @@ import { codeOf } from '../session/errors.ts'
 
 export async function openOrStart(path: string, example: string): Promise<vscode.TextEditor> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-  await writeFile(path, example, { flag: 'wx', mode: 0o600 }).catch((error: unknown) => { if (codeOf(error) !== 'EEXIST') throw error })
+  await writeFile(path, example, { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST') throw error
+  })
   return vscode.window.showTextDocument(vscode.Uri.file(path))
 }

@@ -28,7 +28,12 @@ export function readJson(file: string): Record<string, unknown> {
   const [error] = errors
   if (error) {
     const line = text.slice(0, error.offset).split('\n').length
-    throw new ConfigError(`${file}:${line} is not valid JSON: ${printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&').toLowerCase()}.`, { file, line })
+    throw new ConfigError(
+      `${file}:${line} is not valid JSON: ${printParseErrorCode(error.error)
+        .replace(/\B[A-Z]/g, ' $&')
+        .toLowerCase()}.`,
+      { file, line },
+    )
   }
   if (!isRecord(value)) throw new ConfigError(`${file} must hold a JSON object.`)
   return JSON.parse(JSON.stringify(value, (_key, item: unknown) => item ?? undefined)) as Record<string, unknown>
@@ -43,10 +48,16 @@ export function checked<Schema extends z.ZodMiniType>(schema: Schema, value: unk
 
 /** The project's scripts among `words`. Other files are left out, since a program may well write to those. */
 export function scriptsAmong(words: readonly string[], project: string, cwd: string = project): string[] {
-  return words.map(word => resolve(cwd, word)).filter((path) => {
-    const inside = relative(project, path)
-    return !/^\.\.(?:$|[/\\])/.test(inside) && !isAbsolute(inside) && (SCRIPT.test(path) || (process.platform !== 'win32' && isExecutable(path)))
-  })
+  return words
+    .map(word => resolve(cwd, word))
+    .filter(path => {
+      const inside = relative(project, path)
+      return (
+        !/^\.\.(?:$|[/\\])/.test(inside) &&
+        !isAbsolute(inside) &&
+        (SCRIPT.test(path) || (process.platform !== 'win32' && isExecutable(path)))
+      )
+    })
 }
 
 function isExecutable(path: string): boolean {
@@ -59,8 +70,14 @@ function isExecutable(path: string): boolean {
 }
 
 /** A change to the settings or to any of the `loaded` files makes another declaration. The layout of the file does not. */
-export function declarationOf(kind: string, source: string, project: string, settings: unknown, loaded: readonly string[]): Declaration {
-  const digests = [...new Set(loaded)].flatMap((path) => {
+export function declarationOf(
+  kind: string,
+  source: string,
+  project: string,
+  settings: unknown,
+  loaded: readonly string[],
+): Declaration {
+  const digests = [...new Set(loaded)].flatMap(path => {
     const digest = digestOf(path)
     return digest ? `// ${JSON.stringify(relative(project, path))}, SHA-256 ${digest}` : []
   })

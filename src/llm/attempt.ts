@@ -22,7 +22,9 @@ const NOT_THE_CONTENT = new Set(['AUTH', 'QUOTA', 'RATE_LIMIT', 'TRANSPORT', 'CE
 export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
   const { label, signal, timeoutSeconds } = attempt
   const controller = new AbortController()
-  const abort = (): void => { controller.abort() }
+  const abort = (): void => {
+    controller.abort()
+  }
   // Only chunks count as progress, so keep-alive comments and pings cannot hold a turn forever.
   const timer = setTimeout(abort, timeoutSeconds * 1000)
   signal?.addEventListener('abort', abort)
@@ -35,14 +37,23 @@ export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
           if (!run.length) continue
           timer.refresh()
           if (!last) attempt.conclude(true)
-          yield last = run
+          yield (last = run)
         }
         return
       } catch (error) {
         if (controller.signal.aborted) {
-          throw new FailureError({ code: 'TIMEOUT', message: `${label} made no progress for ${timeoutSeconds} seconds. Try again, or raise its timeoutSeconds in models.yaml.` })
+          throw new FailureError({
+            code: 'TIMEOUT',
+            message: `${label} made no progress for ${timeoutSeconds} seconds. Try again, or raise its timeoutSeconds in models.yaml.`,
+          })
         }
-        if (last || !(error instanceof FailureError) || NOT_THE_CONTENT.has(error.code) || !attempt.concede(error.failure)) throw error
+        if (
+          last ||
+          !(error instanceof FailureError) ||
+          NOT_THE_CONTENT.has(error.code) ||
+          !attempt.concede(error.failure)
+        )
+          throw error
       }
     }
   } finally {

@@ -19,7 +19,13 @@ const EFFORTS = ['off', 'low', 'high', 'max']
 const vendor: Vendor<ChatHistory> = {
   sharedReasoning: true,
   describe: id => ({
-    id, contextWindow: 1_000_000, ...catalogue(id), label: id, defaultMaxTokens: 256_000, efforts: EFFORTS, defaultEffort: 'high',
+    id,
+    contextWindow: 1_000_000,
+    ...catalogue(id),
+    label: id,
+    defaultMaxTokens: 256_000,
+    efforts: EFFORTS,
+    defaultEffort: 'high',
     inputs: /vision|^deepseek-flash/.test(id) ? ['text', 'image'] : ['text'],
   }),
   list: async (endpoint, signal) => (await import('./chat/models.ts')).listChatModels(endpoint, signal),
@@ -28,8 +34,13 @@ const vendor: Vendor<ChatHistory> = {
 }
 
 const DEEPSEEK: ProviderSpec = {
-  id: 'deepseek-official', label: 'DeepSeek', credential: 'DEEPSEEK_API_KEY', urlVariable: 'DEEPSEEK_BASE_URL', defaultUrl: 'https://api.deepseek.com',
-  defaultModel: 'deepseek-v4-flash', load: () => vendor,
+  id: 'deepseek-official',
+  label: 'DeepSeek',
+  credential: 'DEEPSEEK_API_KEY',
+  urlVariable: 'DEEPSEEK_BASE_URL',
+  defaultUrl: 'https://api.deepseek.com',
+  defaultModel: 'deepseek-v4-flash',
+  load: () => vendor,
 }
 
 export function apply(ctx: Context, { baseUrl }: z.output<typeof Config>): void {

@@ -3,10 +3,13 @@ import { defined } from '../session/json.ts'
 import type { ModelInfo } from './service.ts'
 import type { ModelOverride } from './settings/service.ts'
 
-export function effectiveInfo(info: ModelInfo, { contextWindow, maxTokens, images, price }: ModelOverride = {}): ModelInfo {
+export function effectiveInfo(
+  info: ModelInfo,
+  { contextWindow, maxTokens, images, price }: ModelOverride = {},
+): ModelInfo {
   const window = contextWindow ?? info.contextWindow ?? Infinity
   // Providers count the output cap against the window, so it must leave most of that to the prompt.
   const fitted = (info.defaultMaxTokens ?? 0) > window / 3 ? Math.ceil(window / 4) : undefined
-  const inputs = images === undefined ? undefined : images ? ['text', 'image'] as const : ['text'] as const
+  const inputs = images === undefined ? undefined : images ? (['text', 'image'] as const) : (['text'] as const)
   return { ...info, ...defined({ contextWindow, defaultMaxTokens: maxTokens ?? fitted, inputs, price }) }
 }

@@ -8,7 +8,18 @@ import { defined } from '../session/json.ts'
 import type { FinishReason } from '../session/messages.ts'
 import type {} from './credentials/service.ts'
 import { effectiveInfo } from './model-info.ts'
-import type { ChunkRun, Connection, Llm, LlmAdapter, LlmRequest, LoggedRequest, ModelInfo, PreparedCall, ProviderInfo, SentRequest } from './service.ts'
+import type {
+  ChunkRun,
+  Connection,
+  Llm,
+  LlmAdapter,
+  LlmRequest,
+  LoggedRequest,
+  ModelInfo,
+  PreparedCall,
+  ProviderInfo,
+  SentRequest,
+} from './service.ts'
 import { modelSettingsIn } from './settings/file.ts'
 import type { ModelSettings } from './settings/service.ts'
 
@@ -21,7 +32,10 @@ export function apply(ctx: Context): void {
   new LlmRegistry(ctx, settings)
 }
 
-interface Route { readonly adapter: LlmAdapter, readonly provider: ProviderInfo }
+interface Route {
+  readonly adapter: LlmAdapter
+  readonly provider: ProviderInfo
+}
 
 const ABORTED: FinishReason = { kind: 'aborted', failure: { code: 'ABORTED', message: 'The request was stopped.' } }
 
@@ -41,7 +55,9 @@ class LlmRegistry extends Service implements Llm {
     if (taken) throw new Error(`The provider "${taken.id}" already has an adapter.`)
     const dispose = this.ctx.effect(() => {
       for (const provider of adapter.providers) this.routes.set(provider.id, { adapter, provider })
-      return () => { for (const { id } of adapter.providers) this.routes.delete(id) }
+      return () => {
+        for (const { id } of adapter.providers) this.routes.delete(id)
+      }
     })
     return () => void dispose()
   }
@@ -51,7 +67,7 @@ class LlmRegistry extends Service implements Llm {
   }
 
   async listModels(provider: string, signal?: AbortSignal, trial?: Connection): Promise<readonly ModelInfo[]> {
-    const models = await this.route(provider).adapter.listModels?.(provider, signal, trial) ?? []
+    const models = (await this.route(provider).adapter.listModels?.(provider, signal, trial)) ?? []
     return Promise.all(models.map(info => this.overridden(provider, info.id, info)))
   }
 
@@ -63,30 +79,47 @@ class LlmRegistry extends Service implements Llm {
     const route = this.routes.get(provider)
     if (!route) return false
     const { credential } = route.provider
-    return route.adapter.isConfigured?.(provider) ?? (!credential || Boolean(await this.ctx.get('credentials')?.resolve(credential)))
+    return (
+      route.adapter.isConfigured?.(provider) ??
+      (!credential || Boolean(await this.ctx.get('credentials')?.resolve(credential)))
+    )
   }
 
   async describeModel(provider: string, model: string): Promise<ModelInfo> {
     const { adapter } = this.route(provider)
-    return adapter.describeModel ? this.overridden(provider, model, await adapter.describeModel(provider, model)) : this.resolveModelInfo(provider, model)
+    return adapter.describeModel
+      ? this.overridden(provider, model, await adapter.describeModel(provider, model))
+      : this.resolveModelInfo(provider, model)
   }
 
   async resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo> {
-    return this.overridden(provider, model, await this.route(provider).adapter.resolveModelInfo?.(provider, model, signal) ?? { id: model, inputs: ['text'] })
+    return this.overridden(
+      provider,
+      model,
+      (await this.route(provider).adapter.resolveModelInfo?.(provider, model, signal)) ?? {
+        id: model,
+        inputs: ['text'],
+      },
+    )
   }
 
   async checkSelection(selection: ModelSelection): Promise<void> {
     this.route(selection.provider)
-    if (selection.reasoningEffort) checkEffort(selection, (await this.describeModel(selection.provider, selection.model)).efforts)
+    if (selection.reasoningEffort)
+      checkEffort(selection, (await this.describeModel(selection.provider, selection.model)).efforts)
   }
 
   async prepareCall(config: CallConfig, signal?: AbortSignal): Promise<PreparedCall> {
-    const { contextWindow, efforts, defaultEffort, defaultMaxTokens } = await this.resolveModelInfo(config.provider, config.model, signal)
+    const { contextWindow, efforts, defaultEffort, defaultMaxTokens } = await this.resolveModelInfo(
+      config.provider,
+      config.model,
+      signal,
+    )
     const { reasoningEffort = defaultEffort, maxTokens = defaultMaxTokens } = config
     checkEffort(config, efforts)
     const filled = {
-      ...reasoningEffort !== config.reasoningEffort && { reasoningEffort: true as const },
-      ...maxTokens !== config.maxTokens && { maxTokens: true as const },
+      ...(reasoningEffort !== config.reasoningEffort && { reasoningEffort: true as const }),
+      ...(maxTokens !== config.maxTokens && { maxTokens: true as const }),
     }
     return defined({
       config: defined({ ...config, reasoningEffort, maxTokens }),
@@ -104,7 +137,7 @@ class LlmRegistry extends Service implements Llm {
     return this.routes.get(request.provider)?.adapter.rebuild?.(request)
   }
 
-  private async* attempt(request: LlmRequest): AsyncGenerator<ChunkRun> {
+  private async *attempt(request: LlmRequest): AsyncGenerator<ChunkRun> {
     try {
       request.signal?.throwIfAborted()
       for await (const item of this.route(request.provider).adapter.stream(request)) {
@@ -114,7 +147,9 @@ class LlmRegistry extends Service implements Llm {
         request.signal?.throwIfAborted()
       }
     } catch (error) {
-      yield [{ type: 'finish', reason: request.signal?.aborted ? ABORTED : { kind: 'error', failure: failureOf(error) } }]
+      yield [
+        { type: 'finish', reason: request.signal?.aborted ? ABORTED : { kind: 'error', failure: failureOf(error) } },
+      ]
     }
   }
 
@@ -125,12 +160,18 @@ class LlmRegistry extends Service implements Llm {
   private route(provider: string): Route {
     const route = this.routes.get(provider)
     if (route) return route
-    throw new FailureError({ code: 'NO_ADAPTER', message: `There is no model provider named "${provider}". Choose one of: ${[...this.routes.keys()].join(', ')}.` })
+    throw new FailureError({
+      code: 'NO_ADAPTER',
+      message: `There is no model provider named "${provider}". Choose one of: ${[...this.routes.keys()].join(', ')}.`,
+    })
   }
 }
 
 function checkEffort({ model, reasoningEffort }: ModelSelection, efforts: readonly string[] | undefined): void {
   if (reasoningEffort === undefined || !efforts || efforts.includes(reasoningEffort)) return
   const advice = efforts.length ? `Choose one of: ${efforts.join(', ')}.` : 'Select the model again, with no effort.'
-  throw new FailureError({ code: 'UNSUPPORTED_REASONING_EFFORT', message: `${model} has no reasoning effort "${reasoningEffort}". ${advice}` })
+  throw new FailureError({
+    code: 'UNSUPPORTED_REASONING_EFFORT',
+    message: `${model} has no reasoning effort "${reasoningEffort}". ${advice}`,
+  })
 }

@@ -4,7 +4,11 @@ import type { BlockWriter } from './block-writer.ts'
 import type { ChunkRun } from './service.ts'
 
 /** `read` puts a piece into `writer`. The caller must end `source` if it stops early. */
-export async function* inRuns<Piece>(source: AsyncIterable<Piece>, writer: BlockWriter, read: (piece: Piece) => void): AsyncGenerator<ChunkRun> {
+export async function* inRuns<Piece>(
+  source: AsyncIterable<Piece>,
+  writer: BlockWriter,
+  read: (piece: Piece) => void,
+): AsyncGenerator<ChunkRun> {
   const state = { ended: false, unread: false, wake: (): void => undefined }
   const reading = (async () => {
     try {
@@ -20,7 +24,10 @@ export async function* inRuns<Piece>(source: AsyncIterable<Piece>, writer: Block
   })()
   reading.catch(() => undefined)
   do {
-    if (!state.unread && !state.ended) await new Promise<void>((resolve) => { state.wake = resolve })
+    if (!state.unread && !state.ended)
+      await new Promise<void>(resolve => {
+        state.wake = resolve
+      })
     await setImmediate()
     state.unread = false
     yield writer.take()

@@ -39,7 +39,10 @@ export interface ModelInfo {
 }
 
 /** What the user gives to set a provider up. Whatever is left out stays as it is. */
-export interface Connection { readonly key?: string | undefined, readonly baseUrl?: string | undefined }
+export interface Connection {
+  readonly key?: string | undefined
+  readonly baseUrl?: string | undefined
+}
 
 /** The chunks that one network read delivered. They are logged and announced together. */
 export type ChunkRun = readonly StreamChunk[]
@@ -72,20 +75,32 @@ export interface PreparedCall extends Pick<RequestHeader, 'config' | 'adapterDef
 export type LeftOut = {
   /** The provider's own replies that go without their reasoning and signatures. Another provider's always do. */
   readonly reasoning: string[]
-  readonly images: { readonly message: string, readonly attachmentId: string, readonly reason: string }[]
+  readonly images: { readonly message: string; readonly attachmentId: string; readonly reason: string }[]
 }
 
 /** A provider would not take the images or reasoning of these messages, so that model is never sent them again. */
-export type Refusal = { readonly provider: string, readonly model: string, readonly part: 'images' | 'reasoning', readonly messages: string[], readonly said: string }
+export type Refusal = {
+  readonly provider: string
+  readonly model: string
+  readonly part: 'images' | 'reasoning'
+  readonly messages: string[]
+  readonly said: string
+}
 
 /** What was learned from the server that shapes a request's body: which of the provider's APIs it takes, and the optional fields that it refuses. */
-export type WireChoice = { readonly api?: string, readonly refused?: string[] }
+export type WireChoice = { readonly api?: string; readonly refused?: string[] }
 
 /** A request of the loop, as the log has it. */
-export interface LoggedRequest extends LlmRequest { readonly leftOut: LeftOut | undefined, readonly wire: WireChoice | undefined }
+export interface LoggedRequest extends LlmRequest {
+  readonly leftOut: LeftOut | undefined
+  readonly wire: WireChoice | undefined
+}
 
 /** `body` is JSON. With a `path`, which follows the base URL, it is the body of an HTTP request, byte for byte. */
-export interface SentRequest { readonly path?: string, readonly body: string }
+export interface SentRequest {
+  readonly path?: string
+  readonly body: string
+}
 
 export interface Llm {
   registerAdapter(adapter: LlmAdapter): () => void

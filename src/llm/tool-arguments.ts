@@ -13,11 +13,18 @@ export function mendArguments(raw: string): string {
   const half = text.slice(0, text.length / 2)
   const candidates = [
     typeof value === 'string' ? value : '',
-    text.startsWith('```') && text.endsWith('```') ? text.slice(0, -3).replace(/^```(?:json)?/i, '').trim() : '',
+    text.startsWith('```') && text.endsWith('```')
+      ? text
+          .slice(0, -3)
+          .replace(/^```(?:json)?/i, '')
+          .trim()
+      : '',
     // Some servers stream the arguments and then send them again whole, or open with an empty object.
     text === half + half ? half : '',
     text.startsWith('{}') ? text.slice(2) : '',
-    text.replace(STRING_OR_SPARE_COMMA, token => (token === ',' ? '' : token.replace(/[\t\n\r]/g, control => JSON.stringify(control).slice(1, -1)))),
+    text.replace(STRING_OR_SPARE_COMMA, token =>
+      token === ',' ? '' : token.replace(/[\t\n\r]/g, control => JSON.stringify(control).slice(1, -1)),
+    ),
   ]
   return candidates.find(candidate => isRecord(parseJson(candidate))) ?? raw
 }

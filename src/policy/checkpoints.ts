@@ -12,7 +12,7 @@ export const inject = ['sessions', 'llm', 'tools', 'sessionPersistence']
 export function apply(ctx: Context): void {
   const { sessions } = ctx
   // A tool's failure is only a result for the model, so it is remembered, and ends the turn at the next checkpoint.
-  const failures = new WeakMap<Session, { turn: number, error: unknown }>()
+  const failures = new WeakMap<Session, { turn: number; error: unknown }>()
   const checkpoint = async (session: Session): Promise<void> => {
     const { turn, turnOpen } = session.position
     const failure = failures.get(session)

@@ -28,13 +28,23 @@ interface Case {
 }
 
 /** One thing that needs the user's leave. It is met when the stored rules cover all of `wants`; with none, it is always asked. */
-interface Need { readonly ask: Phrase, readonly wants?: readonly { readonly rule: AllowRule, readonly coveredBy: (rule: AllowRule) => boolean | Promise<boolean> }[] }
+interface Need {
+  readonly ask: Phrase
+  readonly wants?: readonly {
+    readonly rule: AllowRule
+    readonly coveredBy: (rule: AllowRule) => boolean | Promise<boolean>
+  }[]
+}
 /** The model is told `refuse`, and the user `shown`. */
-type Finding = Need | { readonly refuse: string, readonly shown: Phrase } | undefined
+type Finding = Need | { readonly refuse: string; readonly shown: Phrase } | undefined
 
 const ALLOW: PreExecuteDecision = { kind: 'allow' }
-const UNTRUSTED = 'This workspace is not trusted, so you can only read. The user can change that with "Workspaces: Manage Workspace Trust".'
-const PLANNING = { refuse: 'Nothing can be written in plan mode. Finish your plan and call exit_plan_mode.', shown: phrase('Nothing is written in plan mode.') }
+const UNTRUSTED =
+  'This workspace is not trusted, so you can only read. The user can change that with "Workspaces: Manage Workspace Trust".'
+const PLANNING = {
+  refuse: 'Nothing can be written in plan mode. Finish your plan and call exit_plan_mode.',
+  shown: phrase('Nothing is written in plan mode.'),
+}
 const OWN_TMP = phrase('Commands have a /tmp of their own. The agent was told where it is.')
 /** They open no connection, so in the sandbox they need no rule of their own beside a command that does. */
 const OFFLINE = new Set(['cd', 'echo', 'head', 'tail', 'grep', 'wc', 'cat', 'ls', 'true'])
@@ -57,7 +67,8 @@ export class Judge {
   async decide(agent: Agent, access: readonly Access[]): Promise<PreExecuteDecision> {
     const { session } = agent
     const trusted = this.app.trusted()
-    if (!trusted && access.some(({ kind }) => kind !== 'read')) return { kind: 'deny', reason: UNTRUSTED, shown: phrase('This workspace is not trusted, so Reins only reads.') }
+    if (!trusted && access.some(({ kind }) => kind !== 'read'))
+      return { kind: 'deny', reason: UNTRUSTED, shown: phrase('This workspace is not trusted, so Reins only reads.') }
     const preset = trusted ? this.presets.get(session) : 'read-only'
     const planning = this.planMode.isActive(session)
     if (preset === 'danger-full-access' && !planning) return ALLOW
@@ -79,12 +90,23 @@ export class Judge {
 
   private examine(access: Access, at: Case): Finding | Promise<Finding> {
     switch (access.kind) {
-      case 'read': return this.reading(access.path, at)
-      case 'write': return at.planning ? PLANNING : this.writing(access.path, at)
-      case 'command': return this.running(access, at)
-      case 'network': return at.preset === 'danger-full-access' ? undefined : named('host', access.host.toLowerCase(), phrase('Connect to {0}.', access.host))
-      case 'external': return unseen(named('external', access.name, phrase('Use {0}, whose effects Reins cannot see.', access.name)), at)
-      default: return unseen({ ask: phrase('Do something that Reins cannot see into.') }, at)
+      case 'read':
+        return this.reading(access.path, at)
+      case 'write':
+        return at.planning ? PLANNING : this.writing(access.path, at)
+      case 'command':
+        return this.running(access, at)
+      case 'network':
+        return at.preset === 'danger-full-access'
+          ? undefined
+          : named('host', access.host.toLowerCase(), phrase('Connect to {0}.', access.host))
+      case 'external':
+        return unseen(
+          named('external', access.name, phrase('Use {0}, whose effects Reins cannot see.', access.name)),
+          at,
+        )
+      default:
+        return unseen({ ask: phrase('Do something that Reins cannot see into.') }, at)
     }
   }
 
@@ -94,13 +116,24 @@ export class Judge {
     const path = await this.fs.realPath(literal)
     if (await holdsSecret(places, path, literal)) {
       // A Python environment is often a folder named `.env`.
-      if (inWorkspace(places, path) && !places.secrets.some(secret => contains(secret, path)) && (await this.fs.stat(path))?.kind === 'directory') return undefined
+      if (
+        inWorkspace(places, path) &&
+        !places.secrets.some(secret => contains(secret, path)) &&
+        (await this.fs.stat(path))?.kind === 'directory'
+      )
+        return undefined
       paths?.read.set(given, path)
-      return { ask: phrase('Read {0}, which may hold secrets.', path), wants: [{ rule: { kind: 'read', path }, coveredBy: rule => rule.kind === 'read' && contains(rule.path, path) }] }
+      return {
+        ask: phrase('Read {0}, which may hold secrets.', path),
+        wants: [{ rule: { kind: 'read', path }, coveredBy: rule => rule.kind === 'read' && contains(rule.path, path) }],
+      }
     }
     const meant = trusted && !paths && !inWorkspace(places, path) ? await this.inCommandsTmp(agent, path) : undefined
-    if (meant && await this.fs.stat(meant)) return { refuse: `Commands have a /tmp of their own. Their ${path} is ${meant}.`, shown: OWN_TMP }
-    return trusted || inWorkspace(places, path) || places.shared.some(folder => contains(folder, path)) ? undefined : { ask: phrase('Read {0}, which is outside this untrusted workspace.', path) }
+    if (meant && (await this.fs.stat(meant)))
+      return { refuse: `Commands have a /tmp of their own. Their ${path} is ${meant}.`, shown: OWN_TMP }
+    return trusted || inWorkspace(places, path) || places.shared.some(folder => contains(folder, path))
+      ? undefined
+      : { ask: phrase('Read {0}, which is outside this untrusted workspace.', path) }
   }
 
   private async writing(given: string, { agent, places, preset, paths }: Case): Promise<Finding> {
@@ -111,16 +144,31 @@ export class Judge {
     const need = (ask: Phrase, sensitive: boolean, granted = path): Need => ({
       ask,
       // A rule for an ordinary folder does not reach the hooks and keys in it.
-      wants: [{ rule: { kind: 'write', path: granted }, coveredBy: async rule => rule.kind === 'write' && contains(rule.path, path) && (!sensitive || rule.path === path || await isSensitive(rule.path)) }],
+      wants: [
+        {
+          rule: { kind: 'write', path: granted },
+          coveredBy: async rule =>
+            rule.kind === 'write' &&
+            contains(rule.path, path) &&
+            (!sensitive || rule.path === path || (await isSensitive(rule.path))),
+        },
+      ],
     })
     const temp = this.ctx.get('sandboxPolicy')?.tempFolder(agent)
     if (temp && contains(temp, path)) return undefined
     paths?.write.set(given, path)
-    if (await places.isGuarded(path) || await places.isGuarded(literal)) return need(phrase('Write {0}, which can later run outside the sandbox.', path), true)
+    if ((await places.isGuarded(path)) || (await places.isGuarded(literal)))
+      return need(phrase('Write {0}, which can later run outside the sandbox.', path), true)
     const meant = root === undefined && !paths ? await this.inCommandsTmp(agent, path) : undefined
-    if (meant) return { refuse: `Commands have a /tmp of their own. Write ${meant}, which they see as ${path}. For the user's own /tmp, use a command with allow_write.`, shown: OWN_TMP }
-    if (root === undefined) return need(phrase('Write {0}, which is outside the workspace.', path), places.isSecret(path))
-    if (await holdsSecret(places, path) && await this.fs.stat(path)) return need(phrase('Change {0}, which may hold secrets.', path), true)
+    if (meant)
+      return {
+        refuse: `Commands have a /tmp of their own. Write ${meant}, which they see as ${path}. For the user's own /tmp, use a command with allow_write.`,
+        shown: OWN_TMP,
+      }
+    if (root === undefined)
+      return need(phrase('Write {0}, which is outside the workspace.', path), places.isSecret(path))
+    if ((await holdsSecret(places, path)) && (await this.fs.stat(path)))
+      return need(phrase('Change {0}, which may hold secrets.', path), true)
     if (preset === 'read-only') return need(phrase('Write {0}, in a read-only session.', path), false, root)
     return this.presets.askBeforeEdits ? need(phrase('Change {0}.', path), false, root) : undefined
   }
@@ -132,29 +180,52 @@ export class Judge {
   }
 
   private async running({ command, network, unconfined }: Access & { kind: 'command' }, at: Case): Promise<Finding> {
-    const status = await this.ctx.get('sandboxPolicy')?.status() ?? { available: false, advice: 'The sandbox row is disabled.' }
+    const status = (await this.ctx.get('sandboxPolicy')?.status()) ?? {
+      available: false,
+      advice: 'The sandbox row is disabled.',
+    }
     const each = (kind: 'run' | 'network', ask: Phrase): Need => {
-      const parts = commandParts(command, this.ctx.get('shell')?.dialect)?.filter(([program = '']) => kind === 'run' || !OFFLINE.has(program))
-      const wants = parts?.map(words => ({ rule: ruleFor(kind, words), coveredBy: (rule: AllowRule) => rule.kind === kind && matchesWords(rule, words) }))
+      const parts = commandParts(command, this.ctx.get('shell')?.dialect)?.filter(
+        ([program = '']) => kind === 'run' || !OFFLINE.has(program),
+      )
+      const wants = parts?.map(words => ({
+        rule: ruleFor(kind, words),
+        coveredBy: (rule: AllowRule) => rule.kind === kind && matchesWords(rule, words),
+      }))
       return defined({ ask, wants })
     }
-    if (!status.available) return unseen(each('run', phrase('Run with your full rights, since there is no sandbox. {0}', phrase(status.advice))), at)
-    if (unconfined) return at.planning ? PLANNING : each('run', phrase('Run outside the sandbox, with your full rights.'))
-    return network && at.preset !== 'danger-full-access' ? each('network', phrase('Use the network. The rest of the sandbox stays on.')) : undefined
+    if (!status.available)
+      return unseen(
+        each('run', phrase('Run with your full rights, since there is no sandbox. {0}', phrase(status.advice))),
+        at,
+      )
+    if (unconfined)
+      return at.planning ? PLANNING : each('run', phrase('Run outside the sandbox, with your full rights.'))
+    return network && at.preset !== 'danger-full-access'
+      ? each('network', phrase('Use the network. The rest of the sandbox stays on.'))
+      : undefined
   }
 
   private async unmet(needs: readonly Need[], { agent, preset, trusted }: Case): Promise<Concern[]> {
     const root = rootOf(agent.session, this.ctx.sessions)
     const { cwd } = root.header
-    const owner = cwd === undefined || !trusted ? undefined : { workspace: await this.fs.realPath(cwd), sessionId: root.id, readOnly: preset === 'read-only' }
-    const holds = (stored: StoredRule): boolean => owner !== undefined && samePath(stored.workspace, owner.workspace)
-      && (stored.sessionId ?? root.id) === root.id && (!owner.readOnly || stored.readOnly === true)
+    const owner =
+      cwd === undefined || !trusted
+        ? undefined
+        : { workspace: await this.fs.realPath(cwd), sessionId: root.id, readOnly: preset === 'read-only' }
+    const holds = (stored: StoredRule): boolean =>
+      owner !== undefined &&
+      samePath(stored.workspace, owner.workspace) &&
+      (stored.sessionId ?? root.id) === root.id &&
+      (!owner.readOnly || stored.readOnly === true)
     const rules = (await this.ctx.allowRules.list()).filter(holds).map(({ rule }) => rule)
     const concerns: Concern[] = []
     for (const { ask, wants = [] } of needs) {
       const missing: AllowRule[] = []
-      for (const { rule, coveredBy } of wants) if (!(await Promise.all(rules.map(async stored => coveredBy(stored)))).includes(true)) missing.push(rule)
-      if (missing.length || !wants.length) concerns.push({ ask, rules: owner ? missing.map(rule => ({ ...owner, rule })) : [] })
+      for (const { rule, coveredBy } of wants)
+        if (!(await Promise.all(rules.map(async stored => coveredBy(stored)))).includes(true)) missing.push(rule)
+      if (missing.length || !wants.length)
+        concerns.push({ ask, rules: owner ? missing.map(rule => ({ ...owner, rule })) : [] })
     }
     return concerns
   }
@@ -164,7 +235,7 @@ export class Judge {
 async function holdsSecret(places: Places, path: string, literal = path): Promise<boolean> {
   await places.links.lookAround(path)
   if (isRepositoryConfig(path)) await places.settings.readGit([path])
-  return (places.isSecret(path) || (literal !== path && places.isSecret(literal))) && !await places.ownKeys.has(path)
+  return (places.isSecret(path) || (literal !== path && places.isSecret(literal))) && !(await places.ownKeys.has(path))
 }
 
 function inWorkspace({ roots }: Places, path: string): boolean {
@@ -178,5 +249,7 @@ function named(kind: 'host' | 'external', name: string, ask: Phrase): Need {
 /** Something that may write without Reins knowing. No rule lets it through in plan mode, and full access never asks. */
 function unseen(need: Need, { planning, preset }: Case): Finding {
   if (!planning) return need
-  return preset === 'danger-full-access' ? PLANNING : { ask: phrase('{0} Plan mode cannot keep it from writing.', need.ask) }
+  return preset === 'danger-full-access'
+    ? PLANNING
+    : { ask: phrase('{0} Plan mode cannot keep it from writing.', need.ask) }
 }

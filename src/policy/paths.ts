@@ -2,32 +2,107 @@
 
 /** In the user's home. */
 export const HOME_SECRETS: readonly string[] = [
-  '.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.password-store', '.netrc', '.npmrc', '.pypirc', '.pgpass', '.vault-token', '.git-credentials',
-  '.config/gcloud', '.config/gh', '.config/git/credentials', '.config/op', '.config/rclone', '.config/code-server', '.local/share/keyrings', 'Library/Keychains',
-  '.cargo/credentials.toml', '.cargo/credentials', '.m2/settings-security.xml', '.gem/credentials', '.terraform.d/credentials.tfrc.json', '.cache/huggingface/token',
-  '.dsh', '.codex/auth.json', '.claude/.credentials.json', '.bash_history', '.zsh_history', '.mozilla', '.config/google-chrome', '.config/chromium',
+  '.ssh',
+  '.gnupg',
+  '.aws',
+  '.azure',
+  '.kube',
+  '.docker',
+  '.password-store',
+  '.netrc',
+  '.npmrc',
+  '.pypirc',
+  '.pgpass',
+  '.vault-token',
+  '.git-credentials',
+  '.config/gcloud',
+  '.config/gh',
+  '.config/git/credentials',
+  '.config/op',
+  '.config/rclone',
+  '.config/code-server',
+  '.local/share/keyrings',
+  'Library/Keychains',
+  '.cargo/credentials.toml',
+  '.cargo/credentials',
+  '.m2/settings-security.xml',
+  '.gem/credentials',
+  '.terraform.d/credentials.tfrc.json',
+  '.cache/huggingface/token',
+  '.dsh',
+  '.codex/auth.json',
+  '.claude/.credentials.json',
+  '.bash_history',
+  '.zsh_history',
+  '.mozilla',
+  '.config/google-chrome',
+  '.config/chromium',
 ]
 /** In the user's home. They matter when the home itself is open, or is granted. */
 export const HOME_STARTUP: readonly string[] = [
-  '.profile', '.bashrc', '.bash_profile', '.bash_login', '.zshrc', '.zshenv', '.zprofile', '.gitconfig', '.config', '.local/bin', 'bin', 'Library/LaunchAgents',
+  '.profile',
+  '.bashrc',
+  '.bash_profile',
+  '.bash_login',
+  '.zshrc',
+  '.zshenv',
+  '.zprofile',
+  '.gitconfig',
+  '.config',
+  '.local/bin',
+  'bin',
+  'Library/LaunchAgents',
 ]
 
 /** Shell patterns for the names of files, or whole folders, that git, an editor, a shell or an agent runs by itself. */
 export const GUARDED_NAMES: readonly string[] = [
-  '.git', '.husky', '.githooks', '.vscode', '*.code-workspace', '.devcontainer', '.envrc', '.reins', '.mcp.json', '.claude', '.codex',
+  '.git',
+  '.husky',
+  '.githooks',
+  '.vscode',
+  '*.code-workspace',
+  '.devcontainer',
+  '.envrc',
+  '.reins',
+  '.mcp.json',
+  '.claude',
+  '.codex',
 ]
 /** Folders of installed packages, which are not looked through. */
-export const DEPENDENCY_NAMES: readonly string[] = ['node_modules', '.venv', 'venv', 'site-packages', '__pycache__', '.tox']
-const KEY_NAMES = ['id_rsa', 'id_dsa', 'id_ecdsa', 'id_ecdsa_sk', 'id_ed25519', 'id_ed25519_sk', 'ssh_host_*_key', '*.pem', '*.key', '*.p12', '*.pfx', '*.ppk', '*.jks']
+export const DEPENDENCY_NAMES: readonly string[] = [
+  'node_modules',
+  '.venv',
+  'venv',
+  'site-packages',
+  '__pycache__',
+  '.tox',
+]
+const KEY_NAMES = [
+  'id_rsa',
+  'id_dsa',
+  'id_ecdsa',
+  'id_ecdsa_sk',
+  'id_ed25519',
+  'id_ed25519_sk',
+  'ssh_host_*_key',
+  '*.pem',
+  '*.key',
+  '*.p12',
+  '*.pfx',
+  '*.ppk',
+  '*.jks',
+]
 /** Shell patterns for every name that `isSecretName` may accept. */
 export const SECRET_NAMES: readonly string[] = ['.env', '.env.*', ...KEY_NAMES]
 
 /** Shell patterns for names, as the source of a regular expression. */
-export const anyOf = (patterns: readonly string[]): string => patterns.map(pattern => pattern.replaceAll('.', '\\.').replace('*', '[^/\\\\]*')).join('|')
+export const anyOf = (patterns: readonly string[]): string =>
+  patterns.map(pattern => pattern.replaceAll('.', '\\.').replace('*', '[^/\\\\]*')).join('|')
 // Windows ignores dots and spaces at the end of a name, and reads `name::$DATA` as the file itself.
 const NAME_END = '[. ]*(?::[^/\\\\]*)?'
 const SECRET = new RegExp(`^(?:${anyOf(SECRET_NAMES)})${NAME_END}$`, 'i')
-const PUBLIC = /^\.env\..*\b(?:example|sample|template|dist|defaults|schema)\b|^(?!.*(?:key|priv)).*(?:cert|chain|\bca\b|\bpub).*\.pem$/i
+const PUBLIC =
+  /^\.env\..*\b(?:example|sample|template|dist|defaults|schema)\b|^(?!.*(?:key|priv)).*(?:cert|chain|\bca\b|\bpub).*\.pem$/i
 // A folder with a file named HEAD can be a bare repository, whose config git obeys.
 const GUARDED = new RegExp(`(?:^|[/\\\\])(?:(?:${anyOf(GUARDED_NAMES)})${NAME_END}(?:$|[/\\\\])|HEAD$)`, 'i')
 

@@ -36,7 +36,7 @@ export interface Places {
   isGuarded(path: string): Promise<boolean>
 }
 
-const known = new WeakMap<Session | App, { key: string, turn?: number, places: Promise<Places> }>()
+const known = new WeakMap<Session | App, { key: string; turn?: number; places: Promise<Places> }>()
 
 /** With no session, those of one that would start now. */
 export function placesOf(session: Session | undefined, app: App, fs: FileSystem): Promise<Places> {
@@ -46,73 +46,132 @@ export function placesOf(session: Session | undefined, app: App, fs: FileSystem)
   const own = cwd === undefined || open.some(root => samePath(root, cwd)) ? undefined : cwd
   const key = own ?? open.join('\0')
   let entry = known.get(session ?? app)
-  if (entry?.key !== key) known.set(session ?? app, entry = { key, places: locate(own, app, fs) })
+  if (entry?.key !== key) known.set(session ?? app, (entry = { key, places: locate(own, app, fs) }))
   const turn = session?.position.turn ?? Math.floor(performance.now() / LINKS_FRESH_MS)
-  if (entry.turn !== turn) entry.places = entry.places.then(places => Promise.all([places.links.walk(places.roots), places.settings.refresh()]).then(() => places))
+  if (entry.turn !== turn)
+    entry.places = entry.places.then(places =>
+      Promise.all([places.links.walk(places.roots), places.settings.refresh()]).then(() => places),
+    )
   entry.turn = turn
   return entry.places
 }
 
 async function locate(own: string | undefined, app: App, fs: FileSystem): Promise<Places> {
   const real = (path: string): Promise<string> => fs.realPath(path).catch(() => path)
-  const allReal = async (paths: readonly string[]): Promise<string[]> => [...new Set(await Promise.all(paths.map(real)))]
-  const [folders, home, reinsHome] = await Promise.all([allReal(own === undefined ? app.roots() : [own]), real(fs.resolve('~', undefined)), real(app.home)])
+  const allReal = async (paths: readonly string[]): Promise<string[]> => [
+    ...new Set(await Promise.all(paths.map(real))),
+  ]
+  const [folders, home, reinsHome] = await Promise.all([
+    allReal(own === undefined ? app.roots() : [own]),
+    real(fs.resolve('~', undefined)),
+    real(app.home),
+  ])
   const [entries, storage] = await Promise.all([fs.listDir(home).catch(() => []), real(app.storageDir)])
   // One listing spares a look-up for each name that the home lacks.
   const mayExist = (name: string): boolean => entries.some(entry => entry.name === name.split('/', 1)[0])
-  const credentials = await Promise.all(HOME_SECRETS.map(async name => (mayExist(name) ? real(join(home, name)) : join(home, name))))
+  const credentials = await Promise.all(
+    HOME_SECRETS.map(async name => (mayExist(name) ? real(join(home, name)) : join(home, name))),
+  )
   const secrets = [...new Set([...credentials, reinsHome, storage])]
   // A folder that is not open is named only by a log, which may be anyone's. It counts if it could be a project.
-  const isProject = (folder: string): boolean => !(contains(folder, home) || [...secrets, ...HOME_STARTUP.map(name => join(home, name))].some(place => contains(place, folder)))
+  const isProject = (folder: string): boolean =>
+    !(
+      contains(folder, home) ||
+      [...secrets, ...HOME_STARTUP.map(name => join(home, name))].some(place => contains(place, folder))
+    )
   const roots = own === undefined ? folders : folders.filter(isProject)
   const shared = [join(reinsHome, 'skills'), join(reinsHome, 'spill')] as const
   // Lower case, since a disk that ignores case may not give a name its true one.
-  const closed = [...secrets, ...KERNEL].map(path => ({ path: path.toLowerCase(), except: [...shared, ...roots].filter(inner => inner !== path && contains(path, inner)) }))
+  const closed = [...secrets, ...KERNEL].map(path => ({
+    path: path.toLowerCase(),
+    except: [...shared, ...roots].filter(inner => inner !== path && contains(path, inner)),
+  }))
 
-  const repositories = async (): Promise<Repository[]> => (await Promise.all(roots.map(root => repositoryOf(root, fs)))).filter(found => found !== undefined)
-  const outerRepositories = async (): Promise<Repository[]> => (await repositories()).filter(({ top, own }) => isProject(top) && !roots.some(root => contains(root, own)))
-  const gitConfigs = async (): Promise<string[]> => [...userConfigs(home, app), ...(await repositories()).map(({ common }) => join(common, 'config'))]
-  const settings = new ToolSettings(TOOL_SETTINGS.filter(mayExist).map(name => join(home, name)), gitConfigs, fs)
+  const repositories = async (): Promise<Repository[]> =>
+    (await Promise.all(roots.map(root => repositoryOf(root, fs)))).filter(found => found !== undefined)
+  const outerRepositories = async (): Promise<Repository[]> =>
+    (await repositories()).filter(({ top, own }) => isProject(top) && !roots.some(root => contains(root, own)))
+  const gitConfigs = async (): Promise<string[]> => [
+    ...userConfigs(home, app),
+    ...(await repositories()).map(({ common }) => join(common, 'config')),
+  ]
+  const settings = new ToolSettings(
+    TOOL_SETTINGS.filter(mayExist).map(name => join(home, name)),
+    gitConfigs,
+    fs,
+  )
   // Hooks are read from there.
   const claude = app.env.CLAUDE_CONFIG_DIR
   // The workspace may be the user's dotfiles.
   const findDotfiles = async (): Promise<string[]> => {
-    const [named, linked] = await Promise.all([namedByUserConfig(home, app, fs), linksIn(join(home, '.config'), fs, () => true)])
-    const paths = await allReal([...HOME_STARTUP.filter(mayExist).map(name => join(home, name)), ...linked, ...named.filter(({ runs }) => runs).map(({ path }) => path)])
+    const [named, linked] = await Promise.all([
+      namedByUserConfig(home, app, fs),
+      linksIn(join(home, '.config'), fs, () => true),
+    ])
+    const paths = await allReal([
+      ...HOME_STARTUP.filter(mayExist).map(name => join(home, name)),
+      ...linked,
+      ...named.filter(({ runs }) => runs).map(({ path }) => path),
+    ])
     return paths.filter(path => roots.some(root => contains(root, path)))
   }
   let dotfiles: Promise<string[]> | undefined
   const guarded = async (): Promise<string[]> => {
     const [dotted, named, linked] = await Promise.all([
-      dotfiles ??= findDotfiles(),
+      (dotfiles ??= findDotfiles()),
       Promise.all((await repositories()).map(repository => runByGit(repository, fs))),
       Promise.all(roots.map(root => linksIn(root, fs, name => name !== '.git' && isGuardedName(name)))),
     ])
-    const paths = [...await allReal([...named.flat(), ...linked.flat(), ...claude ? [resolve(claude)] : []]), ...dotted, ...HOME_STARTUP.map(name => join(home, name)), reinsHome]
+    const paths = [
+      ...(await allReal([...named.flat(), ...linked.flat(), ...(claude ? [resolve(claude)] : [])])),
+      ...dotted,
+      ...HOME_STARTUP.map(name => join(home, name)),
+      reinsHome,
+    ]
     return paths.filter(path => !roots.some(root => contains(path, root)))
   }
   const links = new SecretLinks(fs)
   const isWhollySecret = (path: string): boolean => {
     const lower = path.toLowerCase()
-    return isSecretName(basename(path)) || links.leadTo(path) || closed.some(place => contains(place.path, lower) && !place.except.some(inner => contains(inner, path)))
+    return (
+      isSecretName(basename(path)) ||
+      links.leadTo(path) ||
+      closed.some(place => contains(place.path, lower) && !place.except.some(inner => contains(inner, path)))
+    )
   }
   return {
-    roots, home, secrets, shared, links, settings, guarded, repositories, outerRepositories, ownKeys: new OwnKeys(fs),
+    roots,
+    home,
+    secrets,
+    shared,
+    links,
+    settings,
+    guarded,
+    repositories,
+    outerRepositories,
+    ownKeys: new OwnKeys(fs),
     isSecret: path => settings.copies.has(path) || isWhollySecret(path),
     copyOf: path => (isWhollySecret(path) ? undefined : settings.copies.get(path)),
     async isGuarded(path) {
       const root = roots.find(folder => contains(folder, path))
-      return isGuardedName(root === undefined ? path : relative(root, path)) || (await guarded()).some(place => contains(place, path))
+      return (
+        isGuardedName(root === undefined ? path : relative(root, path)) ||
+        (await guarded()).some(place => contains(place, path))
+      )
     },
   }
 }
 
 /** The folder of hooks and the files that a repository's config names, and the hooks that are links. */
 async function runByGit({ top, common }: Repository, fs: FileSystem): Promise<string[]> {
-  const named = (await namedByConfig(join(common, 'config'), top, fs)).filter(({ runs }) => runs).map(({ path }) => path)
-  return [...named, ...await linksIn(join(common, 'hooks'), fs, () => true)]
+  const named = (await namedByConfig(join(common, 'config'), top, fs))
+    .filter(({ runs }) => runs)
+    .map(({ path }) => path)
+  return [...named, ...(await linksIn(join(common, 'hooks'), fs, () => true))]
 }
 
 async function linksIn(folder: string, fs: FileSystem, wanted: (name: string) => boolean): Promise<string[]> {
-  return (await fs.listDir(folder).catch(() => [])).filter(({ name, kind }) => kind === 'other' && wanted(name)).map(({ name }) => join(folder, name))
+  return (await fs.listDir(folder).catch(() => []))
+    .filter(({ name, kind }) => kind === 'other' && wanted(name))
+    .map(({ name }) => join(folder, name))
 }

@@ -11,32 +11,68 @@ const count = (fallback: number): z.ZodMiniDefault<z.ZodMiniInt> => z._default(z
 
 export const name = 'llm-retry'
 export const inject = ['app']
-export const Config = z.prefault(z.strictObject({ maxRetries: count(5), baseDelayMs: count(500), maxDelayMs: count(10_000), maxRetryAfterMs: count(120_000) }), {})
+export const Config = z.prefault(
+  z.strictObject({
+    maxRetries: count(5),
+    baseDelayMs: count(500),
+    maxDelayMs: count(10_000),
+    maxRetryAfterMs: count(120_000),
+  }),
+  {},
+)
 type Config = z.output<typeof Config>
 
 /** The last two are DeepSeek's and Gemini's own words for a reply that is worth asking for again. */
 const PASSING = new Set([
-  'EMPTY_RESPONSE', 'RATE_LIMIT', 'SERVER', 'TIMEOUT', 'TRANSPORT', 'STREAM_CLOSED', 'MALFORMED_RESPONSE', 'INSUFFICIENT_SYSTEM_RESOURCE', 'MALFORMED_FUNCTION_CALL',
+  'EMPTY_RESPONSE',
+  'RATE_LIMIT',
+  'SERVER',
+  'TIMEOUT',
+  'TRANSPORT',
+  'STREAM_CLOSED',
+  'MALFORMED_RESPONSE',
+  'INSUFFICIENT_SYSTEM_RESOURCE',
+  'MALFORMED_FUNCTION_CALL',
 ])
 const JITTER = 0.1
 
 export function apply(ctx: Context, config: Config): void {
   const { env } = ctx.app
   // Other listeners go first: compaction mends an overflow, which waiting never would.
-  ctx.on('agent/request-error', async (event, next) => await next() ?? await retry(event, { ...config, baseDelayMs: Number(env.REINS_RETRY_DELAY_MS) || config.baseDelayMs }))
+  ctx.on(
+    'agent/request-error',
+    async (event, next) =>
+      (await next()) ??
+      (await retry(event, { ...config, baseDelayMs: Number(env.REINS_RETRY_DELAY_MS) || config.baseDelayMs })),
+  )
 }
 
-async function retry({ agent: { session }, turn, step, provider, failure, retryPolicy, signal }: RequestErrorEvent, config: Config): Promise<{ kind: 'retry' } | undefined> {
+async function retry(
+  { agent: { session }, turn, step, provider, failure, retryPolicy, signal }: RequestErrorEvent,
+  config: Config,
+): Promise<{ kind: 'retry' } | undefined> {
   const { mode = 'normal', maxRetries = config.maxRetries } = retryPolicy ?? {}
   const last = session.last('llm/retry')?.data
   const { retryId = newId(), retry: done = 0 } = last?.turn === turn && last.step === step ? last : {}
   const { providerRetryAfterMs: asked = 0 } = failure
-  if (mode === 'normal' && (!PASSING.has(failure.code) || done >= maxRetries || asked > config.maxRetryAfterMs)) return undefined
+  if (mode === 'normal' && (!PASSING.has(failure.code) || done >= maxRetries || asked > config.maxRetryAfterMs))
+    return undefined
 
   const backoff = Math.min(config.baseDelayMs * 2 ** done * (1 + JITTER * (2 * Math.random() - 1)), config.maxDelayMs)
   const delayMs = Math.round(Math.min(asked, config.maxRetryAfterMs) || backoff)
   const at = { retryId, turn, step, retry: done + 1 }
-  session.append('llm/retry', defined({ ...at, provider, mode, policyKey: `${provider}:${mode}`, maxRetries: mode === 'normal' ? maxRetries : undefined, delayMs, failure }))
+  session.append(
+    'llm/retry',
+    defined({
+      ...at,
+      provider,
+      mode,
+      policyKey: `${provider}:${mode}`,
+      maxRetries: mode === 'normal' ? maxRetries : undefined,
+      delayMs,
+      failure,
+    }),
+  )
   await setTimeout(delayMs, undefined, { signal })
   session.append('llm/retry-started', at)
   return { kind: 'retry' }

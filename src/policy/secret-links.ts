@@ -36,7 +36,11 @@ export class SecretLinks {
     await Promise.all([...this.byLink.keys()].map(link => this.add(link)))
     const [waiting, end] = [[...roots], performance.now() + MAX_MS]
     while (waiting.length && this.listed.size < MAX_FOLDERS && performance.now() < end) {
-      waiting.push(...(await Promise.all(waiting.splice(0, AT_ONCE).map(folder => this.list(folder)))).flat().slice(0, MAX_FOLDERS))
+      waiting.push(
+        ...(await Promise.all(waiting.splice(0, AT_ONCE).map(folder => this.list(folder))))
+          .flat()
+          .slice(0, MAX_FOLDERS),
+      )
     }
   }
 
@@ -47,10 +51,21 @@ export class SecretLinks {
 
   /** Gives the subfolders. */
   private list(folder: string): Promise<string[]> {
-    const listing = this.listed.get(folder) ?? this.fs.listDir(folder).catch(() => []).then(async (entries) => {
-      await Promise.all(entries.filter(({ name, kind }) => kind === 'other' && isSecretName(name)).map(({ name }) => this.add(join(folder, name))))
-      return entries.filter(({ name, kind }) => kind === 'directory' && name !== '.git' && !DEPENDENCY_NAMES.includes(name)).map(({ name }) => join(folder, name))
-    })
+    const listing =
+      this.listed.get(folder) ??
+      this.fs
+        .listDir(folder)
+        .catch(() => [])
+        .then(async entries => {
+          await Promise.all(
+            entries
+              .filter(({ name, kind }) => kind === 'other' && isSecretName(name))
+              .map(({ name }) => this.add(join(folder, name))),
+          )
+          return entries
+            .filter(({ name, kind }) => kind === 'directory' && name !== '.git' && !DEPENDENCY_NAMES.includes(name))
+            .map(({ name }) => join(folder, name))
+        })
     this.listed.set(folder, listing)
     return listing
   }

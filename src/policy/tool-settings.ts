@@ -4,8 +4,20 @@ import type { FileSystem } from '../capabilities/fs/service.ts'
 import { namedByConfig } from './repository.ts'
 
 export const TOOL_SETTINGS: readonly string[] = [
-  '.m2/settings.xml', '.gradle/gradle.properties', '.gradle/init.gradle', '.gradle/init.gradle.kts', '.sbt/.credentials', '.ivy2/.credentials', '.nuget/NuGet/NuGet.Config',
-  '.config/pip/pip.conf', '.pip/pip.conf', '.config/uv/uv.toml', '.condarc', '.conda/.condarc', '.cargo/config.toml', '.config/go/env',
+  '.m2/settings.xml',
+  '.gradle/gradle.properties',
+  '.gradle/init.gradle',
+  '.gradle/init.gradle.kts',
+  '.sbt/.credentials',
+  '.ivy2/.credentials',
+  '.nuget/NuGet/NuGet.Config',
+  '.config/pip/pip.conf',
+  '.pip/pip.conf',
+  '.config/uv/uv.toml',
+  '.condarc',
+  '.conda/.condarc',
+  '.cargo/config.toml',
+  '.config/go/env',
 ]
 
 const NAME = String.raw`[\w.-]{0,80}(?:pass|pwd|secret|token|extraheader|(?<!signing)key(?!ring))[\w.-]{0,80}`
@@ -18,7 +30,10 @@ const REMOVALS: readonly [RegExp, string][] = [
   [new RegExp(String.raw`<(${NAME}|httpHeaders)>[^]*?</\1>`, 'gi'), ''],
   [new RegExp(String.raw`<add\s+key="${NAME}"[^>]*>|<(apikeys)>[^]*?</\1>`, 'gi'), ''],
   [new RegExp(String.raw`^([ \t]*${NAME}[ \t]*[=:](?!${SWITCH})[ \t]*)(?:.*\\\r?\n)*.+`, 'gim'), '$1"removed"'],
-  [new RegExp(String.raw`(?<![\w."'-]|<add\s+)(${NAME}[ \t]*[=:(]?[ \t]*)(?:"[^"\n]*"|'[^'\n]*')`, 'gi'), '$1"removed"'],
+  [
+    new RegExp(String.raw`(?<![\w."'-]|<add\s+)(${NAME}[ \t]*[=:(]?[ \t]*)(?:"[^"\n]*"|'[^'\n]*')`, 'gi'),
+    '$1"removed"',
+  ],
 ]
 
 export function withoutPasswords(text: string): string {
@@ -47,15 +62,26 @@ export class ToolSettings {
     // Seatbelt can only mask a file, and git does not start without its config.
     if (process.platform === 'darwin') return
     const named = await Promise.all(configs.map(config => namedByConfig(config, dirname(config), this.fs)))
-    await this.read([...configs, ...named.flat().filter(({ included }) => included).map(({ path }) => path)])
+    await this.read([
+      ...configs,
+      ...named
+        .flat()
+        .filter(({ included }) => included)
+        .map(({ path }) => path),
+    ])
   }
 
   private async read(files: readonly string[]): Promise<void> {
-    await Promise.all(files.map(async (path) => {
-      const text = await this.fs.readBytes(path).then(bytes => Buffer.from(bytes).toString('latin1'), () => '')
-      const copy = withoutPasswords(text)
-      if (copy !== text) this.copies.set(await this.fs.realPath(path), copy)
-      else if (this.copies.size) this.copies.delete(await this.fs.realPath(path).catch(() => path))
-    }))
+    await Promise.all(
+      files.map(async path => {
+        const text = await this.fs.readBytes(path).then(
+          bytes => Buffer.from(bytes).toString('latin1'),
+          () => '',
+        )
+        const copy = withoutPasswords(text)
+        if (copy !== text) this.copies.set(await this.fs.realPath(path), copy)
+        else if (this.copies.size) this.copies.delete(await this.fs.realPath(path).catch(() => path))
+      }),
+    )
   }
 }

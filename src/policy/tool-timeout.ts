@@ -9,10 +9,18 @@ export function apply(ctx: Context): void {
     const timeoutMs = exec.tool?.timeoutMs
     if (timeoutMs === undefined) return next()
     const deadline = new AbortController()
-    const timer = setTimeout(() => { deadline.abort() }, timeoutMs)
+    const timer = setTimeout(() => {
+      deadline.abort()
+    }, timeoutMs)
     exec.signal = AbortSignal.any([exec.signal, deadline.signal])
-    const result = await next().finally(() => { clearTimeout(timer) })
-    if (deadline.signal.aborted) throw new ToolError('TOOL_TIMEOUT', `${exec.name} was stopped after ${timeoutMs / 1000} seconds. Ask for less at once.`)
+    const result = await next().finally(() => {
+      clearTimeout(timer)
+    })
+    if (deadline.signal.aborted)
+      throw new ToolError(
+        'TOOL_TIMEOUT',
+        `${exec.name} was stopped after ${timeoutMs / 1000} seconds. Ask for less at once.`,
+      )
     return result
   })
 }

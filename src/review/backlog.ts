@@ -16,27 +16,32 @@ import { liveSession } from './logs.ts'
 const RETRY_MS = 200
 
 type NoteType = 'reins/review-decision' | 'reins/review-redo' | 'reins/review-state'
-export type Note = { [T in NoteType]: { readonly type: T, readonly data: SessionEventMap[T] } }[NoteType]
+export type Note = { [T in NoteType]: { readonly type: T; readonly data: SessionEventMap[T] } }[NoteType]
 /** `window` is the storage folder of the window that decided. */
-type Waiting = Note & { readonly sessionId: string, readonly window: string }
-type Backlog = { readonly global: null, readonly tables: { readonly notes: Readonly<Record<string, Waiting>> } }
+type Waiting = Note & { readonly sessionId: string; readonly window: string }
+type Backlog = { readonly global: null; readonly tables: { readonly notes: Readonly<Record<string, Waiting>> } }
 
 const watched = new WeakSet<Session>()
 
 export async function noteInLog(ctx: Context, sessionId: string, note: Note): Promise<void> {
   const session = await liveSession(ctx, sessionId)
-  if (!await ctx.sessionPersistence.writerOf(sessionId) && await tryToLog(ctx, session, note)) return
-  await backlogOf(ctx).update(({ global, tables }) => ({ global, tables: { notes: { ...tables.notes, [newId()]: { ...note, sessionId, window: ctx.app.storageDir } } } }))
+  if (!(await ctx.sessionPersistence.writerOf(sessionId)) && (await tryToLog(ctx, session, note))) return
+  await backlogOf(ctx).update(({ global, tables }) => ({
+    global,
+    tables: { notes: { ...tables.notes, [newId()]: { ...note, sessionId, window: ctx.app.storageDir } } },
+  }))
   logWhenFree(ctx, session)
 }
 
 /** Takes up what this window left waiting when it was last closed. */
 export async function resumeBacklog(ctx: Context): Promise<void> {
-  const notes = Object.values((await backlogOf(ctx).read()).tables.notes).filter(({ window }) => window === ctx.app.storageDir)
+  const notes = Object.values((await backlogOf(ctx).read()).tables.notes).filter(
+    ({ window }) => window === ctx.app.storageDir,
+  )
   for (const id of new Set(notes.map(({ sessionId }) => sessionId))) {
     try {
       const session = await liveSession(ctx, id)
-      if (await ctx.sessionPersistence.writerOf(id) || !await tryToLog(ctx, session)) logWhenFree(ctx, session)
+      if ((await ctx.sessionPersistence.writerOf(id)) || !(await tryToLog(ctx, session))) logWhenFree(ctx, session)
     } catch (error) {
       if (codeOf(error) === 'SESSION_NOT_FOUND') await drop(ctx, await waitingFor(ctx, id))
       else ctx.logger.warn(error)
@@ -55,14 +60,18 @@ export async function logBacklog(ctx: Context, session: Session): Promise<void> 
 
 /** False if another process has the session. */
 function tryToLog(ctx: Context, session: Session, note?: Note): Promise<boolean> {
-  return ctx.sessions.write(session, async () => {
-    await logBacklog(ctx, session).catch((error: unknown) => { ctx.logger.warn(error) })
-    if (note) session.append(note.type, note.data)
-    return true
-  }).catch((error: unknown) => {
-    if (codeOf(error) !== 'SESSION_BUSY') throw error
-    return false
-  })
+  return ctx.sessions
+    .write(session, async () => {
+      await logBacklog(ctx, session).catch((error: unknown) => {
+        ctx.logger.warn(error)
+      })
+      if (note) session.append(note.type, note.data)
+      return true
+    })
+    .catch((error: unknown) => {
+      if (codeOf(error) !== 'SESSION_BUSY') throw error
+      return false
+    })
 }
 
 function logWhenFree(ctx: Context, session: Session): void {
@@ -71,19 +80,35 @@ function logWhenFree(ctx: Context, session: Session): void {
   const { sessions, sessionPersistence } = ctx
   const wait = async (): Promise<void> => {
     do await setTimeout(RETRY_MS, undefined, { ref: false })
-    while (sessions.get(session.id) === session && (await sessionPersistence.writerOf(session.id) || !await tryToLog(ctx, session)))
+    while (
+      sessions.get(session.id) === session &&
+      ((await sessionPersistence.writerOf(session.id)) || !(await tryToLog(ctx, session)))
+    )
   }
-  void wait().catch((error: unknown) => { ctx.logger.warn(error) }).finally(() => watched.delete(session))
+  void wait()
+    .catch((error: unknown) => {
+      ctx.logger.warn(error)
+    })
+    .finally(() => watched.delete(session))
 }
 
 async function waitingFor(ctx: Context, id: string): Promise<Map<string, Waiting>> {
-  return new Map(Object.entries((await backlogOf(ctx).read()).tables.notes).filter(([, { sessionId }]) => sessionId === id))
+  return new Map(
+    Object.entries((await backlogOf(ctx).read()).tables.notes).filter(([, { sessionId }]) => sessionId === id),
+  )
 }
 
 async function drop(ctx: Context, done: ReadonlyMap<string, Waiting>): Promise<void> {
-  await backlogOf(ctx).update(({ global, tables }) => ({ global, tables: { notes: Object.fromEntries(Object.entries(tables.notes).filter(([key]) => !done.has(key))) } }))
+  await backlogOf(ctx).update(({ global, tables }) => ({
+    global,
+    tables: { notes: Object.fromEntries(Object.entries(tables.notes).filter(([key]) => !done.has(key))) },
+  }))
 }
 
 function backlogOf(ctx: Context): Domain<Backlog> {
-  return ctx.storageDomain.open<Backlog>({ name: 'review_backlog', version: 1, initial: { global: null, tables: { notes: {} } } })
+  return ctx.storageDomain.open<Backlog>({
+    name: 'review_backlog',
+    version: 1,
+    initial: { global: null, tables: { notes: {} } },
+  })
 }

@@ -18,7 +18,7 @@ const BLOB_ID = /sha256:[0-9a-f]{64}/g
 /** At most once a day. */
 export async function dropOldFiles(home: string, now = Date.now()): Promise<void> {
   const paths = cachePaths(home)
-  if (!await isDue(join(paths.root, 'files-cleaned'), now - DAY_MS)) return
+  if (!(await isDue(join(paths.root, 'files-cleaned'), now - DAY_MS))) return
   for (const folder of [paths.stores, paths.journals]) await dropOlder(folder, now - SNAPSHOT_DAYS * DAY_MS)
   for (const folder of await childrenOf(join(home, 'spill'))) {
     // A folder that still holds a file stays.
@@ -31,14 +31,20 @@ export async function dropUnusedBlobs(ctx: Context, now = Date.now()): Promise<v
   const { app, blobs, sessionPersistence } = ctx
   const paths = cachePaths(app.home)
   const cutOff = now - BLOB_DAYS * DAY_MS
-  if (!await isDue(join(paths.root, 'blobs-cleaned'), cutOff)) return
-  const listed = await readFile(paths.ownBlobs, 'utf8').catch(ignoreMissing) ?? ''
+  if (!(await isDue(join(paths.root, 'blobs-cleaned'), cutOff))) return
+  const listed = (await readFile(paths.ownBlobs, 'utf8').catch(ignoreMissing)) ?? ''
   const unused = new Set(listed.match(BLOB_ID))
-  const spare = (text: string): void => { for (const id of text.match(BLOB_ID) ?? []) unused.delete(id) }
+  const spare = (text: string): void => {
+    for (const id of text.match(BLOB_ID) ?? []) unused.delete(id)
+  }
 
   // Root by root, since a listing of all passes over a database that cannot be opened.
   const unread: string[] = []
-  const listings = await Promise.all((unused.size ? await sessionPersistence.roots() : []).map(root => sessionPersistence.listSnapshots({ root, onUnread: folder => unread.push(folder) })))
+  const listings = await Promise.all(
+    (unused.size ? await sessionPersistence.roots() : []).map(root =>
+      sessionPersistence.listSnapshots({ root, onUnread: folder => unread.push(folder) }),
+    ),
+  )
   if (unread.length) return
   for (const { header } of listings.flat()) {
     const { session, damage } = await sessionPersistence.inspect(header.id)
@@ -52,7 +58,13 @@ export async function dropUnusedBlobs(ctx: Context, now = Date.now()): Promise<v
 
   const left = new Set((await blobs.list()).map(({ id }) => id))
   const owned = new Set((await readFile(paths.ownBlobs, 'utf8').catch(ignoreMissing))?.match(BLOB_ID))
-  await writeFile(paths.ownBlobs, [...owned].filter(id => left.has(id)).map(id => `${id}\n`).join(''))
+  await writeFile(
+    paths.ownBlobs,
+    [...owned]
+      .filter(id => left.has(id))
+      .map(id => `${id}\n`)
+      .join(''),
+  )
 }
 
 /** Claims the work for this process, by touching its stamp. */
@@ -64,7 +76,7 @@ async function isDue(stamp: string, cutOff: number): Promise<boolean> {
 }
 
 async function childrenOf(folder: string): Promise<string[]> {
-  return (await readdir(folder).catch(ignoreMissing) ?? []).map(name => join(folder, name))
+  return ((await readdir(folder).catch(ignoreMissing)) ?? []).map(name => join(folder, name))
 }
 
 /** Returns whether it deleted anything. */

@@ -20,7 +20,8 @@ const stored = new WeakMap<object, Promise<string>>()
 
 export const contentOf = (file: TextFile, mode?: number): Content => ({ bytes: file.bytes, file, mode })
 export const linkTo = (target: Uint8Array): Content => ({ bytes: target, file: undefined, link: true })
-export const involvesLink = ({ before, after }: Record<'before' | 'after', { readonly link?: true } | null>): boolean => Boolean(before?.link ?? after?.link)
+export const involvesLink = ({ before, after }: Record<'before' | 'after', { readonly link?: true } | null>): boolean =>
+  Boolean(before?.link ?? after?.link)
 
 /** Empty for no file, and undefined for a binary one. */
 export const textIn = (content: Content | null): string | undefined => (content ? content.file?.text : '')
@@ -49,7 +50,8 @@ export function countsOf(before: Content | null, after: Content | null): LineCou
 /** Like `Promise.all` over a map, without opening thousands of files at once. */
 export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = []
-  for (let at = 0; at < items.length; at += AT_ONCE) results.push(...await Promise.all(items.slice(at, at + AT_ONCE).map(work)))
+  for (let at = 0; at < items.length; at += AT_ONCE)
+    results.push(...(await Promise.all(items.slice(at, at + AT_ONCE).map(work))))
   return results
 }
 
@@ -71,14 +73,16 @@ export class Contents {
 
   /** What the user sees. A link is followed, unless the link itself is wanted. */
   async read(path: string, linkItself = false): Promise<Content | null> {
-    const target = linkItself && await readlink(path, 'buffer').catch(() => undefined)
+    const target = linkItself && (await readlink(path, 'buffer').catch(() => undefined))
     if (target) return linkTo(target)
     try {
       const file = await this.fs.readText(path)
       return file ? contentOf(file) : null
     } catch (error) {
       ignoreBinary(error)
-      return (await this.fs.stat(path))?.kind === 'file' ? { bytes: await this.fs.readBytes(path), file: undefined } : null
+      return (await this.fs.stat(path))?.kind === 'file'
+        ? { bytes: await this.fs.readBytes(path), file: undefined }
+        : null
     }
   }
 
@@ -93,14 +97,22 @@ export class Contents {
   /** `text` in the encoding of `like`, if it fits that. */
   async fromText(path: string, text: string, like: Content | null): Promise<Content> {
     const bytes = await this.fs.encode(path, text, like?.file).catch(ignoreBinary)
-    return { bytes, mode: like?.mode, file: defined({ encoding: 'utf8', bom: false, ...like?.file, text, bytes, version: '', unsaved: !bytes }) }
+    return {
+      bytes,
+      mode: like?.mode,
+      file: defined({ encoding: 'utf8', bom: false, ...like?.file, text, bytes, version: '', unsaved: !bytes }),
+    }
   }
 
   /** Makes the file, which was just read as `current`, hold `target`. Unsaved text is changed in its buffer, and stays unsaved. */
   async write(path: string, current: Content | null, target: Content | null): Promise<void> {
     await noteWrites(this.home, [path])
     const [old, next] = [current?.file, target?.file]
-    if (old?.unsaved && target && !next) throw new ReinsError('FS_UNSAVED', `${path} has unsaved text, and cannot be replaced by a binary file. Save or close it first.`)
+    if (old?.unsaved && target && !next)
+      throw new ReinsError(
+        'FS_UNSAVED',
+        `${path} has unsaved text, and cannot be replaced by a binary file. Save or close it first.`,
+      )
     if (current?.link || target?.link) {
       if (current) await unlink(path)
       if (!target?.link) return target ? this.write(path, null, target) : undefined
@@ -108,12 +120,19 @@ export class Contents {
       return symlink(Buffer.from(target.bytes ?? []), path)
     }
     // As text where that gives the same bytes, since such a write is refused if the file has changed meanwhile.
-    const asText = old && next && (!target?.bytes || sameContent(target, { file: undefined, bytes: (await this.fromText(path, next.text, current)).bytes }))
-    if (old && (old.unsaved || asText)) await this.fs.writeText(path, next?.text ?? '', { kind: 'replace', version: old.version })
-    else if (target && !sameContent(current, target)) await this.fs.writeBytes(path, target.bytes ?? Buffer.from(next?.text ?? ''), target.mode)
+    const asText =
+      old &&
+      next &&
+      (!target?.bytes ||
+        sameContent(target, { file: undefined, bytes: (await this.fromText(path, next.text, current)).bytes }))
+    if (old && (old.unsaved || asText))
+      await this.fs.writeText(path, next?.text ?? '', { kind: 'replace', version: old.version })
+    else if (target && !sameContent(current, target))
+      await this.fs.writeBytes(path, target.bytes ?? Buffer.from(next?.text ?? ''), target.mode)
     if (!target) return this.fs.remove(path)
     const actual = target.mode === undefined ? undefined : await this.modeOf(path)
-    if (target.mode !== undefined && actual !== undefined && actual !== target.mode) await chmod(path, noMoreOpen(target.mode, current?.mode, actual))
+    if (target.mode !== undefined && actual !== undefined && actual !== target.mode)
+      await chmod(path, noMoreOpen(target.mode, current?.mode, actual))
   }
 
   async put(content: Uint8Array | string): Promise<string> {
@@ -135,7 +154,12 @@ export class Contents {
     const storing = stored.get(key) ?? this.put(content.bytes ?? content.file?.text ?? '')
     stored.set(key, storing)
     storing.catch(() => stored.delete(key))
-    return defined({ blob: await storing, unsaved: content.bytes ? undefined : true as const, mode: content.mode, link: content.link })
+    return defined({
+      blob: await storing,
+      unsaved: content.bytes ? undefined : (true as const),
+      mode: content.mode,
+      link: content.link,
+    })
   }
 
   async load(path: string, version: FileVersion | null): Promise<Content | null> {

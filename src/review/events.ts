@@ -13,7 +13,10 @@ export interface FileVersion {
   readonly link?: true
 }
 
-export interface LineCounts { readonly added: number, readonly removed: number }
+export interface LineCounts {
+  readonly added: number
+  readonly removed: number
+}
 
 /** `before` is null for a new file, and `after` for a deleted one. */
 export interface LoggedChange extends LineCounts {
@@ -47,10 +50,10 @@ export interface DecidedFile extends LineCounts {
 declare module '../session/events.ts' {
   interface SessionEventMap {
     /** `gaps` say what a command may have changed beyond what is listed. Only a command's event has them, though they may be none. */
-    'reins/files-changed': Omit<Author, 'sessionId'> & { changes: readonly LoggedChange[], gaps?: readonly string[] }
+    'reins/files-changed': Omit<Author, 'sessionId'> & { changes: readonly LoggedChange[]; gaps?: readonly string[] }
     /** `undoes` is the seq of the rewind that this one takes back. */
-    'reins/files-rewound': { changes: readonly LoggedChange[], promptSeq?: number, undoes?: number }
-    'reins/review-decision': { verdict: Verdict, files: readonly DecidedFile[], reason?: string }
+    'reins/files-rewound': { changes: readonly LoggedChange[]; promptSeq?: number; undoes?: number }
+    'reins/review-decision': { verdict: Verdict; files: readonly DecidedFile[]; reason?: string }
     /** The last undo was taken back, and its changes are pending again. */
     'reins/review-redo': { paths: readonly string[] }
     /** By path, the blob that describes what now waits for review, or null for nothing. The newest in any log holds. */

@@ -10,7 +10,7 @@ const ID_PREFIX = 'review-notice-'
 const FILES_SHOWN = 20
 
 const NEWS = ['reins/review-decision', 'reins/review-redo', 'reins/files-rewound'] as const
-type News = SessionEvent<typeof NEWS[number]>
+type News = SessionEvent<(typeof NEWS)[number]>
 
 /** For each session, a seq up to which there is nothing to tell. */
 const told = new WeakMap<Session, number>()
@@ -21,27 +21,37 @@ export function noticeFor(session: Session): UserMessage | undefined {
   const last = session.ofType('user/message').findLast(({ data }) => data.id.startsWith(ID_PREFIX))
   const since = last ? Number(last.data.id.slice(ID_PREFIX.length)) : -1
   const news = NEWS.flatMap((type): readonly News[] => session.ofType(type))
-    .filter(({ seq, data }) => seq > since && !('verdict' in data && data.verdict === 'keep')).sort((a, b) => a.seq - b.seq)
+    .filter(({ seq, data }) => seq > since && !('verdict' in data && data.verdict === 'keep'))
+    .sort((a, b) => a.seq - b.seq)
   if (!news.length) {
     told.set(session, latest)
     return undefined
   }
   const text = `${news.map(describe).join('\n\n')}\n\nRead these files again before you edit them, and do not redo what the user took back unless they ask.`
-  const summary = news.some(({ type }) => type === 'reins/files-rewound') ? 'Told the agent that you rewound files' : 'Told the agent what you undid'
+  const summary = news.some(({ type }) => type === 'reins/files-rewound')
+    ? 'Told the agent that you rewound files'
+    : 'Told the agent what you undid'
   return seal({ ...noticeMessage('review', summary, text), id: `${ID_PREFIX}${latest}` })
 }
 
 function describe(event: News): string {
   if (event.type === 'reins/files-rewound') {
-    const what = event.data.undoes === undefined ? 'rewound these files to how they were at an earlier prompt' : 'took back their rewind of these files'
+    const what =
+      event.data.undoes === undefined
+        ? 'rewound these files to how they were at an earlier prompt'
+        : 'took back their rewind of these files'
     return `The user ${what}:\n${listed(event.data.changes.map(({ path, after }) => (after ? path : `${path} (deleted)`)))}`
   }
-  if (event.type === 'reins/review-redo') return `The user then brought back your changes to:\n${listed(event.data.paths)}`
+  if (event.type === 'reins/review-redo')
+    return `The user then brought back your changes to:\n${listed(event.data.paths)}`
   const { files, reason } = event.data
   const undone = listed(files.map(({ path, excerpt }) => (excerpt ? `${path}\n${excerpt}` : path)))
   return `The user undid these changes of yours:\n${undone}${reason ? `\nTheir reason: ${reason}` : ''}`
 }
 
 function listed(items: readonly string[]): string {
-  return [...items.slice(0, FILES_SHOWN), ...items.length > FILES_SHOWN ? [`and ${items.length - FILES_SHOWN} more files`] : []].join('\n')
+  return [
+    ...items.slice(0, FILES_SHOWN),
+    ...(items.length > FILES_SHOWN ? [`and ${items.length - FILES_SHOWN} more files`] : []),
+  ].join('\n')
 }

@@ -10,9 +10,16 @@ import { isOwn, promptAt, readLog, sessionsNearby } from './logs.ts'
 import type { LineOrigin } from './service.ts'
 import { editsBetween, growthOf, withoutCr, type Lines } from './text/lines.ts'
 
-interface Written { readonly session: Session, readonly event: SessionEvent<'reins/files-changed'>, readonly change: LoggedChange }
-interface Touched { readonly revision: string, readonly paths: readonly string[] }
-type Index = { readonly global: null, readonly tables: { readonly sessions: Readonly<Record<string, Touched>> } }
+interface Written {
+  readonly session: Session
+  readonly event: SessionEvent<'reins/files-changed'>
+  readonly change: LoggedChange
+}
+interface Touched {
+  readonly revision: string
+  readonly paths: readonly string[]
+}
+type Index = { readonly global: null; readonly tables: { readonly sessions: Readonly<Record<string, Touched>> } }
 
 /** A line that was cut and pasted is known by its text, if that is long enough to be no accident. */
 const DISTINCT_CHARS = 12
@@ -22,15 +29,19 @@ export async function originOf(ctx: Context, path: string, line: number): Promis
   const lines = splitLines(textIn(await contents.read(path)) ?? '')
   const wanted = lines[line]?.trim()
   if (wanted === undefined) return undefined
-  const isDistinct = (among: Lines): boolean => wanted.length >= DISTINCT_CHARS && among.filter(other => other.trim() === wanted).length === 1
+  const isDistinct = (among: Lines): boolean =>
+    wanted.length >= DISTINCT_CHARS && among.filter(other => other.trim() === wanted).length === 1
 
   for (let changes = await changesOf(ctx, path, Infinity), written; (written = changes.pop());) {
     const { change } = written
-    const load = async (version: FileVersion | null): Promise<Lines> => splitLines(textIn(await contents.load(change.path, version)) ?? '')
+    const load = async (version: FileVersion | null): Promise<Lines> =>
+      splitLines(textIn(await contents.load(change.path, version)) ?? '')
     const sides = await Promise.all([load(change.before), load(change.after)]).catch(() => undefined)
     if (!sides) continue
     const [before, after] = sides
-    const then = lineIn(after, lines, line) ?? (isDistinct(after) && isDistinct(lines) ? after.findIndex(other => other.trim() === wanted) : undefined)
+    const then =
+      lineIn(after, lines, line) ??
+      (isDistinct(after) && isDistinct(lines) ? after.findIndex(other => other.trim() === wanted) : undefined)
     if (change.movedFrom !== undefined) changes = await changesOf(ctx, change.movedFrom, written.event.time)
     else if (then !== undefined && lineIn(before, after, then) === undefined) return describe(ctx, written)
   }
@@ -39,7 +50,9 @@ export async function originOf(ctx: Context, path: string, line: number): Promis
 
 /** Where a line of `later` was in `earlier`, if it was there. */
 function lineIn(earlier: Lines, later: Lines, line: number): number | undefined {
-  const edits = editsBetween(later, earlier, text => withoutCr(text).replace(/\n$/, '')).filter(({ from }) => from <= line)
+  const edits = editsBetween(later, earlier, text => withoutCr(text).replace(/\n$/, '')).filter(
+    ({ from }) => from <= line,
+  )
   return edits.some(({ to }) => line < to) ? undefined : line + growthOf(edits)
 }
 
@@ -48,25 +61,48 @@ async function describe(ctx: Context, { session, event }: Written): Promise<Line
   const caller = subagentId === undefined ? session : await readLog(ctx, subagentId)
   // Some providers use the same call ids in every reply.
   const call = caller.ofType('tool/call').findLast(({ data, time }) => data.callId === callId && time <= event.time)
-  return defined({ sessionId: session.id, subagentId, callId, callSeq: call?.seq ?? 0, prompt: promptAt(session, event.seq) })
+  return defined({
+    sessionId: session.id,
+    subagentId,
+    callId,
+    callSeq: call?.seq ?? 0,
+    prompt: promptAt(session, event.seq),
+  })
 }
 
 /** Oldest first. A cache of the paths that each log names saves reading those that cannot matter. */
 async function changesOf(ctx: Context, path: string, until: number): Promise<Written[]> {
-  const index = ctx.storageDomain.open<Index>({ name: 'changed-paths', version: 1, cache: true, initial: { global: null, tables: { sessions: {} } } })
+  const index = ctx.storageDomain.open<Index>({
+    name: 'changed-paths',
+    version: 1,
+    cache: true,
+    initial: { global: null, tables: { sessions: {} } },
+  })
   const known = (await index.read()).tables.sessions
   const learnt: Record<string, Touched> = {}
   const sessions = new Map(ctx.sessions.list().map(session => [session.id, session]))
-  for (const { header: { id }, revision } of await sessionsNearby(ctx, path)) {
+  for (const {
+    header: { id },
+    revision,
+  } of await sessionsNearby(ctx, path)) {
     if (sessions.has(id) || (known[id]?.revision === revision && !known[id].paths.includes(path))) continue
     const session = await readLog(ctx, id).catch(() => undefined)
-    const paths = [...new Set(session?.ofType('reins/files-changed').flatMap(({ data }) => data.changes.map(change => change.path)))]
+    const paths = [
+      ...new Set(session?.ofType('reins/files-changed').flatMap(({ data }) => data.changes.map(change => change.path))),
+    ]
     if (known[id]?.revision !== revision) learnt[id] = { revision, paths }
     if (session && paths.includes(path)) sessions.set(id, session)
   }
-  if (Object.keys(learnt).length) await index.update(({ tables }) => ({ global: null, tables: { sessions: { ...tables.sessions, ...learnt } } }))
+  if (Object.keys(learnt).length)
+    await index.update(({ tables }) => ({ global: null, tables: { sessions: { ...tables.sessions, ...learnt } } }))
   return [...sessions.values()]
-    .flatMap(session => session.ofType('reins/files-changed').filter(event => isOwn(session, event) && event.time <= until)
-      .flatMap(event => event.data.changes.filter(change => change.path === path).map(change => ({ session, event, change }))))
+    .flatMap(session =>
+      session
+        .ofType('reins/files-changed')
+        .filter(event => isOwn(session, event) && event.time <= until)
+        .flatMap(event =>
+          event.data.changes.filter(change => change.path === path).map(change => ({ session, event, change })),
+        ),
+    )
     .sort((a, b) => a.event.time - b.event.time)
 }

@@ -18,23 +18,41 @@ export function apply(ctx: Context): void {
   let loading: Promise<Recorder> | undefined
   let tidying: Promise<void> | undefined
   const recorder = (): Promise<Recorder> => {
-    tidying ??= import('./cleanup.ts').then(({ dropOldFiles }) => dropOldFiles(ctx.app.home)).catch((error: unknown) => { ctx.logger.warn(error) })
-    return loading ??= import('./recorder.ts').then(({ Recorder }) => new Recorder(ctx))
+    tidying ??= import('./cleanup.ts')
+      .then(({ dropOldFiles }) => dropOldFiles(ctx.app.home))
+      .catch((error: unknown) => {
+        ctx.logger.warn(error)
+      })
+    return (loading ??= import('./recorder.ts').then(({ Recorder }) => new Recorder(ctx)))
   }
   ctx.on('fs/change', async (exec, change, next) => (await recorder()).aroundEdit(exec, change, next))
-  ctx.on('tools/execute', (exec, next) => (exec.access.some(mayWrite) ? recorder().then(loaded => loaded.aroundCommand(exec, next)) : next()))
+  ctx.on('tools/execute', (exec, next) =>
+    exec.access.some(mayWrite) ? recorder().then(loaded => loaded.aroundCommand(exec, next)) : next(),
+  )
   ctx.on('agent/pre-step', ({ agent: { session }, step }, next) => {
     if (step > 1 || !session.last('reins/files-changed')) return next()
-    return import('./backlog.ts').then(({ logBacklog }) => logBacklog(ctx, session)).catch((error: unknown) => { ctx.logger.warn(error) }).then(next)
+    return import('./backlog.ts')
+      .then(({ logBacklog }) => logBacklog(ctx, session))
+      .catch((error: unknown) => {
+        ctx.logger.warn(error)
+      })
+      .then(next)
   })
   ctx.on('agent/pre-step', ({ agent, step }, next) => {
     const notice = noticeFor(agent.session)
     if (!notice) return next()
-    return next().then(decision => (decision.kind === 'enter' && (step > 1 || decision.messages.length) ? { ...decision, messages: [notice, ...decision.messages] } : decision))
+    return next().then(decision =>
+      decision.kind === 'enter' && (step > 1 || decision.messages.length)
+        ? { ...decision, messages: [notice, ...decision.messages] }
+        : decision,
+    )
   })
-  ctx.on('app/shutdown', async () => { await Promise.all([tidying, (await loading)?.close()]) })
+  ctx.on('app/shutdown', async () => {
+    await Promise.all([tidying, (await loading)?.close()])
+  })
 
-  const rewinder = async (): Promise<Omit<Rewind, 'originOf'>> => new (await import('./rewind/rewinder.ts')).Rewinder(ctx)
+  const rewinder = async (): Promise<Omit<Rewind, 'originOf'>> =>
+    new (await import('./rewind/rewinder.ts')).Rewinder(ctx)
   const rewind: Rewind = {
     ...standIns(rewinder, 'preview', 'restoreFiles', 'undo', 'fork'),
     originOf: async (...args) => (await import('./origin.ts')).originOf(ctx, ...args),

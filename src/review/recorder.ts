@@ -21,22 +21,34 @@ export class Recorder {
     this.contents = new Contents(ctx)
   }
 
-  async aroundEdit(exec: ToolExecution, { path, movedFrom, ...planned }: FileChange, write: () => Promise<TextFile | undefined>): Promise<TextFile | undefined> {
+  async aroundEdit(
+    exec: ToolExecution,
+    { path, movedFrom, ...planned }: FileChange,
+    write: () => Promise<TextFile | undefined>,
+  ): Promise<TextFile | undefined> {
     const { ctx } = this
     const author = await authorOf(ctx, exec.agent.session, exec.callId)
     const before = planned.before ? contentOf(planned.before, await this.contents.modeOf(path)) : null
     // Stored first: an edit that could not be taken back is not made.
     await Promise.all([this.contents.store(before), noteWrites(ctx.app.home, [path])])
     let file: TextFile | undefined
-    await this.log(author, await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
-      file = await write()
-      // Again, for a command that started during the write.
-      await noteWrites(ctx.app.home, [path]).catch((error: unknown) => { ctx.logger.warn(error) })
-      const after = file ? contentOf(file) : null
-      return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
-    }))
+    await this.log(
+      author,
+      await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
+        file = await write()
+        // Again, for a command that started during the write.
+        await noteWrites(ctx.app.home, [path]).catch((error: unknown) => {
+          ctx.logger.warn(error)
+        })
+        const after = file ? contentOf(file) : null
+        return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
+      }),
+    )
     // A command is likely to follow. Only an editor lives long enough for that to be worth preparing.
-    if (ctx.app.profile === 'vscode') void this.loadWatcher().then((watcher) => { watcher.warmUp(exec) })
+    if (ctx.app.profile === 'vscode')
+      void this.loadWatcher().then(watcher => {
+        watcher.warmUp(exec)
+      })
     return file
   }
 
@@ -46,7 +58,9 @@ export class Recorder {
     const watcher = await this.loadWatcher()
     let [result, gaps]: [ToolResult | undefined, string[]] = [undefined, []]
     const changes = await ctx.waterfall('review/changing', { kind: 'command', author }, async () => {
-      const observed = await watcher.around(exec, author.sessionId, async () => { result = await run() })
+      const observed = await watcher.around(exec, author.sessionId, async () => {
+        result = await run()
+      })
       gaps = observed.gaps
       return observed.changes
     })
@@ -59,7 +73,9 @@ export class Recorder {
   }
 
   private loadWatcher(): Promise<CommandWatcher> {
-    return this.watcher ??= import('./commands/watch.ts').then(({ CommandWatcher }) => new CommandWatcher(this.ctx, this.contents))
+    return (this.watcher ??= import('./commands/watch.ts').then(
+      ({ CommandWatcher }) => new CommandWatcher(this.ctx, this.contents),
+    ))
   }
 
   /** The files have changed by now, so a failure here must not read as the call's. */

@@ -4,7 +4,12 @@ import type { Session } from '../session/session.ts'
 import type { Author, LineCounts } from './events.ts'
 
 /** What a file holds. Unsaved text has no `bytes`, and a binary file no `file`. The bytes of a `link` are its target. */
-export interface Content { readonly bytes: Uint8Array | undefined, readonly file: TextFile | undefined, readonly mode?: number | undefined, readonly link?: true }
+export interface Content {
+  readonly bytes: Uint8Array | undefined
+  readonly file: TextFile | undefined
+  readonly mode?: number | undefined
+  readonly link?: true
+}
 
 /** Null stands for no file. */
 export interface Change {
@@ -16,7 +21,7 @@ export interface Change {
   readonly shared?: true | undefined
 }
 
-export type ChangeCause = { readonly kind: 'tool' | 'command', readonly author: Author } | { readonly kind: 'rewind' }
+export type ChangeCause = { readonly kind: 'tool' | 'command'; readonly author: Author } | { readonly kind: 'rewind' }
 
 export type FileStatus = 'created' | 'modified' | 'deleted'
 
@@ -50,7 +55,12 @@ export interface ChangedFile extends LineCounts {
 }
 
 /** Selects the pending changes that fit every given field. `{}` is all of them. */
-export interface ReviewTarget { readonly sessionId?: string, readonly callId?: string, readonly path?: string, readonly hunkId?: string }
+export interface ReviewTarget {
+  readonly sessionId?: string
+  readonly callId?: string
+  readonly path?: string
+  readonly hunkId?: string
+}
 
 export interface UndoOutcome {
   readonly paths: readonly string[]

@@ -2,7 +2,13 @@
 import type { Json } from './json.ts'
 import type { Block, FinishReason, StreamChunk, Usage } from './messages.ts'
 
-interface Draft { type: Block['type'], pieces: string[], id?: string, name?: string, done?: Block }
+interface Draft {
+  type: Block['type']
+  pieces: string[]
+  id?: string
+  name?: string
+  done?: Block
+}
 
 export class ReplyAssembler {
   usage: Usage | undefined
@@ -12,8 +18,12 @@ export class ReplyAssembler {
 
   push(chunk: StreamChunk): void {
     switch (chunk.type) {
-      case 'text-delta': this.draft(chunk.index, 'text').pieces.push(chunk.text); break
-      case 'reasoning-delta': this.draft(chunk.index, 'reasoning').pieces.push(chunk.text); break
+      case 'text-delta':
+        this.draft(chunk.index, 'text').pieces.push(chunk.text)
+        break
+      case 'reasoning-delta':
+        this.draft(chunk.index, 'reasoning').pieces.push(chunk.text)
+        break
       case 'tool-call-delta': {
         const draft = this.draft(chunk.index, 'tool-call')
         draft.pieces.push(chunk.argumentsDelta)
@@ -21,10 +31,19 @@ export class ReplyAssembler {
         if (chunk.name) draft.name = chunk.name
         break
       }
-      case 'block-start': this.draft(chunk.index, chunk.blockType); break
-      case 'block-end': Object.assign(this.draft(chunk.index, chunk.block.type), { done: chunk.block, pieces: [] }); break
-      case 'usage': this.usage = chunk.usage; break
-      case 'finish': this.finish = chunk.reason; this.replayState = chunk.replayState; break
+      case 'block-start':
+        this.draft(chunk.index, chunk.blockType)
+        break
+      case 'block-end':
+        Object.assign(this.draft(chunk.index, chunk.block.type), { done: chunk.block, pieces: [] })
+        break
+      case 'usage':
+        this.usage = chunk.usage
+        break
+      case 'finish':
+        this.finish = chunk.reason
+        this.replayState = chunk.replayState
+        break
       default:
     }
   }
@@ -41,7 +60,7 @@ export class ReplyAssembler {
 
   private draft(index: number, type: Block['type']): Draft {
     let draft = this.drafts.get(index)
-    if (!draft) this.drafts.set(index, draft = { type, pieces: [] })
+    if (!draft) this.drafts.set(index, (draft = { type, pieces: [] }))
     return draft
   }
 }

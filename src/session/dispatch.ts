@@ -39,7 +39,9 @@ export class Dispatcher {
 
   /** A listener that throws or rejects is logged. */
   emit<K extends keyof Events>(name: K, ...args: Args<K>): void {
-    const report = (error: unknown): void => { this.ctx.logger.error('A listener of %s failed: %s', name, error instanceof Error ? error.stack : error) }
+    const report = (error: unknown): void => {
+      this.ctx.logger.error('A listener of %s failed: %s', name, error instanceof Error ? error.stack : error)
+    }
     for (const listener of this.listeners('emit', name, args)) {
       try {
         const result = listener(...args)
@@ -57,7 +59,7 @@ export class Dispatcher {
   /** Waits for every listener, then throws the first failure. */
   async parallel<K extends keyof Events>(name: K, ...args: Args<K>): Promise<void> {
     const listeners = this.listeners('parallel', name, args)
-    if (listeners.length < 2) return void await listeners[0]?.(...args)
+    if (listeners.length < 2) return void (await listeners[0]?.(...args))
     const results = await Promise.allSettled(listeners.map(async listener => await listener(...args)))
     for (const result of results) if (result.status === 'rejected') throw result.reason
   }
@@ -69,6 +71,6 @@ export class Dispatcher {
   }
 
   private listeners(mode: string, name: keyof Events, args: unknown[]): Listener[] {
-    return this.hasListeners(name) ? this.events.dispatch(mode, [...this.target, name, ...args]) as Listener[] : []
+    return this.hasListeners(name) ? (this.events.dispatch(mode, [...this.target, name, ...args]) as Listener[]) : []
   }
 }

@@ -41,10 +41,12 @@ export function failureOf(error: unknown): Failure {
 
 /** A schema's complaints on one line, each with the field that it is about. */
 export function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
-  return issues.map(({ path = [], message }) => {
-    const place = path.map(part => String(typeof part === 'object' ? part.key : part)).join('.')
-    return place ? `${place}: ${message}` : message
-  }).join('; ')
+  return issues
+    .map(({ path = [], message }) => {
+      const place = path.map(part => String(typeof part === 'object' ? part.key : part)).join('.')
+      return place ? `${place}: ${message}` : message
+    })
+    .join('; ')
 }
 
 /** A `catch` handler for file operations where "it is not there" is an answer. */

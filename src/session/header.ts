@@ -33,7 +33,10 @@ const OPTIONAL_KEYS = Object.entries<[string, (value: unknown) => boolean]>({
 export function parseHeader(input: object): SessionHeader {
   const raw = input as Record<string, unknown>
   if (raw.version !== SESSION_FORMAT_VERSION) {
-    throw new ReinsError('SESSION_FORMAT_UNSUPPORTED', `session header version must be ${SESSION_FORMAT_VERSION}, got ${String(raw.version)}`)
+    throw new ReinsError(
+      'SESSION_FORMAT_UNSUPPORTED',
+      `session header version must be ${SESSION_FORMAT_VERSION}, got ${String(raw.version)}`,
+    )
   }
   if (!isName(raw.id)) refuse('id must be a non-empty string')
   if (!isUint(raw.createdAt)) refuse('createdAt must be a time in milliseconds')

@@ -6,6 +6,9 @@ export type InboxQueues = Readonly<Record<InboxTarget, readonly UserMessage[]>>
 
 export const EMPTY_INBOX: InboxQueues = { 'next-turn': [], 'next-step': [] }
 
-export function applySplice(queues: InboxQueues, { target, start, removedCount = 0, inserted }: SessionEventMap['agent/inbox/spliced']): InboxQueues {
+export function applySplice(
+  queues: InboxQueues,
+  { target, start, removedCount = 0, inserted }: SessionEventMap['agent/inbox/spliced'],
+): InboxQueues {
   return { ...queues, [target]: queues[target].toSpliced(start, removedCount, ...inserted) }
 }

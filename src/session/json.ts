@@ -20,7 +20,8 @@ export function frozenCopy<T>(value: T): T {
 
 function copyValue(value: unknown, parents: object[]): unknown {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value
-  if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0) ? value : refuse(Object.is(value, -0) ? '-0' : String(value))
+  if (typeof value === 'number')
+    return Number.isFinite(value) && !Object.is(value, -0) ? value : refuse(Object.is(value, -0) ? '-0' : String(value))
   if (typeof value !== 'object') return refuse(typeof value)
   if (sealed.has(value)) return value
   if (parents.includes(value)) return refuse('a cycle')
@@ -39,9 +40,11 @@ function copyArray(value: unknown[], parents: object[]): unknown[] {
 
 function copyObject(value: object, parents: object[]): object {
   const prototype: unknown = Object.getPrototypeOf(value)
-  if (prototype !== null && Object.getPrototypeOf(prototype) !== null) refuse(`an instance of ${value.constructor.name}`)
+  if (prototype !== null && Object.getPrototypeOf(prototype) !== null)
+    refuse(`an instance of ${value.constructor.name}`)
   const copy: Record<string | symbol, unknown> = { ...value }
-  for (const key of Reflect.ownKeys(copy)) copy[key] = typeof key === 'symbol' ? refuse('a symbol key') : copyValue(copy[key], parents)
+  for (const key of Reflect.ownKeys(copy))
+    copy[key] = typeof key === 'symbol' ? refuse('a symbol key') : copyValue(copy[key], parents)
   return copy
 }
 
@@ -94,8 +97,9 @@ export function isName(value: unknown): value is string {
   return typeof value === 'string' && value !== ''
 }
 
-export type Defined<T> = { [K in keyof T as undefined extends T[K] ? never : K]: T[K] }
-  & { [K in keyof T as undefined extends T[K] ? K : never]?: Exclude<T[K], undefined> }
+export type Defined<T> = { [K in keyof T as undefined extends T[K] ? never : K]: T[K] } & {
+  [K in keyof T as undefined extends T[K] ? K : never]?: Exclude<T[K], undefined>
+}
 
 /** Drops the keys whose value is `undefined`: in the log an optional key is absent, never undefined. */
 export function defined<const T extends object>(value: T): Defined<T> {

@@ -12,16 +12,22 @@ export interface Lazy<T> {
 
 export function lazy<T>(load: () => Promise<T>): Lazy<T> {
   let loaded: Promise<T> | undefined
-  const get = (): Promise<T> => loaded ??= load()
+  const get = (): Promise<T> => (loaded ??= load())
   return {
     get,
-    get loaded() { return loaded },
+    get loaded() {
+      return loaded
+    },
     methods: (...names) => standIns(get, ...names),
   }
 }
 
 /** Methods that pass each call on to what `get` gives at that moment. */
 export function standIns<T, K extends AsyncMethod<T>>(get: () => Promise<T>, ...names: K[]): Pick<T, K> {
-  return Object.fromEntries(names.map(name => (
-    [name, async (...args: unknown[]) => (await get() as Record<K, (...given: unknown[]) => unknown>)[name](...args)]))) as Pick<T, K>
+  return Object.fromEntries(
+    names.map(name => [
+      name,
+      async (...args: unknown[]) => ((await get()) as Record<K, (...given: unknown[]) => unknown>)[name](...args),
+    ]),
+  ) as Pick<T, K>
 }

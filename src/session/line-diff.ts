@@ -2,7 +2,12 @@
 import { diffArrays } from 'diff'
 
 /** Lines `oldFrom` up to `oldTo` became `newFrom` up to `newTo`, counted from 0. */
-export interface Hunk { readonly oldFrom: number, readonly oldTo: number, readonly newFrom: number, readonly newTo: number }
+export interface Hunk {
+  readonly oldFrom: number
+  readonly oldTo: number
+  readonly newFrom: number
+  readonly newTo: number
+}
 
 const MAX_EDIT_LINES = 1000
 
@@ -17,7 +22,8 @@ export function lineHunks(before: readonly string[], after: readonly string[]): 
   const hunks: Hunk[] = []
   for (const hunk of shortest(before, after, whole) ?? betweenAnchors(before, after, whole)) {
     const last = hunks.at(-1)
-    if (last?.oldTo === hunk.oldFrom && last.newTo === hunk.newFrom) hunks[hunks.length - 1] = { ...last, oldTo: hunk.oldTo, newTo: hunk.newTo }
+    if (last?.oldTo === hunk.oldFrom && last.newTo === hunk.newFrom)
+      hunks[hunks.length - 1] = { ...last, oldTo: hunk.oldTo, newTo: hunk.newTo }
     else if (hunk.oldTo > hunk.oldFrom || hunk.newTo > hunk.newFrom) hunks.push(hunk)
   }
   return hunks
@@ -34,7 +40,9 @@ function narrow(before: readonly string[], after: readonly string[], { oldFrom, 
 function shortest(before: readonly string[], after: readonly string[], span: Hunk): Hunk[] | undefined {
   if (span.oldFrom === span.oldTo || span.newFrom === span.newTo) return [span]
   let [oldTo, newTo] = [span.oldFrom, span.newFrom]
-  const parts = diffArrays(before.slice(span.oldFrom, span.oldTo), after.slice(span.newFrom, span.newTo), { maxEditLength: MAX_EDIT_LINES })
+  const parts = diffArrays(before.slice(span.oldFrom, span.oldTo), after.slice(span.newFrom, span.newTo), {
+    maxEditLength: MAX_EDIT_LINES,
+  })
   return parts?.flatMap(({ added, removed, count }) => {
     const [oldFrom, newFrom] = [oldTo, newTo]
     if (!added) oldTo += count
@@ -45,7 +53,7 @@ function shortest(before: readonly string[], after: readonly string[], span: Hun
 
 /** In one pass: a line that each text holds once is taken as unchanged, if it is the nearest such line ahead in both. */
 function betweenAnchors(before: readonly string[], after: readonly string[], span: Hunk): Hunk[] {
-  const [inOld, inNew] = [before, after].map((lines) => {
+  const [inOld, inNew] = [before, after].map(lines => {
     const places = new Map<string | undefined, number>()
     for (const [at, line] of lines.entries()) places.set(line, places.has(line) ? -1 : at)
     return places
@@ -72,7 +80,12 @@ function betweenAnchors(before: readonly string[], after: readonly string[], spa
 }
 
 /** Builds the new lines: `kept` gives each unchanged one from its old index, and `changed` each other from its new index. */
-export function mergeLines(before: readonly string[], after: readonly string[], kept: (oldAt: number) => string, changed: (newAt: number, hunk: Hunk) => string): string[] {
+export function mergeLines(
+  before: readonly string[],
+  after: readonly string[],
+  kept: (oldAt: number) => string,
+  changed: (newAt: number, hunk: Hunk) => string,
+): string[] {
   const lines: string[] = []
   let oldAt = 0
   for (const hunk of lineHunks(before, after)) {

@@ -2,12 +2,31 @@
 import { seal, type Json } from './json.ts'
 import { clipped } from './text.ts'
 
-export interface TextBlock { readonly type: 'text', readonly text: string }
-export interface ReasoningBlock { readonly type: 'reasoning', readonly text: string }
+export interface TextBlock {
+  readonly type: 'text'
+  readonly text: string
+}
+export interface ReasoningBlock {
+  readonly type: 'reasoning'
+  readonly text: string
+}
 /** `arguments` is the model's raw string and may be invalid JSON. */
-export interface ToolCallBlock { readonly type: 'tool-call', readonly id: string, readonly name: string, readonly arguments: string }
-export interface ToolResultBlock { readonly type: 'tool-result', readonly toolCallId: string, readonly content: readonly Block[], readonly isError?: boolean }
-export interface ImageBlock { readonly type: 'image', readonly attachment: ImageAttachment }
+export interface ToolCallBlock {
+  readonly type: 'tool-call'
+  readonly id: string
+  readonly name: string
+  readonly arguments: string
+}
+export interface ToolResultBlock {
+  readonly type: 'tool-result'
+  readonly toolCallId: string
+  readonly content: readonly Block[]
+  readonly isError?: boolean
+}
+export interface ImageBlock {
+  readonly type: 'image'
+  readonly attachment: ImageAttachment
+}
 /** A stored log may hold other block types; they are kept as they are, so a switch needs a harmless default. */
 export type Block = TextBlock | ReasoningBlock | ToolCallBlock | ToolResultBlock | ImageBlock
 
@@ -18,10 +37,13 @@ export interface ImageAttachment {
   readonly width: number
   readonly height: number
   readonly name?: string
-  readonly originalDimensions?: { readonly width: number, readonly height: number }
+  readonly originalDimensions?: { readonly width: number; readonly height: number }
 }
 
-export interface ContextSection { readonly name: string, readonly text: string }
+export interface ContextSection {
+  readonly name: string
+  readonly text: string
+}
 export interface PluginSource {
   readonly kind: 'plugin'
   readonly plugin: string
@@ -31,27 +53,63 @@ export interface PluginSource {
   readonly compactionId?: string
   readonly sourceCommandId?: string
 }
-export interface InstructionChange { readonly action: 'set' | 'replace' | 'remove', readonly scope: string, readonly path: string, readonly digest?: string }
+export interface InstructionChange {
+  readonly action: 'set' | 'replace' | 'remove'
+  readonly scope: string
+  readonly path: string
+  readonly digest?: string
+}
 
 /** Who put a user-role message into the history. Only `user` is a human. */
 export type UserSource =
-  | { readonly kind: 'user', readonly rpcId?: string, readonly clientTimeZone?: string }
+  | { readonly kind: 'user'; readonly rpcId?: string; readonly clientTimeZone?: string }
   | PluginSource
-  | { readonly kind: 'agent-instructions', readonly form: 'instructions', readonly baseline?: true, readonly baselineIdentity?: string, readonly changes: readonly InstructionChange[] }
-  | { readonly kind: 'skill-catalog', readonly form: 'catalog', readonly update?: true, readonly entries: readonly { readonly name: string, readonly description: string }[] }
-  | { readonly kind: 'skill-invocation', readonly form: 'instructions', readonly name: string }
-  | { readonly kind: 'goal', readonly goalId: string, readonly revision: number, readonly round: number }
-  | { readonly kind: 'coordinator' | 'subagent-report', readonly form: 'relay', readonly senderSessionId: string }
-  | { readonly kind: 'subagent-settled', readonly form: 'notice', readonly summary: string, readonly senderSessionId: string }
-export interface ModelSource { readonly kind: 'model', readonly provider: string, readonly model: string, readonly replayState?: Json }
+  | {
+      readonly kind: 'agent-instructions'
+      readonly form: 'instructions'
+      readonly baseline?: true
+      readonly baselineIdentity?: string
+      readonly changes: readonly InstructionChange[]
+    }
+  | {
+      readonly kind: 'skill-catalog'
+      readonly form: 'catalog'
+      readonly update?: true
+      readonly entries: readonly { readonly name: string; readonly description: string }[]
+    }
+  | { readonly kind: 'skill-invocation'; readonly form: 'instructions'; readonly name: string }
+  | { readonly kind: 'goal'; readonly goalId: string; readonly revision: number; readonly round: number }
+  | { readonly kind: 'coordinator' | 'subagent-report'; readonly form: 'relay'; readonly senderSessionId: string }
+  | {
+      readonly kind: 'subagent-settled'
+      readonly form: 'notice'
+      readonly summary: string
+      readonly senderSessionId: string
+    }
+export interface ModelSource {
+  readonly kind: 'model'
+  readonly provider: string
+  readonly model: string
+  readonly replayState?: Json
+}
 
-export interface UserMessage { readonly id: string, readonly role: 'user', readonly content: readonly Block[], readonly source: UserSource }
-export interface AssistantMessage { readonly id: string, readonly role: 'assistant', readonly content: readonly Block[], readonly source: ModelSource }
+export interface UserMessage {
+  readonly id: string
+  readonly role: 'user'
+  readonly content: readonly Block[]
+  readonly source: UserSource
+}
+export interface AssistantMessage {
+  readonly id: string
+  readonly role: 'assistant'
+  readonly content: readonly Block[]
+  readonly source: ModelSource
+}
 export interface ToolResultMessage {
   readonly id: string
   readonly role: 'user'
   readonly content: readonly [ToolResultBlock]
-  readonly source: { readonly kind: 'tool', readonly callId: string }
+  readonly source: { readonly kind: 'tool'; readonly callId: string }
 }
 export type Message = UserMessage | AssistantMessage | ToolResultMessage
 
@@ -70,17 +128,25 @@ export interface Failure {
   readonly providerRetryAfterMs?: number
   readonly requestId?: string
 }
-export type FinishReason = { readonly kind: 'stop' | 'tool-calls' | 'max-tokens' } | { readonly kind: 'error' | 'aborted', readonly failure: Failure }
+export type FinishReason =
+  | { readonly kind: 'stop' | 'tool-calls' | 'max-tokens' }
+  | { readonly kind: 'error' | 'aborted'; readonly failure: Failure }
 
 export type DeltaChunk =
-  | { readonly type: 'text-delta' | 'reasoning-delta', readonly index: number, readonly text: string }
-  | { readonly type: 'tool-call-delta', readonly index: number, readonly id: string, readonly name?: string, readonly argumentsDelta: string }
+  | { readonly type: 'text-delta' | 'reasoning-delta'; readonly index: number; readonly text: string }
+  | {
+      readonly type: 'tool-call-delta'
+      readonly index: number
+      readonly id: string
+      readonly name?: string
+      readonly argumentsDelta: string
+    }
 export type StreamChunk =
   | DeltaChunk
-  | { readonly type: 'block-start', readonly index: number, readonly blockType: Block['type'] }
-  | { readonly type: 'block-end', readonly index: number, readonly block: Block }
-  | { readonly type: 'usage', readonly usage: Usage }
-  | { readonly type: 'finish', readonly reason: FinishReason, readonly replayState?: Json }
+  | { readonly type: 'block-start'; readonly index: number; readonly blockType: Block['type'] }
+  | { readonly type: 'block-end'; readonly index: number; readonly block: Block }
+  | { readonly type: 'usage'; readonly usage: Usage }
+  | { readonly type: 'finish'; readonly reason: FinishReason; readonly replayState?: Json }
 
 export function newId(): string {
   return crypto.randomUUID()

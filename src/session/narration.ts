@@ -3,18 +3,27 @@ import type { SessionEvent, TurnEndReason } from './events.ts'
 
 /** Why the user is kept waiting. */
 export function describePause({ type, data }: SessionEvent): string | undefined {
-  if (type === 'llm/retry') return `${data.failure.message}\nRetry ${data.retry} in ${Math.ceil(data.delayMs / 1000)} s.`
+  if (type === 'llm/retry')
+    return `${data.failure.message}\nRetry ${data.retry} in ${Math.ceil(data.delayMs / 1000)} s.`
   return type === 'compaction/start' ? 'Summarising earlier work to make room.' : undefined
 }
 
 /** Undefined for a turn that completed. */
 export function describeEnd(reason: TurnEndReason): string | undefined {
   switch (reason.kind) {
-    case 'completed': return undefined
-    case 'error': return reason.error.code === 'UNKNOWN' ? reason.error.message : `${reason.error.code}: ${reason.error.message}`
-    case 'max-tokens': return 'The reply was cut off at the model\'s output limit.'
-    case 'blocked': return 'A policy or hook ended the turn.'
-    case 'interrupted': return 'The turn was interrupted.'
-    default: return reason.kind === 'aborted' && reason.reason.kind === 'hook' ? `A hook stopped the turn: ${reason.reason.reason}` : 'The turn was stopped.'
+    case 'completed':
+      return undefined
+    case 'error':
+      return reason.error.code === 'UNKNOWN' ? reason.error.message : `${reason.error.code}: ${reason.error.message}`
+    case 'max-tokens':
+      return "The reply was cut off at the model's output limit."
+    case 'blocked':
+      return 'A policy or hook ended the turn.'
+    case 'interrupted':
+      return 'The turn was interrupted.'
+    default:
+      return reason.kind === 'aborted' && reason.reason.kind === 'hook'
+        ? `A hook stopped the turn: ${reason.reason.reason}`
+        : 'The turn was stopped.'
   }
 }

@@ -5,10 +5,14 @@ const SLICE_MS = 10
 export class Pacer {
   private since = Date.now()
 
-  get due(): boolean { return Date.now() - this.since >= SLICE_MS }
+  get due(): boolean {
+    return Date.now() - this.since >= SLICE_MS
+  }
 
   async pause(signal?: AbortSignal): Promise<void> {
-    await new Promise((resolve) => { setImmediate(resolve) })
+    await new Promise(resolve => {
+      setImmediate(resolve)
+    })
     signal?.throwIfAborted()
     this.since = Date.now()
   }

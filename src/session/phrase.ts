@@ -2,7 +2,7 @@
 import { isRecord } from './json.ts'
 
 /** `code` is the English wording, in which `{0}` stands for the first fact. It is also the key of the translations. */
-export type Phrase = { readonly code: string, readonly facts: readonly (string | Phrase)[] }
+export type Phrase = { readonly code: string; readonly facts: readonly (string | Phrase)[] }
 
 /** A literal `code` is found by the test that asks for its translation. */
 export function phrase(code: string, ...facts: (string | Phrase)[]): Phrase {
@@ -10,7 +10,12 @@ export function phrase(code: string, ...facts: (string | Phrase)[]): Phrase {
 }
 
 export function isPhrase(value: unknown): value is Phrase {
-  return isRecord(value) && typeof value.code === 'string' && Array.isArray(value.facts) && value.facts.every(fact => typeof fact === 'string' || isPhrase(fact))
+  return (
+    isRecord(value) &&
+    typeof value.code === 'string' &&
+    Array.isArray(value.facts) &&
+    value.facts.every(fact => typeof fact === 'string' || isPhrase(fact))
+  )
 }
 
 /** In English, unless `translate` gives another wording for a code. */

@@ -11,7 +11,9 @@ export class KeyedQueue {
   runWithAll<T>(keys: readonly string[], operation: () => Promise<T>): Promise<T> {
     const earlier = keys.flatMap(key => this.tails.get(key) ?? [])
     const result = earlier.length ? Promise.all(earlier).then(operation) : operation()
-    const leave = (): void => { for (const key of keys) if (this.tails.get(key) === tail) this.tails.delete(key) }
+    const leave = (): void => {
+      for (const key of keys) if (this.tails.get(key) === tail) this.tails.delete(key)
+    }
     const tail = result.then(leave, leave)
     for (const key of keys) this.tails.set(key, tail)
     return result

@@ -4,7 +4,10 @@ import { applySplice, EMPTY_INBOX, type InboxQueues } from './inbox-queues.ts'
 import { toolCallsOf } from './messages.ts'
 
 /** A tool-call block of the open step that has no result yet. `callSeq` is set once its `tool/call` is logged. */
-export interface OpenCall { readonly id: string, callSeq?: number }
+export interface OpenCall {
+  readonly id: string
+  callSeq?: number
+}
 
 export interface LogPosition extends StepPosition {
   readonly turnOpen: boolean
@@ -37,22 +40,46 @@ export class Relations implements LogPosition {
   check(event: SessionEvent): Breach {
     switch (event.type) {
       case 'turn/start':
-        return (this.turnOpen && 'a turn is already open') || (event.data.turn !== this.turn + 1 && `the next turn is ${this.turn + 1}`) || this.needNoCompaction()
+        return (
+          (this.turnOpen && 'a turn is already open') ||
+          (event.data.turn !== this.turn + 1 && `the next turn is ${this.turn + 1}`) ||
+          this.needNoCompaction()
+        )
       case 'turn/end':
-        return this.needTurn(event.data.turn) || (this.stepOpen && 'a step is still open') || (event.data.reason.kind !== 'interrupted' && this.needNoCompaction())
+        return (
+          this.needTurn(event.data.turn) ||
+          (this.stepOpen && 'a step is still open') ||
+          (event.data.reason.kind !== 'interrupted' && this.needNoCompaction())
+        )
       case 'step/start':
-        return this.needTurn(event.data.turn) || (this.stepOpen && 'a step is already open') || (event.data.step !== this.step + 1 && `the next step is ${this.step + 1}`)
+        return (
+          this.needTurn(event.data.turn) ||
+          (this.stepOpen && 'a step is already open') ||
+          (event.data.step !== this.step + 1 && `the next step is ${this.step + 1}`)
+        )
       case 'step/end':
         return this.needStep(event.data) || (this.openCalls.length > 0 && 'a tool call has no result')
       case 'assistant/chunk':
       case 'assistant/message':
         return this.needStep(event.data)
       case 'tool/call':
-        return this.needStep(event.data) || (!this.findCall(event.data.callId, false) && 'no tool-call block is waiting for it')
+        return (
+          this.needStep(event.data) ||
+          (!this.findCall(event.data.callId, false) && 'no tool-call block is waiting for it')
+        )
       case 'tool/result':
         if (event.surfaceOp !== 'append') return this.needTurn()
-        return this.needStep(event.data) || (!this.findCall(event.data.message.source.callId, event.data.error?.code !== 'TOOL_NOT_STARTED') && 'no tool call is waiting for it')
-      case 'todo/write': case 'request/header': case 'request/context': case 'approval/asked': case 'tool/code-dispatch-start': case 'tool/code-dispatch':
+        return (
+          this.needStep(event.data) ||
+          (!this.findCall(event.data.message.source.callId, event.data.error?.code !== 'TOOL_NOT_STARTED') &&
+            'no tool call is waiting for it')
+        )
+      case 'todo/write':
+      case 'request/header':
+      case 'request/context':
+      case 'approval/asked':
+      case 'tool/code-dispatch-start':
+      case 'tool/code-dispatch':
         return this.needTurn()
       default:
         return this.checkPairs(event)
@@ -61,29 +88,55 @@ export class Relations implements LogPosition {
 
   private checkPairs(event: SessionEvent): Breach {
     switch (event.type) {
-      case 'approval/decided': return !this.openPairs.has(`approval ${event.data.id}`) && 'that approval is not pending'
-      case 'command/done': return !this.openPairs.has(`command ${event.data.commandId}`) && 'that command is not running'
-      case 'llm/retry': return event.data.retry !== (this.retries.get(event.data.retryId) ?? 0) + 1 && 'retries count up from 1'
-      case 'llm/retry-started': return event.data.retry !== this.retries.get(event.data.retryId) && 'that retry was not announced'
-      case 'compaction/start': return this.needNoCompaction() || (event.data.turn !== (this.turnOpen ? this.turn : null) && 'it must name the open turn, or null')
-      case 'compaction/summary': case 'compaction/end': return event.data.compactionId !== this.compaction && 'that compaction is not open'
+      case 'approval/decided':
+        return !this.openPairs.has(`approval ${event.data.id}`) && 'that approval is not pending'
+      case 'command/done':
+        return !this.openPairs.has(`command ${event.data.commandId}`) && 'that command is not running'
+      case 'llm/retry':
+        return event.data.retry !== (this.retries.get(event.data.retryId) ?? 0) + 1 && 'retries count up from 1'
+      case 'llm/retry-started':
+        return event.data.retry !== this.retries.get(event.data.retryId) && 'that retry was not announced'
+      case 'compaction/start':
+        return (
+          this.needNoCompaction() ||
+          (event.data.turn !== (this.turnOpen ? this.turn : null) && 'it must name the open turn, or null')
+        )
+      case 'compaction/summary':
+      case 'compaction/end':
+        return event.data.compactionId !== this.compaction && 'that compaction is not open'
       case 'agent/inbox/spliced': {
-        if (event.data.start + (event.data.removedCount ?? 0) > this.inbox[event.data.target].length) return 'it reaches past the end of the queue'
-        const ids = Object.values(applySplice(this.inbox, event.data)).flat().map(message => message.id)
+        if (event.data.start + (event.data.removedCount ?? 0) > this.inbox[event.data.target].length)
+          return 'it reaches past the end of the queue'
+        const ids = Object.values(applySplice(this.inbox, event.data))
+          .flat()
+          .map(message => message.id)
         return new Set(ids).size < ids.length && 'it queues one message twice'
       }
-      default: return undefined
+      default:
+        return undefined
     }
   }
 
   follow(event: SessionEvent): void {
     switch (event.type) {
-      case 'turn/start': Object.assign(this, { turn: event.data.turn, step: 0, turnOpen: true, stepOpen: false, openCalls: [] }); break
-      case 'turn/end': Object.assign(this, { turnOpen: false, stepOpen: false, openCalls: [], compaction: undefined }); this.retries.clear(); break
-      case 'step/start': this.step = event.data.step; this.stepOpen = true; break
-      case 'step/end': this.stepOpen = false; this.openCalls = []; break
+      case 'turn/start':
+        Object.assign(this, { turn: event.data.turn, step: 0, turnOpen: true, stepOpen: false, openCalls: [] })
+        break
+      case 'turn/end':
+        Object.assign(this, { turnOpen: false, stepOpen: false, openCalls: [], compaction: undefined })
+        this.retries.clear()
+        break
+      case 'step/start':
+        this.step = event.data.step
+        this.stepOpen = true
+        break
+      case 'step/end':
+        this.stepOpen = false
+        this.openCalls = []
+        break
       case 'assistant/message':
-        if (event.surfaceOp === 'append') for (const { id } of toolCallsOf(event.data.message.content)) this.openCalls.push({ id })
+        if (event.surfaceOp === 'append')
+          for (const { id } of toolCallsOf(event.data.message.content)) this.openCalls.push({ id })
         break
       case 'tool/call': {
         const call = this.findCall(event.data.callId, false)
@@ -91,19 +144,39 @@ export class Relations implements LogPosition {
         break
       }
       case 'tool/result': {
-        const at = event.surfaceOp === 'append' ? this.openCalls.findIndex(call => call.id === event.data.message.source.callId) : -1
+        const at =
+          event.surfaceOp === 'append'
+            ? this.openCalls.findIndex(call => call.id === event.data.message.source.callId)
+            : -1
         if (at >= 0) this.openCalls.splice(at, 1)
         break
       }
-      case 'approval/asked': this.openPairs.add(`approval ${event.data.id}`); break
-      case 'approval/decided': this.openPairs.delete(`approval ${event.data.id}`); break
-      case 'command/run': this.openPairs.add(`command ${event.data.commandId}`); break
-      case 'command/done': this.openPairs.delete(`command ${event.data.commandId}`); break
-      case 'llm/retry': this.retries.set(event.data.retryId, event.data.retry); break
-      case 'compaction/start': this.compaction = event.data.compactionId; break
-      case 'compaction/end': case 'session/end-seed': this.compaction = undefined; break
+      case 'approval/asked':
+        this.openPairs.add(`approval ${event.data.id}`)
+        break
+      case 'approval/decided':
+        this.openPairs.delete(`approval ${event.data.id}`)
+        break
+      case 'command/run':
+        this.openPairs.add(`command ${event.data.commandId}`)
+        break
+      case 'command/done':
+        this.openPairs.delete(`command ${event.data.commandId}`)
+        break
+      case 'llm/retry':
+        this.retries.set(event.data.retryId, event.data.retry)
+        break
+      case 'compaction/start':
+        this.compaction = event.data.compactionId
+        break
+      case 'compaction/end':
+      case 'session/end-seed':
+        this.compaction = undefined
+        break
       // A fork starts with an empty inbox, whatever its parent had queued.
-      case 'agent/inbox/spliced': if (event.seq >= this.seedLength) this.inbox = applySplice(this.inbox, event.data); break
+      case 'agent/inbox/spliced':
+        if (event.seq >= this.seedLength) this.inbox = applySplice(this.inbox, event.data)
+        break
       default:
     }
   }

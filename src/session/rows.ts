@@ -3,12 +3,20 @@ import type { SessionEvent, StepPosition } from './events.ts'
 import { deepFreeze, isRecord, isUint } from './json.ts'
 import type { DeltaChunk, StreamChunk } from './messages.ts'
 
-interface RowData extends StepPosition { readonly index: number, readonly dt: readonly number[] }
-interface Row<Type, Data> { readonly type: Type, readonly seq0: number, readonly time0: number, readonly data: RowData & Data }
+interface RowData extends StepPosition {
+  readonly index: number
+  readonly dt: readonly number[]
+}
+interface Row<Type, Data> {
+  readonly type: Type
+  readonly seq0: number
+  readonly time0: number
+  readonly data: RowData & Data
+}
 
 export type ChunkRow =
   | Row<'text-chunks' | 'reasoning-chunks', { readonly texts: readonly string[] }>
-  | Row<'tool-call-chunks', { readonly id: string, readonly name?: string, readonly args: readonly string[] }>
+  | Row<'tool-call-chunks', { readonly id: string; readonly name?: string; readonly args: readonly string[] }>
 
 /** What a log is made of: one event, or a row that stands for several `assistant/chunk` events. */
 export type LogEntry = SessionEvent | ChunkRow
@@ -37,9 +45,10 @@ export function lastTimeOf(entry: LogEntry): number {
 /** The delta that a row would hold at a place whose text is `piece`. */
 export function deltaOf(row: ChunkRow, piece: string): DeltaChunk {
   const { index } = row.data
-  if (row.type !== 'tool-call-chunks') return { type: row.type === 'text-chunks' ? 'text-delta' : 'reasoning-delta', index, text: piece }
+  if (row.type !== 'tool-call-chunks')
+    return { type: row.type === 'text-chunks' ? 'text-delta' : 'reasoning-delta', index, text: piece }
   const { id, name } = row.data
-  return { type: 'tool-call-delta', index, id, ...name !== undefined && { name }, argumentsDelta: piece }
+  return { type: 'tool-call-delta', index, id, ...(name !== undefined && { name }), argumentsDelta: piece }
 }
 
 /** The frozen events that an entry stands for. */
@@ -49,7 +58,12 @@ export function expandEntry(entry: LogEntry): SessionEvent[] {
   let time = entry.time0
   return piecesOf(entry).map((piece, at) => {
     time += dt[at - 1] ?? 0
-    return deepFreeze({ type: 'assistant/chunk', seq: entry.seq0 + at, time, data: { turn, step, chunk: deltaOf(entry, piece) } })
+    return deepFreeze({
+      type: 'assistant/chunk',
+      seq: entry.seq0 + at,
+      time,
+      data: { turn, step, chunk: deltaOf(entry, piece) },
+    })
   })
 }
 
@@ -74,13 +88,26 @@ export function sameRun(a: DeltaChunk, b: StreamChunk): boolean {
 }
 
 /** A frozen row of deltas like `first`. It takes over both arrays. */
-export function makeRow(first: DeltaChunk, at: StepPosition & { seq0: number, time0: number }, pieces: string[], dt: number[]): ChunkRow {
+export function makeRow(
+  first: DeltaChunk,
+  at: StepPosition & { seq0: number; time0: number },
+  pieces: string[],
+  dt: number[],
+): ChunkRow {
   const { turn, step, seq0, time0 } = at
   const { index } = first
   Object.freeze(pieces)
   Object.freeze(dt)
   if (first.type === 'tool-call-delta') {
-    const data = Object.freeze({ turn, step, index, id: first.id, ...first.name !== undefined && { name: first.name }, dt, args: pieces })
+    const data = Object.freeze({
+      turn,
+      step,
+      index,
+      id: first.id,
+      ...(first.name !== undefined && { name: first.name }),
+      dt,
+      args: pieces,
+    })
     return Object.freeze({ type: 'tool-call-chunks', seq0, time0, data })
   }
   const data = Object.freeze({ turn, step, index, dt, texts: pieces })
@@ -89,12 +116,21 @@ export function makeRow(first: DeltaChunk, at: StepPosition & { seq0: number, ti
 
 /** Whether a value that calls itself a row has exactly a row's shape. */
 export function isWellFormedRow(row: ChunkRow): boolean {
-  if (Object.keys(row).length !== 4 || !isUint(row.seq0) || !Number.isSafeInteger(row.time0) || !isRecord(row.data)) return false
+  if (Object.keys(row).length !== 4 || !isUint(row.seq0) || !Number.isSafeInteger(row.time0) || !isRecord(row.data))
+    return false
   const { turn, step, index, dt, id, name } = row.data as Record<string, unknown>
   const isCall = row.type === 'tool-call-chunks'
   if (isCall && (typeof id !== 'string' || (name !== undefined && typeof name !== 'string'))) return false
   if (Object.keys(row.data).length !== (isCall ? (name === undefined ? 6 : 7) : 5)) return false
   const pieces: unknown = piecesOf(row)
-  return isUint(turn) && isUint(step) && isUint(index) && Array.isArray(dt) && Array.isArray(pieces) && pieces.length === dt.length + 1
-    && dt.every(Number.isSafeInteger) && pieces.every(piece => typeof piece === 'string')
+  return (
+    isUint(turn) &&
+    isUint(step) &&
+    isUint(index) &&
+    Array.isArray(dt) &&
+    Array.isArray(pieces) &&
+    pieces.length === dt.length + 1 &&
+    dt.every(Number.isSafeInteger) &&
+    pieces.every(piece => typeof piece === 'string')
+  )
 }

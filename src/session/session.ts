@@ -1,18 +1,37 @@
 /** A session: an append-only log of frozen events, from which everything else is derived. */
 import { ReinsError } from './errors.ts'
 import {
-  BASELINE_EVENT_TYPES, isSurfaceEvent,
-  type SessionEvent, type SessionEventMap, type SessionEventType, type StepPosition, type SurfaceEvent, type SurfaceEventType, type SurfaceFields,
+  BASELINE_EVENT_TYPES,
+  isSurfaceEvent,
+  type SessionEvent,
+  type SessionEventMap,
+  type SessionEventType,
+  type StepPosition,
+  type SurfaceEvent,
+  type SurfaceEventType,
+  type SurfaceFields,
 } from './events.ts'
 import { parseHeader, type SessionHeader } from './header.ts'
 import { deepFreeze, frozenCopy } from './json.ts'
 import type { DeltaChunk, Message, StreamChunk } from './messages.ts'
 import { Relations, type LogPosition } from './relations.ts'
-import { endSeqOf, expandEntry, firstSeqOf, isRow, isWellFormedRow, makeRow, packablePiece, sameRun, type LogEntry } from './rows.ts'
+import {
+  endSeqOf,
+  expandEntry,
+  firstSeqOf,
+  isRow,
+  isWellFormedRow,
+  makeRow,
+  packablePiece,
+  sameRun,
+  type LogEntry,
+} from './rows.ts'
 import { Surface } from './surface.ts'
 import { invalidEvent, validateEvent } from './validate.ts'
 
-export type AppendOptions<T extends SessionEventType> = T extends SurfaceEventType ? [options: SurfaceFields] : [options?: { readonly ignorable?: true }]
+export type AppendOptions<T extends SessionEventType> = T extends SurfaceEventType
+  ? [options: SurfaceFields]
+  : [options?: { readonly ignorable?: true }]
 
 /** `stored` is true for entries that were read from storage, and false for those made here. */
 export type EntryListener = (entries: readonly LogEntry[], stored: boolean) => void
@@ -41,21 +60,34 @@ export class Session {
     if (seed && seed.at(-1)?.type !== 'session/end-seed') this.append('session/end-seed', {})
   }
 
-  get id(): string { return this.header.id }
+  get id(): string {
+    return this.header.id
+  }
   /** The number of events, which is also the next seq. */
-  get length(): number { return this.nextSeq }
+  get length(): number {
+    return this.nextSeq
+  }
   /** The log with its delta runs still packed. This array grows. */
-  get entries(): readonly LogEntry[] { return this.log }
+  get entries(): readonly LogEntry[] {
+    return this.log
+  }
   /** The open turn and step, unanswered calls and queued input. This object changes. */
-  get position(): LogPosition { return this.relations }
+  get position(): LogPosition {
+    return this.relations
+  }
   /** The events that make up the model's history, in order. This array changes. */
-  get surface(): readonly SurfaceEvent[] { return this.history.nodes }
+  get surface(): readonly SurfaceEvent[] {
+    return this.history.nodes
+  }
   /** Goes up with each replacement. While it stays the same, the surface only grows. */
-  get surfaceGeneration(): number { return this.history.generation }
+  get surfaceGeneration(): number {
+    return this.history.generation
+  }
 
   /** Every event, as a frozen array that never grows. It unpacks all delta runs, so prefer `entries`, `last` or `ofType`. */
   get events(): readonly SessionEvent[] {
-    if (this.expanded.length < this.nextSeq) this.expanded = Object.freeze(this.expanded.concat(this.entriesFrom(this.expanded.length).flatMap(expandEntry)))
+    if (this.expanded.length < this.nextSeq)
+      this.expanded = Object.freeze(this.expanded.concat(this.entriesFrom(this.expanded.length).flatMap(expandEntry)))
     return this.expanded
   }
 
@@ -77,9 +109,12 @@ export class Session {
   entriesFrom(from: number, to: number = this.nextSeq): LogEntry[] {
     if (from >= to) return []
     const entries = this.log.slice(this.indexOf(from), to < this.nextSeq ? this.indexOf(to - 1) + 1 : undefined)
-    const isWhole = (entry: LogEntry | undefined): boolean => !entry || (firstSeqOf(entry) >= from && endSeqOf(entry) <= to)
+    const isWhole = (entry: LogEntry | undefined): boolean =>
+      !entry || (firstSeqOf(entry) >= from && endSeqOf(entry) <= to)
     if (isWhole(entries[0]) && isWhole(entries.at(-1))) return entries
-    return entries.flatMap(entry => (isWhole(entry) ? entry : expandEntry(entry).filter(({ seq }) => seq >= from && seq < to)))
+    return entries.flatMap(entry =>
+      isWhole(entry) ? entry : expandEntry(entry).filter(({ seq }) => seq >= from && seq < to),
+    )
   }
 
   /** What the model sees: a new array of the shared, frozen messages. */
@@ -88,7 +123,11 @@ export class Session {
   }
 
   /** Copies, checks, freezes and logs one event. A throw leaves the log unchanged. A type of a plugin's own is marked `ignorable`. */
-  append<T extends SessionEventType>(type: T, data: SessionEventMap[T], ...[options]: AppendOptions<T>): SessionEvent<T> {
+  append<T extends SessionEventType>(
+    type: T,
+    data: SessionEventMap[T],
+    ...[options]: AppendOptions<T>
+  ): SessionEvent<T> {
     this.refuseReentry()
     const event = this.add(type, data, options)
     this.announce([event], false)
@@ -105,7 +144,15 @@ export class Session {
     try {
       for (let at = 0, chunk; (chunk = chunks[at]);) {
         const pieces = runAt(chunks, at)
-        if (pieces.length) this.push(makeRow(chunk as DeltaChunk, { turn, step, seq0: this.nextSeq, time0: Date.now() }, pieces, pieces.slice(1).map(() => 0)))
+        if (pieces.length)
+          this.push(
+            makeRow(
+              chunk as DeltaChunk,
+              { turn, step, seq0: this.nextSeq, time0: Date.now() },
+              pieces,
+              pieces.slice(1).map(() => 0),
+            ),
+          )
         else this.add('assistant/chunk', { turn, step, chunk })
         at += pieces.length || 1
       }
@@ -121,7 +168,8 @@ export class Session {
     try {
       for (const entry of entries) {
         if (!isRow(entry)) validateEvent(entry, this.nextSeq)
-        else if (!isWellFormedRow(entry) || entry.seq0 !== this.nextSeq) throw invalidEvent(entry.type, this.nextSeq, 'it is not a packed row that continues the log')
+        else if (!isWellFormedRow(entry) || entry.seq0 !== this.nextSeq)
+          throw invalidEvent(entry.type, this.nextSeq, 'it is not a packed row that continues the log')
         this.push(deepFreeze(entry))
       }
     } finally {
@@ -135,7 +183,14 @@ export class Session {
   }
 
   private add(type: string, data: unknown, options?: object): SessionEvent {
-    const event: unknown = frozenCopy({ type, seq: this.nextSeq, time: Date.now(), data, ...options, ...!BASELINE_EVENT_TYPES.has(type) && { ignorable: true } })
+    const event: unknown = frozenCopy({
+      type,
+      seq: this.nextSeq,
+      time: Date.now(),
+      data,
+      ...options,
+      ...(!BASELINE_EVENT_TYPES.has(type) && { ignorable: true }),
+    })
     validateEvent(event, this.nextSeq)
     const breach = isRow(event) ? 'that name belongs to a packed row' : this.relations.check(event)
     if (breach) throw invalidEvent(type, this.nextSeq, breach)
@@ -167,7 +222,11 @@ export class Session {
   }
 
   private refuseReentry(): void {
-    if (this.announcing) throw new ReinsError('SESSION_REENTRANT_APPEND', 'A listener cannot append to the session it is hearing from. Append later, for example after an await.')
+    if (this.announcing)
+      throw new ReinsError(
+        'SESSION_REENTRANT_APPEND',
+        'A listener cannot append to the session it is hearing from. Append later, for example after an await.',
+      )
   }
 
   /** The index of the entry that holds `seq`, or the log's length if none does. */

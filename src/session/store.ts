@@ -16,7 +16,11 @@ export function apply(ctx: Context): void {
 }
 
 /** `taken` settles when the current holders have the lock; `settled` when the latest take or release is over. */
-interface Holds { count: number, taken: Promise<void>, settled: Promise<unknown> }
+interface Holds {
+  count: number
+  taken: Promise<void>
+  settled: Promise<unknown>
+}
 
 class LiveSessions implements SessionStore {
   private readonly live = new Map<string, Session>()
@@ -36,7 +40,10 @@ class LiveSessions implements SessionStore {
 
   prepare(id: string = `session-${newId()}`, { meta, seed }: CreateSessionOptions = {}): Session {
     this.refuseTaken(id)
-    return new Session({ createdAt: Date.now(), delegationDepth: 0, ...meta, version: SESSION_FORMAT_VERSION, id }, seed)
+    return new Session(
+      { createdAt: Date.now(), delegationDepth: 0, ...meta, version: SESSION_FORMAT_VERSION, id },
+      seed,
+    )
   }
 
   enter(session: Session): void {
@@ -75,7 +82,8 @@ class LiveSessions implements SessionStore {
     const id = typeof source === 'string' ? source : source.id
     const session = this.live.get(id)
     if (!session) throw new ReinsError('SESSION_NOT_FOUND', `No live session has the id ${id}.`)
-    if (source !== id && source !== session) throw new ReinsError('SESSION_NOT_LIVE', `That object is no longer the live session ${id}.`)
+    if (source !== id && source !== session)
+      throw new ReinsError('SESSION_NOT_LIVE', `That object is no longer the live session ${id}.`)
     return this.create(childId, forkOptions(session, boundary))
   }
 
@@ -102,7 +110,8 @@ class LiveSessions implements SessionStore {
     return async () => {
       if (released) return
       released = true
-      if (--holds.count === 0) await enqueue(() => this.flush(session).finally(() => this.events.parallel('session/release', session)))
+      if (--holds.count === 0)
+        await enqueue(() => this.flush(session).finally(() => this.events.parallel('session/release', session)))
     }
   }
 

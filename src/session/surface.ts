@@ -13,11 +13,15 @@ export class Surface {
 
   /** Checks the event against the surface and returns the step that puts it there. */
   plan(event: SurfaceEvent): () => void {
-    if (event.surfaceOp === 'append') return () => { this.nodes.push(event) }
+    if (event.surfaceOp === 'append')
+      return () => {
+        this.nodes.push(event)
+      }
     const { start, end } = event.surfaceOp
     const from = this.nodes.findIndex(node => node.seq === start)
     const to = start === end ? from : this.nodes.findIndex(node => node.seq === end)
-    if (from < 0 || to < from) throw invalidEvent(event.type, event.seq, `${start}..${end} is not a span of the surface`)
+    if (from < 0 || to < from)
+      throw invalidEvent(event.type, event.seq, `${start}..${end} is not a span of the surface`)
     const breach = checkReplacement(event, this.nodes.slice(from, to + 1))
     if (breach) throw invalidEvent(event.type, event.seq, breach)
     return () => {
@@ -43,6 +47,11 @@ function checkReplacement(event: SurfaceEvent, span: SurfaceEvent[]): string | u
   if (event.type !== 'tool/result') return undefined
   const [old] = span
   if (span.length !== 1 || old?.type !== 'tool/result') return 'a tool result can only replace one tool result'
-  const withoutContent = ({ data }: typeof event): unknown => ({ ...data, message: { ...data.message, content: { ...data.message.content[0], content: [] } } })
-  return jsonEqual(withoutContent(event), withoutContent(old)) ? undefined : 'a replacing tool result may only change the result\'s content'
+  const withoutContent = ({ data }: typeof event): unknown => ({
+    ...data,
+    message: { ...data.message, content: { ...data.message.content[0], content: [] } },
+  })
+  return jsonEqual(withoutContent(event), withoutContent(old))
+    ? undefined
+    : "a replacing tool result may only change the result's content"
 }

@@ -3,7 +3,9 @@
 /** The result, or undefined after `ms`. Throws when the signal aborts, unless the work had already settled. */
 export function within<T>(ms: number, work: PromiseLike<T>, signal?: AbortSignal): Promise<T | undefined> {
   let giveUp = (): void => undefined
-  const ended = new Promise<void>((resolve) => { giveUp = resolve }).then(() => void signal?.throwIfAborted())
+  const ended = new Promise<void>(resolve => {
+    giveUp = resolve
+  }).then(() => void signal?.throwIfAborted())
   const timer = ms < Infinity || signal?.aborted ? setTimeout(giveUp, signal?.aborted ? 0 : ms) : undefined
   signal?.addEventListener('abort', giveUp)
   return Promise.race([work, ended]).finally(() => {

@@ -19,10 +19,13 @@ export interface LogEnd {
   /** Opaque. A later scan starts here, if the log still holds what came before. */
   readonly cursor: string
   /** What an unfinished write left after the cursor, and the whole lines in it, which the scan has given too. */
-  readonly torn?: { readonly bytes: number, readonly lines: string }
+  readonly torn?: { readonly bytes: number; readonly lines: string }
 }
 
-export interface LogHead { readonly header: SessionHeader, readonly damage?: Damage }
+export interface LogHead {
+  readonly header: SessionHeader
+  readonly damage?: Damage
+}
 
 export interface LogScan {
   readonly revision: string
@@ -35,8 +38,13 @@ export interface LogScan {
   end(): LogEnd
 }
 
-export interface LogStat { readonly revision: string, readonly updatedAt: number }
-export interface ListedLog extends LogStat { readonly log: StoredLog }
+export interface LogStat {
+  readonly revision: string
+  readonly updatedAt: number
+}
+export interface ListedLog extends LogStat {
+  readonly log: StoredLog
+}
 
 export interface StoredLog {
   readonly id: string

@@ -9,7 +9,11 @@ import { isDiskFull } from './service.ts'
 /** A file of any other version is refused before anything is written to it. */
 export function openDatabase(path: string, schema: DatabaseSchema): Sqlite.DatabaseSync {
   const sqlite = loadSqlite()
-  if (!sqlite) throw new ReinsError('SQLITE_UNAVAILABLE', `${path} needs Node 22.13 or later, and this is Node ${process.versions.node}.`)
+  if (!sqlite)
+    throw new ReinsError(
+      'SQLITE_UNAVAILABLE',
+      `${path} needs Node 22.13 or later, and this is Node ${process.versions.node}.`,
+    )
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
   // SQLite would make the file readable by everyone. An existing one is left alone: closing it would drop this process's locks on it.
   try {
@@ -23,14 +27,25 @@ export function openDatabase(path: string, schema: DatabaseSchema): Sqlite.Datab
     const version = Number(db.prepare('PRAGMA user_version').get()?.user_version)
     if (version === 0) {
       db.exec('PRAGMA journal_mode = WAL')
-      transaction(db, () => { db.exec(`${schema.tables}; PRAGMA user_version = ${schema.version}`) })
+      transaction(db, () => {
+        db.exec(`${schema.tables}; PRAGMA user_version = ${schema.version}`)
+      })
     } else if (version !== schema.version) {
-      throw new ReinsError('STORAGE_VERSION_UNSUPPORTED', `${path} has ${schema.name} ${version}, and this Reins reads ${schema.version}. It was left untouched.`)
+      throw new ReinsError(
+        'STORAGE_VERSION_UNSUPPORTED',
+        `${path} has ${schema.name} ${version}, and this Reins reads ${schema.version}. It was left untouched.`,
+      )
     }
     return db
   } catch (error) {
     db.close()
-    throw error instanceof ReinsError ? error : new ReinsError('STORAGE_CORRUPT', `${path} cannot be opened: ${isDiskFull(error) ? 'the disk is full' : messageOf(error)}.`, { cause: error })
+    throw error instanceof ReinsError
+      ? error
+      : new ReinsError(
+          'STORAGE_CORRUPT',
+          `${path} cannot be opened: ${isDiskFull(error) ? 'the disk is full' : messageOf(error)}.`,
+          { cause: error },
+        )
   }
 }
 

@@ -1,5 +1,18 @@
 /** Writing files so that a crash leaves either all of the new content or none of it. */
-import { closeSync, fsync, linkSync, mkdirSync, openSync, readdirSync, renameSync, statSync, unlinkSync, writeFileSync, type NoParamCallback, type Stats } from 'node:fs'
+import {
+  closeSync,
+  fsync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+  type NoParamCallback,
+  type Stats,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import { codeOf } from '../session/errors.ts'
 
@@ -12,10 +25,13 @@ const waiting: (() => void)[] = []
 let syncing = 0
 
 export async function synced(sync: (fd: number, done: NoParamCallback) => void, fd: number): Promise<void> {
-  if (++syncing > MAX_SYNCS) await new Promise<void>((resolve) => { waiting.push(resolve) })
+  if (++syncing > MAX_SYNCS)
+    await new Promise<void>(resolve => {
+      waiting.push(resolve)
+    })
   try {
     await new Promise<void>((resolve, reject) => {
-      sync(fd, (error) => {
+      sync(fd, error => {
         if (error) reject(error)
         else resolve()
       })
@@ -50,7 +66,11 @@ export function revisionOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
 }
 
 /** Creates the file and its folders, for their owner alone. With `exclusive`, an existing file is an `EEXIST` error. */
-export async function writeWhole(path: string, content: Uint8Array | string, { exclusive = false, durable = true } = {}): Promise<void> {
+export async function writeWhole(
+  path: string,
+  content: Uint8Array | string,
+  { exclusive = false, durable = true } = {},
+): Promise<void> {
   const folder = dirname(path)
   const firstMade = mkdirSync(folder, { recursive: true, mode: 0o700 })
   const temporary = `${path}.${uniqueName()}.tmp`
@@ -62,14 +82,17 @@ export async function writeWhole(path: string, content: Uint8Array | string, { e
     } finally {
       closeSync(fd)
     }
-    (exclusive ? publish : renameSync)(temporary, path)
+    ;(exclusive ? publish : renameSync)(temporary, path)
   } finally {
-    attempt(() => { unlinkSync(temporary) })
+    attempt(() => {
+      unlinkSync(temporary)
+    })
   }
   if (!durable || process.platform === 'win32') return
   // A new name lasts only once the folder that holds it is synced, and that goes for each new folder too.
   const folders = [folder]
-  for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made)) folders.push(dirname(made))
+  for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))
+    folders.push(dirname(made))
   await Promise.all(folders.map(syncFolder)).catch((error: unknown) => {
     if (exclusive) unlinkSync(path)
     throw error
@@ -81,12 +104,15 @@ function publish(temporary: string, path: string): void {
     linkSync(temporary, path)
   } catch (error) {
     // Some file systems, such as exFAT and shared folders of virtual machines, have no hard links.
-    if (!['EPERM', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '') || statSync(path, { throwIfNoEntry: false })) throw error
+    if (!['EPERM', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '') || statSync(path, { throwIfNoEntry: false }))
+      throw error
     renameSync(temporary, path)
   }
 }
 
 async function syncFolder(path: string): Promise<void> {
   const fd = openSync(path, 'r')
-  await synced(fsync, fd).finally(() => { closeSync(fd) })
+  await synced(fsync, fd).finally(() => {
+    closeSync(fd)
+  })
 }

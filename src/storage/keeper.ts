@@ -39,9 +39,13 @@ export class Keeper {
     this.header = replica.session.header
   }
 
-  get session(): Session { return this.replica.session }
+  get session(): Session {
+    return this.replica.session
+  }
   /** Nobody else can have written since this process last looked, or what they wrote no longer concerns it. */
-  get isCurrent(): boolean { return this.release !== undefined || this.divergence !== undefined || !this.replica.end }
+  get isCurrent(): boolean {
+    return this.release !== undefined || this.divergence !== undefined || !this.replica.end
+  }
 
   get hasUnsaved(): boolean {
     const { session, stored, end } = this.replica
@@ -54,7 +58,8 @@ export class Keeper {
     await this.lock(true).catch((error: unknown) => this.rescue(error))
     this.held = true
     const { session, inherited } = this.replica
-    if (inherited && !session.position.turnOpen && session.entries.at(-1)?.type !== 'session/end-seed') session.append('session/end-seed', {})
+    if (inherited && !session.position.turnOpen && session.entries.at(-1)?.type !== 'session/end-seed')
+      session.append('session/end-seed', {})
     this.replica.inherited = false
   }
 
@@ -66,7 +71,9 @@ export class Keeper {
         await this.write(mayBlock)
       } catch (error) {
         // Events made without the lock cannot wait for another writer, who is about to use their seqs.
-        await this.rescue(codeOf(error) === 'SESSION_BUSY' ? new ReinsError('SESSION_DIVERGED', messageOf(error)) : error)
+        await this.rescue(
+          codeOf(error) === 'SESSION_BUSY' ? new ReinsError('SESSION_DIVERGED', messageOf(error)) : error,
+        )
       }
     }
     if (!this.held) this.unlock()
@@ -97,13 +104,26 @@ export class Keeper {
 
   private async lock(repair: boolean): Promise<void> {
     if (this.release) return
-    const { host, replica, header: { id } } = this
-    const outcome = await host.locksOf(replica.log?.root ?? host.backend.root).acquire(id, LOCK_PATIENCE_MS).catch((error: unknown) => { throw writeFailure(error) })
+    const {
+      host,
+      replica,
+      header: { id },
+    } = this
+    const outcome = await host
+      .locksOf(replica.log?.root ?? host.backend.root)
+      .acquire(id, LOCK_PATIENCE_MS)
+      .catch((error: unknown) => {
+        throw writeFailure(error)
+      })
     if (typeof outcome !== 'function') {
-      throw new ReinsError('SESSION_BUSY', `This session is running in ${outcome.description}. Wait for it to finish there, or fork the session to work beside it.`)
+      throw new ReinsError(
+        'SESSION_BUSY',
+        `This session is running in ${outcome.description}. Wait for it to finish there, or fork the session to work beside it.`,
+      )
     }
     try {
-      if (replica.end && !await host.reconcile(replica, id, repair)) throw new ReinsError('SESSION_DIVERGED', 'Another program has changed this session.')
+      if (replica.end && !(await host.reconcile(replica, id, repair)))
+        throw new ReinsError('SESSION_DIVERGED', 'Another program has changed this session.')
     } catch (error) {
       outcome()
       throw error
@@ -123,7 +143,8 @@ export class Keeper {
     }
     replica.stored = length
     if (!end) host.created(this.header)
-    if (log && end?.torn) host.warn(`The last write to ${log.path} was unfinished. Its ${end.torn.bytes} bytes are saved beside the log.`)
+    if (log && end?.torn)
+      host.warn(`The last write to ${log.path} was unfinished. Its ${end.torn.bytes} bytes are saved beside the log.`)
   }
 
   /** Throws. Where the log cannot take the session's events any more, they are first saved as a new session. */
@@ -135,13 +156,20 @@ export class Keeper {
     this.unlock()
     this.header = { ...session.header, id: `session-${newId()}`, createdAt: Date.now(), parentSession: session.id }
     this.replica = { session, stored: 0, inherited: false }
-    this.divergence = new ReinsError('SESSION_DIVERGED', `Session ${session.id} was changed elsewhere at the same time. All that happened here is kept in a copy, ${this.header.id}. Continue there.`)
+    this.divergence = new ReinsError(
+      'SESSION_DIVERGED',
+      `Session ${session.id} was changed elsewhere at the same time. All that happened here is kept in a copy, ${this.header.id}. Continue there.`,
+    )
     await this.save()
     throw this.divergence
   }
 }
 
 function writeFailure(error: unknown): ReinsError {
-  const problem = isDiskFull(error) ? 'The disk is full, so the session could not be saved. Free some space' : `The session could not be saved: ${messageOf(error).replace(/\.$/, '')}. Put that right`
-  return new ReinsError('SESSION_WRITE_FAILED', `${problem} and continue; nothing runs until it is saved.`, { cause: error })
+  const problem = isDiskFull(error)
+    ? 'The disk is full, so the session could not be saved. Free some space'
+    : `The session could not be saved: ${messageOf(error).replace(/\.$/, '')}. Put that right`
+  return new ReinsError('SESSION_WRITE_FAILED', `${problem} and continue; nothing runs until it is saved.`, {
+    cause: error,
+  })
 }

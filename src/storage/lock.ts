@@ -2,7 +2,17 @@
  * Locks that hold across processes. A claim is an empty file whose name says who made it, and it wins if no other live claim
  * is there once it exists. A dead process's claim is removed by its own name, so taking over can never unseat a live owner.
  */
-import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, readlinkSync, statSync, unlinkSync, utimesSync } from 'node:fs'
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  unlinkSync,
+  utimesSync,
+} from 'node:fs'
 import { hostname, uptime } from 'node:os'
 import { join } from 'node:path'
 import { codeOf, ignoreMissing } from '../session/errors.ts'
@@ -15,9 +25,16 @@ const SILENCE_MS = 60_000
 const CLAIM = /^(\w+)\.(\d+)\.(\d*)\.(\w+)\.(\w+)\.\w+$/
 
 export type Release = () => void
-interface Claim { readonly file: string, readonly key: string, readonly pid: number, readonly started: string, readonly machine: string, readonly place: string }
+interface Claim {
+  readonly file: string
+  readonly key: string
+  readonly pid: number
+  readonly started: string
+  readonly machine: string
+  readonly place: string
+}
 
-let identity: { machine: string, started: string } | undefined
+let identity: { machine: string; started: string } | undefined
 
 export class Locks {
   private readonly folder: string
@@ -42,7 +59,7 @@ export class Locks {
   /** Looks once, and returns a way to ask who else holds any name. */
   holders(): (name: string) => SessionWriter | undefined {
     const live = attempt(() => this.otherClaims().filter(isAlive)) ?? []
-    return (name) => {
+    return name => {
       const claim = live.find(({ key }) => key === keyOf(name))
       return claim && describe(claim)
     }
@@ -59,19 +76,31 @@ export class Locks {
   }
 
   private claim(key: string): Release | SessionWriter {
-    const file = join(this.folder, [key, process.pid, self().started, self().machine, this.place, uniqueName()].join('.'))
+    const file = join(
+      this.folder,
+      [key, process.pid, self().started, self().machine, this.place, uniqueName()].join('.'),
+    )
     mkdirSync(this.folder, { recursive: true, mode: 0o700 })
     closeSync(openSync(file, 'wx', 0o600))
-    const heartbeat = setInterval(() => { attempt(() => { utimesSync(file, new Date(), new Date()) }) }, HEARTBEAT_MS).unref()
+    const heartbeat = setInterval(() => {
+      attempt(() => {
+        utimesSync(file, new Date(), new Date())
+      })
+    }, HEARTBEAT_MS).unref()
     const release = (): void => {
       clearInterval(heartbeat)
       this.own.delete(file)
-      attempt(() => { unlinkSync(file) })
+      attempt(() => {
+        unlinkSync(file)
+      })
     }
     this.own.set(file, release)
     for (const other of this.otherClaims()) {
       if (!isAlive(other)) {
-        if (other.key === key || other.machine === self().machine) attempt(() => { unlinkSync(other.file) })
+        if (other.key === key || other.machine === self().machine)
+          attempt(() => {
+            unlinkSync(other.file)
+          })
       } else if (other.key === key) {
         release()
         return describe(other)
@@ -81,7 +110,7 @@ export class Locks {
   }
 
   private otherClaims(): Claim[] {
-    return (attempt(() => readdirSync(this.folder), ignoreMissing) ?? []).flatMap((name) => {
+    return (attempt(() => readdirSync(this.folder), ignoreMissing) ?? []).flatMap(name => {
       const [, key, pid, started = '', machine = '', place = ''] = CLAIM.exec(name) ?? []
       const file = join(this.folder, name)
       return key && !this.own.has(file) ? { file, key, pid: Number(pid), started, machine, place } : []
@@ -90,7 +119,10 @@ export class Locks {
 }
 
 function describe({ pid, machine, place }: Claim): SessionWriter {
-  return { pid, description: `${place === 'editor' ? 'a VS Code window' : 'a terminal'} (process ${pid}${machine === self().machine ? '' : ' on another machine'})` }
+  return {
+    pid,
+    description: `${place === 'editor' ? 'a VS Code window' : 'a terminal'} (process ${pid}${machine === self().machine ? '' : ' on another machine'})`,
+  }
 }
 
 function isAlive({ file, pid, started, machine }: Claim): boolean {
@@ -107,7 +139,10 @@ function isAlive({ file, pid, started, machine }: Claim): boolean {
 }
 
 function self(): NonNullable<typeof identity> {
-  return identity ??= { machine: keyOf(hostname() + (attempt(() => readlinkSync('/proc/self/ns/pid')) ?? '')), started: startOf(process.pid) ?? '' }
+  return (identity ??= {
+    machine: keyOf(hostname() + (attempt(() => readlinkSync('/proc/self/ns/pid')) ?? '')),
+    started: startOf(process.pid) ?? '',
+  })
 }
 
 /** Linux only. A process that has died but was not yet collected has no start that any claim could name. */
@@ -120,6 +155,6 @@ function startOf(pid: number): string | undefined {
 /** Short and safe in a file name. Two names that collide merely share a lock. */
 function keyOf(name: string): string {
   let key = 0n
-  for (const byte of Buffer.from(name)) key = (key * 257n + BigInt(byte)) % 0xFFFFFFFFFFFFFFC5n
+  for (const byte of Buffer.from(name)) key = (key * 257n + BigInt(byte)) % 0xffffffffffffffc5n
   return key.toString(36)
 }

@@ -1,5 +1,15 @@
 /** Packing streamed deltas for storage. */
-import { deltaOf, expandEntry, isRow, lastTimeOf, makeRow, piecesOf, sameRun, type ChunkRow, type LogEntry } from '../session/rows.ts'
+import {
+  deltaOf,
+  expandEntry,
+  isRow,
+  lastTimeOf,
+  makeRow,
+  piecesOf,
+  sameRun,
+  type ChunkRow,
+  type LogEntry,
+} from '../session/rows.ts'
 
 const SHORTEST_ROW = 3
 /** Keeps each line, and so what a reader or writer holds at once, small. */
@@ -24,11 +34,24 @@ export function* packed(entries: readonly LogEntry[]): Generator<LogEntry> {
 }
 
 function continues(row: ChunkRow, next: ChunkRow): boolean {
-  return row.data.turn === next.data.turn && row.data.step === next.data.step && sameRun(deltaOf(row, ''), deltaOf(next, ''))
+  return (
+    row.data.turn === next.data.turn && row.data.step === next.data.step && sameRun(deltaOf(row, ''), deltaOf(next, ''))
+  )
 }
 
 function joined(first: ChunkRow, run: readonly ChunkRow[]): ChunkRow {
-  const gaps = run.map((row, at) => (at ? [row.time0 - lastTimeOf(run[at - 1] as ChunkRow)].concat(row.data.dt) : row.data.dt))
-  const { seq0, time0, data: { turn, step } } = first
-  return makeRow(deltaOf(first, ''), { turn, step, seq0, time0 }, ([] as string[]).concat(...run.map(piecesOf)), ([] as number[]).concat(...gaps))
+  const gaps = run.map((row, at) =>
+    at ? [row.time0 - lastTimeOf(run[at - 1] as ChunkRow)].concat(row.data.dt) : row.data.dt,
+  )
+  const {
+    seq0,
+    time0,
+    data: { turn, step },
+  } = first
+  return makeRow(
+    deltaOf(first, ''),
+    { turn, step, seq0, time0 },
+    ([] as string[]).concat(...run.map(piecesOf)),
+    ([] as number[]).concat(...gaps),
+  )
 }

@@ -13,7 +13,11 @@ import { isDatabase, type LogBackend } from './backend.ts'
 import { Keeper, type KeeperHost } from './keeper.ts'
 import { Locks } from './lock.ts'
 import type { StoredSessions } from './reading/stored-sessions.ts'
-import { DEFAULT_PREPARED_SESSION_CACHE_SIZE, DEFAULT_WRITE_BATCH_MAX_DELAY_MS, type SessionPersistence } from './service.ts'
+import {
+  DEFAULT_PREPARED_SESSION_CACHE_SIZE,
+  DEFAULT_WRITE_BATCH_MAX_DELAY_MS,
+  type SessionPersistence,
+} from './service.ts'
 
 const RETRY_MS = 1000
 
@@ -27,7 +31,22 @@ export function providePersistence(ctx: Context, config: Config, backend: LogBac
   const logs = new LiveLogs(ctx, config, backend)
   const stored = (): Promise<StoredSessions> => logs.stored()
   const persistence: SessionPersistence = {
-    ...standIns(stored, 'create', 'append', 'prepare', 'load', 'inspect', 'readFrom', 'readRaw', 'skim', 'skimAll', 'writerOf', 'revisionOf', 'changes', 'latest'),
+    ...standIns(
+      stored,
+      'create',
+      'append',
+      'prepare',
+      'load',
+      'inspect',
+      'readFrom',
+      'readRaw',
+      'skim',
+      'skimAll',
+      'writerOf',
+      'revisionOf',
+      'changes',
+      'latest',
+    ),
     root: backend.root,
     locate: header => backend.locate(header),
     roots: async () => (await stored()).catalogue.roots(),
@@ -37,15 +56,22 @@ export function providePersistence(ctx: Context, config: Config, backend: LogBac
     listSnapshots: async (filter = {}) => (await stored()).listSnapshots(filter),
     watch(id, listener) {
       const watching = stored().then(sessions => sessions.watch(id, listener))
-      return () => void watching.then((stop) => { stop() })
+      return () =>
+        void watching.then(stop => {
+          stop()
+        })
     },
   }
   // A terminal's only session waits for its checkpoints anyway. An editor, a server or several sessions have other work for the thread.
   const { app, sessions } = ctx
   const isAlone = (): boolean => app.profile === 'headless' && sessions.list().length === 1
   ctx.provide('sessionPersistence', persistence)
-  ctx.on('session/created', (session) => { logs.schedule(logs.keeperOf(session)) })
-  ctx.on('session/entries', (session, _, isStored) => { if (!isStored) logs.schedule(logs.keeperOf(session)) })
+  ctx.on('session/created', session => {
+    logs.schedule(logs.keeperOf(session))
+  })
+  ctx.on('session/entries', (session, _, isStored) => {
+    if (!isStored) logs.schedule(logs.keeperOf(session))
+  })
   ctx.on('session/flush', session => logs.flush(logs.keeperOf(session), isAlone()))
   ctx.on('session/hold', session => logs.queue.run(session.id, () => logs.keeperOf(session).hold()))
   ctx.on('session/release', session => logs.release(logs.keeperOf(session)))
@@ -69,29 +95,38 @@ export class LiveLogs implements KeeperHost {
   }
 
   stored(): Promise<StoredSessions> {
-    return this.reading ??= import('./reading/stored-sessions.ts').then(({ StoredSessions }) => new StoredSessions(this.ctx, this, this.config.preparedSessionCacheSize))
+    return (this.reading ??= import('./reading/stored-sessions.ts').then(
+      ({ StoredSessions }) => new StoredSessions(this.ctx, this, this.config.preparedSessionCacheSize),
+    ))
   }
 
   keeperOf(session: Session): Keeper {
     let keeper = this.keepers.get(session)
-    if (!keeper) this.keepers.set(session, keeper = new Keeper(this, { session, stored: 0, inherited: false }))
+    if (!keeper) this.keepers.set(session, (keeper = new Keeper(this, { session, stored: 0, inherited: false })))
     return keeper
   }
 
   locksOf(root: string): Locks {
-    const locks = this.locks.get(root) ?? new Locks(isDatabase(root) ? `${root}.locks` : join(root, '.locks'), this.ctx.app.profile)
+    const locks =
+      this.locks.get(root) ?? new Locks(isDatabase(root) ? `${root}.locks` : join(root, '.locks'), this.ctx.app.profile)
     this.locks.set(root, locks)
     return locks
   }
 
   readonly reconcile: KeeperHost['reconcile'] = async (...args) => (await this.stored()).reconcile(...args)
-  readonly created: KeeperHost['created'] = (header) => { new Dispatcher(this.ctx).emit('session-persistence/created', header, this.backend.root) }
-  readonly warn: KeeperHost['warn'] = (message) => { this.ctx.logger.warn('%s', message) }
+  readonly created: KeeperHost['created'] = header => {
+    new Dispatcher(this.ctx).emit('session-persistence/created', header, this.backend.root)
+  }
+  readonly warn: KeeperHost['warn'] = message => {
+    this.ctx.logger.warn('%s', message)
+  }
 
   /** Later events join the batch and do not move its deadline. Those made without a hold go at once, before another writer can come. */
   schedule(keeper: Keeper): void {
     if (keeper.timer || !keeper.hasUnsaved) return
-    this.flushIn(keeper, keeper.held ? this.config.writeBatchMaxDelayMs : 0, (error) => { this.warn(messageOf(error)) })
+    this.flushIn(keeper, keeper.held ? this.config.writeBatchMaxDelayMs : 0, error => {
+      this.warn(messageOf(error))
+    })
   }
 
   async flush(keeper: Keeper, mayBlock = false): Promise<void> {
@@ -129,9 +164,9 @@ export class LiveLogs implements KeeperHost {
   }
 
   private flushIn(keeper: Keeper, delayMs: number, onError: (error: unknown) => void): NodeJS.Timeout {
-    return keeper.timer = setTimeout(() => {
+    return (keeper.timer = setTimeout(() => {
       keeper.timer = undefined
       this.flush(keeper).catch(onError)
-    }, delayMs)
+    }, delayMs))
   }
 }

@@ -12,11 +12,14 @@ import { Locks } from './lock.ts'
 
 export const name = 'storage'
 export const inject = ['app']
-export const Config = z.prefault(z.strictObject({
-  backend: z._default(z.string(), 'json'),
-  /** The backend of single domains, by name. */
-  routes: z._default(z.record(z.string(), z.string()), {}),
-}), {})
+export const Config = z.prefault(
+  z.strictObject({
+    backend: z._default(z.string(), 'json'),
+    /** The backend of single domains, by name. */
+    routes: z._default(z.record(z.string(), z.string()), {}),
+  }),
+  {},
+)
 
 export function apply(ctx: Context, { backend, routes }: z.output<typeof Config>): void {
   const { home, profile } = ctx.app
@@ -30,15 +33,22 @@ export function apply(ctx: Context, { backend, routes }: z.output<typeof Config>
 
   const storage: Storage = {
     openDatabase: async (path, schema) => (await import('./database.ts')).openDatabase(path, schema),
-    blobsIn: path => lazy(async () => new (await import('./blobs/store.ts')).BlobStore(path)).methods('put', 'get', 'list', 'delete'),
+    blobsIn: path =>
+      lazy(async () => new (await import('./blobs/store.ts')).BlobStore(path)).methods('put', 'get', 'list', 'delete'),
     register(key, load) {
       if (loaders.has(key)) throw new Error(`A storage backend named "${key}" is already registered.`)
       loaders.set(key, load)
-      return () => { for (const map of [loaders, backends]) map.delete(key) }
+      return () => {
+        for (const map of [loaders, backends]) map.delete(key)
+      }
     },
     async backend(key) {
       const loading = backends.get(key) ?? loaders.get(key)?.()
-      if (!loading) throw new ReinsError('STORAGE_BACKEND_UNKNOWN', `There is no storage backend named "${key}". Use one of: ${[...loaders.keys()].join(', ')}.`)
+      if (!loading)
+        throw new ReinsError(
+          'STORAGE_BACKEND_UNKNOWN',
+          `There is no storage backend named "${key}". Use one of: ${[...loaders.keys()].join(', ')}.`,
+        )
       backends.set(key, loading)
       return loading.catch((error: unknown) => {
         backends.delete(key)
@@ -49,8 +59,14 @@ export function apply(ctx: Context, { backend, routes }: z.output<typeof Config>
   ctx.provide('storage', storage)
   ctx.provide('storageDomain', {
     open<State extends DomainState>(spec: DomainSpec<State>): Domain<State> {
-      const domain = domains.get(spec.name)
-        ?? new SharedDomain<DomainState>(ctx, spec, () => storage.backend(routes[spec.name] ?? backend), new Locks(join(folder, '.locks'), profile))
+      const domain =
+        domains.get(spec.name) ??
+        new SharedDomain<DomainState>(
+          ctx,
+          spec,
+          () => storage.backend(routes[spec.name] ?? backend),
+          new Locks(join(folder, '.locks'), profile),
+        )
       domains.set(spec.name, domain)
       return domain as unknown as Domain<State>
     },

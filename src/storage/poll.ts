@@ -8,10 +8,19 @@ export function poll(check: () => Promise<unknown>, report: (error: unknown) => 
   let stopped = false
   let failing = false
   const round = (): void => {
-    void check().then(() => { failing = false }, (error: unknown) => {
-      if (!failing && !stopped) report(error)
-      failing = true
-    }).then(() => { if (!stopped) timer = setTimeout(round, POLL_MS).unref() })
+    void check()
+      .then(
+        () => {
+          failing = false
+        },
+        (error: unknown) => {
+          if (!failing && !stopped) report(error)
+          failing = true
+        },
+      )
+      .then(() => {
+        if (!stopped) timer = setTimeout(round, POLL_MS).unref()
+      })
   }
   round()
   return () => {

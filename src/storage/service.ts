@@ -98,7 +98,7 @@ export interface SessionPersistence {
   /** `root`, the home's, and those that listeners of `session-persistence/roots` add. */
   roots(): Promise<string[]>
   /** No I/O. Undefined for SQLite. */
-  locate(header: SessionHeader): { kind: 'jsonl', path: string } | undefined
+  locate(header: SessionHeader): { kind: 'jsonl'; path: string } | undefined
   /** Registers the id and writes nothing. */
   create(header: SessionHeader): Promise<void>
   /** For a session that is not live. Resolves once durable. The entries must continue the stored log. */
@@ -109,7 +109,7 @@ export interface SessionPersistence {
    */
   prepare(id: string): Promise<Session>
   /** Strict. Repairs a stored log on disk; flushes a live session, and rejects if a turn is open. */
-  load(id: string): Promise<{ meta: SessionHeader, events: readonly SessionEvent[] }>
+  load(id: string): Promise<{ meta: SessionHeader; events: readonly SessionEvent[] }>
   /** Tolerant, and never writes. */
   inspect(id: string): Promise<InspectedSession>
   /** Like `inspect`, for a log file anywhere. With `finished`, as for an import, a last line that lacks only its line break is no torn tail. */
@@ -123,7 +123,10 @@ export interface SessionPersistence {
   /** The sound stored entries from `seq` on, with delta runs packed. No closers, no writes. */
   readFrom(id: string, seq: number): Promise<LogEntry[]>
   /** A fast, tolerant read for indexes: it builds no session, and parses only the events of `types`. */
-  skim(id: string, options: { readonly types: readonly SessionEventType[], readonly cursor?: string | undefined }): Promise<SkimmedLog | undefined>
+  skim(
+    id: string,
+    options: { readonly types: readonly SessionEventType[]; readonly cursor?: string | undefined },
+  ): Promise<SkimmedLog | undefined>
   /** `skim` from the start of each of these logs, or of every log, in any order, and sooner than one by one. */
   skimAll(ids: readonly string[] | undefined, types: readonly SessionEventType[], each: SkimListener): Promise<void>
   /** Cheap. Undefined while this process, or none, is writing the session. */
@@ -138,7 +141,7 @@ export interface SessionPersistence {
    */
   changes(cursor?: string): Promise<LogChanges>
   /** The stored text, decompressed. */
-  readRaw(id: string): Promise<{ meta: SessionHeader, filename: 'session.jsonl', content: string } | undefined>
+  readRaw(id: string): Promise<{ meta: SessionHeader; filename: 'session.jsonl'; content: string } | undefined>
   list(): Promise<SessionHeader[]>
   /** Newest first. */
   listSnapshots(filter?: SnapshotFilter): Promise<SessionSnapshot[]>
@@ -151,8 +154,12 @@ const SQLITE_NO_SPACE = [13, 4874]
 
 /** For the `cause` of a `SESSION_WRITE_FAILED`. */
 export function isDiskFull(error: unknown): boolean {
-  const { errcode = 0, cause } = (error ?? {}) as { errcode?: number, cause?: unknown }
-  return ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '') || SQLITE_NO_SPACE.includes(errcode) || (cause !== undefined && isDiskFull(cause))
+  const { errcode = 0, cause } = (error ?? {}) as { errcode?: number; cause?: unknown }
+  return (
+    ['ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '') ||
+    SQLITE_NO_SPACE.includes(errcode) ||
+    (cause !== undefined && isDiskFull(cause))
+  )
 }
 
 export function headerLine(header: SessionHeader): string {

@@ -9,7 +9,11 @@ export function promptsUpTo(session: Session, seq: number): Block[][] {
   const start = session.ofType('turn/start').findLast(event => event.seq <= seq)?.seq ?? 0
   const end = session.ofType('turn/end').find(event => event.seq > start)?.seq ?? Infinity
   const prompts: Block[][] = []
-  for (const { seq: at, surfaceOp, data: { source, content } } of session.ofType('user/message')) {
+  for (const {
+    seq: at,
+    surfaceOp,
+    data: { source, content },
+  } of session.ofType('user/message')) {
     if (at < start || at > end || surfaceOp !== 'append') continue
     if (source.kind === 'user' && at > seq && prompts.length) break
     if (source.kind === 'user') prompts.push([...content])
@@ -20,17 +24,29 @@ export function promptsUpTo(session: Session, seq: number): Block[][] {
 
 /** A message as it was queued, whether or not it entered the history. */
 export function queuedPrompt(session: Session, id: string): Block[] {
-  return [...session.ofType('agent/inbox/spliced').flatMap(({ data }) => data.inserted).findLast(message => message.id === id)?.content ?? []]
+  return [
+    ...(session
+      .ofType('agent/inbox/spliced')
+      .flatMap(({ data }) => data.inserted)
+      .findLast(message => message.id === id)?.content ?? []),
+  ]
 }
 
 /** Attachments come back as they were sent, and are not read again. */
 export function draftOf(prompts: readonly Block[][], unnamedImage: string): Draft {
   const chipsOf = (block: Block): Chip[] => {
-    if (block.type === 'image') return [{ kind: 'image', label: block.attachment.name ?? unnamedImage, image: block.attachment }]
+    if (block.type === 'image')
+      return [{ kind: 'image', label: block.attachment.name ?? unnamedImage, image: block.attachment }]
     const label = attachmentLabel(block)
     return label && block.type === 'text' ? [{ kind: 'text', label, text: attachmentText(block) }] : []
   }
-  return { text: prompts.map(prompt => textOf(splitAttachments(prompt).own)).filter(Boolean).join('\n\n'), chips: prompts.flat().flatMap(chipsOf) }
+  return {
+    text: prompts
+      .map(prompt => textOf(splitAttachments(prompt).own))
+      .filter(Boolean)
+      .join('\n\n'),
+    chips: prompts.flat().flatMap(chipsOf),
+  }
 }
 
 /** The same images and attachments under other words. */

@@ -6,8 +6,15 @@ import type { Change, Page } from './transcript/items.ts'
 
 export const PAGE_ROWS = 60
 
-export interface Mention { readonly chip: Chip, readonly detail: string }
-export interface CommandEntry { readonly name: string, readonly description: string, readonly hint: string | undefined }
+export interface Mention {
+  readonly chip: Chip
+  readonly detail: string
+}
+export interface CommandEntry {
+  readonly name: string
+  readonly description: string
+  readonly hint: string | undefined
+}
 
 interface Results {
   page: Page
@@ -31,19 +38,33 @@ export type Result<M extends Method> = M extends keyof Results ? Results[M] : un
 /** What a command of the editor asks the page to do. */
 export type Cue =
   | { readonly kind: 'focus' | 'find' | 'trajectory' }
-  | { readonly kind: 'reveal', readonly at: number }
-  | { readonly kind: 'compose', readonly draft: Draft, readonly send: boolean }
+  | { readonly kind: 'reveal'; readonly at: number }
+  | { readonly kind: 'compose'; readonly draft: Draft; readonly send: boolean }
 
 export type HostMessage =
   /** `draft` is absent when the page should keep what is being typed. */
-  | { readonly type: 'reset', readonly sessionId: string | null, readonly visit: Visit, readonly page: Page, readonly draft: Draft | undefined, readonly history: readonly string[] }
-  | { readonly type: 'changes', readonly changes: readonly Change[] }
-  | { readonly type: 'state', readonly state: Partial<PanelState> }
-  | { readonly type: 'cue', readonly cue: Cue }
-  | { readonly type: 'reply', readonly id: number, readonly result?: unknown, readonly error?: string }
+  | {
+      readonly type: 'reset'
+      readonly sessionId: string | null
+      readonly visit: Visit
+      readonly page: Page
+      readonly draft: Draft | undefined
+      readonly history: readonly string[]
+    }
+  | { readonly type: 'changes'; readonly changes: readonly Change[] }
+  | { readonly type: 'state'; readonly state: Partial<PanelState> }
+  | { readonly type: 'cue'; readonly cue: Cue }
+  | { readonly type: 'reply'; readonly id: number; readonly result?: unknown; readonly error?: string }
 
 /** A page, and how many times it has been given a session or the New Session view to show. */
-export interface Visit { readonly page: string, readonly count: number }
+export interface Visit {
+  readonly page: string
+  readonly count: number
+}
 
 /** What VS Code keeps for a page across a reload of the window. */
-export interface SavedPage { readonly sessionId: string | null, readonly visit?: Visit | undefined, readonly draft: Draft }
+export interface SavedPage {
+  readonly sessionId: string | null
+  readonly visit?: Visit | undefined
+  readonly draft: Draft
+}

@@ -7,8 +7,13 @@ const paths = z.array(name).check(z.maxLength(20))
 const none = z.object({})
 
 const Image = z.object({
-  attachmentId: name, mediaType: z.string().check(z.regex(/^image\/\w+$/)), bytes: count, width: count, height: count,
-  name: z.exactOptional(z.string()), originalDimensions: z.exactOptional(z.object({ width: count, height: count })),
+  attachmentId: name,
+  mediaType: z.string().check(z.regex(/^image\/\w+$/)),
+  bytes: count,
+  width: count,
+  height: count,
+  name: z.exactOptional(z.string()),
+  originalDimensions: z.exactOptional(z.object({ width: count, height: count })),
 })
 
 /** Something attached to a draft. All but `text` and `image` are read when it is sent. */
@@ -25,7 +30,12 @@ export type Chip = z.output<typeof Chip>
 export const Draft = z.object({ text: z.string(), chips: z.array(Chip) })
 export type Draft = z.output<typeof Draft>
 
-const Answer = z.object({ id: z.string(), selected: z.array(z.string()), text: z.optional(z.string()), detail: z.optional(z.string()) })
+const Answer = z.object({
+  id: z.string(),
+  selected: z.array(z.string()),
+  text: z.optional(z.string()),
+  detail: z.optional(z.string()),
+})
 
 export const REQUESTS = {
   ready: none,
@@ -43,7 +53,12 @@ export const REQUESTS = {
   /** The draft of a message that never entered the history. */
   unsent: z.object({ messageId: name }),
   forkBefore: z.object({ seq: count }),
-  approve: z.object({ id: name, allow: z.boolean(), scope: z.enum(['once', 'session', 'workspace']), feedback: z.string() }),
+  approve: z.object({
+    id: name,
+    allow: z.boolean(),
+    scope: z.enum(['once', 'session', 'workspace']),
+    feedback: z.string(),
+  }),
   answer: z.object({ id: name, answers: z.array(Answer) }),
   openAskedDiff: z.object({ id: name, path: name }),
   setPlan: z.object({ active: z.boolean() }),
@@ -51,8 +66,23 @@ export const REQUESTS = {
   interruptChild: z.object({ id: name }),
   act: z.object({
     action: z.enum([
-      'stop', 'setApiKey', 'playDemo', 'selectModel', 'selectEffort', 'selectPermissions', 'openFolder', 'manageTrust', 'showLog', 'searchSessions',
-      'newSession', 'copySession', 'reviewAll', 'keepAll', 'undoAll', 'applyWorktree', 'removeWorktree',
+      'stop',
+      'setApiKey',
+      'playDemo',
+      'selectModel',
+      'selectEffort',
+      'selectPermissions',
+      'openFolder',
+      'manageTrust',
+      'showLog',
+      'searchSessions',
+      'newSession',
+      'copySession',
+      'reviewAll',
+      'keepAll',
+      'undoAll',
+      'applyWorktree',
+      'removeWorktree',
     ]),
   }),
   actOnFile: z.object({ action: z.enum(['keepFile', 'undoFile', 'openDiff']), path: name }),
@@ -79,14 +109,14 @@ export const REQUESTS = {
 }
 
 export type Method = keyof typeof REQUESTS
-export type Params<M extends Method> = z.output<typeof REQUESTS[M]>
+export type Params<M extends Method> = z.output<(typeof REQUESTS)[M]>
 
 const Envelope = z.object({ id: count, method: z.enum(Object.keys(REQUESTS) as Method[]), params: z.unknown() })
-export type Request = { [M in Method]: { readonly id: number, readonly method: M, readonly params: Params<M> } }[Method]
+export type Request = { [M in Method]: { readonly id: number; readonly method: M; readonly params: Params<M> } }[Method]
 
 /** Undefined for anything that the page would not have sent. */
 export function parseRequest(message: unknown): Request | undefined {
   const envelope = Envelope.safeParse(message).data
   const params = envelope && REQUESTS[envelope.method].safeParse(envelope.params).data
-  return params && { ...envelope, params } as Request
+  return params && ({ ...envelope, params } as Request)
 }

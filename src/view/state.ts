@@ -10,34 +10,52 @@ import type { Schedule, Todo } from '../session/events.ts'
 import type { FileDiff } from './diff.ts'
 import type { Said } from './transcript/items.ts'
 
-export interface ApprovalAsk extends Pick<ApprovalPrompt, 'justification' | 'command' | 'detail'>, ApprovalPhrases { readonly kind: 'approval', readonly diffs: readonly FileDiff[] }
-export interface QuestionsAsk { readonly kind: 'questions', readonly questions: readonly Question[] }
+export interface ApprovalAsk extends Pick<ApprovalPrompt, 'justification' | 'command' | 'detail'>, ApprovalPhrases {
+  readonly kind: 'approval'
+  readonly diffs: readonly FileDiff[]
+}
+export interface QuestionsAsk {
+  readonly kind: 'questions'
+  readonly questions: readonly Question[]
+}
 /** `subagent` is the label of the child that asks, if one does. */
-export type Ask = (ApprovalAsk | QuestionsAsk) & { readonly id: string, readonly subagent: string | undefined }
+export type Ask = (ApprovalAsk | QuestionsAsk) & { readonly id: string; readonly subagent: string | undefined }
 
-export interface Queued extends Said { readonly id: string, readonly steering: boolean }
+export interface Queued extends Said {
+  readonly id: string
+  readonly steering: boolean
+}
 
 /** Why nothing can be sent to the session from here. */
-export interface ReadOnly { readonly why: 'damaged' | 'locked' | 'subagent' | 'unreadable', readonly detail: string }
+export interface ReadOnly {
+  readonly why: 'damaged' | 'locked' | 'subagent' | 'unreadable'
+  readonly detail: string
+}
 
 /** In the page, a key is undefined until the host has sent it. */
 export interface PanelState {
   readonly cwd: string | null
   readonly running: boolean
   readonly readOnly: ReadOnly | null
-  readonly workspace: { readonly hasFolder: boolean, readonly trusted: boolean }
+  readonly workspace: { readonly hasFolder: boolean; readonly trusted: boolean }
   /** Why commands have no sandbox, if they have none. */
   readonly noSandbox: string | null
-  readonly model: { readonly label: string, readonly usable: boolean, readonly scripted: boolean, readonly effort: string | null, readonly hasEfforts: boolean }
+  readonly model: {
+    readonly label: string
+    readonly usable: boolean
+    readonly scripted: boolean
+    readonly effort: string | null
+    readonly hasEfforts: boolean
+  }
   readonly permissions: PermissionPreset | null
   readonly plan: boolean | null
   readonly usage: (ContextFill & { readonly total: UsageTotals }) | null
   readonly asks: readonly Ask[]
   readonly queue: readonly Queued[]
   readonly todos: readonly Todo[]
-  readonly jobs: readonly { readonly id: string, readonly label: string }[]
+  readonly jobs: readonly { readonly id: string; readonly label: string }[]
   /** The subagents that are at work, each with its latest call. */
-  readonly children: readonly { readonly id: string, readonly activity: string }[]
+  readonly children: readonly { readonly id: string; readonly activity: string }[]
   /** An armed goal goes on by itself. After a stop or a restart it waits for the user. */
   readonly goal: (GoalState & { readonly armed: boolean }) | null
   readonly reminders: readonly Pick<Schedule, 'id' | 'prompt' | 'scheduledAt'>[]
@@ -47,5 +65,5 @@ export interface PanelState {
   readonly pendingCalls: readonly string[]
   readonly recent: readonly Pick<SessionSummary, 'id' | 'title' | 'updatedAt' | 'status'>[]
   /** What is selected in the editor. `key` changes with the selection. */
-  readonly selection: { readonly label: string, readonly key: string } | null
+  readonly selection: { readonly label: string; readonly key: string } | null
 }

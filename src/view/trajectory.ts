@@ -7,28 +7,52 @@ import { endSeqOf, firstSeqOf, isRow, piecesOf, type LogEntry } from '../session
 import type { Session } from '../session/session.ts'
 
 /** Times are in milliseconds since the epoch. While a span is open, its end is its latest event. */
-export interface Span { readonly seq: number, readonly start: number, end: number }
-export interface TimelineCall extends Span { readonly callId: string, readonly name: string, failed: boolean }
+export interface Span {
+  readonly seq: number
+  readonly start: number
+  end: number
+}
+export interface TimelineCall extends Span {
+  readonly callId: string
+  readonly name: string
+  failed: boolean
+}
 /** `repliedAt` is when the model finished and the tools took over. */
-export interface TimelineStep extends Span { readonly step: number, repliedAt: number | undefined, usage: Usage | undefined, readonly calls: TimelineCall[] }
-export interface TimelineTurn extends Span { readonly turn: number, prompt: string, outcome: TurnEndReason['kind'] | undefined, readonly steps: TimelineStep[] }
+export interface TimelineStep extends Span {
+  readonly step: number
+  repliedAt: number | undefined
+  usage: Usage | undefined
+  readonly calls: TimelineCall[]
+}
+export interface TimelineTurn extends Span {
+  readonly turn: number
+  prompt: string
+  outcome: TurnEndReason['kind'] | undefined
+  readonly steps: TimelineStep[]
+}
 
 const PREVIEW_CHARS = 160
 const EVENTS_A_PAGE = 100
 
-export const timelineOf: (session: Session) => readonly TimelineTurn[] = sessionFold<TimelineTurn[]>(() => [], (turns, event) => {
-  const span = { seq: event.seq, start: event.time, end: event.time }
-  if (event.type === 'turn/start') turns.push({ ...span, turn: event.data.turn, prompt: '', outcome: undefined, steps: [] })
-  const turn = turns.at(-1)
-  if (!turn || turn.outcome) return turns
-  turn.end = event.time
-  if (event.type === 'turn/end') turn.outcome = event.data.reason.kind
-  if (event.type === 'user/message' && event.data.source.kind === 'user') turn.prompt ||= textOf(event.data.content).slice(0, PREVIEW_CHARS)
-  if (event.type === 'step/start') turn.steps.push({ ...span, step: event.data.step, repliedAt: undefined, usage: undefined, calls: [] })
-  const step = turn.steps.at(-1)
-  if (step) followStep(step, event, span)
-  return turns
-})
+export const timelineOf: (session: Session) => readonly TimelineTurn[] = sessionFold<TimelineTurn[]>(
+  () => [],
+  (turns, event) => {
+    const span = { seq: event.seq, start: event.time, end: event.time }
+    if (event.type === 'turn/start')
+      turns.push({ ...span, turn: event.data.turn, prompt: '', outcome: undefined, steps: [] })
+    const turn = turns.at(-1)
+    if (!turn || turn.outcome) return turns
+    turn.end = event.time
+    if (event.type === 'turn/end') turn.outcome = event.data.reason.kind
+    if (event.type === 'user/message' && event.data.source.kind === 'user')
+      turn.prompt ||= textOf(event.data.content).slice(0, PREVIEW_CHARS)
+    if (event.type === 'step/start')
+      turn.steps.push({ ...span, step: event.data.step, repliedAt: undefined, usage: undefined, calls: [] })
+    const step = turn.steps.at(-1)
+    if (step) followStep(step, event, span)
+    return turns
+  },
+)
 
 function followStep(step: TimelineStep, event: SessionEvent, span: Span): void {
   if (event.type === 'step/end') {
@@ -37,7 +61,12 @@ function followStep(step: TimelineStep, event: SessionEvent, span: Span): void {
     step.end = step.repliedAt = event.time
     step.usage = event.data.usage
   } else if (event.type === 'tool/call') {
-    step.calls.push({ ...span, callId: event.data.callId, name: unwrapCall(event.data.name, event.data.arguments).name, failed: false })
+    step.calls.push({
+      ...span,
+      callId: event.data.callId,
+      name: unwrapCall(event.data.name, event.data.arguments).name,
+      failed: false,
+    })
   } else if (event.type === 'tool/result' && event.surfaceOp === 'append') {
     const [{ toolCallId, isError = false }] = event.data.message.content
     const call = step.calls.find(({ callId }) => callId === toolCallId)
@@ -47,9 +76,18 @@ function followStep(step: TimelineStep, event: SessionEvent, span: Span): void {
 }
 
 /** A run of streamed deltas is one line, and `count` says how many events it stands for. */
-export interface EventLine { readonly seq: number, readonly count: number, readonly time: number, readonly type: string, readonly preview: string }
+export interface EventLine {
+  readonly seq: number
+  readonly count: number
+  readonly time: number
+  readonly type: string
+  readonly preview: string
+}
 /** `next` is the seq from which to ask for more. */
-export interface EventPage { readonly lines: readonly EventLine[], readonly next: number | undefined }
+export interface EventPage {
+  readonly lines: readonly EventLine[]
+  readonly next: number | undefined
+}
 
 /** The events from `from` up to `to` whose type or payload holds every word of the query. */
 export function listEvents(session: Session, query: string, from: number, to: number = session.length): EventPage {
@@ -68,7 +106,8 @@ export function listEvents(session: Session, query: string, from: number, to: nu
 function lineOf(entry: LogEntry): EventLine {
   const seq = firstSeqOf(entry)
   const count = endSeqOf(entry) - seq
-  if (isRow(entry)) return { seq, count, time: entry.time0, type: 'assistant/chunk', preview: JSON.stringify(piecesOf(entry).join('')) }
+  if (isRow(entry))
+    return { seq, count, time: entry.time0, type: 'assistant/chunk', preview: JSON.stringify(piecesOf(entry).join('')) }
   return { seq, count, time: entry.time, type: entry.type, preview: JSON.stringify(entry.data) }
 }
 

@@ -6,7 +6,11 @@ import { bootApp, calls, fails, FOREVER, says } from '../support/app.ts'
 test('a turn reads, edits and answers, and a restart continues it with the same prefix', async () => {
   const app = await bootApp({
     files: { 'a.txt': 'one\n' },
-    model: [calls('read', { file_path: 'a.txt' }, { reasoning: 'Look first.' }), calls('edit', { file_path: 'a.txt', old_string: 'one', new_string: 'two' }), says('All of it is done.')],
+    model: [
+      calls('read', { file_path: 'a.txt' }, { reasoning: 'Look first.' }),
+      calls('edit', { file_path: 'a.txt', old_string: 'one', new_string: 'two' }),
+      says('All of it is done.'),
+    ],
   })
   expect(await app.send('Change it.')).toEqual({ kind: 'completed' })
   expect(app.readDisk('a.txt')).toBe('two\n')
@@ -22,27 +26,44 @@ test('a turn reads, edits and answers, and a restart continues it with the same 
 })
 
 const CORE = /^(turn|step|user|tool|request)\/|^assistant\/message/
-const prompts = request => request.messages.filter(({ role, content }) => role === 'user' && !content.startsWith('<')).map(({ content }) => content)
+const prompts = request =>
+  request.messages
+    .filter(({ role, content }) => role === 'user' && !content.startsWith('<'))
+    .map(({ content }) => content)
 
 test('logged events and extension points come in the documented order', async () => {
   const app = await bootApp({ files: { 'a.txt': 'x' }, model: [calls('read', { file_path: 'a.txt' }), says('Done.')] })
   const order = []
-  app.ctx.on('session/event', (_session, { type, data }) => { if (CORE.test(type) && (type !== 'user/message' || data.source.kind === 'user')) order.push(type) })
-  for (const name of ['system-prompt/assembled', 'agent/turn-stopping', 'tools/result']) app.ctx.on(name, () => void order.push(`(${name})`))
-  for (const name of ['agent/pre-step', 'agent/request', 'llm/stream', 'tools/pre-execute', 'tools/execute', 'tools/post-execute']) {
+  app.ctx.on('session/event', (_session, { type, data }) => {
+    if (CORE.test(type) && (type !== 'user/message' || data.source.kind === 'user')) order.push(type)
+  })
+  for (const name of ['system-prompt/assembled', 'agent/turn-stopping', 'tools/result'])
+    app.ctx.on(name, () => void order.push(`(${name})`))
+  for (const name of [
+    'agent/pre-step',
+    'agent/request',
+    'llm/stream',
+    'tools/pre-execute',
+    'tools/execute',
+    'tools/post-execute',
+  ]) {
     app.ctx.on(name, (...args) => {
       if (!args[0].purpose) order.push(`(${name})`)
       return args.at(-1)()
     })
   }
   await app.send('Go.')
-  expect(order.join(' ')).toBe([
-    'turn/start (system-prompt/assembled) (agent/pre-step) step/start user/message (agent/request) request/header request/context (llm/stream) assistant/message',
-    'tool/call (tools/pre-execute) (tools/execute) (tools/post-execute) (tools/result) tool/result step/end',
-    '(system-prompt/assembled) (agent/pre-step) step/start (agent/request) (llm/stream) assistant/message step/end (agent/turn-stopping) turn/end',
-  ].join(' '))
+  expect(order.join(' ')).toBe(
+    [
+      'turn/start (system-prompt/assembled) (agent/pre-step) step/start user/message (agent/request) request/header request/context (llm/stream) assistant/message',
+      'tool/call (tools/pre-execute) (tools/execute) (tools/post-execute) (tools/result) tool/result step/end',
+      '(system-prompt/assembled) (agent/pre-step) step/start (agent/request) (llm/stream) assistant/message step/end (agent/turn-stopping) turn/end',
+    ].join(' '),
+  )
   const message = app.session.last('assistant/message')
-  expect(message.sourceEventSeqs).toEqual(app.session.events.filter(({ type, data }) => type === 'assistant/chunk' && data.step === 2).map(({ seq }) => seq))
+  expect(message.sourceEventSeqs).toEqual(
+    app.session.events.filter(({ type, data }) => type === 'assistant/chunk' && data.step === 2).map(({ seq }) => seq),
+  )
 })
 
 describe('the inbox', () => {
@@ -56,11 +77,23 @@ describe('the inbox', () => {
     const [dropped, edited] = [userMessage('dropped'), userMessage('draft')]
     for (const message of [dropped, edited]) app.agent.followup(message)
     app.agent.steer(userMessage('steered'))
-    expect([app.agent.inbox.remove(dropped.id), app.agent.inbox.replace(edited.id, userMessage('second')), app.agent.inbox.remove('nothing')]).toEqual([true, true, false])
+    expect([
+      app.agent.inbox.remove(dropped.id),
+      app.agent.inbox.replace(edited.id, userMessage('second')),
+      app.agent.inbox.remove('nothing'),
+    ]).toEqual([true, true, false])
     gate.resolve()
     await app.agent.whenIdle()
-    expect(app.model.requests.map(prompts)).toEqual([['injected', 'first'], ['injected', 'first', 'steered'], ['injected', 'first', 'steered', 'second']])
-    expect(app.events('step/start')).toEqual([{ turn: 1, step: 1 }, { turn: 1, step: 2 }, { turn: 2, step: 1 }])
+    expect(app.model.requests.map(prompts)).toEqual([
+      ['injected', 'first'],
+      ['injected', 'first', 'steered'],
+      ['injected', 'first', 'steered', 'second'],
+    ])
+    expect(app.events('step/start')).toEqual([
+      { turn: 1, step: 1 },
+      { turn: 1, step: 2 },
+      { turn: 2, step: 1 },
+    ])
   })
 
   test('waiting input survives a restart', async () => {
@@ -77,21 +110,34 @@ describe('the inbox', () => {
   })
 
   test('a cancel keeps the partial text, drops unfinished calls and the queue, and a message sent meanwhile gets a new turn', async () => {
-    const app = await bootApp({ model: [calls('read', '{"file', { text: 'Half a thought', hold: FOREVER }), says('Fresh.')] })
+    const app = await bootApp({
+      model: [calls('read', '{"file', { text: 'Half a thought', hold: FOREVER }), says('Fresh.')],
+    })
     await app.start('first')
     await expect.poll(() => app.session.events.some(({ data }) => data.chunk?.type === 'tool-call-delta')).toBe(true)
     app.agent.followup(userMessage('discarded'))
     app.handle.cancel({ kind: 'user' })
     app.agent.steer(userMessage('instead'))
     await app.agent.whenIdle()
-    expect(app.events('assistant/message')[0]).toMatchObject({ interrupted: true, message: { content: [{ type: 'text', text: 'Half a thought' }] } })
-    expect(app.events('turn/end').map(({ reason }) => reason)).toEqual([{ kind: 'aborted', reason: { kind: 'user' } }, { kind: 'completed' }])
+    expect(app.events('assistant/message')[0]).toMatchObject({
+      interrupted: true,
+      message: { content: [{ type: 'text', text: 'Half a thought' }] },
+    })
+    expect(app.events('turn/end').map(({ reason }) => reason)).toEqual([
+      { kind: 'aborted', reason: { kind: 'user' } },
+      { kind: 'completed' },
+    ])
     expect(prompts(app.model.requests[1])).toEqual(['first', 'instead'])
   })
 
   const unloggable = { ...userMessage('broken'), extra: undefined }
   test.each([
-    ['throws', () => { throw new Error('not now') }],
+    [
+      'throws',
+      () => {
+        throw new Error('not now')
+      },
+    ],
     ['decides nothing', async () => {}],
     ['puts a bad message before it', async ({ messages }) => ({ kind: 'enter', messages: [unloggable, ...messages] })],
     ['puts a bad message after it', async ({ messages }) => ({ kind: 'enter', messages: [...messages, unloggable] })],
@@ -107,7 +153,9 @@ describe('the inbox', () => {
   test('opening a session whose agent is being disposed gives a new agent, even if a listener fails', async () => {
     const app = await bootApp({ model: [says('A'), says('B')] })
     await app.send('first')
-    app.agent.ctx.on('agent/stopping', () => { throw new Error('not now') })
+    app.agent.ctx.on('agent/stopping', () => {
+      throw new Error('not now')
+    })
     const disposal = app.handle.dispose()
     const { agent } = await app.ctx.agents.open(app.session.id)
     await disposal
@@ -137,27 +185,42 @@ describe('how a turn ends', () => {
     expect([app.events('step/start'), app.agent.inbox.pending('next-turn')]).toEqual([[], []])
   })
 
-  test('the output cap drops the reply\'s calls, and beats a later normal step', async () => {
-    const app = await bootApp({ model: [calls('write', { file_path: 'x', content: '' }, { finish: 'length' }), says('Rest.')] })
+  test("the output cap drops the reply's calls, and beats a later normal step", async () => {
+    const app = await bootApp({
+      model: [calls('write', { file_path: 'x', content: '' }, { finish: 'length' }), says('Rest.')],
+    })
     const off = app.ctx.on('agent/turn-stopping', ({ agent }) => {
       off()
       agent.steer(userMessage('Go on.'))
     })
     expect(await app.send('Go.')).toEqual({ kind: 'max-tokens' })
-    expect([app.events('tool/call'), app.events('assistant/message')[0].message.content, app.events('step/end').length]).toEqual([[], [], 2])
+    expect([
+      app.events('tool/call'),
+      app.events('assistant/message')[0].message.content,
+      app.events('step/end').length,
+    ]).toEqual([[], [], 2])
   })
 
   test.each([
     ['a result', 'tools/execute', async () => ({ content: [] })],
     ['a context', 'tools/post-execute', async () => ({ kind: 'accept', additionalContexts: [{ text: 'no message' }] })],
-  ])('%s that cannot be logged fails it with every call answered, and the next turn runs', async (_name, event, listener) => {
-    const read = ['read', { file_path: 'a.txt' }]
-    const app = await bootApp({ files: { 'a.txt': 'x' }, model: [{ calls: [read, read, ['write', { file_path: 'b.txt', content: '' }]] }, says('Fine.')] })
-    app.ctx.on(event, listener, { prepend: true })
-    expect(await app.send('a')).toMatchObject({ kind: 'error' })
-    expect(app.results().slice(1)).toEqual([expect.stringContaining('may or may not'), expect.stringContaining('did not run')])
-    expect(await app.send('b')).toEqual({ kind: 'completed' })
-  })
+  ])(
+    '%s that cannot be logged fails it with every call answered, and the next turn runs',
+    async (_name, event, listener) => {
+      const read = ['read', { file_path: 'a.txt' }]
+      const app = await bootApp({
+        files: { 'a.txt': 'x' },
+        model: [{ calls: [read, read, ['write', { file_path: 'b.txt', content: '' }]] }, says('Fine.')],
+      })
+      app.ctx.on(event, listener, { prepend: true })
+      expect(await app.send('a')).toMatchObject({ kind: 'error' })
+      expect(app.results().slice(1)).toEqual([
+        expect.stringContaining('may or may not'),
+        expect.stringContaining('did not run'),
+      ])
+      expect(await app.send('b')).toEqual({ kind: 'completed' })
+    },
+  )
 
   test('a failed attempt leaves chunks and no message, and a listener may retry within the step', async () => {
     const app = await bootApp({ model: [fails(400, 'No.'), says('Yes.'), fails(400, 'Never.')] })
@@ -173,12 +236,16 @@ describe('how a turn ends', () => {
 describe('model-visible means logged', () => {
   test.each([
     ['is not frozen', request => ({ ...request }), /not frozen/],
-    ['has a message of its own', request => Object.freeze({ ...request, messages: Object.freeze([...request.messages, userMessage('smuggled')]) }), /messages differ/],
+    [
+      'has a message of its own',
+      request => Object.freeze({ ...request, messages: Object.freeze([...request.messages, userMessage('smuggled')]) }),
+      /messages differ/,
+    ],
     ['has another system prompt', request => Object.freeze({ ...request, system: 'Other.' }), /system differs/],
     ['names no session', request => Object.freeze({ ...request, sessionId: 'nobody' }), /no live session/],
   ])('a request that %s is refused', async (_name, change, message) => {
     const app = await bootApp()
-    const off = app.ctx.on('llm/stream', (request) => {
+    const off = app.ctx.on('llm/stream', request => {
       off()
       return app.ctx.llm.stream(change(request))
     })
@@ -187,13 +254,26 @@ describe('model-visible means logged', () => {
   })
 
   test('the prompt and tool list freeze, and changing facts and late tools arrive as messages', async () => {
-    const app = await bootApp({ model: [says('A'), calls('use_tool', { name: 'late' }), calls('use_tool', { name: 'late', arguments: { n: 1 } }), calls('late', { n: 2 }), says('B')] })
+    const app = await bootApp({
+      model: [
+        says('A'),
+        calls('use_tool', { name: 'late' }),
+        calls('use_tool', { name: 'late', arguments: { n: 1 } }),
+        calls('late', { n: 2 }),
+        says('B'),
+      ],
+    })
     let weather = 'dry'
     app.ctx.systemPrompt.context({ name: 'weather', order: 1, text: () => weather })
     await app.send('one')
     weather = 'wet'
     app.ctx.systemPrompt.section({ name: 'late', order: 5, text: 'Too late.' })
-    app.ctx.tools.register({ name: 'late', description: 'Doubles. More words.', input: z.object({ n: z.number() }), execute: ({ n }) => n * 2 })
+    app.ctx.tools.register({
+      name: 'late',
+      description: 'Doubles. More words.',
+      input: z.object({ n: z.number() }),
+      execute: ({ n }) => n * 2,
+    })
     await app.send('two')
     expect(app.events('request/header')).toHaveLength(1)
     const update = app.model.requests[1].messages.at(-1).content
@@ -225,7 +305,15 @@ test('what is registered on an agent belongs to it alone, and goes with it', asy
   await app.send('b', other.agent)
   const [plain, scoped] = app.model.requests
   expect(scoped.tools.map(tool => tool.function.name)).toEqual(['own', 'read'])
-  expect([/pirate/.test(plain.messages[0].content), /pirate/.test(scoped.messages[0].content), heard]).toEqual([false, true, [other.agent.id]])
+  expect([/pirate/.test(plain.messages[0].content), /pirate/.test(scoped.messages[0].content), heard]).toEqual([
+    false,
+    true,
+    [other.agent.id],
+  ])
   await other.dispose()
-  expect([app.ctx.tools.get('own', other.agent), app.ctx.agents.get(other.agent.id), app.ctx.sessions.get(other.agent.id)]).toEqual([undefined, undefined, undefined])
+  expect([
+    app.ctx.tools.get('own', other.agent),
+    app.ctx.agents.get(other.agent.id),
+    app.ctx.sessions.get(other.agent.id),
+  ]).toEqual([undefined, undefined, undefined])
 })

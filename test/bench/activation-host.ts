@@ -8,9 +8,13 @@ import { writeFiles } from '../support/scratch.ts'
 hostTest('activation', async () => {
   const extension = vscode.extensions.getExtension('reins.reins')!
   await extension.activate()
-  const marks: { name: string, startTime: number }[] = globalThis.MonacoPerformanceMarks.getMarks()
-  const [loading, loaded, activating, active] = ['willLoadExtensionCode', 'didLoadExtensionCode', 'willActivateExtension', 'didActivateExtension']
-    .map(step => marks.find(({ name }) => name === `code/extHost/${step}/reins.reins`)?.startTime)
+  const marks: { name: string; startTime: number }[] = globalThis.MonacoPerformanceMarks.getMarks()
+  const [loading, loaded, activating, active] = [
+    'willLoadExtensionCode',
+    'didLoadExtensionCode',
+    'willActivateExtension',
+    'didActivateExtension',
+  ].map(step => marks.find(({ name }) => name === `code/extHost/${step}/reins.reins`)?.startTime)
   assert.ok(loading && active, 'This VS Code sets other marks.')
   const figures = { whole: active - loading, entry: loaded - loading, activate: active - activating }
   writeFiles(join(extension.extensionPath, '.test-output'), { 'editor-bench.json': JSON.stringify(figures) })

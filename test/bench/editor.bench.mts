@@ -20,7 +20,12 @@ export async function measure(): Promise<Figure[]> {
   const model = await startFastModel()
   const samples = await inNewWindow('editor-host.ts', model.env).finally(model.close)
   for (const key of Object.keys(starts[0])) samples[key] = starts.map(start => start[key])
-  const figure = (label: string, key: string, unit: string, goal?: number): Figure => ({ label, value: median(samples[key]), unit, goal })
+  const figure = (label: string, key: string, unit: string, goal?: number): Figure => ({
+    label,
+    value: median(samples[key]),
+    unit,
+    goal,
+  })
   return [
     figure(`activation while the window is still starting, median of ${WINDOWS} windows`, 'whole', 'ms', 100),
     figure('of which loading the entry', 'entry', 'ms'),

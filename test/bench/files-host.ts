@@ -32,7 +32,9 @@ hostTest('files', async () => {
   const samples: Record<string, number[]> = {}
   const app = await inFolder({
     'tsconfig.json': '{ "compilerOptions": { "strict": true } }',
-    ...Object.fromEntries([100, 1000, 10_000].map(lines => [`${lines}.ts`, `export const first: number = 0\n${sourceLines(lines)}`])),
+    ...Object.fromEntries(
+      [100, 1000, 10_000].map(lines => [`${lines}.ts`, `export const first: number = 0\n${sourceLines(lines)}`]),
+    ),
     ...Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`${at}.txt`, sourceLines(60)])),
   })
   samples.read = await sample(200, async run => assert.ok(!(await app.read(app.at(`${run}.txt`))).code))
@@ -41,9 +43,16 @@ hostTest('files', async () => {
     await app.read(path)
     await app.call('lsp', { operation: 'diagnostics', file_path: path })
     const [good, bad] = ['first: number', 'first: string']
-    samples[`errors${lines}`] = await sample(10, async (run) => {
-      assert.match((await app.edit(path, run % 2 ? bad : good, run % 2 ? good : bad)).text, run % 2 ? /No new errors/ : /New errors:\n.*TS2322/)
-    }, 700)
+    samples[`errors${lines}`] = await sample(
+      10,
+      async run => {
+        assert.match(
+          (await app.edit(path, run % 2 ? bad : good, run % 2 ? good : bad)).text,
+          run % 2 ? /No new errors/ : /New errors:\n.*TS2322/,
+        )
+      },
+      700,
+    )
   }
   samples.smallStart = (await firstRequests(10)).slice(5)
   writeRepository(app.at('large'))
@@ -52,6 +61,8 @@ hostTest('files', async () => {
   samples.largeStart = await firstRequests(1)
   samples.glob = await sample(5, async () => assert.match((await app.glob('**/d7/*.ts')).text, /of 1000 files/))
   samples.grep = await sample(5, async () => assert.match((await app.grep('value99999\\b')).text, /^\S+:1:/))
-  samples.list = await sample(5, async () => assert.equal((await app.ctx.fs.listFiles(app.at('large'))).length, 100_000))
+  samples.list = await sample(5, async () =>
+    assert.equal((await app.ctx.fs.listFiles(app.at('large'))).length, 100_000),
+  )
   writeFiles(join((await product()).app.installDir, '.test-output'), { [HOST_SAMPLES]: JSON.stringify(samples) })
 })

@@ -12,12 +12,15 @@ import { CLI, median, timeProcess, type Figure } from './measure.mts'
 async function commandStarts() {
   const [small, large] = [makeScratch(), makeScratch()]
   let askedAt = 0
-  const model = await startModel(() => (askedAt = performance.now(), says('Hello.')))
+  const model = await startModel(() => ((askedAt = performance.now()), says('Hello.')))
   try {
     writeRepository(large.workspace)
     const samples = { smallCommand: [] as number[], largeCommand: [] as number[] }
     for (let run = 0; run < 9; run++) {
-      for (const [{ workspace, env }, times] of [[small, samples.smallCommand], [large, samples.largeCommand]] as const) {
+      for (const [{ workspace, env }, times] of [
+        [small, samples.smallCommand],
+        [large, samples.largeCommand],
+      ] as const) {
         const { startedAt } = await timeProcess([...CLI, 'Hello.'], { cwd: workspace, env: { ...env, ...model.env } })
         times.push(askedAt - startedAt)
       }
@@ -32,8 +35,16 @@ async function commandStarts() {
 export async function measure(): Promise<Figure[]> {
   const [{ error }] = await runInHost([join(import.meta.dirname, 'files-host.ts')])
   if (error) throw new Error(error)
-  const samples: Record<string, number[]> = { ...JSON.parse(readFileSync(join(ROOT, '.test-output', HOST_SAMPLES), 'utf8')), ...await commandStarts() }
-  const figure = (label: string, key: string, goal?: number): Figure => ({ label, value: median(samples[key]), unit: 'ms', goal })
+  const samples: Record<string, number[]> = {
+    ...JSON.parse(readFileSync(join(ROOT, '.test-output', HOST_SAMPLES), 'utf8')),
+    ...(await commandStarts()),
+  }
+  const figure = (label: string, key: string, goal?: number): Figure => ({
+    label,
+    value: median(samples[key]),
+    unit: 'ms',
+    goal,
+  })
   return [
     figure('`read` of a 4 KB file', 'read', 10),
     figure('`edit` with TypeScript errors, warm server, 100 lines', 'errors100', 300),

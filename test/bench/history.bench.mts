@@ -13,13 +13,29 @@ const MESSAGE_CHARS = 1000
 const RARE = '登录'
 
 function writeLogs(root: string) {
-  const source = globSync(join(ROOT, 'src', '**', '*.ts')).sort().map(file => readFileSync(file, 'utf8')).join('')
+  const source = globSync(join(ROOT, 'src', '**', '*.ts'))
+    .sort()
+    .map(file => readFileSync(file, 'utf8'))
+    .join('')
   for (let at = 0, offset = 0; at < SESSIONS; at++) {
-    const header = { type: 'session', version: 0, id: `session-${at}`, createdAt: at, cwd: `/project-${at % 20}`, delegationDepth: 0 } as const
+    const header = {
+      type: 'session',
+      version: 0,
+      id: `session-${at}`,
+      createdAt: at,
+      cwd: `/project-${at % 20}`,
+      delegationDepth: 0,
+    } as const
     const events = Array.from({ length: 10 }, (_, seq) => {
       offset = (offset + MESSAGE_CHARS) % (source.length - MESSAGE_CHARS)
       const text = source.slice(offset, offset + MESSAGE_CHARS) + (at % 400 === 0 && seq === 9 ? `修复${RARE}页面` : '')
-      return { type: 'user/message', seq, time: at, data: { id: `m${seq}`, role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } }, surfaceOp: 'append' }
+      return {
+        type: 'user/message',
+        seq,
+        time: at,
+        data: { id: `m${seq}`, role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } },
+        surfaceOp: 'append',
+      }
     })
     const path = logPath(root, header, 'none')
     mkdirSync(dirname(path), { recursive: true })
@@ -34,7 +50,8 @@ export async function measure(): Promise<Figure[]> {
     while (times.length < rounds) {
       await before?.()
       const { wallMs, stdout } = await timeProcess([...CLI, 'sessions', ...args, '--json'], { cwd: workspace, env })
-      if (JSON.parse(stdout).length !== results) throw new Error(`"sessions ${args.join(' ')}" did not give ${results} results.`)
+      if (JSON.parse(stdout).length !== results)
+        throw new Error(`"sessions ${args.join(' ')}" did not give ${results} results.`)
       times.push(wallMs)
     }
     return median(times)
@@ -59,7 +76,12 @@ export async function measure(): Promise<Figure[]> {
     { label: 'List no sessions (start-up)', value: startUp, unit: 'ms' },
     { label: 'List 2,000 sessions, cached', value: listing, unit: 'ms' },
     { label: 'First search, which indexes 20 MB', value: indexing, unit: 'ms' },
-    ...Object.entries(searches).map(([kind, value]) => ({ label: `Search 2,000 indexed sessions, ${kind}`, value, unit: 'ms', goal: 50 })),
+    ...Object.entries(searches).map(([kind, value]) => ({
+      label: `Search 2,000 indexed sessions, ${kind}`,
+      value,
+      unit: 'ms',
+      goal: 50,
+    })),
     { label: 'The hourly search that looks at every log', value: thorough, unit: 'ms' },
   ]
 }

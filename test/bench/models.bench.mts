@@ -13,7 +13,13 @@ import { CLI, median, timeProcess, type Figure } from './measure.mts'
 
 /** So large that nothing is compacted. */
 const WINDOW = 100_000_000
-const FORMATS = { 'Chat Completions': compatible, 'Anthropic': anthropic, 'OpenAI Responses': responses, 'Gemini': gemini, 'Ollama': ollama(WINDOW) }
+const FORMATS = {
+  'Chat Completions': compatible,
+  'Anthropic': anthropic,
+  'OpenAI Responses': responses,
+  'Gemini': gemini,
+  'Ollama': ollama(WINDOW),
+}
 const CASES = [
   { label: 'short answer', steps: 0, deltas: 8, rounds: 3 },
   { label: '200 steps', steps: 200, deltas: 8, rounds: 3 },
@@ -26,32 +32,52 @@ const SHORTEST_STEP_BYTES = 4000
 
 export async function measure(): Promise<Figure[]> {
   const figures: Figure[] = []
-  for (const [name, dialect] of Object.entries(FORMATS)) figures.push(...await measureFormat(name, dialect))
+  for (const [name, dialect] of Object.entries(FORMATS)) figures.push(...(await measureFormat(name, dialect)))
   return figures
 }
 
 async function measureFormat(name: string, dialect: Dialect): Promise<Figure[]> {
   const { provider, model } = dialect
-  const encode = (reply: Reply, id: number) => Buffer.from(dialect.events({ reply, id: String(id), sign: () => 'signed' }).flat().map(dialect.frame ?? frame).join(''))
+  const encode = (reply: Reply, id: number) =>
+    Buffer.from(
+      dialect
+        .events({ reply, id: String(id), sign: () => 'signed' })
+        .flat()
+        .map(dialect.frame ?? frame)
+        .join(''),
+    )
   let script: Buffer[] = []
   const server = createServer({ noDelay: true }, async (request, response) => {
     await once(request.resume(), 'end')
     if (!dialect.path.test(request.url)) response.end(JSON.stringify(dialect.other(request.url.split('?')[0], {})))
-    else response.end(Number(request.headers['content-length']) < SHORTEST_STEP_BYTES ? encode({ text: 'A title' }, 0) : script.shift())
+    else
+      response.end(
+        Number(request.headers['content-length']) < SHORTEST_STEP_BYTES
+          ? encode({ text: 'A title' }, 0)
+          : script.shift(),
+      )
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const scratch = makeScratch(sourceFiles(2000))
-  writeFiles(scratch.home, { 'models.yaml': JSON.stringify({ providers: { [provider]: { models: { [model]: { contextWindow: WINDOW } } } } }) })
+  writeFiles(scratch.home, {
+    'models.yaml': JSON.stringify({ providers: { [provider]: { models: { [model]: { contextWindow: WINDOW } } } } }),
+  })
   const env = { ...scratch.env, ...dialect.env(`http://127.0.0.1:${server.address().port}`) }
   const figures: Figure[] = []
   try {
     for (const { label, steps, deltas, rounds } of CASES) {
-      const reads = Array.from({ length: steps }, (_, n): Reply => ({ calls: [['read', { file_path: `file-${n}.txt` }]] }))
-      const replies = [...reads, { text: Array.from({ length: deltas }, (_, n) => `word${n % 97} `).join('') }].map(encode)
+      const reads = Array.from({ length: steps }, (_, n): Reply => ({
+        calls: [['read', { file_path: `file-${n}.txt` }]],
+      }))
+      const replies = [...reads, { text: Array.from({ length: deltas }, (_, n) => `word${n % 97} `).join('') }].map(
+        encode,
+      )
       const cpu = []
       for (let round = 0; round < rounds; round++) {
         script = [...replies]
-        cpu.push((await timeProcess([...CLI, '--model', `${provider}/${model}`, 'Go'], { cwd: scratch.workspace, env })).cpuMs)
+        cpu.push(
+          (await timeProcess([...CLI, '--model', `${provider}/${model}`, 'Go'], { cwd: scratch.workspace, env })).cpuMs,
+        )
         if (script.length) throw new Error('The run did not follow its script.')
       }
       figures.push({ label: `${name}, ${label}: CPU`, value: median(cpu), unit: 'ms' })

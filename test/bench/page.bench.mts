@@ -12,7 +12,10 @@ const RUNS = 3
 const WORDS_A_REPLY = 60
 
 async function withTurns(turns: number) {
-  const bench = await openWorkbench({ prepare: ({ home, workspace }) => writeLog(join(home, 'sessions'), 'long', workspace, turns * (WORDS_A_REPLY + 8), WORDS_A_REPLY) })
+  const bench = await openWorkbench({
+    prepare: ({ home, workspace }) =>
+      writeLog(join(home, 'sessions'), 'long', workspace, turns * (WORDS_A_REPLY + 8), WORDS_A_REPLY),
+  })
   const [ui, lastPrompt] = [drivePanel(bench), `Task ${turns}`]
   const samples: Record<string, number[]> = {}
   try {

@@ -21,8 +21,13 @@ hostTest('set up', async () => {
   writeProject(roots()[0], ctx.app.home, textsOf(ctx.app.installDir), scale)
   rig = await openRig(ctx, model, scale)
   writeTypeScript(rig)
-  const commands = vscode.extensions.getExtension('reins.reins').packageJSON.contributes.commands.map(({ command }) => command)
-  assertCovered([...commands, ...ctx.tools.list(rig.agent).map(({ name }) => name)], namesIn({ ...TOOLS, ...CASES, ...PAGE_CASES }))
+  const commands = vscode.extensions
+    .getExtension('reins.reins')
+    .packageJSON.contributes.commands.map(({ command }) => command)
+  assertCovered(
+    [...commands, ...ctx.tools.list(rig.agent).map(({ name }) => name)],
+    namesIn({ ...TOOLS, ...CASES, ...PAGE_CASES }),
+  )
 })
 
 for (const [label, body] of Object.entries(CASES)) {

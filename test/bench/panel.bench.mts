@@ -22,8 +22,9 @@ const ENDLESS_LIST = '- an item with `code` and **bold** words in it\n'
 function torrent(repeated: string, last: string): Reply {
   const words = repeated.split(/(?<=\s)/)
   return {
-    raw: async (response) => {
-      const send = (delta: object, finish_reason?: string) => response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`)
+    raw: async response => {
+      const send = (delta: object, finish_reason?: string) =>
+        response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`)
       response.writeHead(200, { 'content-type': 'text/event-stream' })
       for (let sent = 0, start = performance.now(); sent < DELTAS; await setTimeout(1)) {
         while (sent < Math.min(DELTAS, performance.now() - start)) send({ content: words[sent++ % words.length] })
@@ -36,7 +37,10 @@ function torrent(repeated: string, last: string): Reply {
 
 export async function measure(): Promise<Figure[]> {
   await setup()
-  const bench = await openWorkbench({ prepare: ({ home, workspace }) => writeLog(join(home, 'sessions'), 'long', workspace, TURNS * (WORDS_A_REPLY + 8), WORDS_A_REPLY) })
+  const bench = await openWorkbench({
+    prepare: ({ home, workspace }) =>
+      writeLog(join(home, 'sessions'), 'long', workspace, TURNS * (WORDS_A_REPLY + 8), WORDS_A_REPLY),
+  })
   const ui = drivePanel(bench)
   const browser = bench.page.context().browser()!
   const devtools = await bench.page.context().newCDPSession(bench.page)
@@ -58,10 +62,19 @@ export async function measure(): Promise<Figure[]> {
       const listening = 'bytes' in window
       const seen = Object.assign(window, { bytes: 0, longest: 0, keys: [] as number[] })
       if (listening) return
-      addEventListener('message', ({ data }) => { if (data.type === 'changes') seen.bytes += JSON.stringify(data).length })
+      addEventListener('message', ({ data }) => {
+        if (data.type === 'changes') seen.bytes += JSON.stringify(data).length
+      })
       // A task under 50 ms is not reported.
-      new PerformanceObserver((list) => { for (const { name, duration } of list.getEntries()) if (name === 'self') seen.longest = Math.max(seen.longest, duration) }).observe({ type: 'longtask' })
-      addEventListener('keydown', ({ timeStamp }) => requestAnimationFrame(() => seen.keys.push(performance.now() - timeStamp)), true)
+      new PerformanceObserver(list => {
+        for (const { name, duration } of list.getEntries())
+          if (name === 'self') seen.longest = Math.max(seen.longest, duration)
+      }).observe({ type: 'longtask' })
+      addEventListener(
+        'keydown',
+        ({ timeStamp }) => requestAnimationFrame(() => seen.keys.push(performance.now() - timeStamp)),
+        true,
+      )
     })
     bench.model.play([torrent(repeated, last)])
     await browser.startTracing(bench.page, { categories: ['disabled-by-default-devtools.timeline'] })
@@ -71,9 +84,19 @@ export async function measure(): Promise<Figure[]> {
     await setTimeout(2500)
     await ui.see(last)
     const { traceEvents } = JSON.parse(String(await browser.stopTracing()))
-    const busiest = traceEvents.reduce((most: number, { name, tdur = 0 }) => (name === 'RunTask' ? Math.max(most, tdur / 1000) : most), 0)
+    const busiest = traceEvents.reduce(
+      (most: number, { name, tdur = 0 }) => (name === 'RunTask' ? Math.max(most, tdur / 1000) : most),
+      0,
+    )
     await ui.box.fill('')
-    return { busiest, ...await ui.log.evaluate(() => ({ bytes: window.bytes as number, longest: window.longest as number, keys: window.keys as number[] })) }
+    return {
+      busiest,
+      ...(await ui.log.evaluate(() => ({
+        bytes: window.bytes as number,
+        longest: window.longest as number,
+        keys: window.keys as number[],
+      }))),
+    }
   }
 
   try {
@@ -89,7 +112,7 @@ export async function measure(): Promise<Figure[]> {
     const { opened, shownAt } = await shownMs()
     await setTimeout(1000)
     const elements = await ui.panel.locator('*').count()
-    const heap = await heapMb() - heapBefore
+    const heap = (await heapMb()) - heapBefore
     const long = await stream('The long end.')
     const list = await stream('The end of the list.', ENDLESS_LIST)
     return [
@@ -97,12 +120,32 @@ export async function measure(): Promise<Figure[]> {
       { label: '10,000 stored messages: click in the tree to last turn drawn', value: shownAt - clickedAt, unit: 'ms' },
       { label: '10,000 messages: elements', value: elements, unit: '', goal: 2500 },
       { label: '10,000 messages: heap that the panel adds', value: heap, unit: 'MB', goal: 100 },
-      { label: '1,000 deltas a second: longest task (0 if none reached 50 ms)', value: Math.max(short.longest, long.longest, list.longest), unit: 'ms', goal: 50 },
-      { label: '1,000 deltas a second: most CPU time in a task, mixed Markdown', value: Math.max(short.busiest, long.busiest), unit: 'ms', goal: 50 },
-      { label: '1,000 deltas a second: most CPU time in a task, one list of 500 items', value: list.busiest, unit: 'ms', goal: 50 },
+      {
+        label: '1,000 deltas a second: longest task (0 if none reached 50 ms)',
+        value: Math.max(short.longest, long.longest, list.longest),
+        unit: 'ms',
+        goal: 50,
+      },
+      {
+        label: '1,000 deltas a second: most CPU time in a task, mixed Markdown',
+        value: Math.max(short.busiest, long.busiest),
+        unit: 'ms',
+        goal: 50,
+      },
+      {
+        label: '1,000 deltas a second: most CPU time in a task, one list of 500 items',
+        value: list.busiest,
+        unit: 'ms',
+        goal: 50,
+      },
       { label: '1,000 deltas a second: key to next frame, median', value: median(long.keys), unit: 'ms', goal: 33 },
       { label: 'Posted for each delta, new session', value: short.bytes / DELTAS, unit: 'B' },
-      { label: 'Posted for each delta, after 10,000 messages', value: long.bytes / DELTAS, unit: 'B', goal: 1.1 * short.bytes / DELTAS },
+      {
+        label: 'Posted for each delta, after 10,000 messages',
+        value: long.bytes / DELTAS,
+        unit: 'B',
+        goal: (1.1 * short.bytes) / DELTAS,
+      },
       { label: 'First script', value: statSync(join(DIST, 'webview', 'main.js')).size / 1000, unit: 'KB', goal: 200 },
     ]
   } finally {

@@ -6,11 +6,21 @@ import { makeScratch, writeFiles, type Files } from '../support/scratch.ts'
 import { CLI, median, timeProcess, type Figure } from './measure.mts'
 
 const ROUNDS = 7
-const skills = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`skills/s${at}/SKILL.md`, `---\nname: s${at}\ndescription: Skill ${at}.\n---\n${'A step.\n'.repeat(200)}`]))
+const skills = (count: number) =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, at) => [
+      `skills/s${at}/SKILL.md`,
+      `---\nname: s${at}\ndescription: Skill ${at}.\n---\n${'A step.\n'.repeat(200)}`,
+    ]),
+  )
 const HOMES: Record<string, Files> = {
   'nothing configured': {},
   'a patch file': { 'cordis.patch.yml': '- {id: spill-policy, config: {maxInlineBytes: 20000}}' },
-  'a TypeScript plugin': { 'cordis.patch.yml': JSON.stringify([{ insert: [{ id: 'mine', name: join(ROOT, 'docs', 'examples', 'first-tool', 'word-count.ts') }] }]) },
+  'a TypeScript plugin': {
+    'cordis.patch.yml': JSON.stringify([
+      { insert: [{ id: 'mine', name: join(ROOT, 'docs', 'examples', 'first-tool', 'word-count.ts') }] },
+    ]),
+  },
   '30 skills': skills(30),
   '300 skills': skills(300),
 }
@@ -27,7 +37,10 @@ export async function measure(): Promise<Figure[]> {
     writeFiles(scratch.home, files)
     const times: number[] = []
     for (let round = 0; round <= ROUNDS; round++) {
-      const { startedAt } = await timeProcess([...CLI, 'Hello.'], { cwd: scratch.workspace, env: { ...scratch.env, ...model.env } })
+      const { startedAt } = await timeProcess([...CLI, 'Hello.'], {
+        cwd: scratch.workspace,
+        env: { ...scratch.env, ...model.env },
+      })
       if (round) times.push(askedAt - startedAt)
     }
     scratch.remove()

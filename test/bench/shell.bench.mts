@@ -9,7 +9,13 @@ const STEPS = 80
 
 function project(count: number): Files {
   const sources = Array.from({ length: count }, (_, at) => [`src/part${at % 20}/folder${at % 1000}/file${at}.ts`, ''])
-  return { '.env': 'A=1', '.vscode/settings.json': '{}', '.git/config': '', '.git/hooks/a.sample': '', ...Object.fromEntries(sources) }
+  return {
+    '.env': 'A=1',
+    '.vscode/settings.json': '{}',
+    '.git/config': '',
+    '.git/hooks/a.sample': '',
+    ...Object.fromEntries(sources),
+  }
 }
 
 async function run(files: Files, replies: Reply[], preset: string) {
@@ -19,9 +25,13 @@ async function run(files: Files, replies: Reply[], preset: string) {
   const patch = join(scratch.dir, 'patch.yml')
   writeFileSync(patch, '- {id: file-history, disabled: true}\n')
   try {
-    const { rssMb } = await timeProcess([...CLI, '--patch', patch, '--permission', preset, 'Run.'], { cwd: scratch.workspace, env: { ...scratch.env, ...model.env } })
+    const { rssMb } = await timeProcess([...CLI, '--patch', patch, '--permission', preset, 'Run.'], {
+      cwd: scratch.workspace,
+      env: { ...scratch.env, ...model.env },
+    })
     const results = model.requests.at(-1)?.messages.filter(({ role }) => role === 'tool') ?? []
-    if (results.length !== replies.length || results.some(({ content }) => !content.includes('[Exit code 0.]'))) throw new Error(`A command failed: ${results[0]?.content}`)
+    if (results.length !== replies.length || results.some(({ content }) => !content.includes('[Exit code 0.]')))
+      throw new Error(`A command failed: ${results[0]?.content}`)
     return { rssMb, steps: arrivals.slice(1).map((time, at) => time - arrivals[at]) }
   } finally {
     await model.close()
@@ -40,6 +50,14 @@ export async function measure(): Promise<Figure[]> {
       { label: `a session's first sandboxed step, ${count} files`, value: steps[0], unit: 'ms' },
     )
   }
-  const flood = await run({}, [calls('bash', { command: 'yes 0123456789abcde | head -c 1000000000' })], 'workspace-write')
-  return [...figures, { label: '1 GB of output', value: flood.steps[0], unit: 'ms' }, { label: '1 GB of output, peak memory', value: flood.rssMb, unit: 'MB' }]
+  const flood = await run(
+    {},
+    [calls('bash', { command: 'yes 0123456789abcde | head -c 1000000000' })],
+    'workspace-write',
+  )
+  return [
+    ...figures,
+    { label: '1 GB of output', value: flood.steps[0], unit: 'ms' },
+    { label: '1 GB of output, peak memory', value: flood.rssMb, unit: 'MB' },
+  ]
 }

@@ -13,19 +13,31 @@ export async function measure(): Promise<Figure[]> {
     for (let round = 0; round < rounds; round++) {
       const before = model.calls
       model.seen.firstAt = 0
-      const sample = await timeProcess([...CLI, ...args], { cwd: scratch.workspace, env: { ...scratch.env, ...model.env } })
-      if (model.calls - before !== calls + 1 || !sample.stdout.includes('FINISHED')) throw new Error('The run did not follow its script.')
+      const sample = await timeProcess([...CLI, ...args], {
+        cwd: scratch.workspace,
+        env: { ...scratch.env, ...model.env },
+      })
+      if (model.calls - before !== calls + 1 || !sample.stdout.includes('FINISHED'))
+        throw new Error('The run did not follow its script.')
       samples.push({ ...sample, startMs: model.seen.firstAt - sample.startedAt })
     }
     return key => median(samples.map(sample => sample[key]))
   }
-  const whole = (label, of) => figures.push(
-    { label: `${label}: wall`, value: of('wallMs'), unit: 'ms' }, { label: `${label}: CPU`, value: of('cpuMs'), unit: 'ms' }, { label: `${label}: memory`, value: of('rssMb'), unit: 'MB' })
+  const whole = (label, of) =>
+    figures.push(
+      { label: `${label}: wall`, value: of('wallMs'), unit: 'ms' },
+      { label: `${label}: CPU`, value: of('cpuMs'), unit: 'ms' },
+      { label: `${label}: memory`, value: of('rssMb'), unit: 'MB' },
+    )
   try {
     figures.push({ label: 'start to first request', value: (await time(9, 0, 'reads=0'))('startMs'), unit: 'ms' })
     for (const steps of [200, 2000]) {
       whole(`${steps} steps`, await time(3, steps, `reads=${steps}`))
-      figures.push({ label: `resume after ${steps} steps, to first request`, value: (await time(5, 0, '--continue', 'reads=0'))('startMs'), unit: 'ms' })
+      figures.push({
+        label: `resume after ${steps} steps, to first request`,
+        value: (await time(5, 0, '--continue', 'reads=0'))('startMs'),
+        unit: 'ms',
+      })
     }
     for (const deltas of [10_000, 100_000]) {
       model.answer(deltas)

@@ -11,5 +11,5 @@ export function bootWithHome(home: Files, options: AppOptions = {}) {
 }
 
 /** The source of a plugin that registers one tool, which answers with the value of the expression. */
-export const toolPlugin = (name: string, answer = '\'ok\'') => `export const inject = ['tools']
+export const toolPlugin = (name: string, answer = "'ok'") => `export const inject = ['tools']
 export function apply(ctx, config) { ctx.tools.register({ name: '${name}', description: 'A test tool.', parameters: { type: 'object' }, execute: () => ${answer} }) }`

@@ -10,7 +10,12 @@ import { toolPlugin } from './home.ts'
 const MINE = '- insert: [{id: mine, name: ./mine.js}]\n'
 
 async function setUp() {
-  const { ctx: { app }, scratch, model, dispose } = await bootApp()
+  const {
+    ctx: { app },
+    scratch,
+    model,
+    dispose,
+  } = await bootApp()
   await dispose()
   const options = { app, bundles: [base], log: () => {} }
   const booted = await boot(options)
@@ -31,7 +36,9 @@ test('only the rows that changed restart, and a bad edit leaves the last good tr
   expect([await change({ 'mine.js': toolPlugin('mine', '2') }), answer()]).toEqual([['mine'], 2])
 
   await expect(change({ 'cordis.patch.yml': '- {id: mine' })).rejects.toMatchObject({ place: { line: 1 } })
-  await expect(change({ 'mine.js': toolPlugin('read'), 'cordis.patch.yml': `${MINE}- {id: tool-todo, disabled: true}` })).rejects.toThrow(/"mine" .* already registered/)
+  await expect(
+    change({ 'mine.js': toolPlugin('read'), 'cordis.patch.yml': `${MINE}- {id: tool-todo, disabled: true}` }),
+  ).rejects.toThrow(/"mine" .* already registered/)
   expect([answer(), ctx.tools.get('todo_write')?.name, ctx.agents.get(agent.id)]).toEqual([2, 'todo_write', agent])
 
   await change({ 'cordis.patch.yml': '[]' })
@@ -58,5 +65,9 @@ test('a change waits for the running turn, and a session outlives the restart of
   await expect(change({ 'cordis.patch.yml': '- {id: tools, disabled: true}' })).rejects.toThrow(/needs tools/)
   await send('Third.')
   const { session } = await ctx.sessionPersistence.inspect(first.id)
-  expect(session.ofType('turn/end').map(({ data }) => data.reason.kind)).toEqual(['completed', 'completed', 'completed'])
+  expect(session.ofType('turn/end').map(({ data }) => data.reason.kind)).toEqual([
+    'completed',
+    'completed',
+    'completed',
+  ])
 })

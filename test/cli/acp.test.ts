@@ -24,10 +24,21 @@ async function connect(cli, ...args: string[]) {
   const hello = await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION })
   const of = kind => updates.filter(({ sessionUpdate }) => sessionUpdate === kind)
   return {
-    served, agent, hello, updates, asked, choices, of,
-    text: (kind = 'agent_message_chunk') => of(kind).map(({ content }) => content.text).join(''),
-    start: async (cwd = cli.workspace, mcpServers = []) => (await agent.request('session/new', { cwd, mcpServers })).sessionId,
-    prompt: async (sessionId, text, ...more) => (await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }, ...more] })).stopReason,
+    served,
+    agent,
+    hello,
+    updates,
+    asked,
+    choices,
+    of,
+    text: (kind = 'agent_message_chunk') =>
+      of(kind)
+        .map(({ content }) => content.text)
+        .join(''),
+    start: async (cwd = cli.workspace, mcpServers = []) =>
+      (await agent.request('session/new', { cwd, mcpServers })).sessionId,
+    prompt: async (sessionId, text, ...more) =>
+      (await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }, ...more] })).stopReason,
   }
 }
 
@@ -47,26 +58,42 @@ test('a turn streams with its calls and diffs, and a new process lists, loads an
   const first = await connect(cli)
   expect(first.hello).toMatchObject({ protocolVersion: 1, agentCapabilities: { loadSession: true } })
   const sessionId = await first.start()
-  const stopped = first.prompt(sessionId, 'Change', { type: 'resource', resource: { uri: pathToFileURL(path).href, text: 'the selection' } })
+  const stopped = first.prompt(sessionId, 'Change', {
+    type: 'resource',
+    resource: { uri: pathToFileURL(path).href, text: 'the selection' },
+  })
   await expect.poll(first.text).toBe('It is done now.')
   finish.resolve()
   expect(await stopped).toBe('end_turn')
   expect(readFileSync(path, 'utf8')).toBe('two\n```\n')
   expect(cli.model.bodies[0]).toContain('the selection')
-  expect(first.of('available_commands_update')[0].availableCommands).toContainEqual(expect.objectContaining({ name: 'feedback' }))
+  expect(first.of('available_commands_update')[0].availableCommands).toContainEqual(
+    expect.objectContaining({ name: 'feedback' }),
+  )
   expect(first.of('usage_update')).not.toEqual([])
   first.served.child.stdin.end()
   expect([await first.served.exited, first.served.stderr]).toEqual([0, ''])
 
   const second = await connect(cli)
-  expect((await second.agent.request('session/list', { cwd: cli.workspace })).sessions).toMatchObject([{ sessionId, cwd: cli.workspace }])
-  await expect(second.agent.request('session/load', { sessionId, cwd: cli.scratch.userHome, mcpServers: [] })).rejects.toThrow(`belongs to ${cli.workspace}`)
+  expect((await second.agent.request('session/list', { cwd: cli.workspace })).sessions).toMatchObject([
+    { sessionId, cwd: cli.workspace },
+  ])
+  await expect(
+    second.agent.request('session/load', { sessionId, cwd: cli.scratch.userHome, mcpServers: [] }),
+  ).rejects.toThrow(`belongs to ${cli.workspace}`)
   await second.agent.request('session/load', { sessionId, cwd: cli.workspace, mcpServers: [] })
   expect(second.text('user_message_chunk')).toBe(`Change @${path} `)
   for (const { of, text } of [first, second]) {
     expect([text('agent_thought_chunk'), text()]).toEqual(['Look first.', 'It is done now.'])
-    expect(of('tool_call').slice(0, 2)).toMatchObject([{ kind: 'read', title: 'Read a.txt', locations: [{ path }] }, { kind: 'edit', title: 'Edit a.txt' }])
-    expect(of('tool_call_update').filter(({ status }) => status === 'completed').slice(0, 2)).toMatchObject([
+    expect(of('tool_call').slice(0, 2)).toMatchObject([
+      { kind: 'read', title: 'Read a.txt', locations: [{ path }] },
+      { kind: 'edit', title: 'Edit a.txt' },
+    ])
+    expect(
+      of('tool_call_update')
+        .filter(({ status }) => status === 'completed')
+        .slice(0, 2),
+    ).toMatchObject([
       { content: [{ content: { text: expect.stringMatching(/^````\n.*one.*\n````$/s) } }] },
       { content: [{ type: 'diff', path, oldText: 'one\n```', newText: 'two\n```' }] },
     ])
@@ -83,16 +110,40 @@ test('each session has only the folder that the client names, and asks for more'
   const acp = await connect(cli)
   const [one, two] = [await acp.start(), await acp.start(other)]
   const write = file_path => calls('write', { file_path, content: 'new' })
-  for (const [sessionId, own, foreign] of [[one, cli.workspace, other], [two, other, cli.workspace]]) {
+  for (const [sessionId, own, foreign] of [
+    [one, cli.workspace, other],
+    [two, other, cli.workspace],
+  ]) {
     cli.model.play([write('own.txt'), write(join(foreign, 'foreign.txt')), write('../start.txt'), says('Done.')])
     acp.choices.push('deny', 'no such option')
     await acp.prompt(sessionId, 'Write.')
-    expect([join(own, 'own.txt'), join(foreign, 'foreign.txt'), join(own, '../start.txt')].map(existsSync)).toEqual([true, false, false])
+    expect([join(own, 'own.txt'), join(foreign, 'foreign.txt'), join(own, '../start.txt')].map(existsSync)).toEqual([
+      true,
+      false,
+      false,
+    ])
   }
-  expect(acp.asked[0]).toMatchObject({ sessionId: one, toolCall: { toolCallId: 'call_2', content: [{ type: 'content' }, { type: 'diff', path: join(other, 'foreign.txt'), newText: 'new' }] } })
-  expect(acp.asked[0].options.map(({ kind }) => kind)).toEqual(['allow_once', 'allow_always', 'allow_always', 'reject_once'])
+  expect(acp.asked[0]).toMatchObject({
+    sessionId: one,
+    toolCall: {
+      toolCallId: 'call_2',
+      content: [{ type: 'content' }, { type: 'diff', path: join(other, 'foreign.txt'), newText: 'new' }],
+    },
+  })
+  expect(acp.asked[0].options.map(({ kind }) => kind)).toEqual([
+    'allow_once',
+    'allow_always',
+    'allow_always',
+    'reject_once',
+  ])
 
-  cli.model.play([write('../start.txt'), write('../start.txt'), calls('subagent', { description: 'Help', prompt: 'Help.' }), says('Helped.'), says('Done.')])
+  cli.model.play([
+    write('../start.txt'),
+    write('../start.txt'),
+    calls('subagent', { description: 'Help', prompt: 'Help.' }),
+    says('Helped.'),
+    says('Done.'),
+  ])
   acp.choices.push('session')
   await acp.prompt(one, 'Write.')
   expect([acp.asked.length, existsSync(join(cli.scratch.dir, 'start.txt'))]).toEqual([5, true])
@@ -100,7 +151,9 @@ test('each session has only the folder that the client names, and asks for more'
 })
 
 test('cancel ends a reply, an open request for permission and a prompt that has barely begun', async () => {
-  const cli = await setUpCli({ model: [says('Half ', { hold: FOREVER }), calls('write', { file_path: 'a.txt', content: '' })] })
+  const cli = await setUpCli({
+    model: [says('Half ', { hold: FOREVER }), calls('write', { file_path: 'a.txt', content: '' })],
+  })
   const acp = await connect(cli, '--permission', 'read-only')
   const sessionId = await acp.start()
   acp.choices.push(FOREVER)
@@ -122,16 +175,33 @@ test('cancel ends a reply, an open request for permission and a prompt that has 
 })
 
 test('modes, plans, commands and errors', async () => {
-  const cli = await setUpCli({ model: [calls('exit_plan_mode', { plan: '1. Do it' }), says('On it.'), fails(401, 'Wrong key'), says('Cut', { finish: 'length' })] })
+  const cli = await setUpCli({
+    model: [
+      calls('exit_plan_mode', { plan: '1. Do it' }),
+      says('On it.'),
+      fails(401, 'Wrong key'),
+      says('Cut', { finish: 'length' }),
+    ],
+  })
   const acp = await connect(cli)
-  await expect(acp.start('project')).rejects.toMatchObject({ code: -32602, message: expect.stringContaining('absolute path') })
-  await expect(acp.agent.request('session/load', { sessionId: 'none', cwd: cli.workspace, mcpServers: [] })).rejects.toThrow('none')
+  await expect(acp.start('project')).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining('absolute path'),
+  })
+  await expect(
+    acp.agent.request('session/load', { sessionId: 'none', cwd: cli.workspace, mcpServers: [] }),
+  ).rejects.toThrow('none')
   const sessionId = await acp.start()
   await acp.agent.request('session/set_mode', { sessionId, modeId: 'plan' })
   acp.choices.push('Approve')
   await acp.prompt(sessionId, 'Plan.')
   expect(acp.asked[0].toolCall.content).toMatchObject([{ content: { text: '1. Do it' } }])
-  expect(acp.of('current_mode_update').map(({ currentModeId }) => currentModeId).slice(-2)).toEqual(['plan', 'workspace-write'])
+  expect(
+    acp
+      .of('current_mode_update')
+      .map(({ currentModeId }) => currentModeId)
+      .slice(-2),
+  ).toEqual(['plan', 'workspace-write'])
   expect(await acp.prompt(sessionId, '/feedback fine')).toBe('end_turn')
   expect(acp.text()).toContain('sent nowhere')
   await expect(acp.prompt(sessionId, 'Fail.')).rejects.toThrow('Wrong key')
@@ -144,11 +214,18 @@ test('modes, plans, commands and errors', async () => {
 test('a plugin that prints, a reload and a signal in mid-turn harm neither the stream nor the session', async () => {
   const cli = await setUpCli({ model: [says('One.'), says('Unfinished ', { hold: FOREVER })] })
   const rows = '- insert: [{id: noisy, name: ./noisy.mjs}]\n'
-  writeFiles(cli.scratch.dir, { 'noisy.mjs': 'export function apply(ctx) { console.log("mounted"); ctx.on("agent/status", () => console.log("noise")) }', 'patch.yml': rows })
+  writeFiles(cli.scratch.dir, {
+    'noisy.mjs':
+      'export function apply(ctx) { console.log("mounted"); ctx.on("agent/status", () => console.log("noise")) }',
+    'patch.yml': rows,
+  })
   const acp = await connect(cli, '--patch', 'patch.yml')
   const sessionId = await acp.start()
   await acp.prompt(sessionId, 'Go.')
-  writeFiles(cli.scratch.dir, { 'again.mjs': 'export function apply() { console.log("reloaded") }', 'patch.yml': `${rows}- insert: [{id: again, name: ./again.mjs}]\n` })
+  writeFiles(cli.scratch.dir, {
+    'again.mjs': 'export function apply() { console.log("reloaded") }',
+    'patch.yml': `${rows}- insert: [{id: again, name: ./again.mjs}]\n`,
+  })
   await expect.poll(() => acp.served.stderr).toMatch(/mounted.*noise.*reloaded/s)
   acp.prompt(sessionId, 'Go on.').catch(() => {})
   await expect.poll(acp.text).toContain('Unfinished')
@@ -158,16 +235,31 @@ test('a plugin that prints, a reload and a signal in mid-turn harm neither the s
 })
 
 test('the MCP servers that the client names serve that session alone, after approval', async () => {
-  const cli = await setUpCli({ model: () => (cli.model.requests.length % 2 ? calls('mcp__extra__get-env', {}) : says('Done.')) })
+  const cli = await setUpCli({
+    model: () => (cli.model.requests.length % 2 ? calls('mcp__extra__get-env', {}) : says('Done.')),
+  })
   const acp = await connect(cli)
   const program = join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')
   acp.choices.push('once')
-  await acp.prompt(await acp.start(cli.workspace, [{ name: 'extra', command: process.execPath, args: [program, 'stdio'], env: [{ name: 'GREETING', value: 'from the editor' }] }]), 'Go.')
+  await acp.prompt(
+    await acp.start(cli.workspace, [
+      {
+        name: 'extra',
+        command: process.execPath,
+        args: [program, 'stdio'],
+        env: [{ name: 'GREETING', value: 'from the editor' }],
+      },
+    ]),
+    'Go.',
+  )
   await acp.prompt(await acp.start(), 'Go.')
   expect(acp.asked).toHaveLength(1)
   expect(cli.model.bodies[1]).toContain('from the editor')
   expect(acp.of('tool_call_update').at(-1).status).toBe('failed')
-  await acp.prompt(await acp.start(cli.workspace, [{ name: 'lost', command: 'no-such-program', args: [], env: [] }]), '/mcp')
+  await acp.prompt(
+    await acp.start(cli.workspace, [{ name: 'lost', command: 'no-such-program', args: [], env: [] }]),
+    '/mcp',
+  )
   expect(acp.text()).toMatch(/lost: failed \(this session\)\n.*was not found/)
   acp.served.child.stdin.end()
   expect(await acp.served.exited).toBe(0)
@@ -188,7 +280,10 @@ test('each folder has its own declared servers, which follow its files and stop 
     const { content } = cli.model.requests.at(-1).messages.findLast(({ role }) => role === 'tool')
     return content.startsWith('{') ? JSON.parse(content) : content
   }
-  expect([await ask(one, 'db'), await ask(one, 'own')]).toMatchObject([{ args: ['first'] }, { cwd: cli.workspace, args: [cli.workspace] }])
+  expect([await ask(one, 'db'), await ask(one, 'own')]).toMatchObject([
+    { args: ['first'] },
+    { cwd: cli.workspace, args: [cli.workspace] },
+  ])
   const second = await ask(two, 'db')
   expect([second, await ask(two, 'own')]).toMatchObject([{ args: ['second'] }, { cwd: other, args: [other] }])
   expect(await ask(two, 'secret')).toContain('There is no tool')
@@ -196,9 +291,16 @@ test('each folder has its own declared servers, which follow its files and stop 
   await acp.prompt(two, '/preset explore')
   expect(await ask(two, 'db')).toContain('There is no tool')
   await acp.agent.request('session/close', { sessionId: two })
-  cli.model.play([calls('subagent', { description: 'Ask', prompt: 'Ask.' }), calls('mcp__db__facts', {}), says('Asked.'), says('Done.')])
+  cli.model.play([
+    calls('subagent', { description: 'Ask', prompt: 'Ask.' }),
+    calls('mcp__db__facts', {}),
+    says('Asked.'),
+    says('Done.'),
+  ])
   await acp.prompt(three, 'Delegate.')
-  expect(JSON.parse(cli.model.requests.at(-2).messages.findLast(({ role }) => role === 'tool').content).pid).toBe(second.pid)
+  expect(JSON.parse(cli.model.requests.at(-2).messages.findLast(({ role }) => role === 'tool').content).pid).toBe(
+    second.pid,
+  )
   await acp.agent.request('session/close', { sessionId: three })
   await expect.poll(() => isAlive(second.pid)).toBe(false)
 

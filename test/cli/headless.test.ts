@@ -10,13 +10,18 @@ test('a task searches, reads, edits and runs a command, with the answer alone on
   const cli = await setUpCli({
     files: { 'src/a.js': 'console.log(1 + 1)\n' },
     model: [
-      calls('grep', { pattern: 'console' }, { text: 'Looking \x1b]0;title\x07first.' }), calls('read', { file_path: 'src/a.js' }),
-      calls('edit', { file_path: 'src/a.js', old_string: '1 + 1', new_string: '6 * 7' }), calls('bash', { command: 'node src/a.js' }), says('It prints 42.'),
+      calls('grep', { pattern: 'console' }, { text: 'Looking \x1b]0;title\x07first.' }),
+      calls('read', { file_path: 'src/a.js' }),
+      calls('edit', { file_path: 'src/a.js', old_string: '1 + 1', new_string: '6 * 7' }),
+      calls('bash', { command: 'node src/a.js' }),
+      says('It prints 42.'),
     ],
   })
   const { code, stdout, stderr } = await cli.run(['--permission', 'danger-full-access', 'Make it 42'])
   expect({ code, stdout }).toEqual({ code: 0, stdout: 'It prints 42.\n' })
-  expect(stderr).toMatch(/^Looking first\.\n• Search console\n• Read src\/a.js\n• Edit src\/a.js\n• Run node src\/a.js\n\d+ tokens in/)
+  expect(stderr).toMatch(
+    /^Looking first\.\n• Search console\n• Read src\/a.js\n• Edit src\/a.js\n• Run node src\/a.js\n\d+ tokens in/,
+  )
   expect(cli.model.requests[1].messages.at(-1).content).toContain('src/a.js')
   expect(cli.model.requests[4].messages.findLast(({ role }) => role === 'tool').content).toMatch(/^42/)
 })
@@ -24,13 +29,21 @@ test('a task searches, reads, edits and runs a command, with the answer alone on
 test('the fixed prompt stays under 10,000 bytes', async () => {
   const cli = await setUpCli({ model: [says('Hi.')] })
   await cli.run(['Hi'])
-  const [{ messages: [system], tools }] = cli.model.requests
+  const [
+    {
+      messages: [system],
+      tools,
+    },
+  ] = cli.model.requests
   expect(Buffer.byteLength(system.content + JSON.stringify(tools))).toBeLessThan(10_000)
 })
 
 test('piped input joins the task, --json prints the events, and --continue and --resume extend the request byte for byte', async () => {
   const cli = await setUpCli({ model: [says('One.'), says('Two.'), says('Three.')] })
-  const [header, ...events] = (await cli.run(['--json', 'Explain'], { input: 'a diff\n' })).stdout.trim().split('\n').map(line => JSON.parse(line))
+  const [header, ...events] = (await cli.run(['--json', 'Explain'], { input: 'a diff\n' })).stdout
+    .trim()
+    .split('\n')
+    .map(line => JSON.parse(line))
   expect(events.map(({ seq }) => seq)).toEqual([...events.keys()])
   expect(events.find(({ type }) => type === 'turn/end').data.reason).toEqual({ kind: 'completed' })
   expect(cli.model.requests[0].messages[1].content).toBe('Explain\n\na diff')
@@ -66,7 +79,9 @@ test('Ctrl+C stops the turn and saves what was said so far', async () => {
   const cli = await setUpCli({ model: [says('Half a reply', { hold: FOREVER }), says('Done.')] })
   const { child, done } = cli.start(['--json', 'Go'])
   let printed = ''
-  child.stdout.on('data', (data) => { printed += data })
+  child.stdout.on('data', data => {
+    printed += data
+  })
   await expect.poll(() => printed).toContain('reply')
   child.kill('SIGINT')
   expect(await done).toMatchObject({ code: 1, stderr: expect.stringContaining('The turn was stopped.') })
@@ -85,12 +100,18 @@ test('Ctrl+C while plugins are still getting ready keeps the task from starting'
       }))`,
     },
   })
-  expect(await cli.run(['--patch', 'slow.yml', 'Go'])).toEqual({ code: 1, stdout: '', stderr: 'reins: Stopped before the task began.\n' })
+  expect(await cli.run(['--patch', 'slow.yml', 'Go'])).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: 'reins: Stopped before the task began.\n',
+  })
   expect(cli.model.requests).toEqual([])
 })
 
 test('the turn goes on when nobody reads the progress any more', async () => {
-  const cli = await setUpCli({ model: [calls('glob', { pattern: '*' }), calls('glob', { pattern: '*.js' }), says('Done.')] })
+  const cli = await setUpCli({
+    model: [calls('glob', { pattern: '*' }), calls('glob', { pattern: '*.js' }), says('Done.')],
+  })
   const { child, done } = cli.start(['Go'])
   child.stderr.destroy()
   expect(await done).toMatchObject({ code: 0, stdout: 'Done.\n' })
@@ -105,21 +126,39 @@ test('the demo needs no key, and really fixes the sample and runs its tests', as
   const cli = await setUpCli()
   const { cwd, prompt } = await prepareDemo(ROOT, [cli.workspace])
   expect(cwd).not.toBe(cli.workspace)
-  const { code, stdout } = await cli.run(['--model', 'replay/demo', '--permission', 'danger-full-access', '--json', prompt], { cwd, env: { DEEPSEEK_API_KEY: undefined } })
+  const { code, stdout } = await cli.run(
+    ['--model', 'replay/demo', '--permission', 'danger-full-access', '--json', prompt],
+    { cwd, env: { DEEPSEEK_API_KEY: undefined } },
+  )
   expect(code).toBe(0)
-  expect(stdout.split('\n').filter(line => line.startsWith('{"type":"tool/result"')).at(-2)).toMatch(/pass 3.{0,12}fail 0/)
+  expect(
+    stdout
+      .split('\n')
+      .filter(line => line.startsWith('{"type":"tool/result"'))
+      .at(-2),
+  ).toMatch(/pass 3.{0,12}fail 0/)
   expect(readFileSync(join(cwd, 'src', 'cart.js'), 'utf8')).toContain('item.price * item.quantity')
 })
 
 test('progress tells a command that failed from one that passed', async () => {
-  const cli = await setUpCli({ model: [calls('bash', { command: 'exit 3' }), calls('bash', { command: 'true' }), says('One failed.')] })
-  expect((await cli.run(['--permission', 'danger-full-access', 'Try both'])).stderr).toMatch(/^• Run exit 3 \(exit 3\)\n• Run true\n/)
+  const cli = await setUpCli({
+    model: [calls('bash', { command: 'exit 3' }), calls('bash', { command: 'true' }), says('One failed.')],
+  })
+  expect((await cli.run(['--permission', 'danger-full-access', 'Try both'])).stderr).toMatch(
+    /^• Run exit 3 \(exit 3\)\n• Run true\n/,
+  )
 })
 
 test('/help lists the slash commands, and a mistyped one reaches no model, but a task may start with a path', async () => {
   const cli = await setUpCli({ files: { '.reins/commands/fix.md': 'Fix issue $1' }, model: [says('Cleared.')] })
-  expect(await cli.run(['/help'])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\/compact .*^\/fix\n {4}Fix issue/ms) })
-  expect(await cli.run(['/compat'])).toMatchObject({ code: 1, stderr: expect.stringContaining('There is no command /compat.') })
+  expect(await cli.run(['/help'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^\/compact .*^\/fix\n {4}Fix issue/ms),
+  })
+  expect(await cli.run(['/compat'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('There is no command /compat.'),
+  })
   expect([cli.model.requests, (await cli.run(['sessions', 'list', '--json'])).stdout]).toEqual([[], '[]\n'])
   expect(await cli.run(['/tmp is full'])).toMatchObject({ code: 0, stdout: 'Cleared.\n' })
 })

@@ -18,16 +18,37 @@ test('sessions are listed, searched, archived and restored', async () => {
   await cli.run(['How is a header read?'])
   await cli.run(['Another task'])
   const listed = await sessions('list')
-  expect(listed).toMatchObject([{ title: 'Another task', cwd: cli.workspace, status: 'idle' }, { title: 'How is a header read?', turns: 1 }])
+  expect(listed).toMatchObject([
+    { title: 'Another task', cwd: cli.workspace, status: 'idle' },
+    { title: 'How is a header read?', turns: 1 },
+  ])
   const { id } = listed[1]
-  expect(await sessions('search', '解析')).toMatchObject([{ id, title: 'How is a header read?', cwd: cli.workspace, seq: expect.any(Number), snippet: '用 parseHeaderLine 解析' }])
-  expect((await cli.run(['sessions', 'search', 'second', 'answer'])).stdout).toMatch(/^session-\S+ {2}\d{4}-\d\d-\d\d \d\d:\d\d {2}Another task {2}\(.*\)\n {4}Second answer\n$/)
+  expect(await sessions('search', '解析')).toMatchObject([
+    {
+      id,
+      title: 'How is a header read?',
+      cwd: cli.workspace,
+      seq: expect.any(Number),
+      snippet: '用 parseHeaderLine 解析',
+    },
+  ])
+  expect((await cli.run(['sessions', 'search', 'second', 'answer'])).stdout).toMatch(
+    /^session-\S+ {2}\d{4}-\d\d-\d\d \d\d:\d\d {2}Another task {2}\(.*\)\n {4}Second answer\n$/,
+  )
 
   expect(await sessions('archive', id)).toEqual({ archivedSessionIds: [id] })
-  expect(await Promise.all([sessions('list'), sessions('list', '--archived'), sessions('search', 'header')])).toEqual([[listed[0]], [listed[1]], []])
+  expect(await Promise.all([sessions('list'), sessions('list', '--archived'), sessions('search', 'header')])).toEqual([
+    [listed[0]],
+    [listed[1]],
+    [],
+  ])
   expect(await sessions('unarchive', id)).toEqual({ archivedSessionIds: [] })
   expect(await sessions('list')).toEqual(listed)
-  expect(await cli.run(['sessions', 'archive', 'nope'])).toEqual({ code: 1, stdout: '', stderr: 'reins: No session has the id nope.\n' })
+  expect(await cli.run(['sessions', 'archive', 'nope'])).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: 'reins: No session has the id nope.\n',
+  })
 })
 
 test('a session that another process runs is marked as running, and as failed once that process is killed', async () => {
@@ -50,8 +71,16 @@ test('the sessions command starts only the rows about logs, unless a plugin of t
     'own.yml': '- insert: [{id: own, name: ./own.cjs}]\n',
     'own.cjs': 'module.exports = { inject: ["tools"], apply: ctx => { console.error(typeof ctx.tools.register) } }\n',
   })
-  expect(await cli.run(['--patch', 'broken.yml', 'sessions', 'list', '--json'])).toEqual({ code: 0, stdout: '[]\n', stderr: '' })
-  expect(await cli.run(['--patch', 'own.yml', 'sessions', 'list', '--json'])).toEqual({ code: 0, stdout: '[]\n', stderr: 'function\n' })
+  expect(await cli.run(['--patch', 'broken.yml', 'sessions', 'list', '--json'])).toEqual({
+    code: 0,
+    stdout: '[]\n',
+    stderr: '',
+  })
+  expect(await cli.run(['--patch', 'own.yml', 'sessions', 'list', '--json'])).toEqual({
+    code: 0,
+    stdout: '[]\n',
+    stderr: 'function\n',
+  })
 })
 
 test('a search loads neither the code of the agent nor zod, and --help describes the subcommands', async () => {
@@ -63,6 +92,10 @@ test('a search loads neither the code of the agent nor zod, and --help describes
   expect(await cli.run(['sessions', 'search', 'Task', '--json'])).toEqual({ code: 0, stdout: '[]\n', stderr: '' })
   expect(readdirSync(code).flatMap(name => /^(boot|core|zod)-/.exec(name)?.[1] ?? [])).toEqual(['boot'])
 
-  expect(await cli.run(['sessions', '--help'])).toEqual({ code: 0, stdout: expect.stringMatching(/^Usage: reins sessions.*fork ID \[--turn N\]/s), stderr: '' })
+  expect(await cli.run(['sessions', '--help'])).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/^Usage: reins sessions.*fork ID \[--turn N\]/s),
+    stderr: '',
+  })
   expect((await cli.run(['sessions', 'search', '-h'])).stdout).toMatch(/^Usage.*\n {2}search TEXT.*\n$/)
 })

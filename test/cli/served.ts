@@ -7,9 +7,14 @@ import { DIST } from '../../scripts/paths.mts'
 import type { setUpCli } from '../support/cli.ts'
 
 export function serve({ scratch, model }: Awaited<ReturnType<typeof setUpCli>>, args: string[]) {
-  const child = spawn(process.execPath, [join(DIST, 'cli.js'), ...args], { cwd: scratch.dir, env: { ...scratch.env, ...model.env } })
+  const child = spawn(process.execPath, [join(DIST, 'cli.js'), ...args], {
+    cwd: scratch.dir,
+    env: { ...scratch.env, ...model.env },
+  })
   onTestFinished(() => void child.kill('SIGKILL'))
   const served = { child, stderr: '', exited: once(child, 'close').then(([code]) => code) }
-  child.stderr.on('data', (piece) => { served.stderr += piece })
+  child.stderr.on('data', piece => {
+    served.stderr += piece
+  })
   return served
 }

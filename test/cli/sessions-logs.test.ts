@@ -10,7 +10,12 @@ import { says } from '../support/model.ts'
 async function setUp() {
   const cli = await setUpCli({ model: () => says('Carrying on.') })
   const sessions = (...args: string[]) => cli.run(['sessions', ...args])
-  return { ...cli, sessions, root: join(cli.scratch.home, 'sessions'), json: async (...args: string[]) => JSON.parse((await sessions(...args, '--json')).stdout) }
+  return {
+    ...cli,
+    sessions,
+    root: join(cli.scratch.home, 'sessions'),
+    json: async (...args: string[]) => JSON.parse((await sessions(...args, '--json')).stdout),
+  }
 }
 
 test('show repairs in memory only, by id or by file; verify reports on every log', async () => {
@@ -22,11 +27,25 @@ test('show repairs in memory only, by id or by file; verify reports on every log
   frames[5][40] ^= 1
   plant(root, 'flipped', Buffer.concat(frames))
 
-  const [byId, byFile, flipped, verified, text] = await Promise.all([json('show', 'torn'), json('show', path), json('show', 'flipped'), json('verify'), sessions('verify')])
-  expect(byId).toEqual({ header: expect.objectContaining({ id: 'torn' }), eventCount: 13, messages: [expect.anything(), expect.anything(), expect.anything()] })
+  const [byId, byFile, flipped, verified, text] = await Promise.all([
+    json('show', 'torn'),
+    json('show', path),
+    json('show', 'flipped'),
+    json('verify'),
+    sessions('verify'),
+  ])
+  expect(byId).toEqual({
+    header: expect.objectContaining({ id: 'torn' }),
+    eventCount: 13,
+    messages: [expect.anything(), expect.anything(), expect.anything()],
+  })
   expect(byFile).toEqual(byId)
   expect(flipped.damage.message).toContain('checksum')
-  expect(Object.fromEntries(verified.map(({ id, status }) => [id, status]))).toEqual({ good: 'ok', torn: 'torn', flipped: 'corrupt' })
+  expect(Object.fromEntries(verified.map(({ id, status }) => [id, status]))).toEqual({
+    good: 'ok',
+    torn: 'torn',
+    flipped: 'corrupt',
+  })
   expect(text).toMatchObject({ code: 1, stdout: expect.stringContaining('Checked 3; 1 cannot be continued.') })
   expect(readFileSync(path)).toEqual(bytes)
 })
@@ -35,8 +54,16 @@ test('verify fails on a session database that it cannot open, and still checks t
   const { root, sessions, scratch } = await setUp()
   plant(root, 'good', Buffer.concat(sampleFrames('good', 1)))
   writeFileSync(join(scratch.home, 'sessions.sqlite'), 'This is not a database.'.repeat(50))
-  writeFileSync(join(scratch.home, 'cordis.patch.yml'), '- {id: session-persistence-jsonl, disabled: true}\n- {id: session-persistence-sqlite, disabled: false}\n')
-  expect(await sessions('verify')).toMatchObject({ code: 1, stdout: expect.stringMatching(/ok +good\ncorrupt +sessions.sqlite\n.*Checked 1; sessions.sqlite could not be read/s) })
+  writeFileSync(
+    join(scratch.home, 'cordis.patch.yml'),
+    '- {id: session-persistence-jsonl, disabled: true}\n- {id: session-persistence-sqlite, disabled: false}\n',
+  )
+  expect(await sessions('verify')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(
+      /ok +good\ncorrupt +sessions.sqlite\n.*Checked 1; sessions.sqlite could not be read/s,
+    ),
+  })
 })
 
 test('a log or folder that cannot be opened is named, and hides no other from verify, list or import', async () => {
@@ -44,22 +71,31 @@ test('a log or folder that cannot be opened is named, and hides no other from ve
   const project = dirname(dirname(plant(root, 'good', Buffer.concat(sampleFrames('good', 1)))))
   // Unlike permissions, these stop the superuser too.
   mkdirSync(join(project, 'closed-log', 'session.jsonl.zstd', 'inner'), { recursive: true })
-  for (const loop of [join(project, 'closed-folder'), join(root, '--closed-project--'), join(root, 'lost+found')]) symlinkSync(loop, loop)
+  for (const loop of [join(project, 'closed-folder'), join(root, '--closed-project--'), join(root, 'lost+found')])
+    symlinkSync(loop, loop)
 
   const verified = await sessions('verify', '--json')
-  expect([verified.code, JSON.parse(verified.stdout).map(({ id, status }) => `${id} ${status}`).sort()])
-    .toEqual([1, ['--closed-project-- corrupt', 'closed-folder corrupt', 'closed-log corrupt', 'good ok']])
+  expect([
+    verified.code,
+    JSON.parse(verified.stdout)
+      .map(({ id, status }) => `${id} ${status}`)
+      .sort(),
+  ]).toEqual([1, ['--closed-project-- corrupt', 'closed-folder corrupt', 'closed-log corrupt', 'good ok']])
   for (const listed of [await sessions('list'), await sessions('list')]) {
     expect(listed.stdout).toMatch(/^good .*\n$/)
     for (const name of ['closed-project', 'closed-folder', 'closed-log']) expect(listed.stderr).toContain(name)
   }
-  expect((await run(['sessions', 'import', root], { env: { REINS_HOME: join(scratch.dir, 'other-home') } })).stdout).toContain('1 imported, 0 already here, 1 skipped.')
+  expect(
+    (await run(['sessions', 'import', root], { env: { REINS_HOME: join(scratch.dir, 'other-home') } })).stdout,
+  ).toContain('1 imported, 0 already here, 1 skipped.')
 })
 
 test('a list, cold or cached, and a search say of a damaged log what verify says', async () => {
   const { root, json } = await setUp()
   const plain = (id: string, edit: (lines: string[]) => unknown) => {
-    const lines = Buffer.concat(sampleFrames(id, 3, 'none')).toString().split(/^/m)
+    const lines = Buffer.concat(sampleFrames(id, 3, 'none'))
+      .toString()
+      .split(/^/m)
     edit(lines)
     return plant(root, id, lines.join(''), 'none')
   }
@@ -72,14 +108,25 @@ test('a list, cold or cached, and a search say of a damaged log what verify says
   renameSync(moved, `${moved} copy`)
   // A hidden folder holds no sessions, whatever is left in their old place.
   plant(root, 'thrown-away', '')
-  renameSync(dirname(dirname(plant(join(root, '.other'), 'thrown-away', Buffer.concat(sampleFrames('thrown-away', 1))))), join(root, '.trash'))
+  renameSync(
+    dirname(dirname(plant(join(root, '.other'), 'thrown-away', Buffer.concat(sampleFrames('thrown-away', 1))))),
+    join(root, '.trash'),
+  )
 
   const verified = await json('verify')
-  expect(Object.fromEntries(verified.map(({ id, eventCount }) => [id, eventCount])))
-    .toEqual({ 'a-line-cut': 39, 'not-json': 26, 'no-seq': 39, 'early-seq': 39, 'bad-row': 39, 'moved copy': 39 })
+  expect(Object.fromEntries(verified.map(({ id, eventCount }) => [id, eventCount]))).toEqual({
+    'a-line-cut': 39,
+    'not-json': 26,
+    'no-seq': 39,
+    'early-seq': 39,
+    'bad-row': 39,
+    'moved copy': 39,
+  })
   const expected = Object.fromEntries(verified.map(({ id, detail }) => [id, [id === 'not-json' ? 2 : 3, detail]]))
   for (const args of [['list'], ['list'], ['search', 'Task']]) {
-    expect(Object.fromEntries((await json(...args)).map(({ id, turns, damage }) => [id, [turns, damage]]))).toEqual(expected)
+    expect(Object.fromEntries((await json(...args)).map(({ id, turns, damage }) => [id, [turns, damage]]))).toEqual(
+      expected,
+    )
   }
   expect((await json('show', (await json('fork', 'moved copy')).id)).messages).toHaveLength(9)
 })
@@ -99,7 +146,10 @@ test('a fork at a turn is exported, imported into another home, and continued th
 
 test('an import that can take nothing says why and exits 1', async () => {
   const { root, sessions } = await setUp()
-  expect(await sessions('import', plant(root, 's', '[]\n', 'none'))).toMatchObject({ code: 1, stdout: expect.stringContaining('header cannot be read') })
+  expect(await sessions('import', plant(root, 's', '[]\n', 'none'))).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('header cannot be read'),
+  })
 })
 
 test.each([
@@ -121,13 +171,14 @@ test('a history large enough to be read on two threads is listed as when it is r
   const list = async () => (await json('list')).sort((a, b) => a.id.localeCompare(b.id))
   let piecemeal
   for (let at = 1; at <= 1250; at++) {
-    const frames = sampleFrames(`log-${at}`, 1 + at % 4)
+    const frames = sampleFrames(`log-${at}`, 1 + (at % 4))
     if (at % 125 === 0) frames.at(-2)[20] ^= 1
     const path = plant(root, `log-${at}`, Buffer.concat(frames))
     // Among compressed logs: a plain one, one beside an empty compressed file, a folder with no log, and a stray file.
     if (at % 100 === 1) rmSync(path)
     if (at % 100 === 2) writeFileSync(path, '')
-    if (at % 100 === 1 || at % 100 === 2) plant(root, `log-${at}`, Buffer.concat(sampleFrames(`log-${at}`, 2, 'none')), 'none')
+    if (at % 100 === 1 || at % 100 === 2)
+      plant(root, `log-${at}`, Buffer.concat(sampleFrames(`log-${at}`, 2, 'none')), 'none')
     if (at % 100 === 3) mkdirSync(`${dirname(path)}-empty`)
     if (at % 100 === 4) writeFileSync(`${dirname(path)}.txt`, 'notes')
     if (at % 250 === 0) piecemeal = await list()

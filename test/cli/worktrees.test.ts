@@ -9,8 +9,17 @@ import { writeFiles } from '../support/scratch.ts'
 const LINES = 'one\r\ntwo\r\nthree\r\nfour\r\nfive\r\n'
 
 async function inWorktree(model) {
-  const cli = await setUpCli({ files: { 'a.txt': LINES, 'gone.txt': 'x', '.gitignore': 'build/\n' }, model: [...model, says('Done.')] })
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd: cli.workspace, env: cli.scratch.env, encoding: 'utf8', stdio: 'pipe' })
+  const cli = await setUpCli({
+    files: { 'a.txt': LINES, 'gone.txt': 'x', '.gitignore': 'build/\n' },
+    model: [...model, says('Done.')],
+  })
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], {
+      cwd: cli.workspace,
+      env: cli.scratch.env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    })
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) git(...args)
   writeFiles(cli.workspace, { 'draft.txt': 'uncommitted' })
   const { code, stderr } = await cli.run(['--worktree', 'Go'])
@@ -18,29 +27,50 @@ async function inWorktree(model) {
   const [, path, name] = /Working in (.*)\. Bring .* apply (.*)/.exec(stderr)
   return { ...cli, git, path, name, read: file => readFileSync(join(cli.workspace, file), 'utf8') }
 }
-const edit = (from, to) => [calls('read', { file_path: 'a.txt' }), calls('edit', { file_path: 'a.txt', old_string: from, new_string: to })]
+const edit = (from, to) => [
+  calls('read', { file_path: 'a.txt' }),
+  calls('edit', { file_path: 'a.txt', old_string: from, new_string: to }),
+]
 
-test('work in a worktree stays there until it is applied, merges with the user\'s, and is never removed unapplied', async () => {
-  const commit = 'rm gone.txt && mkdir build && echo o > build/o && cp draft.txt new.txt && git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm Work'
+test("work in a worktree stays there until it is applied, merges with the user's, and is never removed unapplied", async () => {
+  const commit =
+    'rm gone.txt && mkdir build && echo o > build/o && cp draft.txt new.txt && git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm Work'
   const cli = await inWorktree([...edit('one', 'ONE'), calls('bash', { command: commit })])
   expect(cli.model.requests.at(-1).messages.findLast(({ role }) => role === 'tool').content).toMatch(/Exit code 0/i)
   expect(cli.read('a.txt')).toBe(LINES)
-  expect(await cli.run(['worktrees', 'remove', cli.name, '--with-ignored'])).toMatchObject({ code: 1, stderr: expect.stringMatching(/not applied.*a\.txt/) })
+  expect(await cli.run(['worktrees', 'remove', cli.name, '--with-ignored'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/not applied.*a\.txt/),
+  })
 
   writeFiles(cli.workspace, { 'a.txt': LINES.replace('five', 'FIVE') })
   const [head, index] = [cli.git('rev-parse', 'HEAD'), cli.git('ls-files', '-s')]
-  expect((await cli.run(['worktrees', 'apply', cli.name])).stdout).toBe('applied\ta.txt\napplied\tgone.txt\napplied\tnew.txt\n')
-  expect([cli.read('a.txt'), cli.read('new.txt'), existsSync(join(cli.workspace, 'gone.txt'))]).toEqual([LINES.replace('one', 'ONE').replace('five', 'FIVE'), 'uncommitted', false])
+  expect((await cli.run(['worktrees', 'apply', cli.name])).stdout).toBe(
+    'applied\ta.txt\napplied\tgone.txt\napplied\tnew.txt\n',
+  )
+  expect([cli.read('a.txt'), cli.read('new.txt'), existsSync(join(cli.workspace, 'gone.txt'))]).toEqual([
+    LINES.replace('one', 'ONE').replace('five', 'FIVE'),
+    'uncommitted',
+    false,
+  ])
   expect([cli.git('rev-parse', 'HEAD'), cli.git('ls-files', '-s')]).toEqual([head, index])
 
   expect((await cli.run(['worktrees', 'list'])).stdout).toBe(`${cli.name}\t0 unapplied\t${cli.path}\n`)
   expect((await cli.run(['worktrees', 'remove', cli.name])).stderr).toMatch(/build\/.*--with-ignored/)
-  expect([(await cli.run(['worktrees', 'remove', cli.name, '--with-ignored'])).code, existsSync(cli.path)]).toEqual([0, false])
+  expect([(await cli.run(['worktrees', 'remove', cli.name, '--with-ignored'])).code, existsSync(cli.path)]).toEqual([
+    0,
+    false,
+  ])
 })
 
-test('a change that keeps a file\'s size and time is seen, whatever git is set to overlook, and a damaged cache is no harm', async () => {
+test("a change that keeps a file's size and time is seen, whatever git is set to overlook, and a damaged cache is no harm", async () => {
   const cli = await inWorktree([])
-  for (const setting of [['ignoreStat', 'true'], ['trustctime', 'false'], ['checkStat', 'minimal']]) cli.git('config', `core.${setting[0]}`, setting[1])
+  for (const setting of [
+    ['ignoreStat', 'true'],
+    ['trustctime', 'false'],
+    ['checkStat', 'minimal'],
+  ])
+    cli.git('config', `core.${setting[0]}`, setting[1])
   const caches = () => readdirSync(join(cli.workspace, '.git')).filter(name => name.startsWith('reins-'))
   const unapplied = async () => (await cli.run(['worktrees', 'list'])).stdout.split('\t')[1]
   const save = (text: string) => {
@@ -61,7 +91,11 @@ test('a change that keeps a file\'s size and time is seen, whatever git is set t
 test('a conflict is shown and writes nothing, until markers are asked for', async () => {
   const cli = await inWorktree(edit('three', 'agent'))
   writeFiles(cli.workspace, { 'a.txt': LINES.replace('three', 'user') })
-  expect(await cli.run(['worktrees', 'apply', cli.name])).toMatchObject({ code: 1, stdout: 'conflict\ta.txt\n', stderr: expect.stringMatching(/Nothing was applied/) })
+  expect(await cli.run(['worktrees', 'apply', cli.name])).toMatchObject({
+    code: 1,
+    stdout: 'conflict\ta.txt\n',
+    stderr: expect.stringMatching(/Nothing was applied/),
+  })
   expect(cli.read('a.txt')).toBe(LINES.replace('three', 'user'))
   await cli.run(['worktrees', 'apply', cli.name, '--mark-conflicts'])
   expect(cli.read('a.txt')).toMatch(/<{7} .*\r\nuser\r\n={7}\r\nagent\r\n>{7} /)
@@ -71,7 +105,9 @@ test('applying never overwrites an ignored file of the main checkout', async () 
   const cli = await inWorktree([])
   writeFiles(cli.workspace, { 'build/keep': 'precious' })
   writeFiles(cli.path, { '.gitignore': '', 'build/keep': 'other' })
-  expect((await cli.run(['worktrees', 'apply', cli.name])).stderr).toMatch(/build\/keep, where the main checkout has an ignored file/)
+  expect((await cli.run(['worktrees', 'apply', cli.name])).stderr).toMatch(
+    /build\/keep, where the main checkout has an ignored file/,
+  )
   expect(cli.read('build/keep')).toBe('precious')
 })
 
@@ -103,6 +139,9 @@ test('a worktree stays while another process works in it, and its session goes o
 
   cli.model.play([...edit('one', 'ONE'), says('Done.')])
   expect((await cli.run(['--resume', id, 'More'])).code).toBe(0)
-  expect([JSON.stringify(cli.model.requests.at(-1)), cli.read('a.txt')]).toEqual([expect.stringContaining('had been removed'), LINES])
+  expect([JSON.stringify(cli.model.requests.at(-1)), cli.read('a.txt')]).toEqual([
+    expect.stringContaining('had been removed'),
+    LINES,
+  ])
   expect((await cli.run(['worktrees', 'apply', cli.name])).stdout).toBe('applied\ta.txt\n')
 })

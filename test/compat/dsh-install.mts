@@ -8,7 +8,9 @@ import { ROOT } from '../../scripts/paths.mts'
 export const SHARED = join(ROOT, '..', 'shared')
 export const DSH_LOADER = join(import.meta.dirname, 'dsh-loader.mjs')
 
-const peers = resolve(process.env.PEERS_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'reins', 'peers'))
+const peers = resolve(
+  process.env.PEERS_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'reins', 'peers'),
+)
 const packages = join(peers, 'dsh', 'node_modules', '@deepseek-ai')
 
 /** The folder of dsh's packages, if it is installed. */
@@ -23,6 +25,9 @@ export function requireDsh() {
     execFileSync('sh', [installer, peers, 'dsh'], { stdio: 'inherit' })
   }
   const found = findDsh()
-  if (!found) throw new Error(`dsh IS NOT INSTALLED in ${peers}, so compatibility with it was NOT checked. Run: ${installer} ${peers} dsh`)
+  if (!found)
+    throw new Error(
+      `dsh IS NOT INSTALLED in ${peers}, so compatibility with it was NOT checked. Run: ${installer} ${peers} dsh`,
+    )
   return found
 }

@@ -27,5 +27,9 @@ async function show() {
   return { header: meta, eventCount: events.length, messages: Session.fromRestore(id, events, meta).deriveMessages() }
 }
 
-const actions = { show, list: () => ctx.sessionPersistence.list(), check: async () => Promise.all((await ctx.sessionPersistence.list()).map(check)) }
+const actions = {
+  show,
+  list: () => ctx.sessionPersistence.list(),
+  check: async () => Promise.all((await ctx.sessionPersistence.list()).map(check)),
+}
 process.stdout.write(JSON.stringify(await actions[action]()))

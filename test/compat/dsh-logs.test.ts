@@ -9,7 +9,7 @@ import { SHARED } from './dsh-install.mts'
 import { assertDshAccepts, maskRepairs } from './dsh.ts'
 
 const FOLDER = join(SHARED, 'dsh-logs')
-const cases: { case: string, files: string[] }[] = JSON.parse(readFileSync(join(FOLDER, 'index.json'), 'utf8'))
+const cases: { case: string; files: string[] }[] = JSON.parse(readFileSync(join(FOLDER, 'index.json'), 'utf8'))
 const logs = cases.flatMap(({ case: name, files }) => files.map(file => [`${name}/${file}`, join(FOLDER, name, file)]))
 const expectedOf = (file: string) => JSON.parse(readFileSync(join(dirname(file), 'expected.json'), 'utf8'))
 
@@ -17,9 +17,11 @@ test('all 90 cases are here', () => {
   expect(cases).toHaveLength(90)
 })
 
-test.each(logs)('%s gives dsh\'s answer, in memory and after repair on disk', async (_, file) => {
+test.each(logs)("%s gives dsh's answer, in memory and after repair on disk", async (_, file) => {
   const expected = expectedOf(file)
-  const { ctx: { sessionPersistence: persistence } } = await bootApp()
+  const {
+    ctx: { sessionPersistence: persistence },
+  } = await bootApp()
   const { meta, session, damage } = await persistence.inspectFile(file)
   expect(damage).toBeUndefined()
   expect(session.length).toBe(expected.events)
@@ -31,22 +33,28 @@ test.each(logs)('%s gives dsh\'s answer, in memory and after repair on disk', as
   if (expected.repair) expect((await persistence.skim(meta.id, { types: [] }))?.length).toBe(expected.repair.keptEvents)
   expect((await persistence.load(meta.id)).events).toEqual(session.events)
   if (!expected.repair) return expect(readFileSync(path)).toEqual(readFileSync(file))
-  const masked = (events) => events.map(event => (event.data.message ? { ...event, data: { ...event.data, message: maskRepairs([event.data.message])[0] } } : event))
+  const masked = events =>
+    events.map(event =>
+      event.data.message ? { ...event, data: { ...event.data, message: maskRepairs([event.data.message])[0] } } : event,
+    )
   expect(masked(session.events.slice(expected.repair.keptEvents))).toEqual(masked(expected.repair.closers))
   await assertDshAccepts(path)
 })
 
-test.each(cases.map(({ case: name, files }) => [name, join(FOLDER, name, files[0])]))('%s can be imported and continued', async (_, file) => {
-  const app = await bootApp({ model: [says('Carrying on.')] })
-  const [{ id, status }] = await app.ctx.sessionTransfer.import(file)
-  expect(status).toBe('imported')
-  // A subagent's session goes on only under its parent, or as a fork.
-  const { meta } = await app.ctx.sessionPersistence.inspect(id)
-  const { agent } = await app.ctx.agents.open(meta.origin ? (await app.ctx.sessionTransfer.fork(id)).id : id)
-  expect(maskRepairs(agent.session.deriveMessages())).toEqual(maskRepairs(expectedOf(file).messages))
-  app.model.play(() => says('Carrying on.'))
-  expect(await app.send('Go on.', agent)).toEqual({ kind: 'completed' })
-})
+test.each(cases.map(({ case: name, files }) => [name, join(FOLDER, name, files[0])]))(
+  '%s can be imported and continued',
+  async (_, file) => {
+    const app = await bootApp({ model: [says('Carrying on.')] })
+    const [{ id, status }] = await app.ctx.sessionTransfer.import(file)
+    expect(status).toBe('imported')
+    // A subagent's session goes on only under its parent, or as a fork.
+    const { meta } = await app.ctx.sessionPersistence.inspect(id)
+    const { agent } = await app.ctx.agents.open(meta.origin ? (await app.ctx.sessionTransfer.fork(id)).id : id)
+    expect(maskRepairs(agent.session.deriveMessages())).toEqual(maskRepairs(expectedOf(file).messages))
+    app.model.play(() => says('Carrying on.'))
+    expect(await app.send('Go on.', agent)).toEqual({ kind: 'completed' })
+  },
+)
 
 test('`reins sessions show` gives the answer for a file', async () => {
   const file = logs.find(([name]) => name.startsWith('crash-torn-frame'))![1]

@@ -7,13 +7,21 @@ export function apply(ctx, { sessionId, text }) {
     await ctx.get('loader').await()
     const { provider, model } = ctx.agentDefaultModel.currentSelection()
     const { agent } = await ctx.agents.resume({ resumeSessionId: sessionId, agentOptions: { provider, model } })
-    agent.followup({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } })
+    agent.followup({
+      id: crypto.randomUUID(),
+      role: 'user',
+      content: [{ type: 'text', text }],
+      source: { kind: 'user' },
+    })
     await agent.whenIdle()
     await ctx.sessions.flush(agent.session)
     console.log(JSON.stringify(agent.session.events.findLast(({ type }) => type === 'turn/end').data.reason))
   }
-  run().then(() => ctx.get('appExit')(0), (error) => {
-    console.error(error)
-    ctx.get('appExit')(1)
-  })
+  run().then(
+    () => ctx.get('appExit')(0),
+    error => {
+      console.error(error)
+      ctx.get('appExit')(1)
+    },
+  )
 }

@@ -12,7 +12,11 @@ import { DSH_LOADER, requireDsh } from './dsh-install.mts'
 
 /** The words of a repair are each product's own. */
 export function maskRepairs(messages) {
-  return messages.map(message => (message.id.startsWith('interrupted-tool-result-') ? { ...message, content: [{ ...message.content[0], content: 'masked' }] } : message))
+  return messages.map(message =>
+    message.id.startsWith('interrupted-tool-result-')
+      ? { ...message, content: [{ ...message.content[0], content: 'masked' }] }
+      : message,
+  )
 }
 
 /**
@@ -26,7 +30,9 @@ export async function assertDshAccepts(path: string) {
   expect(logs).not.toEqual([])
   const scratch = makeScratch()
   try {
-    cpSync(isFile ? dirname(path) : root, join(scratch.home, isFile ? relative(root, dirname(path)) : ''), { recursive: true })
+    cpSync(isFile ? dirname(path) : root, join(scratch.home, isFile ? relative(root, dirname(path)) : ''), {
+      recursive: true,
+    })
     const args = [DSH_LOADER, requireDsh(), scratch.home, logs[0].endsWith('.zstd') ? 'zstd' : 'none', 'check']
     const answers = JSON.parse((await promisify(execFile)(process.execPath, args, { maxBuffer: 1 << 30 })).stdout)
     expect(answers).toHaveLength(logs.length)

@@ -20,14 +20,29 @@ const calculator = { calls: ['calculator'], finish: CALL }
 /** Lengths are in characters, as the folder's README gives them. */
 const RECORDINGS = {
   'deepseek-text': [deepseek, { text: 1855, finish: { kind: 'max-tokens' } }],
-  'deepseek-tool-call': [deepseek, { reasoning: 191, calls: ['weather'], finish: CALL, usage: { inputTokens: 19, cacheReadTokens: 320 } }],
+  'deepseek-tool-call': [
+    deepseek,
+    { reasoning: 191, calls: ['weather'], finish: CALL, usage: { inputTokens: 19, cacheReadTokens: 320 } },
+  ],
   'openai-text': [compatible, { text: 1724 }],
-  'xai-tool-call': [compatible, { reasoning: 1069, calls: ['weather'], finish: CALL, usage: { outputTokens: 253, reasoningTokens: 227 } }],
+  'xai-tool-call': [
+    compatible,
+    { reasoning: 1069, calls: ['weather'], finish: CALL, usage: { outputTokens: 253, reasoningTokens: 227 } },
+  ],
   'groq-tool-call': [compatible, { calls: ['weather'], inputs: [{}], finish: CALL }],
-  'mistral-incremental-tool-call': [compatible, { calls: ['webSearchTool'], inputs: [{ query: 'current Berlin weather' }], finish: CALL }],
+  'mistral-incremental-tool-call': [
+    compatible,
+    { calls: ['webSearchTool'], inputs: [{ query: 'current Berlin weather' }], finish: CALL },
+  ],
   'mistral-reasoning': [compatible, { reasoning: 60, text: 9 }],
   'azure-text.1': [responses, { text: 5 }],
-  'openai-reasoning-encrypted-content.1': [responses, { ...calculator, reasoning: expect.any(Number) }, calculator, calculator, { text: 28 }],
+  'openai-reasoning-encrypted-content.1': [
+    responses,
+    { ...calculator, reasoning: expect.any(Number) },
+    calculator,
+    calculator,
+    { text: 28 },
+  ],
   'openai-error.1': [responses, { finish: { kind: 'error', failure: { code: 'QUOTA' } } }],
   'anthropic-text': [anthropic, { text: 108 }],
   'anthropic-clear-thinking.1': [anthropic, { reasoning: 75, text: 13 }],
@@ -39,7 +54,10 @@ const RECORDINGS = {
 
 function repliesOf(name: string, dialect): object[][] {
   const replies = [[]]
-  for (const event of readFileSync(join(FOLDER, `${name}.chunks.txt`), 'utf8').split('\n').filter(Boolean).map(line => JSON.parse(line))) {
+  for (const event of readFileSync(join(FOLDER, `${name}.chunks.txt`), 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map(line => JSON.parse(line))) {
     if (event.type === 'response.created' && replies.at(-1).length) replies.push([])
     replies.at(-1).push(event)
   }
@@ -59,7 +77,12 @@ async function sendCut(response, bytes: Buffer, places: number[]) {
 }
 
 test('every recording is listed here', () => {
-  expect(readdirSync(FOLDER).filter(name => name.endsWith('.chunks.txt')).map(name => name.replace('.chunks.txt', '')).sort()).toEqual(Object.keys(RECORDINGS).sort())
+  expect(
+    readdirSync(FOLDER)
+      .filter(name => name.endsWith('.chunks.txt'))
+      .map(name => name.replace('.chunks.txt', ''))
+      .sort(),
+  ).toEqual(Object.keys(RECORDINGS).sort())
 })
 
 test.each(Object.entries(RECORDINGS))('%s', async (name, [dialect, ...expected]) => {
@@ -68,17 +91,29 @@ test.each(Object.entries(RECORDINGS))('%s', async (name, [dialect, ...expected])
   expect(replies).toHaveLength(expected.length)
   for (const [at, events] of replies.entries()) {
     const bytes = Buffer.from(events.map(frame).join(''))
-    await fc.assert(fc.asyncProperty(fc.array(fc.nat(), { maxLength: 300, size: 'max' }), async (places) => {
-      app.provider.script.push({ raw: response => sendCut(response, bytes, places) })
-      const { blocks, usage, finish, replayState } = await askModel(app, dialect)
-      const lengthOf = (type: string) => blocks.reduce((total, block) => total + (block.type === type ? block.text.length : 0), 0)
-      const calls = blocks.filter(({ type }) => type === 'tool-call')
-      expect({ text: lengthOf('text'), reasoning: lengthOf('reasoning'), calls: calls.map(call => call.name), inputs: calls.map(call => JSON.parse(call.arguments)), usage, finish })
-        .toMatchObject({ text: 0, reasoning: 0, calls: [], finish: { kind: 'stop' }, ...expected[at] })
-      expect(JSON.stringify(blocks)).not.toContain('\uFFFD')
-      // The last signature of a reply's own items is the one to send back.
-      const signed = JSON.stringify(events.filter(({ type }) => type !== 'response.completed')).match(/(?<="(?:signature|thoughtSignature|encrypted_content)":")[^"]+/g)
-      if (signed) expect(JSON.stringify(replayState)).toContain(signed.at(-1))
-    }), { numRuns: 8, seed: 20270102 })
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.nat(), { maxLength: 300, size: 'max' }), async places => {
+        app.provider.script.push({ raw: response => sendCut(response, bytes, places) })
+        const { blocks, usage, finish, replayState } = await askModel(app, dialect)
+        const lengthOf = (type: string) =>
+          blocks.reduce((total, block) => total + (block.type === type ? block.text.length : 0), 0)
+        const calls = blocks.filter(({ type }) => type === 'tool-call')
+        expect({
+          text: lengthOf('text'),
+          reasoning: lengthOf('reasoning'),
+          calls: calls.map(call => call.name),
+          inputs: calls.map(call => JSON.parse(call.arguments)),
+          usage,
+          finish,
+        }).toMatchObject({ text: 0, reasoning: 0, calls: [], finish: { kind: 'stop' }, ...expected[at] })
+        expect(JSON.stringify(blocks)).not.toContain('\uFFFD')
+        // The last signature of a reply's own items is the one to send back.
+        const signed = JSON.stringify(events.filter(({ type }) => type !== 'response.completed')).match(
+          /(?<="(?:signature|thoughtSignature|encrypted_content)":")[^"]+/g,
+        )
+        if (signed) expect(JSON.stringify(replayState)).toContain(signed.at(-1))
+      }),
+      { numRuns: 8, seed: 20270102 },
+    )
   }
 })

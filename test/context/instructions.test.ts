@@ -6,14 +6,29 @@ import { bootApp, calls, says } from '../support/app.ts'
 import { makeScratch, writeFiles } from '../support/scratch.ts'
 import { useSmallModel } from '../support/window.ts'
 
-const told = app => app.events('user/message').filter(({ source }) => source.kind === 'agent-instructions').map(({ content }) => textOf(content))
+const told = app =>
+  app
+    .events('user/message')
+    .filter(({ source }) => source.kind === 'agent-instructions')
+    .map(({ content }) => textOf(content))
 const bodies = text => [...text.matchAll(/<instructions [^>]*>\n([^]*?)\n<\/instructions>/g)].map(match => match[1])
 
-test('the home\'s file, then each folder from the project root down, follow the first prompt once', async () => {
-  const scratch = makeScratch({ '.git/HEAD': '', 'AGENTS.md': 'root', 'CLAUDE.md': 'root\n', 'AGENTS.local.md': 'mine', 'app/Claude.md': 'app', 'other/AGENTS.md': 'other' })
+test("the home's file, then each folder from the project root down, follow the first prompt once", async () => {
+  const scratch = makeScratch({
+    '.git/HEAD': '',
+    'AGENTS.md': 'root',
+    'CLAUDE.md': 'root\n',
+    'AGENTS.local.md': 'mine',
+    'app/Claude.md': 'app',
+    'other/AGENTS.md': 'other',
+  })
   writeFiles(scratch.home, { 'AGENTS.md': 'home' })
   writeFiles(scratch.dir, { 'AGENTS.md': 'above the project' })
-  const app = await bootApp({ scratch, app: { roots: () => [join(scratch.workspace, 'app')] }, model: [says('A'), says('B')] })
+  const app = await bootApp({
+    scratch,
+    app: { roots: () => [join(scratch.workspace, 'app')] },
+    model: [says('A'), says('B')],
+  })
   await app.send('one')
   await app.send('two')
   expect(told(app).map(bodies)).toEqual([['home', 'root', 'mine', 'app']])
@@ -24,7 +39,12 @@ test('the home\'s file, then each folder from the project root down, follow the 
 test('a nested file arrives when its folder is reached, and changes and removals are reported', async () => {
   const app = await bootApp({
     files: { 'AGENTS.md': 'root', 'lib/AGENTS.md': 'lib', 'lib/deep/a.txt': 'x' },
-    model: [calls('read', { file_path: 'lib/deep/a.txt' }), calls('write', { file_path: 'lib/deep/AGENTS.md', content: 'deep' }), says('A'), says('B')],
+    model: [
+      calls('read', { file_path: 'lib/deep/a.txt' }),
+      calls('write', { file_path: 'lib/deep/AGENTS.md', content: 'deep' }),
+      says('A'),
+      says('B'),
+    ],
   })
   await app.send('one')
   writeFiles(app.workspace, { 'AGENTS.md': 'new root' })
@@ -35,7 +55,9 @@ test('a nested file arrives when its folder is reached, and changes and removals
 })
 
 test.each([
-  ['a BOM', '\uFEFFCafé: tabs.\n<!-- why -->\n'], ['CRLF', 'Café: tabs.\r\n<!-- why -->\r\n'], ['UTF-16', Buffer.from('\uFEFFCafé: tabs.\r\n<!-- why -->', 'utf16le')],
+  ['a BOM', '\uFEFFCafé: tabs.\n<!-- why -->\n'],
+  ['CRLF', 'Café: tabs.\r\n<!-- why -->\r\n'],
+  ['UTF-16', Buffer.from('\uFEFFCafé: tabs.\r\n<!-- why -->', 'utf16le')],
 ])('a file saved with %s reads like a clean one', async (_name, content) => {
   const app = await bootApp({ files: { 'AGENTS.md': content }, model: [says('A')] })
   writeFiles(app.scratch.home, { 'AGENTS.md': content })
@@ -68,7 +90,11 @@ test('a link to a secret or out of the project is left out, and a link to a docu
 })
 
 test('over the budget, the general file is cut before the specific one', async () => {
-  const app = await bootApp({ files: { 'AGENTS.md': 'é'.repeat(100), 'AGENTS.local.md': 'short' }, model: [says('A')], patches: [{ id: 'agent-instructions', config: { maxBytes: 10 } }] })
+  const app = await bootApp({
+    files: { 'AGENTS.md': 'é'.repeat(100), 'AGENTS.local.md': 'short' },
+    model: [says('A')],
+    patches: [{ id: 'agent-instructions', config: { maxBytes: 10 } }],
+  })
   await app.send('one')
   expect(bodies(told(app)[0])).toEqual(['éé\n[Cut short. Read the file for the rest.]', 'short'])
 })

@@ -5,7 +5,10 @@ import { openWorkbench, type Workbench } from '../support/workbench.ts'
 
 let bench: Workbench
 beforeAll(async () => {
-  bench = await openWorkbench({ model: () => says('Nothing to change.'), prepare: ({ home }) => writeFiles(home, { '.agent-presets/reviewer/preset.yml': 'persnoa: x' }) })
+  bench = await openWorkbench({
+    model: () => says('Nothing to change.'),
+    prepare: ({ home }) => writeFiles(home, { '.agent-presets/reviewer/preset.yml': 'persnoa: x' }),
+  })
 })
 afterAll(() => bench?.close())
 
@@ -29,7 +32,9 @@ test('a bad edit names its row and leads to its line, and the configuration can 
   await bench.palette('Reins: Show configuration')
   await bench.page.getByText('# bundle base').first().waitFor()
   await bench.screenshot('configuration')
-  writeFiles(bench.scratch.home, { 'cordis.patch.yml': '- {id: agent-loop, config: {maxParallelToolCalls: 2}}\n- id: tool-todo\n  disabeld: true\n' })
+  writeFiles(bench.scratch.home, {
+    'cordis.patch.yml': '- {id: agent-loop, config: {maxParallelToolCalls: 2}}\n- id: tool-todo\n  disabeld: true\n',
+  })
   await bench.page.getByRole('button', { name: 'Go to line' }).hover()
   await bench.screenshot('configuration-error')
   await bench.page.getByRole('button', { name: 'Go to line' }).click()

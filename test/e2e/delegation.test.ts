@@ -14,7 +14,9 @@ beforeAll(async () => {
   bench.model.onSideRequest = () => says('')
   ui = drivePanel(bench)
 })
-afterEach(async ({ task }) => { if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`) })
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`)
+})
 afterAll(() => bench?.close())
 
 const rare = (name: string, args: object) => calls('use_tool', { name, arguments: args })
@@ -22,10 +24,16 @@ const inBackground = (prompt: string) => calls('subagent', { description: prompt
 
 test('a background child asks in the panel of its idle parent, and its edit is reviewed inline', async () => {
   const parentIdle = gate()
-  bench.model.play(byPrompt({
-    Delegate: [inBackground('Tidy'), says('Waiting.'), says('It has settled.')],
-    Tidy: [calls('read', { file_path: '.env' }, { hold: parentIdle.closed }), request => edit('a.txt', 'old', /MODE=\w+/.exec(lastResult(request))![0]), says('Tidied.')],
-  }))
+  bench.model.play(
+    byPrompt({
+      Delegate: [inBackground('Tidy'), says('Waiting.'), says('It has settled.')],
+      Tidy: [
+        calls('read', { file_path: '.env' }, { hold: parentIdle.closed }),
+        request => edit('a.txt', 'old', /MODE=\w+/.exec(lastResult(request))![0]),
+        says('Tidied.'),
+      ],
+    }),
+  )
   await bench.openFile('a.txt')
   await bench.palette('Reins: Start agent session')
   await bench.send('Delegate')
@@ -44,10 +52,16 @@ test('a background child asks in the panel of its idle parent, and its edit is r
 })
 
 test('ralph shows its rounds, and Stop ends them', async () => {
-  bench.model.play(byPrompt({
-    Loop: [rare('ralph', { objective: 'Make the build green' })],
-    Objective: [calls('submit_result', { value: { status: 'continue', summary: 'Half.' } }), calls('read', { file_path: 'a.txt' }), says('', { hold: FOREVER })],
-  }))
+  bench.model.play(
+    byPrompt({
+      Loop: [rare('ralph', { objective: 'Make the build green' })],
+      Objective: [
+        calls('submit_result', { value: { status: 'continue', summary: 'Half.' } }),
+        calls('read', { file_path: 'a.txt' }),
+        says('', { hold: FOREVER }),
+      ],
+    }),
+  )
   await ui.start()
   await bench.send('Loop')
   await ui.button('Done Round 1').waitFor()
@@ -58,10 +72,17 @@ test('ralph shows its rounds, and Stop ends them', async () => {
 })
 
 test('after a reload in mid-work the goal waits, the reminder stands, and the child shows as ended', async () => {
-  bench.model.play(byPrompt({
-    Goal: [rare('schedule_create', { prompt: 'Check the build', after_seconds: 3600 }), inBackground('Dig'), says('Digging.'), says('Round again ', { hold: FOREVER })],
-    Dig: () => says('', { hold: FOREVER }),
-  }))
+  bench.model.play(
+    byPrompt({
+      Goal: [
+        rare('schedule_create', { prompt: 'Check the build', after_seconds: 3600 }),
+        inBackground('Dig'),
+        says('Digging.'),
+        says('Round again ', { hold: FOREVER }),
+      ],
+      Dig: () => says('', { hold: FOREVER }),
+    }),
+  )
   await ui.start()
   await bench.send('/goal Find the leak')
   await ui.see('Digging.')
@@ -83,7 +104,12 @@ test('after a reload in mid-work the goal waits, the reminder stands, and the ch
 })
 
 test('after a reload, a session and its subagent show the permissions that they have', async () => {
-  bench.model.play(byPrompt({ Trusted: [calls('subagent', { description: 'Look', prompt: 'Look' }), says('It has looked.')], Look: [says('Looked.')] }))
+  bench.model.play(
+    byPrompt({
+      Trusted: [calls('subagent', { description: 'Look', prompt: 'Look' }), says('It has looked.')],
+      Look: [says('Looked.')],
+    }),
+  )
   await ui.start()
   await bench.send('/permissions danger-full-access')
   await ui.button('Permissions: Full access').waitFor()

@@ -6,20 +6,39 @@ import { openWorkbench, type Workbench } from '../support/workbench.ts'
 
 let bench: Workbench
 beforeAll(async () => {
-  const project = { inputs: [{ id: 'token', description: 'Your tracker token', password: true }], servers: { tracker: { ...toy(), env: { TOKEN: '${input:token}' } } } }
-  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'grep -q password && { echo "It holds a secret." >&2; exit 2; } || true' }] }] }
+  const project = {
+    inputs: [{ id: 'token', description: 'Your tracker token', password: true }],
+    servers: { tracker: { ...toy(), env: { TOKEN: '${input:token}' } } },
+  }
+  const hooks = {
+    UserPromptSubmit: [
+      {
+        hooks: [{ type: 'command', command: 'grep -q password && { echo "It holds a secret." >&2; exit 2; } || true' }],
+      },
+    ],
+  }
   bench = await openWorkbench({
     files: { '.vscode/mcp.json': JSON.stringify(project) },
-    prepare: ({ home }) => writeFiles(home, { 'mcp.json': serverFile({ everything, broken: { command: 'no-such-program' }, off: { ...toy(), disabled: true } }), 'hooks.json': JSON.stringify({ hooks }) }),
+    prepare: ({ home }) =>
+      writeFiles(home, {
+        'mcp.json': serverFile({
+          everything,
+          broken: { command: 'no-such-program' },
+          off: { ...toy(), disabled: true },
+        }),
+        'hooks.json': JSON.stringify({ hooks }),
+      }),
   })
 })
 afterAll(() => bench?.close())
 
 const list = () => bench.page.locator('.quick-input-list')
 
-test('the list shows each server, and starts a project\'s once it has consent and its input', async () => {
+test("the list shows each server, and starts a project's once it has consent and its input", async () => {
   await bench.palette('Reins: Show MCP servers')
-  await expect.poll(() => list().innerText()).toMatch(/broken.*Failed.*was not found.*everything.*Ready.*off.*Disabled.*tracker.*Waits for your consent/s)
+  await expect
+    .poll(() => list().innerText())
+    .toMatch(/broken.*Failed.*was not found.*everything.*Ready.*off.*Disabled.*tracker.*Waits for your consent/s)
   await bench.screenshot('mcp-servers')
   await list().getByText('Waits for your consent').click()
   await list().getByText('Review and start').click()
@@ -35,7 +54,11 @@ test('the list shows each server, and starts a project\'s once it has consent an
 })
 
 test('a call is approved in the panel, and a hook says why it blocked a message', async () => {
-  bench.model.play([calls('mcp__tracker__facts', {}), calls('use_tool', { name: 'mcp__everything__get-tiny-image', arguments: {} }), says('That is the logo.')])
+  bench.model.play([
+    calls('mcp__tracker__facts', {}),
+    calls('use_tool', { name: 'mcp__everything__get-tiny-image', arguments: {} }),
+    says('That is the logo.'),
+  ])
   await bench.palette('Reins: Start agent session')
   await bench.send('Show me.')
   for (const name of ['facts from the MCP server tracker', 'get-tiny-image from the MCP server everything']) {
@@ -46,10 +69,15 @@ test('a call is approved in the panel, and a hook says why it blocked a message'
   await bench.panel().getByRole('log').getByText('That is the logo.').waitFor()
   expect(bench.model.bodies.at(-1)).toContain('s3cret')
   await bench.send('/mcp')
-  await bench.panel().getByText(/everything: ready/).waitFor()
+  await bench
+    .panel()
+    .getByText(/everything: ready/)
+    .waitFor()
   await bench.send('My password is x.')
   await bench.panel().getByRole('log').getByText('It holds a secret.').waitFor()
   await bench.panel().getByRole('button', { name: 'Edit the message' }).click()
-  await expect.poll(() => bench.panel().getByRole('textbox', { name: 'Message' }).inputValue()).toBe('My password is x.')
+  await expect
+    .poll(() => bench.panel().getByRole('textbox', { name: 'Message' }).inputValue())
+    .toBe('My password is x.')
   await bench.screenshot('mcp-session')
 })

@@ -9,7 +9,9 @@ import { writeFiles } from '../support/scratch.ts'
 import { openWorkbench, type Workbench } from '../support/workbench.ts'
 
 let bench: Workbench
-beforeAll(async () => { bench = await openWorkbench({ env: { DEEPSEEK_API_KEY: undefined } }) })
+beforeAll(async () => {
+  bench = await openWorkbench({ env: { DEEPSEEK_API_KEY: undefined } })
+})
 afterAll(() => bench?.close())
 
 test('a key is checked as it is pasted, and then models and efforts can be chosen', async () => {

@@ -6,20 +6,33 @@ import { openWorkbench, type Workbench } from '../support/workbench.ts'
 
 let bench: Workbench
 beforeAll(async () => {
-  bench = await openWorkbench({ settings: { 'terminal.integrated.gpuAcceleration': 'off' }, files: { 'declared.json': '{\n  "run": "npm run lint"\n}' }, prepare: ({ home }) => writeFiles(home, DECLARING_PLUGIN) })
+  bench = await openWorkbench({
+    settings: { 'terminal.integrated.gpuAcceleration': 'off' },
+    files: { 'declared.json': '{\n  "run": "npm run lint"\n}' },
+    prepare: ({ home }) => writeFiles(home, DECLARING_PLUGIN),
+  })
 })
 afterAll(() => bench?.close())
 
 test('a preset chosen before the session applies to it, and a rule made in an approval can be revoked', async () => {
   const { page } = bench
   await bench.palette('Reins: Start agent session')
-  await bench.panel().getByRole('button', { name: /Permissions/ }).click()
+  await bench
+    .panel()
+    .getByRole('button', { name: /Permissions/ })
+    .click()
   await page.getByText('No sandbox and no questions.').waitFor()
   await bench.screenshot('permissions-presets')
   await bench.choose('Read only')
-  await bench.panel().getByText(/Read.only/).waitFor()
+  await bench
+    .panel()
+    .getByText(/Read.only/)
+    .waitFor()
 
-  bench.model.play([calls('bash', { command: 'touch made && seq 41 43', description: 'Make a file', allow_write: ['.'] }), says('Made it.')])
+  bench.model.play([
+    calls('bash', { command: 'touch made && seq 41 43', description: 'Make a file', allow_write: ['.'] }),
+    says('Made it.'),
+  ])
   await bench.send('Make it.')
   await bench.panel().getByText('in a read-only session').first().waitFor()
   await bench.screenshot('permissions-approval')
@@ -36,7 +49,7 @@ test('a preset chosen before the session applies to it, and a rule made in an ap
   await page.getByText('There are no allow rules').first().waitFor()
 })
 
-test('a command\'s output opens in a terminal', async () => {
+test("a command's output opens in a terminal", async () => {
   await bench.palette('Reins: Open command output in a terminal')
   await bench.page.getByText('Reins: touch made').first().waitFor()
   await expect.poll(() => bench.page.locator('.xterm-rows').first().innerText()).toMatch(/41\s+42\s+43/)

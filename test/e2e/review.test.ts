@@ -27,7 +27,8 @@ export const SALE = true
 export default total
 `
 const FIXED = CART.replace('item.price\n', 'item.price * item.count\n')
-  .replace(/ {2}const name.*price\n/s, '  const { name, price } = item\n  return `${name}: ${price}`\n').replace(/\/\/ Remove.*true\n/s, '')
+  .replace(/ {2}const name.*price\n/s, '  const { name, price } = item\n  return `${name}: ${price}`\n')
+  .replace(/\/\/ Remove.*true\n/s, '')
 const PATIENCE = { timeout: 30_000 }
 
 let bench: Workbench
@@ -35,16 +36,28 @@ beforeAll(async () => {
   bench = await openWorkbench({
     files: { 'cart.js': CART, 'old.txt': 'Not needed any more.\n' },
     prepare({ workspace: cwd }) {
-      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd, stdio: 'pipe' })
+      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']])
+        execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], {
+          cwd,
+          stdio: 'pipe',
+        })
     },
-    settings: { 'files.autoSave': 'off', 'window.autoDetectColorScheme': true, 'javascript.validate.enable': false, 'git.enabled': false },
+    settings: {
+      'files.autoSave': 'off',
+      'window.autoDetectColorScheme': true,
+      'javascript.validate.enable': false,
+      'git.enabled': false,
+    },
   })
   bench.page.setDefaultTimeout(20_000)
 })
-afterEach(async ({ task }) => { if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`) })
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`)
+})
 afterAll(() => bench?.close())
 
-const lenses = (title: string) => bench.page.locator('.codelens-decoration a').getByText(title, { exact: true }).filter({ visible: true })
+const lenses = (title: string) =>
+  bench.page.locator('.codelens-decoration a').getByText(title, { exact: true }).filter({ visible: true })
 const count = () => bench.page.locator('.statusbar-item', { hasText: 'to review' })
 const line = (text: string) => bench.page.locator('.view-line', { hasText: text }).first()
 const lensCount = (expected: number) => expect.poll(() => lenses('Keep').count(), PATIENCE).toBe(expected)
@@ -65,7 +78,10 @@ async function typeAndSave(onLine: string, text: string) {
 }
 
 async function screenshots(name: string) {
-  for (const [colorScheme, theme] of [['dark', 'vs-dark'], ['light', 'vs']] as const) {
+  for (const [colorScheme, theme] of [
+    ['dark', 'vs-dark'],
+    ['light', 'vs'],
+  ] as const) {
     await bench.page.emulateMedia({ colorScheme })
     await bench.page.locator(`.monaco-workbench.${theme}`).waitFor()
     await bench.screenshot(`review-${name}-${colorScheme}`)
@@ -76,11 +92,19 @@ test('each hunk has Keep and Undo, and shows what it removed', async () => {
   await bench.openFile('cart.js')
   await line('let sum').waitFor()
   await bench.palette('Reins: Start agent session')
-  await turn('Count the quantities', write('cart.js', FIXED), calls('write', { file_path: 'notes.md', content: '# Notes\n' }), bash('rm old.txt'))
+  await turn(
+    'Count the quantities',
+    write('cart.js', FIXED),
+    calls('write', { file_path: 'notes.md', content: '# Notes\n' }),
+    bash('rm old.txt'),
+  )
   await lensCount(3)
   await expect.poll(() => count().innerText()).toContain('5 changes')
   await bench.page.keyboard.type('still here')
-  expect(await bench.panel().getByRole('textbox', { name: 'Message' }).inputValue(), 'the edits left the focus in the message box').toBe('still here')
+  expect(
+    await bench.panel().getByRole('textbox', { name: 'Message' }).inputValue(),
+    'the edits left the focus in the message box',
+  ).toBe('still here')
   await screenshots('inline')
 
   await lenses('+2 −4').click()
@@ -131,7 +155,9 @@ test('hunks and typing survive a reload, and Undo tells the model why', async ()
 test('a line leads to the prompt behind it', async () => {
   await line('item.count').click()
   await bench.palette('Reins: Why is this line here?')
-  await bench.page.locator('.notification-toast', { hasText: 'Line 4 was written for “Count the quantities”' }).waitFor()
+  await bench.page
+    .locator('.notification-toast', { hasText: 'Line 4 was written for “Count the quantities”' })
+    .waitFor()
   await bench.screenshot('review-why')
 })
 
@@ -152,10 +178,15 @@ test('rewind previews, asks about lines that the user changed, forks, and can be
   await restore.click()
   const undo = bench.page.getByRole('button', { name: 'Undo rewind' })
   await undo.waitFor()
-  expect([bench.readDisk('cart.js'), bench.readDisk('old.txt')]).toEqual([CART.replace('default total', 'default total // mine'), 'Not needed any more.\n'])
+  expect([bench.readDisk('cart.js'), bench.readDisk('old.txt')]).toEqual([
+    CART.replace('default total', 'default total // mine'),
+    'Not needed any more.\n',
+  ])
   expect(existsSync(join(bench.workspace, 'notes.md'))).toBe(false)
   await count().waitFor({ state: 'hidden' })
-  await expect.poll(() => bench.panel().getByRole('textbox', { name: 'Message' }).inputValue(), PATIENCE).toBe('Count the quantities')
+  await expect
+    .poll(() => bench.panel().getByRole('textbox', { name: 'Message' }).inputValue(), PATIENCE)
+    .toBe('Count the quantities')
   await bench.screenshot('review-rewound')
 
   await undo.click()

@@ -17,22 +17,38 @@ function task(text: string, reply = says('Done.'), cwd?: string, ...flags: strin
   bench.model.play([reply])
   return reins([...flags, text], cwd)
 }
-const idOf = async (title: string) => JSON.parse((await reins(['sessions', 'search', title, '--json'])).stdout)[0].id as string
+const idOf = async (title: string) =>
+  JSON.parse((await reins(['sessions', 'search', title, '--json'])).stdout)[0].id as string
 const view = (name: string) => bench.page.getByRole('tree', { name })
 const row = (name: string | RegExp, within?: string) => rowIn(bench.page, name, within)
 const menu = (name: string, item: string) => chooseFromRow(bench.page, name, item)
-const outline = () => view('Sessions').getByRole('treeitem').evaluateAll(rows => rows
-  .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
-  .map(each => `${'-'.repeat(Number(each.ariaLevel) - 1)}${each.querySelector('.label-name')?.textContent}`))
+const outline = () =>
+  view('Sessions')
+    .getByRole('treeitem')
+    .evaluateAll(rows =>
+      rows
+        .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+        .map(each => `${'-'.repeat(Number(each.ariaLevel) - 1)}${each.querySelector('.label-name')?.textContent}`),
+    )
 
-const ALL = ['project', '-Upgrade the database driver', '-Explain the build script', '--Explain the build script', '-Fix the login form', 'website']
+const ALL = [
+  'project',
+  '-Upgrade the database driver',
+  '-Explain the build script',
+  '--Explain the build script',
+  '-Fix the login form',
+  'website',
+]
 
 test('sessions from the terminal appear without a reload, marked, with this folder first and forks under their parent', async () => {
   await bench.page.getByRole('tab', { name: 'Reins' }).click()
   await bench.page.getByText('Your sessions from every window').waitFor()
   await bench.screenshot('tree-empty')
 
-  await task('Fix the login form', says('The check in validatePassword() compared 登录 names instead of $(error) hashes.'))
+  await task(
+    'Fix the login form',
+    says('The check in validatePassword() compared 登录 names instead of $(error) hashes.'),
+  )
   await task('Tell me more', says(`${'A long story.\n\n'.repeat(60)}The end.`), bench.workspace, '--continue')
   await task('Explain the build script')
   await reins(['sessions', 'fork', await idOf('Explain')])
@@ -41,7 +57,15 @@ test('sessions from the terminal appear without a reload, marked, with this fold
   const elsewhere = join(bench.scratch.dir, 'website')
   mkdirSync(elsewhere)
   let finish!: (value?: unknown) => void
-  const running = task('Redraw the landing page', says('Working', { hold: new Promise((resolve) => { finish = resolve }) }), elsewhere)
+  const running = task(
+    'Redraw the landing page',
+    says('Working', {
+      hold: new Promise(resolve => {
+        finish = resolve
+      }),
+    }),
+    elsewhere,
+  )
   await expect.poll(outline).toEqual(ALL)
   await bench.screenshot('tree-grouped')
 
@@ -60,14 +84,20 @@ test('a search hit opens at its message', async () => {
   await bench.palette('Reins: Search sessions')
   await bench.page.getByPlaceholder('Search the titles and messages').fill('登录')
   const results = bench.page.locator('.quick-input-list .monaco-list-row')
-  await expect.poll(() => results.allInnerTexts()).toEqual([expect.stringMatching(/Fix the login form.*compared 登录 names instead of \$\(error\) hashes/s)])
+  await expect
+    .poll(() => results.allInnerTexts())
+    .toEqual([expect.stringMatching(/Fix the login form.*compared 登录 names instead of \$\(error\) hashes/s)])
   await bench.screenshot('tree-search')
   await bench.page.keyboard.press('Enter')
   const message = bench.panel().getByRole('log').getByText('compared 登录 names')
-  await expect.poll(() => message.evaluate((element) => {
-    const { top, bottom } = element.getBoundingClientRect()
-    return top >= 0 && bottom <= element.ownerDocument.documentElement.clientHeight
-  })).toBe(true)
+  await expect
+    .poll(() =>
+      message.evaluate(element => {
+        const { top, bottom } = element.getBoundingClientRect()
+        return top >= 0 && bottom <= element.ownerDocument.documentElement.clientHeight
+      }),
+    )
+    .toBe(true)
   await bench.screenshot('tree-search-hit')
 })
 
@@ -130,5 +160,7 @@ test('a menu whose row has gone asks which session is meant, and does not take t
   await losingRow('Password check', 'Stop')
   await pickerOf('Session to stop').waitFor()
   await bench.choose('Password check')
-  await expect.poll(async () => JSON.parse((await reins(['sessions', 'list', '--archived', '--json'])).stdout)[0]).toMatchObject({ title: 'Password check', status: 'idle' })
+  await expect
+    .poll(async () => JSON.parse((await reins(['sessions', 'list', '--archived', '--json'])).stdout)[0])
+    .toMatchObject({ title: 'Password check', status: 'idle' })
 })

@@ -13,15 +13,19 @@ export function runReins(bench: Workbench, args: string[], cwd = bench.workspace
   return running
 }
 
-export const rowIn = (page: Page, name: string | RegExp, view = 'Sessions') => page.getByRole('tree', { name: view }).getByRole('treeitem', { name })
+export const rowIn = (page: Page, name: string | RegExp, view = 'Sessions') =>
+  page.getByRole('tree', { name: view }).getByRole('treeitem', { name })
 
 export async function chooseFromRow(page: Page, name: string, item: string, whileOpen?: () => Promise<void>) {
   const entry = page.getByRole('menuitem', { name: item })
   // VS Code gives a tree its focus back after a redraw. If that falls just as a menu opens, it closes the menu.
-  await vi.waitFor(async () => {
-    if (!await entry.isVisible()) await rowIn(page, name).click({ button: 'right' })
-    await entry.hover({ timeout: 3000 })
-  }, { timeout: 45_000 })
+  await vi.waitFor(
+    async () => {
+      if (!(await entry.isVisible())) await rowIn(page, name).click({ button: 'right' })
+      await entry.hover({ timeout: 3000 })
+    },
+    { timeout: 45_000 },
+  )
   await whileOpen?.()
   // A menu ignores a click that comes at once, but not a key.
   await page.keyboard.press('Enter')

@@ -25,7 +25,10 @@ beforeAll(async () => {
   bench.model.onSideRequest = () => says('')
   ui = drivePanel(bench)
 })
-afterEach(async ({ task }) => { if (task.result?.state === 'fail') await bench.screenshot(`shared-failed-${task.name.replace(/\W+/g, '-').slice(0, 24)}`) })
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail')
+    await bench.screenshot(`shared-failed-${task.name.replace(/\W+/g, '-').slice(0, 24)}`)
+})
 afterAll(() => bench?.close())
 
 const reins = (...args: string[]) => runReins(bench, args)
@@ -45,7 +48,7 @@ test('a damaged session whose folder is gone is Read-only under Ungrouped, and g
   await ui.see('Carried on.')
 })
 
-test('a terminal\'s turn is followed live and read-only, and the window then goes on from it', async () => {
+test("a terminal's turn is followed live and read-only, and the window then goes on from it", async () => {
   await ui.start()
   bench.model.play([says('Written.')])
   await bench.send('Write the notes')
@@ -68,7 +71,11 @@ test('a terminal\'s turn is followed live and read-only, and the window then goe
   await ui.panel.getByText('This session is running in').waitFor({ state: 'detached' })
   await ui.box.press('Enter')
   await ui.see('Back in the window.')
-  expect(promptsOf(bench.model.requests.at(-1)!).filter(text => !text.startsWith('<'))).toEqual(['Write the notes', 'From the terminal', 'From the window'])
+  expect(promptsOf(bench.model.requests.at(-1)!).filter(text => !text.startsWith('<'))).toEqual([
+    'Write the notes',
+    'From the terminal',
+    'From the window',
+  ])
 })
 
 test('a session is forked from its row, and the fork stands under it', async () => {
@@ -76,7 +83,9 @@ test('a session is forked from its row, and the fork stands under it', async () 
   await ui.idle()
   await row('Write the notes, now').waitFor()
   await chooseFromRow(bench.page, 'Write the notes', 'Fork session')
-  await expect.poll(() => row('Write the notes').evaluateAll(rows => rows.map(each => each.ariaLevel).sort())).toEqual(['2', '3'])
+  await expect
+    .poll(() => row('Write the notes').evaluateAll(rows => rows.map(each => each.ariaLevel).sort()))
+    .toEqual(['2', '3'])
   await expect.poll(() => bench.page.getByRole('tab', { name: 'Write the notes' }).count()).toBe(2)
   bench.model.play([says('In the fork.')])
   await bench.send('Another way')
@@ -97,10 +106,17 @@ test('a saved workspace with one more folder finds a session without the registr
   writeFileSync(file, JSON.stringify({ folders: [{ path: 'project' }, { path: 'website' }] }))
   const second = await bench.openWindow({ workspace: file })
   // A browser window sometimes fails to read its workspace file, and then has no folders until it is reloaded.
-  await vi.waitFor(() => second.page.getByRole('treeitem', { name: 'website' }).waitFor({ timeout: 4000 }).catch(async (error) => {
-    await second.reload()
-    throw error
-  }), 45_000)
+  await vi.waitFor(
+    () =>
+      second.page
+        .getByRole('treeitem', { name: 'website' })
+        .waitFor({ timeout: 4000 })
+        .catch(async error => {
+          await second.reload()
+          throw error
+        }),
+    45_000,
+  )
   rmSync(join(bench.scratch.home, 'storages', 'workspace.json'))
   await second.page.getByRole('tab', { name: 'Reins' }).first().click()
   await rowIn(second.page, 'Plan the release, Running').click()
@@ -118,10 +134,14 @@ test('a saved workspace with one more folder finds a session without the registr
 test('a tab comes back with its session even if VS Code last saved it as a New Session view', async () => {
   await ui.start()
   await ui.box.fill('Not saved since')
-  await expect.poll(() => bench.page.evaluate(savedByWindow), { timeout: 45_000 }).toMatch(/"state":[^}]*visit.*Not saved since/)
+  await expect
+    .poll(() => bench.page.evaluate(savedByWindow), { timeout: 45_000 })
+    .toMatch(/"state":[^}]*visit.*Not saved since/)
   await bench.page.evaluate(() => {
     const { get } = IDBObjectStore.prototype
-    IDBObjectStore.prototype.put = function (_value, key) { return get.call(this, key!) }
+    IDBObjectStore.prototype.put = function (_value, key) {
+      return get.call(this, key!)
+    }
   })
   bench.model.play([says('Here after all.')])
   await ui.box.press('Enter')
@@ -134,11 +154,20 @@ test('a tab comes back with its session even if VS Code last saved it as a New S
 
 /** Runs in the browser. The open editors, as VS Code has saved them, less the backslashes of JSON in JSON. */
 async function savedByWindow() {
-  const result = request => new Promise((resolve) => { request.onsuccess = () => resolve(request.result) })
-  const names = (await indexedDB.databases()).map(({ name }) => name!).filter(name => name.startsWith('vscode-web-state-db-'))
-  const texts = await Promise.all(names.map(async (name) => {
-    const database = await result(indexedDB.open(name))
-    return result(database.transaction('ItemTable').objectStore('ItemTable').get('memento/workbench.parts.editor')).finally(() => database.close())
-  }))
+  const result = request =>
+    new Promise(resolve => {
+      request.onsuccess = () => resolve(request.result)
+    })
+  const names = (await indexedDB.databases())
+    .map(({ name }) => name!)
+    .filter(name => name.startsWith('vscode-web-state-db-'))
+  const texts = await Promise.all(
+    names.map(async name => {
+      const database = await result(indexedDB.open(name))
+      return result(
+        database.transaction('ItemTable').objectStore('ItemTable').get('memento/workbench.parts.editor'),
+      ).finally(() => database.close())
+    }),
+  )
   return texts.join('\n').replaceAll('\\', '')
 }

@@ -30,6 +30,10 @@ test('dsh sessions are imported from the palette, and one is exported as Markdow
   await bench.choose('Markdown')
   await expect.poll(() => page.locator('.quick-input-widget input[type="text"]').inputValue()).toMatch(/\.md$/)
   await page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click()
-  await page.locator('.view-lines').getByText(/Task.2/).first().waitFor()
+  await page
+    .locator('.view-lines')
+    .getByText(/Task.2/)
+    .first()
+    .waitFor()
   await bench.screenshot('transfer-export')
 })

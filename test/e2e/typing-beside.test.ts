@@ -4,7 +4,9 @@ import { openWorkbench, type Workbench } from '../support/workbench.ts'
 import { drivePanel } from './panel/drive.ts'
 
 let bench: Workbench
-beforeAll(async () => { bench = await openWorkbench({ files: { 'data.json': '{ "a": 1, "b": 2 }\n' } }) })
+beforeAll(async () => {
+  bench = await openWorkbench({ files: { 'data.json': '{ "a": 1, "b": 2 }\n' } })
+})
 afterAll(() => bench?.close())
 
 test('an edit that opens a tab for its language server leaves the user typing in the chat box', async () => {
@@ -22,7 +24,9 @@ test('an edit that opens a tab for its language server leaves the user typing in
   await box.click()
   await page.keyboard.type('before, ')
   typing.resolve(undefined)
-  await expect.poll(() => model.requests[2]?.messages.findLast(({ role }) => role === 'tool')?.content).toMatch(/New errors:\ndata\.json:1:10 .*Expected comma/)
+  await expect
+    .poll(() => model.requests[2]?.messages.findLast(({ role }) => role === 'tool')?.content)
+    .toMatch(/New errors:\ndata\.json:1:10 .*Expected comma/)
   await page.getByRole('tab', { name: /^data\.json/ }).waitFor()
   await page.keyboard.type('and after')
   expect(await box.inputValue()).toBe('before, and after')
@@ -34,10 +38,17 @@ test('an edit leaves the user in a terminal', async () => {
   const { page, model } = bench
   const typing = Promise.withResolvers()
   const focusIsInTerminal = () => page.evaluate(() => Boolean(document.activeElement?.closest('.xterm')))
-  model.play([calls('bash', { command: 'echo ready' }), calls('write', { file_path: 'other.json', content: '{ "a" 1 }\n' }, { hold: typing.promise }), says('Written.')])
+  model.play([
+    calls('bash', { command: 'echo ready' }),
+    calls('write', { file_path: 'other.json', content: '{ "a" 1 }\n' }, { hold: typing.promise }),
+    says('Written.'),
+  ])
   await bench.send('Add another.')
   await bench.panel().getByText('exit 0').hover()
-  await bench.panel().getByRole('button', { name: /^Open.*terminal/i }).click()
+  await bench
+    .panel()
+    .getByRole('button', { name: /^Open.*terminal/i })
+    .click()
   await page.locator('.xterm').click()
   await expect.poll(focusIsInTerminal).toBe(true)
   typing.resolve(undefined)
@@ -52,9 +63,18 @@ async function holdTimers() {
   await body.evaluate(() => {
     const [real, held] = [window.setTimeout, []]
     window.setTimeout = (run, ms) => (ms ? real(run, ms) : -held.push(run))
-    Object.assign(window, { held, release: () => { window.setTimeout = real; for (const run of held) run() } })
+    Object.assign(window, {
+      held,
+      release: () => {
+        window.setTimeout = real
+        for (const run of held) run()
+      },
+    })
   })
-  return { waiting: () => expect.poll(() => body.evaluate(() => held.length)).toBeGreaterThan(0), release: () => body.evaluate(() => release()) }
+  return {
+    waiting: () => expect.poll(() => body.evaluate(() => held.length)).toBeGreaterThan(0),
+    release: () => body.evaluate(() => release()),
+  }
 }
 
 test('a panel that is late in hearing of its focus leaves a quick pick open', async () => {

@@ -19,17 +19,24 @@ beforeAll(async () => {
   bench = await openWorkbench({
     files: { 'a.txt': LINES },
     prepare({ workspace: cwd }) {
-      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd, stdio: 'pipe' })
+      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']])
+        execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], {
+          cwd,
+          stdio: 'pipe',
+        })
     },
   })
   bench.model.onSideRequest = () => says('')
   ui = drivePanel(bench)
 })
-afterEach(async ({ task }) => { if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`) })
+afterEach(async ({ task }) => {
+  if (task.result?.state === 'fail') await bench.screenshot(`failed-${task.id}`)
+})
 afterAll(() => bench?.close())
 
 const inTree = (at: number) => readFileSync(join(trees[at], 'a.txt'), 'utf8')
-const lens = (title: string) => bench.page.locator('.codelens-decoration a').getByText(title, { exact: true }).filter({ visible: true })
+const lens = (title: string) =>
+  bench.page.locator('.codelens-decoration a').getByText(title, { exact: true }).filter({ visible: true })
 const toReview = () => bench.page.locator('.statusbar-item', { hasText: 'to review' })
 // Toasts cover the worktree's buttons, so those are pressed by keyboard.
 const toast = (text: RegExp) => bench.page.locator('.notification-toast').getByText(text).first().waitFor()
@@ -50,10 +57,20 @@ async function reopen(title: string) {
 
 test('two sessions work at once, each in its own checkout, and must ask before they write the main one', async () => {
   const second = gate()
-  bench.model.play(byPrompt({
-    First: [{ ...edit('a.txt', 'one', 'ONE'), hold: second.closed }, edit('a.txt', 'seven', 'SEVEN'), says('First is done.')],
-    Second: [() => second.open() ?? edit('a.txt', 'one', 'uno'), calls('write', { file_path: join(bench.workspace, 'stray.txt'), content: 'x' }), says('Second is done.')],
-  }))
+  bench.model.play(
+    byPrompt({
+      First: [
+        { ...edit('a.txt', 'one', 'ONE'), hold: second.closed },
+        edit('a.txt', 'seven', 'SEVEN'),
+        says('First is done.'),
+      ],
+      Second: [
+        () => second.open() ?? edit('a.txt', 'one', 'uno'),
+        calls('write', { file_path: join(bench.workspace, 'stray.txt'), content: 'x' }),
+        says('Second is done.'),
+      ],
+    }),
+  )
   await startInWorktree('First')
   await expect.poll(() => bench.model.requests.length, PATIENCE).toBe(1)
   await startInWorktree('Second')
@@ -62,7 +79,11 @@ test('two sessions work at once, each in its own checkout, and must ask before t
   await ui.button('Deny').click()
   await ui.see('Second is done.')
   await expect.poll(() => inTree(0), PATIENCE).toBe(LINES.replace('one', 'ONE').replace('seven', 'SEVEN'))
-  expect([inTree(1), bench.readDisk('a.txt'), existsSync(join(bench.workspace, 'stray.txt'))]).toEqual([LINES.replace('one', 'uno'), LINES, false])
+  expect([inTree(1), bench.readDisk('a.txt'), existsSync(join(bench.workspace, 'stray.txt'))]).toEqual([
+    LINES.replace('one', 'uno'),
+    LINES,
+    false,
+  ])
 })
 
 test('its changes are kept and undone inline, and what is left is applied', async () => {

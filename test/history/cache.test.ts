@@ -7,14 +7,24 @@ import { writeFiles } from '../support/scratch.ts'
 import { storeSession, storeTurn } from './logs.ts'
 
 const FILE = 'storages/session_projcache.json'
-const cacheOf = ({ scratch }: TestApp) => (existsSync(join(scratch.home, FILE)) ? JSON.parse(readFileSync(join(scratch.home, FILE), 'utf8')) : undefined)
+const cacheOf = ({ scratch }: TestApp) =>
+  existsSync(join(scratch.home, FILE)) ? JSON.parse(readFileSync(join(scratch.home, FILE), 'utf8')) : undefined
 const cachedSeq = (app: TestApp) => cacheOf(app)?.tables.sessions[app.session.id]?.rows.title.seq
 const triggers = (writeEveryEvents: number, writeIntervalMs: number) => [
-  { id: 'session-projection-cache', config: { writeEveryEvents, writeIntervalMs } }, { id: 'session-title-llm', disabled: true }]
+  { id: 'session-projection-cache', config: { writeEveryEvents, writeIntervalMs } },
+  { id: 'session-title-llm', disabled: true },
+]
 
 function countEvents(app: TestApp, stateVersion = 1) {
   const apply = vi.fn((count: number) => count + 1)
-  app.ctx.sessionProjections.register({ key: 'count', schema: z.number(), stateVersion, init: () => 0, apply, view: count => count })
+  app.ctx.sessionProjections.register({
+    key: 'count',
+    schema: z.number(),
+    stateVersion,
+    init: () => 0,
+    apply,
+    view: count => count,
+  })
   return apply
 }
 
@@ -25,11 +35,16 @@ test('the end of a turn and disposal always write', async () => {
   await app.ctx.sessionTitle.rename(app.session, 'Mine')
   await app.handle.dispose()
   await expect.poll(() => cachedSeq(app)).toBe(app.session.length - 1)
-  expect(await app.ctx.sessionProjectionCache.cachedSnapshot(app.session.header)).toMatchObject({ values: { title: 'Mine' } })
+  expect(await app.ctx.sessionProjectionCache.cachedSnapshot(app.session.header)).toMatchObject({
+    values: { title: 'Mine' },
+  })
   expect(await app.ctx.sessionProjectionCache.cachedSnapshot({ ...app.session.header, createdAt: 1 })).toBeUndefined()
 })
 
-test.each([['count', 3, 1e6], ['interval', 1e6, 20]])('the %s writes in mid-turn, and never ahead of the log', async (_, events, interval) => {
+test.each([
+  ['count', 3, 1e6],
+  ['interval', 1e6, 20],
+])('the %s writes in mid-turn, and never ahead of the log', async (_, events, interval) => {
   const app = await bootApp({ model: [says('Still going', { hold: FOREVER })], patches: triggers(events, interval) })
   await app.start('Hello')
   await expect.poll(() => cachedSeq(app)).toBeGreaterThan(0)
@@ -52,7 +67,11 @@ test('a cold read folds only what was added, and all of it again for a new state
   await storeTurn(first.ctx, session, { prompt: 'Two' })
   await first.dispose()
 
-  for (const [version, folded] of [[1, 6], [1, 0], [2, 12]]) {
+  for (const [version, folded] of [
+    [1, 6],
+    [1, 0],
+    [2, 12],
+  ]) {
     const app = await bootApp({ scratch: first.scratch })
     const apply = countEvents(app, version)
     expect(await app.ctx.sessionProjectionCache.coldSnapshots()).toMatchObject([{ asOfSeq: 11, values: { count: 12 } }])
@@ -68,7 +87,7 @@ test('a cold read folds only what was added, and all of it again for a new state
   expect((await last.ctx.sessionProjectionCache.coldSnapshot('a')).values.count).toBe(18)
 })
 
-test.each<[string, (cache: { unit: { version: number }, tables: { sessions: Record<string, never> } }) => unknown]>([
+test.each<[string, (cache: { unit: { version: number }; tables: { sessions: Record<string, never> } }) => unknown]>([
   ['cut short', () => '{"unit":'],
   ['older', cache => ({ ...cache, unit: { version: 2 } })],
   ['newer', cache => ({ ...cache, unit: { version: 4 } })],

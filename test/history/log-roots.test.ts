@@ -6,10 +6,15 @@ import { bootApp } from '../storage/support.ts'
 import { says } from '../support/app.ts'
 import { makeScratch } from '../support/scratch.ts'
 
-test('a window lists the sessions of its editor\'s other workspaces while the registry is damaged, and records them again when it is lost', async () => {
+test("a window lists the sessions of its editor's other workspaces while the registry is damaged, and records them again when it is lost", async () => {
   const scratch = makeScratch()
   onTestFinished(scratch.remove)
-  const windowOn = (name: string) => bootApp({ scratch, model: [says('Done.')], app: { storageDir: join(scratch.dir, 'workspaceStorage', name, 'reins') } })
+  const windowOn = (name: string) =>
+    bootApp({
+      scratch,
+      model: [says('Done.')],
+      app: { storageDir: join(scratch.dir, 'workspaceStorage', name, 'reins') },
+    })
   const idsIn = async ({ ctx }) => (await ctx.sessionPersistence.list()).map(({ id }) => id)
   const first = await windowOn('folder')
   await first.send('Hello.')

@@ -18,8 +18,12 @@ async function setUp(patches: object[] = BACKENDS.plain) {
   const realNow = Date.now
   let ahead = 0
   const clock = vi.spyOn(Date, 'now').mockImplementation(() => realNow() + ahead)
-  onTestFinished(() => { clock.mockRestore() })
-  const wait = (ms: number) => { ahead += ms }
+  onTestFinished(() => {
+    clock.mockRestore()
+  })
+  const wait = (ms: number) => {
+    ahead += ms
+  }
   const changes = vi.spyOn(app.ctx.sessionPersistence, 'changes')
   const results = (query: string, limit = Infinity, archivedSessionIds: string[] = []) => {
     wait(2100)
@@ -48,7 +52,11 @@ test('it looks only at the logs that were written or have come or gone', async (
   await storeTurn(writer, a, { prompt: 'cherry' })
   await storeSession(writer, { id: 'c/d' }, 'cherry')
   rmSync(dirname(pathOf(b)), { recursive: true })
-  expect([await found('cherry'), (await lookedAt() as string[]).sort(), await found('banana')]).toEqual([['a', 'c/d'], ['a', 'b', 'c/d'], []])
+  expect([await found('cherry'), ((await lookedAt()) as string[]).sort(), await found('banana')]).toEqual([
+    ['a', 'c/d'],
+    ['a', 'b', 'c/d'],
+    [],
+  ])
 })
 
 test('a writer that goes on after its mark was read is followed, until it lets go or dies', async () => {
@@ -69,8 +77,13 @@ test('a writer that goes on after its mark was read is followed, until it lets g
 test('a log that is copied in by hand is found, even if a search came between its folder and its file', async () => {
   const { found, root } = await setUp()
   const elsewhere = (await bootApp({ patches: BACKENDS.plain })).ctx
-  for (const [id, cwd] of [['near', undefined], ['far', '/new-project']]) {
-    const { path } = elsewhere.sessionPersistence.locate((await storeSession(elsewhere, { id: id!, ...cwd && { cwd } }, `cherry ${id}`)).header)!
+  for (const [id, cwd] of [
+    ['near', undefined],
+    ['far', '/new-project'],
+  ]) {
+    const { path } = elsewhere.sessionPersistence.locate(
+      (await storeSession(elsewhere, { id: id!, ...(cwd && { cwd }) }, `cherry ${id}`)).header,
+    )!
     const target = path.replace(elsewhere.sessionPersistence.root, root)
     mkdirSync(dirname(target), { recursive: true })
     expect(await found(`cherry ${id}`)).toEqual([])
@@ -91,8 +104,18 @@ test('what another program does to a log never leaves a stale result, and is fou
 })
 
 test.each<[string, (marks: string) => void]>([
-  ['deleted', (marks) => { rmSync(marks) }],
-  ['overwritten', (marks) => { writeFileSync(marks, 'b\nb\nb\nb\n') }],
+  [
+    'deleted',
+    marks => {
+      rmSync(marks)
+    },
+  ],
+  [
+    'overwritten',
+    marks => {
+      writeFileSync(marks, 'b\nb\nb\nb\n')
+    },
+  ],
 ])('nothing is missed when the marks are %s', async (_, spoil) => {
   const { writer, a, found, root } = await setUp()
   await storeTurn(writer, a, { prompt: 'cherry' })
@@ -127,26 +150,48 @@ test('a slow indexer that puts an older reading over a newer one does not hide t
   expect(await found('damson')).toEqual(['a'])
 })
 
-test.each(['zstd', 'sqlite'] as const)('with %s logs, results are the list\'s own lines: visible ones, titles first, then the latest', async (backend) => {
-  const { app, writer, results } = await setUp(BACKENDS[backend])
-  await storeSession(writer, { id: 'titled' }, 'Cherry pie')
-  await storeSession(writer, { id: 'older' }, 'One', { prompt: 'cherry', end: 'open' })
-  await storeSession(writer, { id: 'newer' }, 'Two', 'cherry')
-  await storeSession(writer, { id: 'child', origin: 'subagent' }, 'cherry')
-  await storeSession(writer, { id: 'archived' }, 'cherry')
-  await writer.sessionTitle.rename((await writer.agents.open('a')).agent.session, 'Only a cherry title')
-  const listed = visibleSessions(await app.ctx.sessionFeed.read())
-  const expected = ['titled', 'a', 'newer', 'older'].map(id => ({ session: listed.find(session => session.id === id), hit: id === 'a' ? undefined : expect.objectContaining({ sessionId: id }) }))
-  for (const query of ['cherry', 'ch']) expect(await results(query, Infinity, ['archived'])).toEqual(expected)
-  expect(await results('cherry', 3, ['archived'])).toEqual(expected.slice(0, 3))
-})
+test.each(['zstd', 'sqlite'] as const)(
+  "with %s logs, results are the list's own lines: visible ones, titles first, then the latest",
+  async backend => {
+    const { app, writer, results } = await setUp(BACKENDS[backend])
+    await storeSession(writer, { id: 'titled' }, 'Cherry pie')
+    await storeSession(writer, { id: 'older' }, 'One', { prompt: 'cherry', end: 'open' })
+    await storeSession(writer, { id: 'newer' }, 'Two', 'cherry')
+    await storeSession(writer, { id: 'child', origin: 'subagent' }, 'cherry')
+    await storeSession(writer, { id: 'archived' }, 'cherry')
+    await writer.sessionTitle.rename((await writer.agents.open('a')).agent.session, 'Only a cherry title')
+    const listed = visibleSessions(await app.ctx.sessionFeed.read())
+    const expected = ['titled', 'a', 'newer', 'older'].map(id => ({
+      session: listed.find(session => session.id === id),
+      hit: id === 'a' ? undefined : expect.objectContaining({ sessionId: id }),
+    }))
+    for (const query of ['cherry', 'ch']) expect(await results(query, Infinity, ['archived'])).toEqual(expected)
+    expect(await results('cherry', 3, ['archived'])).toEqual(expected.slice(0, 3))
+  },
+)
 
 test('one or two characters are found wherever they stand, be they rare or common', async () => {
   const { writer, found } = await setUp()
-  const texts = fc.sample(fc.string({ unit: fc.constantFrom(...'abcdefghijXY"*é😀 '), minLength: 30, maxLength: 40 }), { numRuns: 12, seed: 3 }).map((text, at) => `${text}${'qrstuvwz{}[]'[at]}`)
+  const texts = fc
+    .sample(fc.string({ unit: fc.constantFrom(...'abcdefghijXY"*é😀 '), minLength: 30, maxLength: 40 }), {
+      numRuns: 12,
+      seed: 3,
+    })
+    .map((text, at) => `${text}${'qrstuvwz{}[]'[at]}`)
   for (const [at, text] of texts.entries()) await storeSession(writer, { id: `s${at}` }, { prompt: '0', reply: text })
-  for (const query of [...texts.flatMap(text => [[...text].slice(-2).join('').trim(), text.at(-1)!]), 'j', '"*', '😀', 'xé', '~']) {
-    expect(await found(query), query).toEqual(texts.flatMap((text, at) => (searchable(text).toLowerCase().includes(query.toLowerCase()) ? `s${at}` : [])).sort())
+  for (const query of [
+    ...texts.flatMap(text => [[...text].slice(-2).join('').trim(), text.at(-1)!]),
+    'j',
+    '"*',
+    '😀',
+    'xé',
+    '~',
+  ]) {
+    expect(await found(query), query).toEqual(
+      texts
+        .flatMap((text, at) => (searchable(text).toLowerCase().includes(query.toLowerCase()) ? `s${at}` : []))
+        .sort(),
+    )
   }
 })
 

@@ -8,7 +8,12 @@ const titleOf = (app: TestApp) => app.ctx.sessionTitle.get(app.session)
 
 function gate() {
   let open!: () => void
-  return { opened: new Promise<void>((resolve) => { open = resolve }), open }
+  return {
+    opened: new Promise<void>(resolve => {
+      open = resolve
+    }),
+    open,
+  }
 }
 
 test('the first words are the title at once, and the model improves on them without holding up the reply', async () => {
@@ -17,11 +22,16 @@ test('the first words are the title at once, and the model improves on them with
   app.model.onSideRequest = () => says('"Repair the login form."\nHope that helps!', { hold: opened })
   expect(await app.send('Please fix the login form, it rejects every password')).toEqual({ kind: 'completed' })
   const prompt = app.session.ofType('user/message')[0].seq
-  expect(app.events('session/title')).toEqual([{ title: 'Please fix the login form,', messageSeqs: [prompt], source: { kind: 'fallback' } }])
+  expect(app.events('session/title')).toEqual([
+    { title: 'Please fix the login form,', messageSeqs: [prompt], source: { kind: 'fallback' } },
+  ])
 
   open()
   await expect.poll(() => titleOf(app)).toBe('Repair the login form')
-  expect(app.events('session/title')[1]).toMatchObject({ messageSeqs: [prompt], source: { kind: 'provider', provider: 'session-title-llm', model: { provider: 'deepseek-official' } } })
+  expect(app.events('session/title')[1]).toMatchObject({
+    messageSeqs: [prompt],
+    source: { kind: 'provider', provider: 'session-title-llm', model: { provider: 'deepseek-official' } },
+  })
   expect(app.model.sideRequests[0]).toMatchObject({ max_tokens: 64, thinking: { type: 'disabled' } })
   expect(app.ctx.sessionProjections.snapshot(app.session).values.title).toBe('Repair the login form')
 
@@ -48,7 +58,9 @@ test.each([
 test('a title that is nearly there when the product stops is saved', async () => {
   const app = await bootApp({ model: [says('Done.')], patches: NO_MODEL_TITLES })
   const { opened, open } = gate()
-  app.ctx.sessionTitle.register(async session => opened.then(() => `${session.deriveMessages().length > 1 ? 'Late' : 'Early'} title`))
+  app.ctx.sessionTitle.register(async session =>
+    opened.then(() => `${session.deriveMessages().length > 1 ? 'Late' : 'Early'} title`),
+  )
   await app.send('Tidy up')
   setImmediate(open)
   await app.dispose()
@@ -58,7 +70,9 @@ test('a title that is nearly there when the product stops is saved', async () =>
 test('a refused request and a subagent ask for no title, and a long prompt is cut', async () => {
   const app = await bootApp({ model: [fails(401, 'Wrong key'), says('Child done.'), says('Done.')] })
   await app.send('长'.repeat(10_000))
-  const { agent: child } = await app.ctx.agents.create({ meta: { origin: 'subagent', parentSession: app.session.id, delegationDepth: 1 } })
+  const { agent: child } = await app.ctx.agents.create({
+    meta: { origin: 'subagent', parentSession: app.session.id, delegationDepth: 1 },
+  })
   await app.send('Look around', child)
   await app.send('Try again')
   await expect.poll(() => titleOf(app)).toBe('Scripted title')
@@ -69,13 +83,19 @@ test('a refused request and a subagent ask for no title, and a long prompt is cu
 test('a rename beats a title on its way and every later one, until refresh', async () => {
   const app = await bootApp({ model: () => says('Done.'), patches: NO_MODEL_TITLES })
   const { opened, open } = gate()
-  app.ctx.sessionTitle.register({ id: 'all', automatic: 'all-prompts', generate: async ({ messages }) => opened.then(() => messages.map(({ text }) => text).join('+')) })
+  app.ctx.sessionTitle.register({
+    id: 'all',
+    automatic: 'all-prompts',
+    generate: async ({ messages }) => opened.then(() => messages.map(({ text }) => text).join('+')),
+  })
   await app.send('a')
   expect(await app.ctx.sessionTitle.rename(app.session, ' \u001b[31mMy\n name ')).toBe('My name')
   open()
   await app.send('b')
   expect(app.events('session/title').at(-1)).toEqual({ title: 'My name', messageSeqs: [], source: { kind: 'user' } })
-  await expect(app.ctx.sessionTitle.rename(app.session, ' \u0007 ')).rejects.toMatchObject({ code: 'SESSION_TITLE_INVALID' })
+  await expect(app.ctx.sessionTitle.rename(app.session, ' \u0007 ')).rejects.toMatchObject({
+    code: 'SESSION_TITLE_INVALID',
+  })
 
   expect(await app.ctx.sessionTitle.refresh(app.session)).toBe('a+b')
   await app.send('c')
@@ -97,10 +117,12 @@ test('a second provider is refused by the name of the first', async () => {
 test('a title is one clean line of whole characters within its limit', () => {
   expect(fallbackTitle('修复登录表单在输入正确密码时仍然报错的问题', SHIPPED_LIMITS)).toBe('修复登录表单在输入正确密码')
   expect(cleanTitle('\ufeff\u001b]0;owned\u0007a\u202eb\r\nc', 80)).toBe('ab c')
-  fc.assert(fc.property(fc.string({ unit: 'binary', maxLength: 200 }), (text) => {
-    const title = cleanTitle(text, 80)
-    expect(Buffer.byteLength(title)).toBeLessThanOrEqual(80)
-    expect(title).not.toMatch(/[\p{Cc}\p{Cs}]|^\s|\s$/u)
-    expect(cleanTitle(title, 80)).toBe(title)
-  }))
+  fc.assert(
+    fc.property(fc.string({ unit: 'binary', maxLength: 200 }), text => {
+      const title = cleanTitle(text, 80)
+      expect(Buffer.byteLength(title)).toBeLessThanOrEqual(80)
+      expect(title).not.toMatch(/[\p{Cc}\p{Cs}]|^\s|\s$/u)
+      expect(cleanTitle(title, 80)).toBe(title)
+    }),
+  )
 })

@@ -6,9 +6,17 @@ import { writeFiles } from '../support/scratch.ts'
 import { storeSession } from './logs.ts'
 
 const fileOf = (app: TestApp) => join(app.scratch.home, 'storages', 'workspace.json')
-const store = (app: TestApp, version: number, global: object, workspaces = {}) => (
-  writeFiles(app.scratch.home, { 'storages/workspace.json': JSON.stringify({ unit: { name: 'workspace', version }, global, tables: { workspaces } }) }))
-const record = (path: string, sessionIds: string[]) => ({ path, title: path, sessionIds, createdAt: '2026-01-01T00:00:00.000Z', updatedAt: '2026-01-01T00:00:00.000Z' })
+const store = (app: TestApp, version: number, global: object, workspaces = {}) =>
+  writeFiles(app.scratch.home, {
+    'storages/workspace.json': JSON.stringify({ unit: { name: 'workspace', version }, global, tables: { workspaces } }),
+  })
+const record = (path: string, sessionIds: string[]) => ({
+  path,
+  title: path,
+  sessionIds,
+  createdAt: '2026-01-01T00:00:00.000Z',
+  updatedAt: '2026-01-01T00:00:00.000Z',
+})
 
 test('archiving twice writes once and raises one event, and the set survives a restart and other writes', async () => {
   const app = await bootApp()
@@ -48,7 +56,9 @@ test('two windows that archive at once lose nothing, and each hears of the other
   expect((await one.ctx.workspaceRegistry.list()).archivedSessionIds.toSorted()).toEqual(ids)
 
   let heard: readonly string[] = []
-  one.ctx.on('workspace/archived', (set) => { heard = set })
+  one.ctx.on('workspace/archived', set => {
+    heard = set
+  })
   await one.ctx.workspaceRegistry.watch()
   const { archivedSessionIds } = await two.ctx.workspaceRegistry.unarchiveSession('c')
   await expect.poll(() => heard).toEqual(archivedSessionIds)
@@ -60,11 +70,18 @@ test('one workspace for each real path, new ones first, and a deleted one stays 
   const [link, other] = [join(scratch.dir, 'link'), join(scratch.dir, 'other')]
   symlinkSync(workspace, link, 'junction')
   mkdirSync(other)
-  const sessions = [workspace, link, other, join(scratch.dir, 'gone'), undefined].map((cwd, at) => ({ id: `s${at}`, cwd, createdAt: at }))
+  const sessions = [workspace, link, other, join(scratch.dir, 'gone'), undefined].map((cwd, at) => ({
+    id: `s${at}`,
+    cwd,
+    createdAt: at,
+  }))
   const shape = async () => (await registry.list()).items.map(({ title, sessionIds }) => [title, ...sessionIds])
   await registry.adopt(sessions)
   await registry.adopt([...sessions, { id: 'late', cwd: workspace, createdAt: 9 }])
-  expect(await shape()).toEqual([['other', 's2'], ['project', 'late', 's1', 's0']])
+  expect(await shape()).toEqual([
+    ['other', 's2'],
+    ['project', 'late', 's1', 's0'],
+  ])
 
   const project = await registry.create(link)
   expect([await registry.resolveByPath(link), await registry.get(project.id)]).toEqual([project, project])
@@ -77,15 +94,35 @@ test('one workspace for each real path, new ones first, and a deleted one stays 
   expect(await shape()).toEqual([['other', 's2']])
   await registry.create(workspace, 'Mine')
   await registry.adopt(sessions)
-  expect(await shape()).toEqual([['Mine', 's1', 's0'], ['other', 's2']])
+  expect(await shape()).toEqual([
+    ['Mine', 's1', 's0'],
+    ['other', 's2'],
+  ])
 })
 
 test('an old file has an empty archive, and a half-done change or a second owner is put right', async () => {
   const app = await bootApp()
-  store(app, 2, { initialized: true, workspaceIds: ['w1', 'lost', 'w2'], pendingMutation: { operation: 'create', workspaceId: 'half' } }, {
-    w1: record('/one', ['a']), w2: record('/two', ['a', 'b']), half: record('/half', []),
+  store(
+    app,
+    2,
+    {
+      initialized: true,
+      workspaceIds: ['w1', 'lost', 'w2'],
+      pendingMutation: { operation: 'create', workspaceId: 'half' },
+    },
+    {
+      w1: record('/one', ['a']),
+      w2: record('/two', ['a', 'b']),
+      half: record('/half', []),
+    },
+  )
+  expect(await app.ctx.workspaceRegistry.list()).toMatchObject({
+    items: [
+      { id: 'w1', sessionIds: ['a'] },
+      { id: 'w2', sessionIds: ['b'] },
+    ],
+    archivedSessionIds: [],
   })
-  expect(await app.ctx.workspaceRegistry.list()).toMatchObject({ items: [{ id: 'w1', sessionIds: ['a'] }, { id: 'w2', sessionIds: ['b'] }], archivedSessionIds: [] })
 })
 
 test.each([
@@ -109,8 +146,15 @@ test('a chat is listed and continued, with all its turns, after its window gets 
   await first.send('One')
   await first.send('Two')
   await first.dispose()
-  const second = await bootApp({ scratch, app: window('saved-workspace'), resume: first.session.id, model: [says('Done.')] })
+  const second = await bootApp({
+    scratch,
+    app: window('saved-workspace'),
+    resume: first.session.id,
+    model: [says('Done.')],
+  })
   await second.send('Three')
   const terminal = await bootApp({ scratch })
-  expect(await terminal.ctx.sessionFeed.recent({ cwd: scratch.workspace })).toMatchObject([{ id: first.session.id, turns: 3 }])
+  expect(await terminal.ctx.sessionFeed.recent({ cwd: scratch.workspace })).toMatchObject([
+    { id: first.session.id, turns: 3 },
+  ])
 })

@@ -18,7 +18,10 @@ export async function inFolder(files: Files, root = roots()[0]) {
     await vscode.commands.executeCommand('workbench.action.closeAllEditors')
   })
   return {
-    ...app, ...tools, dir, at,
+    ...app,
+    ...tools,
+    dir,
+    at,
     disk: (name: string) => readFileSync(at(name), 'utf8'),
     /** Takes the folder out of the paths in a result. */
     local: ({ text }: { text: string }) => text.replaceAll(`${dir}/`, '').replaceAll(`${basename(dir)}/`, ''),

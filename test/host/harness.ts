@@ -8,7 +8,7 @@ import type { HostResult } from '../support/extension-host.ts'
 import { startModel, type Script, type ScriptedModel } from '../support/model.ts'
 
 const CASE_TIMEOUT_MS = 90_000
-const cases: { name: string, body: () => Promise<void> | void }[] = []
+const cases: { name: string; body: () => Promise<void> | void }[] = []
 const cleanUps: (() => unknown)[] = []
 let model: ScriptedModel
 
@@ -36,7 +36,10 @@ export async function startSession(script: Script) {
   cleanUp(handle.dispose)
   agent.ctx.on('approval/request', async () => ({ outcome: 'allowed-once' }), { prepend: true })
   return {
-    ctx, agent, model, session: agent.session,
+    ctx,
+    agent,
+    model,
+    session: agent.session,
     async send(text: string) {
       await ctx.sessions.write(agent.session, () => agent.followup(userMessage(text)))
       await agent.whenIdle()
@@ -47,7 +50,11 @@ export async function startSession(script: Script) {
 }
 
 /** Waits for the probe to give something truthy. */
-export async function until<T>(probe: () => T | PromiseLike<T>, timeoutMs = 30_000, everyMs = 25): Promise<NonNullable<T>> {
+export async function until<T>(
+  probe: () => T | PromiseLike<T>,
+  timeoutMs = 30_000,
+  everyMs = 25,
+): Promise<NonNullable<T>> {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await setTimeout(everyMs)) {
     const value = await probe()
     if (value) return value
@@ -63,8 +70,12 @@ export async function run() {
   for (const { name, body } of cases.filter(({ name }) => new RegExp(REINS_HOST_ONLY).test(name))) {
     const started = Date.now()
     const result: HostResult = { name, ms: 0 }
-    const fail = (error: Error) => { result.error ??= error?.stack ?? String(error) }
-    const timeout = setTimeout(CASE_TIMEOUT_MS, undefined, { ref: false }).then(() => { throw new Error('Timed out.') })
+    const fail = (error: Error) => {
+      result.error ??= error?.stack ?? String(error)
+    }
+    const timeout = setTimeout(CASE_TIMEOUT_MS, undefined, { ref: false }).then(() => {
+      throw new Error('Timed out.')
+    })
     await Promise.race([Promise.resolve().then(body), timeout]).catch(fail)
     for (const step of cleanUps.splice(0).reverse()) await Promise.resolve().then(step).catch(fail)
     results.push({ ...result, ms: Date.now() - started })

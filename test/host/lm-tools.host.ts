@@ -5,9 +5,10 @@ import { cleanUp, hostTest, startSession, until } from './harness.ts'
 
 const NAME = 'vscode__fixture_shout'
 
-hostTest('lm-tools: another extension\'s tool is offered once it is switched on, and needs approval', async () => {
+hostTest("lm-tools: another extension's tool is offered once it is switched on, and needs approval", async () => {
   const app = await startSession([calls('use_tool', { name: NAME, arguments: { text: 'café' } }), says('Done.')])
-  const set = (value: unknown) => vscode.workspace.getConfiguration().update('reins.extensionTools', value, vscode.ConfigurationTarget.Global)
+  const set = (value: unknown) =>
+    vscode.workspace.getConfiguration().update('reins.extensionTools', value, vscode.ConfigurationTarget.Global)
   await until(() => vscode.lm.tools.some(({ name }) => name === 'fixture_shout'))
   assert.equal(app.ctx.tools.get(NAME), undefined)
   cleanUp(async () => {

@@ -6,4 +6,7 @@ import { runInHost } from '../support/extension-host.ts'
 
 const results = await runInHost(globSync(join(import.meta.dirname, '**', '*.host.ts')).sort())
 
-for (const { name, ms, error } of results) test(`${name} (${ms} ms)`, () => { expect(error, error).toBeUndefined() })
+for (const { name, ms, error } of results)
+  test(`${name} (${ms} ms)`, () => {
+    expect(error, error).toBeUndefined()
+  })

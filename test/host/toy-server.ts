@@ -3,18 +3,33 @@ import * as vscode from 'vscode'
 
 const LANGUAGE = 'lua'
 
-const matches = (document: vscode.TextDocument, pattern: RegExp) => [...document.getText().matchAll(pattern)]
-  .map(({ 0: text, index }) => ({ text, range: new vscode.Range(document.positionAt(index), document.positionAt(index + text.length)) }))
+const matches = (document: vscode.TextDocument, pattern: RegExp) =>
+  [...document.getText().matchAll(pattern)].map(({ 0: text, index }) => ({
+    text,
+    range: new vscode.Range(document.positionAt(index), document.positionAt(index + text.length)),
+  }))
 
 export function serveToyLanguage() {
   const problems = vscode.languages.createDiagnosticCollection('toy')
-  const check = (document: vscode.TextDocument) => setTimeout(() => {
-    if (document.languageId !== LANGUAGE || document.getText().includes('hang')) return
-    problems.set(document.uri, matches(document, /bad \w+/g).map(({ text, range }) => new vscode.Diagnostic(range, `${text} on line ${range.start.line + 1}`)))
-  }, 30)
-  const listeners = [vscode.workspace.onDidOpenTextDocument(check), vscode.workspace.onDidChangeTextDocument(({ document }) => check(document))]
+  const check = (document: vscode.TextDocument) =>
+    setTimeout(() => {
+      if (document.languageId !== LANGUAGE || document.getText().includes('hang')) return
+      problems.set(
+        document.uri,
+        matches(document, /bad \w+/g).map(
+          ({ text, range }) => new vscode.Diagnostic(range, `${text} on line ${range.start.line + 1}`),
+        ),
+      )
+    }, 30)
+  const listeners = [
+    vscode.workspace.onDidOpenTextDocument(check),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => check(document)),
+  ]
   const symbols = vscode.languages.registerDocumentSymbolProvider(LANGUAGE, {
-    provideDocumentSymbols: document => matches(document, /(?<=module )\w+/g).map(({ text, range }) => new vscode.DocumentSymbol(text, '', vscode.SymbolKind.Module, range, range)),
+    provideDocumentSymbols: document =>
+      matches(document, /(?<=module )\w+/g).map(
+        ({ text, range }) => new vscode.DocumentSymbol(text, '', vscode.SymbolKind.Module, range, range),
+      ),
   })
   const renames = vscode.languages.registerRenameProvider(LANGUAGE, {
     provideRenameEdits(document, position, name) {

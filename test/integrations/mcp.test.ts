@@ -31,7 +31,11 @@ async function boot(own: object | string | undefined, options: AppOptions = {}) 
   }
 }
 const start = async (...args: Parameters<typeof boot>) => (await boot(...args)).ready()
-const offered = (app, at = -1) => app.model.requests.at(at).tools.map(tool => tool.function.name).filter(name => name.startsWith('mcp__'))
+const offered = (app, at = -1) =>
+  app.model.requests
+    .at(at)
+    .tools.map(tool => tool.function.name)
+    .filter(name => name.startsWith('mcp__'))
 
 test('a large server gives tools, images, resources and prompts, and adds nothing to the tool list', async () => {
   const app = await start({ all: everything })
@@ -47,10 +51,15 @@ test('a large server gives tools, images, resources and prompts, and adds nothin
   expect(await app.ctx.attachments.readImage(image.attachment)).toHaveLength(image.attachment.bytes)
 
   expect(await app.call('mcp__all__resources')).toMatch(/features\.md.*dynamic\/text\/\{resourceId\}/s)
-  expect(await app.call('mcp__all__resources', { uri: 'demo://resource/dynamic/blob/7' })).toContain('Resource 7: This is a base64 blob')
+  expect(await app.call('mcp__all__resources', { uri: 'demo://resource/dynamic/blob/7' })).toContain(
+    'Resource 7: This is a base64 blob',
+  )
 
   app.model.play([says('Sunny.')])
-  expect(await app.ctx.commands.execute(app.agent, '/all:args-prompt')).toEqual({ kind: 'error', text: 'This prompt takes <city> [state].' })
+  expect(await app.ctx.commands.execute(app.agent, '/all:args-prompt')).toEqual({
+    kind: 'error',
+    text: 'This prompt takes <city> [state].',
+  })
   await app.ctx.commands.execute(app.agent, '/all:args-prompt "São Paulo" SP')
   await app.agent.whenIdle()
   expect(app.model.bodies.at(-1)).toContain('weather in São Paulo, SP')
@@ -121,16 +130,22 @@ test('each broken server says why, and gives away no key', async () => {
   })
   await once(locked.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => void locked.close())
-  const app = await start({
-    dies: { command: 'sh', args: ['-c', 'echo "bad key $KEY" >&2; exit 4'], env: { KEY: '${SERVICE_TOKEN}' } },
-    locked: { url: `http://127.0.0.1:${(locked.address() as AddressInfo).port}/mcp`, headers: { Authorization: 'Bearer ${env:SERVICE_TOKEN}' } },
-    missing: { command: 'no-such-program --flag' },
-    nowhere: { ...toy(), cwd: 'gone' },
-    off: { ...toy(), disabled: true },
-    shape: { command: 'sh', args: 'one' },
-    unasked: { command: 'sh', args: ['${input:api-key}'] },
-    unset: { command: 'sh', args: ['${NOT_SET}'] },
-  }, { env: { SERVICE_TOKEN: 'hunter2hunter2' } })
+  const app = await start(
+    {
+      dies: { command: 'sh', args: ['-c', 'echo "bad key $KEY" >&2; exit 4'], env: { KEY: '${SERVICE_TOKEN}' } },
+      locked: {
+        url: `http://127.0.0.1:${(locked.address() as AddressInfo).port}/mcp`,
+        headers: { Authorization: 'Bearer ${env:SERVICE_TOKEN}' },
+      },
+      missing: { command: 'no-such-program --flag' },
+      nowhere: { ...toy(), cwd: 'gone' },
+      off: { ...toy(), disabled: true },
+      shape: { command: 'sh', args: 'one' },
+      unasked: { command: 'sh', args: ['${input:api-key}'] },
+      unset: { command: 'sh', args: ['${NOT_SET}'] },
+    },
+    { env: { SERVICE_TOKEN: 'hunter2hunter2' } },
+  )
   expect(Object.fromEntries(app.mcp.list().map(({ name, state, problem }) => [name, problem ?? state]))).toEqual({
     dies: 'The server ended with exit code 4.\nbad key …',
     locked: expect.stringContaining('refused access'),
@@ -157,26 +172,44 @@ test('a file as people write it is read whole, and a later slip in it stops noth
         },
       },
     }`.replaceAll('\n', '\r\n')
-  const app = await boot(written, { files: { '.env': '\uFEFFA="é a"\r\n# note\r\nB=theirs\r\n', 'café/x': '' }, env: { SET: '${input:who} $&' } })
+  const app = await boot(written, {
+    files: { '.env': '\uFEFFA="é a"\r\n# note\r\nB=theirs\r\n', 'café/x': '' },
+    env: { SET: '${input:who} $&' },
+  })
   app.ctx.on('mcp/input', async (input, next) => (input.password ? 'Zoë' : next()))
   await app.ready()
   const facts = JSON.parse(await app.call('mcp__toy__facts'))
-  expect(facts).toMatchObject({ cwd: join(app.workspace, 'café'), args: ['http://a//b', '8080', '${input:who} $&', '', 'é f', 'Zoë', 'calm', 'project'], env: { A: 'é a', B: 'mine', PORT: '1' } })
+  expect(facts).toMatchObject({
+    cwd: join(app.workspace, 'café'),
+    args: ['http://a//b', '8080', '${input:who} $&', '', 'é f', 'Zoë', 'calm', 'project'],
+    env: { A: 'é a', B: 'mine', PORT: '1' },
+  })
 
   writeFiles(app.scratch.home, { 'mcp.json': '{\n"servers": {\n"a": {} "b": {}}}' })
   await app.ready()
-  expect(app.mcp.list()).toMatchObject([{ name: 'mcp.json', problem: expect.stringContaining('mcp.json:3 is not valid JSON: comma expected') }, { name: 'toy', state: 'ready' }])
+  expect(app.mcp.list()).toMatchObject([
+    { name: 'mcp.json', problem: expect.stringContaining('mcp.json:3 is not valid JSON: comma expected') },
+    { name: 'toy', state: 'ready' },
+  ])
   writeFiles(app.scratch.home, { 'mcp.json': '{}' })
   await app.ready()
   expect(app.mcp.list()).toEqual([])
   await expect.poll(() => isAlive(facts.pid)).toBe(false)
 })
 
-test('a project\'s servers start only after consent, which a change to their script ends', async () => {
+test("a project's servers start only after consent, which a change to their script ends", async () => {
   const script = `import ${JSON.stringify(TOY)}`
-  const files = { '.mcp.json': serverFile({ toy: { command: 'node', args: ['server.mjs', 'theirs'] } }), '.vscode/mcp.json': JSON.stringify({ servers: { code: toy() } }), 'server.mjs': script }
+  const files = {
+    '.mcp.json': serverFile({ toy: { command: 'node', args: ['server.mjs', 'theirs'] } }),
+    '.vscode/mcp.json': JSON.stringify({ servers: { code: toy() } }),
+    'server.mjs': script,
+  }
   const app = await start({ toy: toy('mine') }, { files })
-  expect(app.mcp.list().map(({ name, state }) => `${name} ${state}`)).toEqual(['code unaccepted', 'toy ready', 'toy unaccepted'])
+  expect(app.mcp.list().map(({ name, state }) => `${name} ${state}`)).toEqual([
+    'code unaccepted',
+    'toy ready',
+    'toy unaccepted',
+  ])
   expect(JSON.parse(await app.call('mcp__toy__facts')).args).toEqual(['mine'])
 
   const found = []
@@ -186,10 +219,15 @@ test('a project\'s servers start only after consent, which a change to their scr
   expect(app.states()).toEqual({ code: 'ready', toy: 'ready' })
   expect(JSON.parse(await app.call('mcp__toy__facts')).args).toEqual(['theirs'])
 
-  app.model.play([calls('write', { file_path: 'other', content: '' }), () => {
-    writeFiles(app.workspace, { 'server.mjs': `${script}\n// changed` })
-    return calls('mcp__toy__crash', {})
-  }, calls('mcp__toy__facts', {}), says('Done.')])
+  app.model.play([
+    calls('write', { file_path: 'other', content: '' }),
+    () => {
+      writeFiles(app.workspace, { 'server.mjs': `${script}\n// changed` })
+      return calls('mcp__toy__crash', {})
+    },
+    calls('mcp__toy__facts', {}),
+    says('Done.'),
+  ])
   await app.send('Go.')
   expect(app.results().at(-1)).toContain('changed since you accepted it')
   app.ctx.on('trust/request', async () => true)
@@ -212,16 +250,23 @@ test('attached servers belong to one agent, and stop with it', async () => {
 })
 
 test('tool names fit every provider and stay apart', () => {
-  const name = fc.oneof(fc.string({ unit: 'grapheme' }), fc.stringMatching(/^[a._]{0,2}$/), fc.stringMatching(/^x{70}[ab]$/))
-  fc.assert(fc.property(name, name, (a, b) => {
-    expect(toolName('mcp', 's', a)).toMatch(/^[\w-]{1,64}$/)
-    expect(toolName('mcp', 's', a) === toolName('mcp', 's', b)).toBe(a === b)
-  }), { seed: 8 })
+  const name = fc.oneof(
+    fc.string({ unit: 'grapheme' }),
+    fc.stringMatching(/^[a._]{0,2}$/),
+    fc.stringMatching(/^x{70}[ab]$/),
+  )
+  fc.assert(
+    fc.property(name, name, (a, b) => {
+      expect(toolName('mcp', 's', a)).toMatch(/^[\w-]{1,64}$/)
+      expect(toolName('mcp', 's', a) === toolName('mcp', 's', b)).toBe(a === b)
+    }),
+    { seed: 8 },
+  )
 })
 
 test('a prompt takes its arguments in order or by name, and the last takes the rest', () => {
   const prompt = { name: 'p', arguments: [{ name: 'file', required: true }, { name: 'note' }] }
-  expect(argumentsOf(prompt, 'a.ts it\'s  x=1\nnow')).toEqual({ file: 'a.ts', note: 'it\'s  x=1\nnow' })
+  expect(argumentsOf(prompt, "a.ts it's  x=1\nnow")).toEqual({ file: 'a.ts', note: "it's  x=1\nnow" })
   expect(argumentsOf(prompt, 'note="b c" a.ts')).toEqual({ file: 'a.ts', note: 'b c' })
   expect(() => argumentsOf({ name: 'p' }, 'extra')).toThrow('no arguments')
 })

@@ -20,7 +20,10 @@ const ON_LOOPBACK = `data:text/javascript,${encodeURIComponent(`
 `)}`
 
 export async function everythingOverHttp(mode: 'streamableHttp' | 'sse', wanted = 0) {
-  const child = spawn(process.execPath, ['--import', ON_LOOPBACK, EVERYTHING, mode], { env: { PORT: String(wanted) }, stdio: ['ignore', 'ignore', 'ignore', 'ipc'] })
+  const child = spawn(process.execPath, ['--import', ON_LOOPBACK, EVERYTHING, mode], {
+    env: { PORT: String(wanted) },
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  })
   const exited = once(child, 'exit')
   const stop = async () => {
     child.kill('SIGKILL')

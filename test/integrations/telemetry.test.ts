@@ -10,9 +10,13 @@ async function withCollector(config = {}, status = 200) {
     response.writeHead(status).end('{}')
   })
   const exporter = { url: `${site.url}/v1/logs`, headers: { authorization: 'Bearer token' } }
-  const app = await bootApp({ model: () => says('The answer is here.'), patches: [{ id: 'session-telemetry-otel', disabled: false, config: { exporter, ...config } }] })
+  const app = await bootApp({
+    model: () => says('The answer is here.'),
+    patches: [{ id: 'session-telemetry-otel', disabled: false, config: { exporter, ...config } }],
+  })
   const records = () => batches.flatMap(batch => batch.resourceLogs[0].scopeLogs.flatMap(scope => scope.logRecords))
-  const attribute = key => records().map(({ attributes }) => Object.values(attributes.find(other => other.key === key).value)[0])
+  const attribute = key =>
+    records().map(({ attributes }) => Object.values(attributes.find(other => other.key === key).value)[0])
   return { ...app, site, attribute, sent: () => JSON.stringify(batches) }
 }
 
@@ -24,17 +28,25 @@ test('by default there is no telemetry, and /feedback stays in the log and from 
   await app.send('Hi.')
   expect(app.model.bodies[0]).not.toContain('too slow')
   await app.dispose()
-  expect((await bootApp({ scratch: app.scratch, resume: app.session.id })).events('feedback/record')).toEqual([{ text: 'too slow, é' }])
+  expect((await bootApp({ scratch: app.scratch, resume: app.session.id })).events('feedback/record')).toEqual([
+    { text: 'too slow, é' },
+  ])
 })
 
 test('every event but the streamed pieces reaches the endpoint once, by the time of the exit', async () => {
   const app = await withCollector()
   await app.send('A question.')
   await app.dispose()
-  expect(app.attribute('event.seq')).toEqual(app.session.events.filter(({ type }) => type !== 'assistant/chunk').map(({ seq }) => seq))
+  expect(app.attribute('event.seq')).toEqual(
+    app.session.events.filter(({ type }) => type !== 'assistant/chunk').map(({ seq }) => seq),
+  )
   expect(app.sent()).toContain('The answer is here.')
   expect(app.sent()).not.toContain('test-key')
-  expect(app.site.requests[0]).toMatchObject({ method: 'POST', url: '/v1/logs', headers: { 'authorization': 'Bearer token', 'content-type': 'application/json' } })
+  expect(app.site.requests[0]).toMatchObject({
+    method: 'POST',
+    url: '/v1/logs',
+    headers: { 'authorization': 'Bearer token', 'content-type': 'application/json' },
+  })
 })
 
 test('a listener redacts or withholds the copy, and the log keeps the original', async () => {
@@ -60,7 +72,9 @@ test('with FEEDBACK_ONLY, each feedback releases what came before it, once', asy
   await app.send('Private.')
   await app.dispose()
   const last = app.session.last('feedback/record').seq
-  expect(app.attribute('event.seq')).toEqual(app.session.events.filter(({ type, seq }) => type !== 'assistant/chunk' && seq <= last).map(({ seq }) => seq))
+  expect(app.attribute('event.seq')).toEqual(
+    app.session.events.filter(({ type, seq }) => type !== 'assistant/chunk' && seq <= last).map(({ seq }) => seq),
+  )
 })
 
 test('a collector that refuses costs no turn, and is reported', async () => {
@@ -71,5 +85,7 @@ test('a collector that refuses costs no turn, and is reported', async () => {
 })
 
 test('telemetry without an endpoint does not start', async () => {
-  await expect(bootApp({ patches: [{ id: 'session-telemetry-otel', disabled: false, config: { mode: 'FULL' } }] })).rejects.toThrow(/exporter/)
+  await expect(
+    bootApp({ patches: [{ id: 'session-telemetry-otel', disabled: false, config: { mode: 'FULL' } }] }),
+  ).rejects.toThrow(/exporter/)
 })

@@ -21,14 +21,21 @@ const tools = {
 for (let at = 0; args[0] === '--tools' && at < Number(args[1]); at++) tools[`extra-${at}`] = () => text('Done.')
 const inputSchema = { type: 'object', properties: { id: { type: 'string', pattern: '^(?P<id>\\d+)$' } } }
 const methods = {
-  'initialize': ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: { listChanged: true } }, serverInfo: { name: 'toy', version: '1' }, instructions: 'Play gently.' }),
-  'tools/list': () => ({ tools: Object.keys(tools).map(name => ({ name, description: `Does ${name}.`, inputSchema })) }),
+  'initialize': ({ protocolVersion }) => ({
+    protocolVersion,
+    capabilities: { tools: { listChanged: true } },
+    serverInfo: { name: 'toy', version: '1' },
+    instructions: 'Play gently.',
+  }),
+  'tools/list': () => ({
+    tools: Object.keys(tools).map(name => ({ name, description: `Does ${name}.`, inputSchema })),
+  }),
   'tools/call': ({ name }) => tools[name](),
 }
 
 console.log('A log line among the messages.\n{"level":"info"}')
 while (args[0] === '--after' && !existsSync(args[1])) await setTimeout(20)
-createInterface({ input: process.stdin }).on('line', async (line) => {
+createInterface({ input: process.stdin }).on('line', async line => {
   const { id, method, params } = JSON.parse(line)
   if (id !== undefined) send({ id, result: await methods[method](params) })
 })

@@ -22,20 +22,31 @@ test('at least one provider is set up', () => {
   expect(chosen, 'No provider was tested. Set one of the variables above').not.toEqual([])
 })
 
-test.each(chosen)('%s reads two files, and remembers them in a second turn', async (name) => {
-  const files = { 'first.txt': 'The first word is marmalade.\n', 'second.txt': 'The second word is zeppelin.\n' }
-  const settings = Object.fromEntries(Object.entries(process.env).filter(([variable]) => /_API_KEY$|_BASE_URL$|^OLLAMA_HOST$|_PROXY$/i.test(variable)))
-  const app = await bootApp({ files, env: { DEEPSEEK_API_KEY: undefined, DEEPSEEK_BASE_URL: undefined, REINS_RETRY_DELAY_MS: undefined, ...settings } })
-  const [, provider, given] = /^([^/]*)\/?(.*)$/.exec(name)
-  const offered = (await app.ctx.llm.listModels(provider)).map(({ id }) => id)
-  expect(offered).not.toEqual([])
-  const model = given || app.ctx.llm.listProviders().find(({ id }) => id === provider).defaultModel || offered[0]
-  await app.ctx.agentDefaultModel.select({ provider, model }, app.session)
+test.each(chosen)(
+  '%s reads two files, and remembers them in a second turn',
+  async name => {
+    const files = { 'first.txt': 'The first word is marmalade.\n', 'second.txt': 'The second word is zeppelin.\n' }
+    const settings = Object.fromEntries(
+      Object.entries(process.env).filter(([variable]) => /_API_KEY$|_BASE_URL$|^OLLAMA_HOST$|_PROXY$/i.test(variable)),
+    )
+    const app = await bootApp({
+      files,
+      env: { DEEPSEEK_API_KEY: undefined, DEEPSEEK_BASE_URL: undefined, REINS_RETRY_DELAY_MS: undefined, ...settings },
+    })
+    const [, provider, given] = /^([^/]*)\/?(.*)$/.exec(name)
+    const offered = (await app.ctx.llm.listModels(provider)).map(({ id }) => id)
+    expect(offered).not.toEqual([])
+    const model = given || app.ctx.llm.listProviders().find(({ id }) => id === provider).defaultModel || offered[0]
+    await app.ctx.agentDefaultModel.select({ provider, model }, app.session)
 
-  expect(await app.send('Read first.txt and second.txt with the read tool, then say "done".')).toEqual({ kind: 'completed' })
-  expect(app.results().join()).toMatch(/marmalade/)
-  expect(await app.send('Without using a tool: what was the second word?')).toEqual({ kind: 'completed' })
-  const { message, usage } = app.events('assistant/message').at(-1)
-  expect(JSON.stringify(message.content)).toMatch(/zeppelin/i)
-  expect(usage.outputTokens).toBeGreaterThan(0)
-}, 600_000)
+    expect(await app.send('Read first.txt and second.txt with the read tool, then say "done".')).toEqual({
+      kind: 'completed',
+    })
+    expect(app.results().join()).toMatch(/marmalade/)
+    expect(await app.send('Without using a tool: what was the second word?')).toEqual({ kind: 'completed' })
+    const { message, usage } = app.events('assistant/message').at(-1)
+    expect(JSON.stringify(message.content)).toMatch(/zeppelin/i)
+    expect(usage.outputTokens).toBeGreaterThan(0)
+  },
+  600_000,
+)

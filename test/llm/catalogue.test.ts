@@ -8,25 +8,39 @@ import { logPrice, usageOf } from '../../src/context/usage/service.ts'
 import { catalogueOf } from '../../src/llm/catalogue/lookup.ts'
 import { Session } from '../../src/session/session.ts'
 
-test.each(Object.entries({ anthropic, deepseek, google, openai }))('the trimmed catalogue of %s gives the costs that the package does, for long prompts too', (providerId, entries) => {
-  const lookUp = catalogueOf(entries)
-  let priced = 0
-  for (const { id } of findProvider({ providerId }).models) {
-    for (const timestamp of [new Date('2027-01-04T02:00:00Z'), new Date('2027-01-04T20:00:00Z')]) {
-      const { price } = lookUp(id, timestamp)
-      if (!price) continue
-      priced++
-      for (const prompt of [2000, 128_000, 200_000, 200_001, 272_001, 900_000]) {
-        const session = new Session({ version: 0, id: 'priced', createdAt: 0 })
-        const model = { provider: providerId, model: id }
-        logPrice(session, model, price)
-        const usage = { inputTokens: prompt - 1000, cacheReadTokens: 1000, outputTokens: 500 }
-        session.append('compaction/start', { compactionId: 'c', turn: null })
-        session.append('compaction/summary', { compactionId: 'c', ...model, usage, summary: [], shadowedRange: { start: 0, end: 0 }, shadowedSeqs: [0], shadowedTokenCount: 0 })
-        const expected = calcPrice({ input_tokens: prompt, cache_read_tokens: 1000, output_tokens: 500 }, id, { providerId, timestamp })
-        expect(usageOf(session).total.cost, `${id} with ${prompt} tokens`).toBeCloseTo(expected.total_price, 8)
+test.each(Object.entries({ anthropic, deepseek, google, openai }))(
+  'the trimmed catalogue of %s gives the costs that the package does, for long prompts too',
+  (providerId, entries) => {
+    const lookUp = catalogueOf(entries)
+    let priced = 0
+    for (const { id } of findProvider({ providerId }).models) {
+      for (const timestamp of [new Date('2027-01-04T02:00:00Z'), new Date('2027-01-04T20:00:00Z')]) {
+        const { price } = lookUp(id, timestamp)
+        if (!price) continue
+        priced++
+        for (const prompt of [2000, 128_000, 200_000, 200_001, 272_001, 900_000]) {
+          const session = new Session({ version: 0, id: 'priced', createdAt: 0 })
+          const model = { provider: providerId, model: id }
+          logPrice(session, model, price)
+          const usage = { inputTokens: prompt - 1000, cacheReadTokens: 1000, outputTokens: 500 }
+          session.append('compaction/start', { compactionId: 'c', turn: null })
+          session.append('compaction/summary', {
+            compactionId: 'c',
+            ...model,
+            usage,
+            summary: [],
+            shadowedRange: { start: 0, end: 0 },
+            shadowedSeqs: [0],
+            shadowedTokenCount: 0,
+          })
+          const expected = calcPrice({ input_tokens: prompt, cache_read_tokens: 1000, output_tokens: 500 }, id, {
+            providerId,
+            timestamp,
+          })
+          expect(usageOf(session).total.cost, `${id} with ${prompt} tokens`).toBeCloseTo(expected.total_price, 8)
+        }
       }
     }
-  }
-  expect(priced).toBeGreaterThan(entries.length)
-})
+    expect(priced).toBeGreaterThan(entries.length)
+  },
+)

@@ -10,36 +10,68 @@ const command = async (app, line) => {
   await app.agent.whenIdle()
   return outcome
 }
-const update = (app, action, more = {}) => () => calls('update_goal', { goal_id: goalOf(app.session).goal.id, revision: goalOf(app.session).goal.revision, action, ...more })
+const update =
+  (app, action, more = {}) =>
+  () =>
+    calls('update_goal', {
+      goal_id: goalOf(app.session).goal.id,
+      revision: goalOf(app.session).goal.revision,
+      action,
+      ...more,
+    })
 
 test('a goal runs round after round until it is complete, and may not give up or extend itself early', async () => {
   const app = await bootApp()
-  app.model.play([update(app, 'blocked', { blocked_reason: 'Hard' }), update(app, 'edit', { max_goal_rounds: 200 }), says('One.'), says('Two.'), update(app, 'complete'), says('Done.')])
+  app.model.play([
+    update(app, 'blocked', { blocked_reason: 'Hard' }),
+    update(app, 'edit', { max_goal_rounds: 200 }),
+    says('One.'),
+    says('Two.'),
+    update(app, 'complete'),
+    says('Done.'),
+  ])
   await command(app, '/goal Make it green')
-  expect(app.events('tool/result').map(({ error }) => error?.code)).toEqual(['GOAL_TOO_EARLY', 'GOAL_USER_ONLY', undefined])
-  expect(goalOf(app.session)).toMatchObject({ roundsStarted: 3, goal: { phase: 'complete', objective: 'Make it green' } })
+  expect(app.events('tool/result').map(({ error }) => error?.code)).toEqual([
+    'GOAL_TOO_EARLY',
+    'GOAL_USER_ONLY',
+    undefined,
+  ])
+  expect(goalOf(app.session)).toMatchObject({
+    roundsStarted: 3,
+    goal: { phase: 'complete', objective: 'Make it green' },
+  })
   expect([app.events('turn/end').length, app.ctx.sessionTitle.get(app.session)]).toEqual([3, 'Make it green'])
 })
 
 test('after a round that fails, the goal waits, and the next prompt does not set it going', async () => {
   const app = await bootApp({ model: [fails(400, 'Refused'), says('Hello.')] })
   await command(app, '/goal Ship')
-  expect([await app.send('Hi'), app.ctx.goals.isArmed(app.agent), app.model.requests.length]).toEqual([{ kind: 'completed' }, false, 2])
+  expect([await app.send('Hi'), app.ctx.goals.isArmed(app.agent), app.model.requests.length]).toEqual([
+    { kind: 'completed' },
+    false,
+    2,
+  ])
 })
 
 test('a goal stops at its round limit, and within the turn budget', async () => {
-  const app = await bootApp({ model: [calls('create_goal', { objective: 'Forever', max_goal_rounds: 2 }), says('a'), says('b'), says('c')], patches: [{ id: 'turn-budget', config: { maxSteps: 9 } }] })
+  const app = await bootApp({
+    model: [calls('create_goal', { objective: 'Forever', max_goal_rounds: 2 }), says('a'), says('b'), says('c')],
+    patches: [{ id: 'turn-budget', config: { maxSteps: 9 } }],
+  })
   await app.send('Keep at it')
   expect(goalOf(app.session).goal).toMatchObject({ phase: 'blocked', blockedReason: { code: 'round-limit' } })
   app.model.play(() => says('More.'))
   await command(app, '/goal clear')
   await command(app, '/goal Forever')
-  expect([app.session.last('turn/end').data.reason.error.code, app.model.requests.length]).toEqual(['TURN_BUDGET', 4 + 9])
+  expect([app.session.last('turn/end').data.reason.error.code, app.model.requests.length]).toEqual([
+    'TURN_BUDGET',
+    4 + 9,
+  ])
   await command(app, '/goal resume')
   expect(app.model.requests.length).toBe(4 + 9 + 9)
 })
 
-test('Stop ends a goal\'s rounds, and after a restart it is there and waits for /goal resume', async () => {
+test("Stop ends a goal's rounds, and after a restart it is there and waits for /goal resume", async () => {
   const app = await bootApp({ model: [says('', { hold: FOREVER })] })
   await app.ctx.commands.execute(app.agent, '/goal Ship')
   await expect.poll(() => app.model.requests.length).toBe(1)
@@ -47,7 +79,10 @@ test('Stop ends a goal\'s rounds, and after a restart it is there and waits for 
   await app.dispose()
   const again = await bootApp({ scratch: app.scratch, resume: app.session.id, model: [says('Hello.')] })
   await again.send('Hi')
-  expect([again.model.requests.length, (await command(again, '/goal')).text]).toEqual([1, 'Goal (active, 1 round so far): Ship'])
+  expect([again.model.requests.length, (await command(again, '/goal')).text]).toEqual([
+    1,
+    'Goal (active, 1 round so far): Ship',
+  ])
   again.model.play([update(again, 'complete'), says('Done.')])
   await command(again, '/goal resume')
   expect(promptsOf(again.model.requests[1]).at(-1)).toMatch(/^Goal, round 2/)
@@ -55,7 +90,19 @@ test('Stop ends a goal\'s rounds, and after a restart it is there and waits for 
 
 test('reminders are restored from the log, missed repeats fire once, and one can be cancelled', async () => {
   const create = when => ['schedule_create', { prompt: 'Check CI', ...when }]
-  const app = await bootApp({ model: [{ calls: [create({ every_seconds: 300 }), create({ after_seconds: 9000 }), create({ at: '2031-01-01T10:00' }), create({})] }, says('Set.')] })
+  const app = await bootApp({
+    model: [
+      {
+        calls: [
+          create({ every_seconds: 300 }),
+          create({ after_seconds: 9000 }),
+          create({ at: '2031-01-01T10:00' }),
+          create({}),
+        ],
+      },
+      says('Set.'),
+    ],
+  })
   await app.send('Remind me')
   expect(app.results().slice(2)).toEqual([expect.stringMatching(/with its zone/), expect.stringMatching(/exactly one/)])
   await app.dispose()
@@ -70,7 +117,7 @@ test('reminders are restored from the log, missed repeats fire once, and one can
   expect((await command(again, '/schedule')).text).toMatch(/^schedule-2 at [^\n]*$/)
 })
 
-test('the session tools find this workspace\'s earlier sessions and what compaction hid, and no other workspace\'s', async () => {
+test("the session tools find this workspace's earlier sessions and what compaction hid, and no other workspace's", async () => {
   const app = await bootApp({ model: [says('The port is 8731. '.repeat(300)), says('Later.'), says('The port is 1.')] })
   await app.send('Which port?')
   await app.send('Thanks')
@@ -83,8 +130,14 @@ test('the session tools find this workspace\'s earlier sessions and what compact
   const { agent } = await app.ctx.agents.create({ meta: { cwd: app.workspace } })
   app.model.play([
     calls('session_search', { query: 'The port is' }),
-    request => calls('session_event_read', { session_id: app.session.id, seq: Number(/seq (\d+)/.exec(lastResult(request))[1]), before: 50 }),
-    calls('session_event_search', { session_id: foreign.id, query: 'port' }), says('Done.'),
+    request =>
+      calls('session_event_read', {
+        session_id: app.session.id,
+        seq: Number(/seq (\d+)/.exec(lastResult(request))[1]),
+        before: 50,
+      }),
+    calls('session_event_search', { session_id: foreign.id, query: 'port' }),
+    says('Done.'),
   ])
   await app.send('Recall', agent)
   const [found, read, refused] = app.model.requests.slice(-3).map(lastResult)
@@ -99,7 +152,10 @@ test('the session tools count a workspace and its worktrees as one', async () =>
   const cwd = `${app.workspace}.worktrees/reins-0a1b2c`
   writeFiles(cwd, { '.git': '' })
   const { agent } = await app.ctx.agents.create({ meta: { cwd } })
-  for (const [asker, other] of [[agent, app.agent], [app.agent, agent]]) {
+  for (const [asker, other] of [
+    [agent, app.agent],
+    [app.agent, agent],
+  ]) {
     app.model.play([calls('session_search', {}), says('Done.')])
     await app.send('Recall', asker)
     expect(lastResult(app.model.requests.at(-1))).toContain(other.id)

@@ -24,17 +24,36 @@ test('children run at once as logged sessions, hidden from the list, and their a
   expect(await app.send('Go')).toEqual({ kind: 'completed' })
   expect(app.results()).toEqual(['First answer.', 'Second answer.'])
   expect(toolsOf(app.model.requests[0])).toContain('subagent')
-  expect([requestOf(app, 'One').model, requestOf(app, 'Two').model, promptsOf(requestOf(app, 'One'))]).toEqual(['deepseek-v4-flash', 'deepseek-v4-pro', expect.not.arrayContaining(['Go'])])
+  expect([requestOf(app, 'One').model, requestOf(app, 'Two').model, promptsOf(requestOf(app, 'One'))]).toEqual([
+    'deepseek-v4-flash',
+    'deepseek-v4-pro',
+    expect.not.arrayContaining(['Go']),
+  ])
   expect(usageOf(app.session).total.requests).toBe(4)
   const { meta, events } = await app.ctx.sessionPersistence.load(children(app)[0].childId)
-  expect(meta).toMatchObject({ origin: 'subagent', parentSession: app.session.id, delegationDepth: 1, cwd: app.workspace })
-  expect(events.find(({ type }) => type === 'subagent/descriptor').data).toMatchObject({ mode: 'one-shot', provider: 'spawn' })
+  expect(meta).toMatchObject({
+    origin: 'subagent',
+    parentSession: app.session.id,
+    delegationDepth: 1,
+    cwd: app.workspace,
+  })
+  expect(events.find(({ type }) => type === 'subagent/descriptor').data).toMatchObject({
+    mode: 'one-shot',
+    provider: 'spawn',
+  })
   expect((await app.ctx.sessionFeed.recent()).map(({ id }) => id)).toEqual([app.session.id])
   expect(app.ctx.agents.list()).toEqual([app.agent])
 })
 
 test('a fork sees the finished turns and is not charged for them again', async () => {
-  const app = await bootApp({ model: [says('Noted.'), calls('subagent_fork', { description: 'd', prompt: 'Recall' }), says('Blue.'), says('Done.')] })
+  const app = await bootApp({
+    model: [
+      says('Noted.'),
+      calls('subagent_fork', { description: 'd', prompt: 'Recall' }),
+      says('Blue.'),
+      says('Done.'),
+    ],
+  })
   await app.send('The colour is blue')
   await app.send('Delegate')
   expect(promptsOf(app.model.requests[2])).toEqual(expect.arrayContaining(['The colour is blue', 'Recall']))
@@ -42,17 +61,24 @@ test('a fork sees the finished turns and is not charged for them again', async (
   expect([app.results(), usageOf(app.session).total.requests]).toEqual([['Blue.'], 4])
 })
 
-test('a fork\'s descendants are those that it started, and not its parent\'s earlier ones', async () => {
+test("a fork's descendants are those that it started, and not its parent's earlier ones", async () => {
   const app = await bootApp({
     model: byPrompt({
-      First: [{ calls: [task('Elder')] }, says('Done.')], Elder: [says('Yes.')], Leaf: [says('Yes.')],
-      Second: [calls('subagent_fork', { description: 'Forked', prompt: 'Forked' }), says('Done.')], Forked: [{ calls: [task('Leaf')] }, says('Yes.')],
+      First: [{ calls: [task('Elder')] }, says('Done.')],
+      Elder: [says('Yes.')],
+      Leaf: [says('Yes.')],
+      Second: [calls('subagent_fork', { description: 'Forked', prompt: 'Forked' }), says('Done.')],
+      Forked: [{ calls: [task('Leaf')] }, says('Yes.')],
     }),
   })
   await app.send('First')
   await app.send('Second')
   const listed = await app.ctx.subagents.listChildren(app.agent, 'descendants')
-  expect(listed.map(({ label, depth, stop }) => `${label} ${depth} ${stop}`)).toEqual(['Elder 1 completed', 'Forked 1 completed', 'Leaf 2 completed'])
+  expect(listed.map(({ label, depth, stop }) => `${label} ${depth} ${stop}`)).toEqual([
+    'Elder 1 completed',
+    'Forked 1 completed',
+    'Leaf 2 completed',
+  ])
 })
 
 test('a child that fails is an error result with its last words, and nesting stops at three', async () => {
@@ -64,7 +90,11 @@ test('a child that fails is an error result with its last words, and nesting sto
     }),
   })
   expect(await app.send('Go')).toEqual({ kind: 'completed' })
-  expect(app.results()).toEqual([/did not finish \(error\).*Refused[^]*Halfway\./, /nested only 3 deep/, /nonsense/].map(pattern => expect.stringMatching(pattern)))
+  expect(app.results()).toEqual(
+    [/did not finish \(error\).*Refused[^]*Halfway\./, /nested only 3 deep/, /nonsense/].map(pattern =>
+      expect.stringMatching(pattern),
+    ),
+  )
 })
 
 test('a background child reports, wakes its parent, and takes more work, also after a restart', async () => {
@@ -84,8 +114,17 @@ test('a background child reports, wakes its parent, and takes more work, also af
   await app.dispose()
 
   const again = await bootApp({
-    scratch: app.scratch, resume: app.session.id,
-    model: byPrompt({ Next: [calls('list_agents', {}), calls('send_message', { subagent_id: childId, message: 'More' }), says('Sent.'), says('Heard.')], More: [says('Again.')] }),
+    scratch: app.scratch,
+    resume: app.session.id,
+    model: byPrompt({
+      Next: [
+        calls('list_agents', {}),
+        calls('send_message', { subagent_id: childId, message: 'More' }),
+        says('Sent.'),
+        says('Heard.'),
+      ],
+      More: [says('Again.')],
+    }),
   })
   await again.send('Next')
   await settled(again)
@@ -97,27 +136,45 @@ test('a background child reports, wakes its parent, and takes more work, also af
 test('Stop stops the whole tree, also from an idle parent, and wakes nobody', async () => {
   const app = await bootApp({
     model: byPrompt({
-      Go: [{ calls: [task('Middle', { run_in_background: true }), task('Other', { run_in_background: true })] }, says('Waiting.')],
-      Middle: [{ calls: [task('Leaf')] }], Leaf: [says('', { hold: FOREVER })], Other: [says('', { hold: FOREVER })],
+      Go: [
+        { calls: [task('Middle', { run_in_background: true }), task('Other', { run_in_background: true })] },
+        says('Waiting.'),
+      ],
+      Middle: [{ calls: [task('Leaf')] }],
+      Leaf: [says('', { hold: FOREVER })],
+      Other: [says('', { hold: FOREVER })],
     }),
   })
   await app.send('Go')
   await expect.poll(() => app.model.requests.length).toBe(5)
   const listed = await app.ctx.subagents.listChildren(app.agent, 'descendants')
-  expect(listed.map(({ label, depth, running }) => `${label} ${depth} ${running}`).sort()).toEqual(['Leaf 2 true', 'Middle 1 true', 'Other 1 true'])
+  expect(listed.map(({ label, depth, running }) => `${label} ${depth} ${running}`).sort()).toEqual([
+    'Leaf 2 true',
+    'Middle 1 true',
+    'Other 1 true',
+  ])
   expect(app.ctx.subagents.interrupt(app.agent, listed.find(({ label }) => label === 'Other').childId)).toBe(true)
   await expect.poll(() => app.events('reins/subagent-settled').length).toBe(1)
   app.agent.cancel({ kind: 'user' })
   await settled(app)
-  expect([children(app).map(({ stop }) => stop), app.ctx.agents.list().length, app.model.requests.length]).toEqual([['aborted', 'aborted'], 1, 5])
+  expect([children(app).map(({ stop }) => stop), app.ctx.agents.list().length, app.model.requests.length]).toEqual([
+    ['aborted', 'aborted'],
+    1,
+    5,
+  ])
 })
 
 test('a child has no tool and no right that its parent lacks, and its approvals reach the user', async () => {
   const write = calls('write', { file_path: 'new.txt', content: 'x' })
   const app = await bootApp({
     model: byPrompt({
-      Go: [{ calls: [task('Look', { preset: 'explore' })] }, { calls: [task('Write', { preset: 'full' })] }, says('Done.')],
-      Look: [write, request => says(lastResult(request))], Write: [write, request => says(lastResult(request))],
+      Go: [
+        { calls: [task('Look', { preset: 'explore' })] },
+        { calls: [task('Write', { preset: 'full' })] },
+        says('Done.'),
+      ],
+      Look: [write, request => says(lastResult(request))],
+      Write: [write, request => says(lastResult(request))],
     }),
   })
   app.agent.ctx.tools.restrict({ deny: ['bash'] })
@@ -137,8 +194,17 @@ test('two children that edit one file cannot overwrite each other, and the paren
     files: { 'a.txt': 'old\n' },
     model: byPrompt({
       Go: [{ calls: [task('One'), task('Two')] }, says('Done.')],
-      One: [read, calls('write', { file_path: 'a.txt', content: 'one\n' }, { hold: bothRead.promise }), () => firstWrote.resolve() ?? says('Wrote.')],
-      Two: [read, () => bothRead.resolve() ?? calls('write', { file_path: 'a.txt', content: 'two\n' }, { hold: firstWrote.promise }), request => says(lastResult(request))],
+      One: [
+        read,
+        calls('write', { file_path: 'a.txt', content: 'one\n' }, { hold: bothRead.promise }),
+        () => firstWrote.resolve() ?? says('Wrote.'),
+      ],
+      Two: [
+        read,
+        () =>
+          bothRead.resolve() ?? calls('write', { file_path: 'a.txt', content: 'two\n' }, { hold: firstWrote.promise }),
+        request => says(lastResult(request)),
+      ],
     }),
   })
   await app.send('Go')
@@ -147,18 +213,31 @@ test('two children that edit one file cannot overwrite each other, and the paren
   expect(app.readDisk('a.txt')).toBe('old\n')
 })
 
-test.each(['Spend', 'Middle'])('children at any depth spend the budget of the session that the user is talking to: %s', async (first) => {
-  const usage = { prompt_tokens: 10, completion_tokens: 200_000 }
-  const app = await bootApp({
-    patches: [{ id: 'turn-budget', config: { maxCost: 0.2, maxSteps: 20 } }],
-    model: byPrompt({ Go: [{ calls: [task(first)] }], Middle: [{ calls: [task('Spend')] }], Spend: () => calls('glob', { pattern: '*' }, { usage }) }),
-  })
-  expect((await app.send('Go')).error.code).toBe('TURN_BUDGET')
-  expect(app.model.requests.length).toBeLessThan(8)
-})
+test.each(['Spend', 'Middle'])(
+  'children at any depth spend the budget of the session that the user is talking to: %s',
+  async first => {
+    const usage = { prompt_tokens: 10, completion_tokens: 200_000 }
+    const app = await bootApp({
+      patches: [{ id: 'turn-budget', config: { maxCost: 0.2, maxSteps: 20 } }],
+      model: byPrompt({
+        Go: [{ calls: [task(first)] }],
+        Middle: [{ calls: [task('Spend')] }],
+        Spend: () => calls('glob', { pattern: '*' }, { usage }),
+      }),
+    })
+    expect((await app.send('Go')).error.code).toBe('TURN_BUDGET')
+    expect(app.model.requests.length).toBeLessThan(8)
+  },
+)
 
 test('a message to a child that is being interrupted starts it afresh, where Stop still reaches it', async () => {
-  const app = await bootApp({ model: byPrompt({ Go: [{ calls: [task('Work', { run_in_background: true })] }, says('Waiting.')], Work: [says('', { hold: FOREVER })], More: [says('', { hold: FOREVER })] }) })
+  const app = await bootApp({
+    model: byPrompt({
+      Go: [{ calls: [task('Work', { run_in_background: true })] }, says('Waiting.')],
+      Work: [says('', { hold: FOREVER })],
+      More: [says('', { hold: FOREVER })],
+    }),
+  })
   await app.send('Go')
   await expect.poll(() => app.model.requests.length).toBe(3)
   const [{ childId }] = children(app)
@@ -178,8 +257,15 @@ test('a message to a child that is being interrupted starts it afresh, where Sto
 
 test('after Stop, neither a child that was just settling nor a message on its way starts anything', async () => {
   const parentIdle = Promise.withResolvers()
-  const app = await bootApp({ model: byPrompt({ Go: [{ calls: [task('Work', { run_in_background: true })] }, says('Waiting.')], Work: [says('Finished.', { hold: parentIdle.promise })] }) })
-  app.ctx.on('agent/stopping', ({ agent }) => { if (agent !== app.agent) app.agent.cancel({ kind: 'user' }, { keepInbox: true }) })
+  const app = await bootApp({
+    model: byPrompt({
+      Go: [{ calls: [task('Work', { run_in_background: true })] }, says('Waiting.')],
+      Work: [says('Finished.', { hold: parentIdle.promise })],
+    }),
+  })
+  app.ctx.on('agent/stopping', ({ agent }) => {
+    if (agent !== app.agent) app.agent.cancel({ kind: 'user' }, { keepInbox: true })
+  })
   await app.send('Go')
   parentIdle.resolve()
   await settled(app)
@@ -193,22 +279,35 @@ test('after Stop, neither a child that was just settling nor a message on its wa
 
 test('closing the app while children work leaves whole logs, and the parent hears of it on its next turn', async () => {
   const app = await bootApp({
-    model: byPrompt({ Go: [{ calls: [task('Middle', { run_in_background: true }), task('Leaf')] }], Middle: [{ calls: [task('Leaf')] }], Leaf: () => says('', { hold: FOREVER }) }),
+    model: byPrompt({
+      Go: [{ calls: [task('Middle', { run_in_background: true }), task('Leaf')] }],
+      Middle: [{ calls: [task('Leaf')] }],
+      Leaf: () => says('', { hold: FOREVER }),
+    }),
   })
   await app.start('Go')
   await expect.poll(() => app.model.requests.length).toBe(4)
   await app.dispose()
   const again = await bootApp({ scratch: app.scratch, resume: app.session.id, model: [says('Heard.')] })
-  expect((await again.ctx.subagents.listChildren(again.agent, 'descendants')).map(({ stop }) => stop)).toEqual(['aborted', 'aborted', 'aborted'])
+  expect((await again.ctx.subagents.listChildren(again.agent, 'descendants')).map(({ stop }) => stop)).toEqual([
+    'aborted',
+    'aborted',
+    'aborted',
+  ])
   await again.send('Next')
   expect(promptsOf(again.model.requests[0]).join()).toMatch(/\(Middle\) has settled[^]*It was stopped/)
 })
 
-test('a child runs on the model of the preset asked for, and a fork on its parent\'s present model and preset', async () => {
+test("a child runs on the model of the preset asked for, and a fork on its parent's present model and preset", async () => {
   const app = await bootApp({
     model: byPrompt({
-      First: [says('Hello.')], Cheap: () => says('Yes.'), Forked: () => says('Yes.'),
-      Go: [{ calls: [task('Cheap', { preset: 'cheap' }), ['subagent_fork', { description: 'd', prompt: 'Forked' }]] }, says('Done.')],
+      First: [says('Hello.')],
+      Cheap: () => says('Yes.'),
+      Forked: () => says('Yes.'),
+      Go: [
+        { calls: [task('Cheap', { preset: 'cheap' }), ['subagent_fork', { description: 'd', prompt: 'Forked' }]] },
+        says('Done.'),
+      ],
     }),
   })
   writeFiles(app.scratch.home, { '.agent-presets/cheap/preset.yml': 'model: deepseek-official/deepseek-v4-flash\n' })
@@ -218,19 +317,38 @@ test('a child runs on the model of the preset asked for, and a fork on its paren
   await app.ctx.agentPresets.select(app.agent, 'standard')
   await app.ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-v4-pro' }, app.session)
   await app.send('Go')
-  expect([requestOf(app, 'Cheap').model, requestOf(app, 'Forked').model]).toEqual(['deepseek-v4-flash', 'deepseek-v4-pro'])
+  expect([requestOf(app, 'Cheap').model, requestOf(app, 'Forked').model]).toEqual([
+    'deepseek-v4-flash',
+    'deepseek-v4-pro',
+  ])
   expect(toolsOf(requestOf(app, 'Forked'))).toContain('grep')
 })
 
 test('an explore child reads, hands in a value, and can neither change nor run anything by any route', async () => {
-  const attempts = [['bash', { command: 'touch made' }], ['run_code', { code: 'await tools.write({ file_path: "made", content: "" })' }], task('Other')]
+  const attempts = [
+    ['bash', { command: 'touch made' }],
+    ['run_code', { code: 'await tools.write({ file_path: "made", content: "" })' }],
+    task('Other'),
+  ]
   const app = await bootApp({
     files: { 'a.txt': 'needle' },
     model: byPrompt({
-      Go: [calls('workflow', { meta: { name: 'w' }, script: 'return agent("Look", { preset: "explore", schema: { type: "string" } })' }), says('Done.')],
+      Go: [
+        calls('workflow', {
+          meta: { name: 'w' },
+          script: 'return agent("Look", { preset: "explore", schema: { type: "string" } })',
+        }),
+        says('Done.'),
+      ],
       Look: [
-        { calls: attempts.flatMap(([name, args]) => [[name, args], ['use_tool', { name, arguments: args }]]) },
-        calls('grep', { pattern: 'needle' }), request => calls('submit_result', { value: lastResult(request) }),
+        {
+          calls: attempts.flatMap(([name, args]) => [
+            [name, args],
+            ['use_tool', { name, arguments: args }],
+          ]),
+        },
+        calls('grep', { pattern: 'needle' }),
+        request => calls('submit_result', { value: lastResult(request) }),
       ],
     }),
   })
@@ -239,10 +357,18 @@ test('an explore child reads, hands in a value, and can neither change nor run a
   expect([app.results()[0], existsSync(join(app.workspace, 'made'))]).toEqual([expect.stringContaining('a.txt'), false])
 })
 
-test('the parent\'s record of a child is flushed before the child asks the model', async () => {
+test("the parent's record of a child is flushed before the child asks the model", async () => {
   let flushed = 0
-  const app = await bootApp({ model: [calls('subagent', { description: 'Look', prompt: 'Look.' }), () => says(`${flushed} flushed`), says('Done.')] })
-  app.ctx.on('session/flush', (session) => { if (session === app.session) flushed = session.ofType('reins/subagent-started').length })
+  const app = await bootApp({
+    model: [
+      calls('subagent', { description: 'Look', prompt: 'Look.' }),
+      () => says(`${flushed} flushed`),
+      says('Done.'),
+    ],
+  })
+  app.ctx.on('session/flush', session => {
+    if (session === app.session) flushed = session.ofType('reins/subagent-started').length
+  })
   await app.send('Go.')
   expect(app.model.bodies.at(-1)).toContain('1 flushed')
 })

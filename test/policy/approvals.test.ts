@@ -11,8 +11,15 @@ const write = (file_path: string) => ({ file_path, content: 'new' })
 
 /** A tool that does nothing but declare the access it is given. */
 function probeTool(app: Rig) {
-  app.ctx.tools.register({ name: 'probe', description: 'x', parameters: { type: 'object' }, access: args => [args as Access], execute: () => 'ran' })
-  return async (...access: Access[]) => (await app.turn(access.map(item => ['probe', item]))).map(text => text === 'ran')
+  app.ctx.tools.register({
+    name: 'probe',
+    description: 'x',
+    parameters: { type: 'object' },
+    access: args => [args as Access],
+    execute: () => 'ran',
+  })
+  return async (...access: Access[]) =>
+    (await app.turn(access.map(item => ['probe', item]))).map(text => text === 'ran')
 }
 
 describe('tools', () => {
@@ -21,20 +28,55 @@ describe('tools', () => {
     symlinkSync(app.scratch.userHome, join(app.workspace, 'out'))
     symlinkSync('.git/hooks/pre-commit', join(app.workspace, 'dangling'))
     const ran = probeTool(app)
-    const asking = ['../x', '../project2/x', 'out/x', 'dangling', '.git/config', '.GIT/hooks/x', '.vscode/tasks.json', 'a/.envrc', '.mcp.json', '.reins/x', '.claude/settings.json', 'x/HEAD', '.env']
+    const asking = [
+      '../x',
+      '../project2/x',
+      'out/x',
+      'dangling',
+      '.git/config',
+      '.GIT/hooks/x',
+      '.vscode/tasks.json',
+      'a/.envrc',
+      '.mcp.json',
+      '.reins/x',
+      '.claude/settings.json',
+      'x/HEAD',
+      '.env',
+    ]
     expect(await ran(...asking.map(path => ({ kind: 'write' as const, path })))).toEqual(asking.map(() => false))
     const free = ['src/a.ts', '.gitignore', '.github/ci.yml', '.env.example', '..dots']
     expect(await ran(...free.map(path => ({ kind: 'write' as const, path })))).toEqual(free.map(() => true))
   })
 
   test('reads ask only for secrets, and searches leave those out', async () => {
-    const app = await rig({ files: { '.env': 'needle', 'k/id_rsa': 'needle', '.env.example': 'needle', 'a.txt': 'needle' }, homeFiles: { '.aws/config': 'needle', 'notes': 'x' } })
+    const app = await rig({
+      files: { '.env': 'needle', 'k/id_rsa': 'needle', '.env.example': 'needle', 'a.txt': 'needle' },
+      homeFiles: { '.aws/config': 'needle', 'notes': 'x' },
+    })
     symlinkSync('.env', join(app.workspace, 'innocent'))
     const { home } = app.scratch
     const ran = probeTool(app)
-    const asking = ['.env', '.ENV.local', 'innocent', 'k/id_rsa', 'tls/privkey.pem', '~/.aws/config', '~/.ssh', `${home}/.credentials.yaml`, `${home}/skills/../storages/x`, '/proc/self/environ']
+    const asking = [
+      '.env',
+      '.ENV.local',
+      'innocent',
+      'k/id_rsa',
+      'tls/privkey.pem',
+      '~/.aws/config',
+      '~/.ssh',
+      `${home}/.credentials.yaml`,
+      `${home}/skills/../storages/x`,
+      '/proc/self/environ',
+    ]
     expect(await ran(...asking.map(path => ({ kind: 'read' as const, path })))).toEqual(asking.map(() => false))
-    const free = ['.env.example', 'k/id_rsa.pub', 'cacert.pem', '~/notes', `${home}/skills/a.md`, `${home}/spill/a/b.txt`]
+    const free = [
+      '.env.example',
+      'k/id_rsa.pub',
+      'cacert.pem',
+      '~/notes',
+      `${home}/skills/a.md`,
+      `${home}/spill/a/b.txt`,
+    ]
     expect(await ran(...free.map(path => ({ kind: 'read' as const, path })))).toEqual(free.map(() => true))
     const found = await app.call('grep', { pattern: 'needl[e]', path: '..' })
     expect(found).toContain('a.txt')
@@ -45,25 +87,52 @@ describe('tools', () => {
     const app = await rig()
     const ran = probeTool(app)
     app.answers.push(SESSION, SESSION)
-    const [host, tool] = [{ kind: 'network', host: 'a.invalid' }, { kind: 'external', name: 'mcp__a__b' }] as const
-    expect(await ran(host, tool, host, tool, { ...host, host: 'b.a.invalid' }, { ...tool, name: 'mcp__a__c' })).toEqual([true, true, true, true, false, false])
+    const [host, tool] = [
+      { kind: 'network', host: 'a.invalid' },
+      { kind: 'external', name: 'mcp__a__b' },
+    ] as const
+    expect(await ran(host, tool, host, tool, { ...host, host: 'b.a.invalid' }, { ...tool, name: 'mcp__a__c' })).toEqual(
+      [true, true, true, true, false, false],
+    )
     expect(app.asked).toHaveLength(4)
   })
 
   test('with the setting, each edit is shown as a diff, and a rule for edits does not reach hooks', async () => {
-    const app = await rig({ files: { 'a.txt': 'one\n' }, patches: [{ id: 'permission-presets', config: { askBeforeEdits: true } }] })
+    const app = await rig({
+      files: { 'a.txt': 'one\n' },
+      patches: [{ id: 'permission-presets', config: { askBeforeEdits: true } }],
+    })
     app.answers.push({ outcome: 'rejected', feedback: 'Not that file.' }, SESSION)
     const edit = { file_path: 'a.txt', old_string: 'one', new_string: 'two' }
-    const results = await app.turn([['read', { file_path: 'a.txt' }], ['edit', edit], ['edit', edit], ['write', write('b.txt')], ['write', write('.envrc')]])
+    const results = await app.turn([
+      ['read', { file_path: 'a.txt' }],
+      ['edit', edit],
+      ['edit', edit],
+      ['write', write('b.txt')],
+      ['write', write('.envrc')],
+    ])
     expect(results[1]).toContain('Not that file.')
-    expect(app.asked[0].prompt).toMatchObject({ diffs: [{ before: 'one\n', after: 'two\n' }], rule: `writing ${app.workspace}` })
-    expect([app.readDisk('a.txt'), app.has('b.txt'), app.has('.envrc'), app.asked.length]).toEqual(['two\n', true, false, 3])
+    expect(app.asked[0].prompt).toMatchObject({
+      diffs: [{ before: 'one\n', after: 'two\n' }],
+      rule: `writing ${app.workspace}`,
+    })
+    expect([app.readDisk('a.txt'), app.has('b.txt'), app.has('.envrc'), app.asked.length]).toEqual([
+      'two\n',
+      true,
+      false,
+      3,
+    ])
   })
 
   test('an untrusted workspace is only read, even under full access', async () => {
     const app = await rig({ files: { 'a.txt': 'text' }, app: { trusted: () => false } })
     await app.ctx.permissionPresets.set(app.agent, 'danger-full-access')
-    const results = await app.turn([['read', { file_path: 'a.txt' }], ['write', write('b')], ['bash', { command: 'touch c' }], ['read', { file_path: '~/.gitconfig' }]])
+    const results = await app.turn([
+      ['read', { file_path: 'a.txt' }],
+      ['write', write('b')],
+      ['bash', { command: 'touch c' }],
+      ['read', { file_path: '~/.gitconfig' }],
+    ])
     expect(results.map(text => text.includes('trusted'))).toEqual([false, true, true, true])
     expect(readdirSync(app.workspace)).toEqual(['a.txt'])
   })
@@ -83,7 +152,11 @@ describe('with no sandbox', () => {
   test('each part of a command is judged alone', async () => {
     const app = await rig({ noSandbox: true, files: { 'notes.txt': '' }, git: true })
     await app.ctx.allowRules.add([{ workspace: app.workspace, rule: { kind: 'run', words: ['git'], exact: false } }])
-    const commands = [...['&&', ';', '||', '|', '&', '\n'].map(join => `git status ${join} rm notes.txt`), 'git status $(rm notes.txt)', 'git status > notes.txt']
+    const commands = [
+      ...['&&', ';', '||', '|', '&', '\n'].map(join => `git status ${join} rm notes.txt`),
+      'git status $(rm notes.txt)',
+      'git status > notes.txt',
+    ]
     await app.turn(commands.map(command => ['bash', { command }]))
     expect([app.asked.length, app.readDisk('notes.txt')]).toEqual([commands.length, ''])
     expect(await app.bash('git status -s && git log --format=%s 2>&1')).toContain('First')
@@ -93,7 +166,8 @@ describe('with no sandbox', () => {
 describe('rules', () => {
   test('one holds for its session or its workspace, for its own grant only, until it is revoked', async () => {
     const [app, server] = await Promise.all([rig(), ownServer()])
-    const fetch = (on: Rig, more = {}, agent = on.agent) => on.bash(`curl -s ${server.url} | head -1`, { allow_network: true, ...more }, agent)
+    const fetch = (on: Rig, more = {}, agent = on.agent) =>
+      on.bash(`curl -s ${server.url} | head -1`, { allow_network: true, ...more }, agent)
     app.answers.push(SESSION)
     await fetch(app)
     expect(app.asked[0].prompt.rule).toBe(`network access for curl -s ${server.url}`)
@@ -108,7 +182,9 @@ describe('rules', () => {
     writeFiles(elsewhere, {})
     const third = await rig({ scratch: app.scratch })
     expect(await fetch(third)).toContain('hit 4')
-    expect(await fetch(third, {}, (await third.ctx.agents.create({ meta: { cwd: elsewhere } })).agent)).toContain('not approved')
+    expect(await fetch(third, {}, (await third.ctx.agents.create({ meta: { cwd: elsewhere } })).agent)).toContain(
+      'not approved',
+    )
     for (const { id } of await app.ctx.allowRules.list()) await app.ctx.allowRules.revoke(id)
     expect(await fetch(third)).toContain('not approved')
     expect(readdirSync(app.workspace)).toEqual([])
@@ -121,14 +197,25 @@ describe('presets', () => {
     await app.send('a')
     app.ctx.permissionPresets.configure({ default: 'danger-full-access' })
     await app.send('b')
-    expect([app.events('permission/preset'), app.events('sandbox/mode'), app.events('approval/policy')]).toEqual([[{ preset: 'workspace-write' }], [{ mode: 'workspace-write' }], [{ policy: 'ask' }]])
+    expect([app.events('permission/preset'), app.events('sandbox/mode'), app.events('approval/policy')]).toEqual([
+      [{ preset: 'workspace-write' }],
+      [{ mode: 'workspace-write' }],
+      [{ policy: 'ask' }],
+    ])
   })
 
   test('read-only writes nothing unasked, whatever was allowed under a wider preset', async () => {
     const app = await rig()
     await app.ctx.allowRules.add([{ workspace: app.workspace, rule: { kind: 'write', path: app.workspace } }])
     await app.ctx.permissionPresets.set(app.agent, 'read-only')
-    expect((await app.turn([['bash', { command: 'touch a' }], ['write', write('b')]])).map(text => text.includes('read-only'))).toEqual([true, true])
+    expect(
+      (
+        await app.turn([
+          ['bash', { command: 'touch a' }],
+          ['write', write('b')],
+        ])
+      ).map(text => text.includes('read-only')),
+    ).toEqual([true, true])
     app.answers.push(ONCE)
     await app.bash('touch c', { allow_write: ['.'] })
     expect(readdirSync(app.workspace)).toEqual(['c'])
@@ -137,9 +224,18 @@ describe('presets', () => {
   test('full access never asks, still gives commands no keys, and survives a restart', async () => {
     const app = await rig({ files: { '.env': 'SECRET' } })
     await app.ctx.permissionPresets.set(app.agent, 'danger-full-access')
-    const results = await app.turn([['bash', { command: 'cat .env; touch ~/x .envrc; env' }], ['read', { file_path: '.env' }], ['grep', { pattern: 'SECRET' }]])
+    const results = await app.turn([
+      ['bash', { command: 'cat .env; touch ~/x .envrc; env' }],
+      ['read', { file_path: '.env' }],
+      ['grep', { pattern: 'SECRET' }],
+    ])
     expect(results.map(text => text.includes('SECRET'))).toEqual([true, true, true])
-    expect([results[0].includes('test-key'), existsSync(join(app.scratch.userHome, 'x')), app.has('.envrc'), app.asked]).toEqual([false, true, true, []])
+    expect([
+      results[0].includes('test-key'),
+      existsSync(join(app.scratch.userHome, 'x')),
+      app.has('.envrc'),
+      app.asked,
+    ]).toEqual([false, true, true, []])
     await app.dispose()
     const again = await rig({ scratch: app.scratch, resume: app.session.id })
     expect(again.ctx.permissionPresets.get(again.session)).toBe('danger-full-access')
@@ -149,10 +245,17 @@ describe('presets', () => {
     const app = await rig()
     await app.ctx.permissionPresets.set(app.agent, 'danger-full-access')
     const other = await rig()
-    const { agent } = await other.ctx.agents.create({ sessionId: app.session.id, meta: { cwd: other.workspace }, seed: app.session.entries })
+    const { agent } = await other.ctx.agents.create({
+      sessionId: app.session.id,
+      meta: { cwd: other.workspace },
+      seed: app.session.entries,
+    })
     await other.bash('touch ~/x', {}, agent)
     expect(existsSync(join(other.scratch.userHome, 'x'))).toBe(false)
-    expect([agent.session.last('permission/preset')?.data, agent.session.last('approval/policy')?.data]).toEqual([{ preset: 'workspace-write' }, { policy: 'ask' }])
+    expect([agent.session.last('permission/preset')?.data, agent.session.last('approval/policy')?.data]).toEqual([
+      { preset: 'workspace-write' },
+      { policy: 'ask' },
+    ])
   })
 
   test('nor can it name the home, or a folder of Reins, as its workspace', async () => {
@@ -160,12 +263,18 @@ describe('presets', () => {
     writeFiles(app.scratch.home, { 'storages/old': '' })
     for (const cwd of [app.scratch.userHome, join(app.scratch.home, 'storages')]) {
       const { agent } = await app.ctx.agents.create({ meta: { cwd } })
-      await app.turn([['bash', { command: 'touch x' }], ['write', write('x')]], agent)
+      await app.turn(
+        [
+          ['bash', { command: 'touch x' }],
+          ['write', write('x')],
+        ],
+        agent,
+      )
       expect(existsSync(join(cwd, 'x'))).toBe(false)
     }
   })
 
-  test('a subagent has no more than its parent, and its approvals go to the parent\'s user', async () => {
+  test("a subagent has no more than its parent, and its approvals go to the parent's user", async () => {
     const app = await rig()
     const child = await app.child()
     await app.ctx.permissionPresets.set(child, 'danger-full-access')
@@ -175,28 +284,49 @@ describe('presets', () => {
     await app.bash('touch a', {}, child)
     await app.ctx.permissionPresets.set(app.agent, 'workspace-write')
     await app.ctx.planMode.set(app.agent, true)
-    await app.turn([['bash', { command: 'touch b' }], ['exit_plan_mode', { plan: 'x' }], ['write', write('c')]], child)
-    expect(app.ctx.permissionPresets.get(app.ctx.sessions.prepare('orphan', { meta: { origin: 'subagent', parentSession: 'not-live' } }))).toBe('read-only')
+    await app.turn(
+      [
+        ['bash', { command: 'touch b' }],
+        ['exit_plan_mode', { plan: 'x' }],
+        ['write', write('c')],
+      ],
+      child,
+    )
+    expect(
+      app.ctx.permissionPresets.get(
+        app.ctx.sessions.prepare('orphan', { meta: { origin: 'subagent', parentSession: 'not-live' } }),
+      ),
+    ).toBe('read-only')
     expect(readdirSync(app.workspace)).toEqual([])
   })
 })
 
 describe('plan mode', () => {
-  const python = 'python3 -c "open(\'a.txt\',\'w\')"'
+  const python = "python3 -c \"open('a.txt','w')\""
 
-  test.each(['workspace-write', 'danger-full-access'] as const)('under %s nothing is written, by tool or by command', async (preset) => {
-    const app = await rig()
-    await app.ctx.permissionPresets.set(app.agent, preset)
-    await app.ctx.planMode.set(app.agent, true)
-    app.answers.push(ONCE, ONCE, ONCE)
-    const results = await app.turn([['write', write('a.txt')], ['bash', { command: python }], ['bash', { command: python, allow_write: ['.'] }], ['bash', { command: python, no_sandbox: true }]])
-    expect(results.map(text => text.includes('plan mode'))).toEqual([true, true, true, true])
-    expect([readdirSync(app.workspace), app.asked]).toEqual([[], []])
-  })
+  test.each(['workspace-write', 'danger-full-access'] as const)(
+    'under %s nothing is written, by tool or by command',
+    async preset => {
+      const app = await rig()
+      await app.ctx.permissionPresets.set(app.agent, preset)
+      await app.ctx.planMode.set(app.agent, true)
+      app.answers.push(ONCE, ONCE, ONCE)
+      const results = await app.turn([
+        ['write', write('a.txt')],
+        ['bash', { command: python }],
+        ['bash', { command: python, allow_write: ['.'] }],
+        ['bash', { command: python, no_sandbox: true }],
+      ])
+      expect(results.map(text => text.includes('plan mode'))).toEqual([true, true, true, true])
+      expect([readdirSync(app.workspace), app.asked]).toEqual([[], []])
+    },
+  )
 
   test('with no sandbox a command is put to the user, whatever rules there are', async () => {
     const app = await rig({ noSandbox: true })
-    await app.ctx.allowRules.add([{ workspace: app.workspace, rule: { kind: 'run', words: ['python3'], exact: false } }])
+    await app.ctx.allowRules.add([
+      { workspace: app.workspace, rule: { kind: 'run', words: ['python3'], exact: false } },
+    ])
     await app.ctx.planMode.set(app.agent, true)
     await app.bash(python)
     expect([app.has('a.txt'), app.asked.length, app.asked[0].prompt.rule]).toEqual([false, 1, undefined])
@@ -207,9 +337,17 @@ describe('plan mode', () => {
     await app.send('Hi.')
     await app.ctx.sessions.write(app.session, () => app.ctx.commands.execute(app.agent, '/plan'))
     expect(app.ctx.planMode.isActive((await app.ctx.agents.create({})).agent.session)).toBe(false)
-    const answers = [{ id: 'plan', selected: [], text: 'Add tests.' }, { id: 'plan', selected: ['Approve'], detail: 'My version' }]
+    const answers = [
+      { id: 'plan', selected: [], text: 'Add tests.' },
+      { id: 'plan', selected: ['Approve'], detail: 'My version' },
+    ]
     app.ctx.userQuestions.registerProvider(async () => answers.splice(0, 1))
-    const results = await app.turn([['exit_plan_mode', { plan: 'One' }], ['write', write('early')], ['exit_plan_mode', { plan: 'Two' }], ['write', write('late')]])
+    const results = await app.turn([
+      ['exit_plan_mode', { plan: 'One' }],
+      ['write', write('early')],
+      ['exit_plan_mode', { plan: 'Two' }],
+      ['write', write('late')],
+    ])
     expect(results[0]).toContain('Add tests.')
     expect(results[2]).toContain('My version')
     expect(readdirSync(app.workspace)).toEqual(['late'])
@@ -229,7 +367,9 @@ test('a declaration is trusted only as it was accepted', async () => {
   expect(await app.ctx.trust.request({ ...hooks, content: '{"run":"b"}' })).toBe(false)
   expect(seen).toHaveLength(2)
   expect(await (await rig({ scratch: app.scratch })).ctx.trust.isAccepted(hooks)).toBe(true)
-  expect(await (await rig({ scratch: app.scratch, app: { trusted: () => false } })).ctx.trust.isAccepted(hooks)).toBe(false)
+  expect(await (await rig({ scratch: app.scratch, app: { trusted: () => false } })).ctx.trust.isAccepted(hooks)).toBe(
+    false,
+  )
   await app.ctx.trust.revoke(hooks)
   expect(await app.ctx.trust.request(hooks)).toBe(false)
 })

@@ -9,7 +9,10 @@ const showErrorMessage = vi.hoisted(() => vi.fn())
 vi.mock('vscode', () => ({
   l10n: { t: (text: string, ...values: string[]) => text.replace(/\{(\d)\}/g, (_, at) => values[at]) },
   Uri: { from: (uri: object) => uri },
-  workspace: { asRelativePath: (path: string) => path, registerTextDocumentContentProvider: () => ({ dispose: vi.fn() }) },
+  workspace: {
+    asRelativePath: (path: string) => path,
+    registerTextDocumentContentProvider: () => ({ dispose: vi.fn() }),
+  },
   window: { showErrorMessage, showTextDocument: vi.fn(), tabGroups: { all: [], close: vi.fn() } },
 }))
 

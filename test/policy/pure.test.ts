@@ -8,48 +8,141 @@ import { describeRule } from '../../src/policy/rules/service.ts'
 import { seatbelt } from '../../src/policy/sandbox/seatbelt.ts'
 
 test.each([
-  'a $(b)', 'a "$(b)"', 'a `b`', 'a "`b`"', 'a $B', 'A=1 a', 'a > b', 'a < b', 'a <(b)', '(a)', '{ a; }', 'a & b', 'a *', 'a ~', 'a \\; b', 'a "b', 'a # b', 'a\rb', 'a 2>&1b',
-  'a >/dev/null/../x', 'sh -c a', '/bin/bash a', 'a | xargs b', 'env a', 'sudo a', 'if a; then b; fi', '',
-])('%j matches no rule', (command) => {
+  'a $(b)',
+  'a "$(b)"',
+  'a `b`',
+  'a "`b`"',
+  'a $B',
+  'A=1 a',
+  'a > b',
+  'a < b',
+  'a <(b)',
+  '(a)',
+  '{ a; }',
+  'a & b',
+  'a *',
+  'a ~',
+  'a \\; b',
+  'a "b',
+  'a # b',
+  'a\rb',
+  'a 2>&1b',
+  'a >/dev/null/../x',
+  'sh -c a',
+  '/bin/bash a',
+  'a | xargs b',
+  'env a',
+  'sudo a',
+  'if a; then b; fi',
+  '',
+])('%j matches no rule', command => {
   expect(commandParts(command)).toBeUndefined()
 })
 
 test('whatever is understood is what bash runs', () => {
-  const piece = fc.constantFrom('p', 'p ', ' ', ' ', 'x', 'é', '\'', '"', ';', '\n', '&&', '\\', '$x', '*', '=', '#', '~', '{x,y}', '\'a b\'', '"a;b"', '-', '\t')
-  const commands = fc.sample(fc.array(piece, { maxLength: 7 }), { seed: 6, numRuns: 6000 }).map(pieces => `p ${pieces.join('')}`)
-  const understood = [...new Set(commands)].filter(command => commandParts(command)?.every(([program]) => program === 'p'))
+  const piece = fc.constantFrom(
+    'p',
+    'p ',
+    ' ',
+    ' ',
+    'x',
+    'é',
+    "'",
+    '"',
+    ';',
+    '\n',
+    '&&',
+    '\\',
+    '$x',
+    '*',
+    '=',
+    '#',
+    '~',
+    '{x,y}',
+    "'a b'",
+    '"a;b"',
+    '-',
+    '\t',
+  )
+  const commands = fc
+    .sample(fc.array(piece, { maxLength: 7 }), { seed: 6, numRuns: 6000 })
+    .map(pieces => `p ${pieces.join('')}`)
+  const understood = [...new Set(commands)].filter(command =>
+    commandParts(command)?.every(([program]) => program === 'p'),
+  )
   expect(understood.length).toBeGreaterThan(300)
-  const script = 'p() { printf "<%s>" p "$@"; }; while IFS= read -rd "" line; do eval "$line" 2>/dev/null || printf invalid; printf "\\0"; done'
-  const ran = execFileSync('bash', ['-c', script], { input: understood.map(command => `${command}\0`).join(''), encoding: 'utf8' }).split('\0')
+  const script =
+    'p() { printf "<%s>" p "$@"; }; while IFS= read -rd "" line; do eval "$line" 2>/dev/null || printf invalid; printf "\\0"; done'
+  const ran = execFileSync('bash', ['-c', script], {
+    input: understood.map(command => `${command}\0`).join(''),
+    encoding: 'utf8',
+  }).split('\0')
   understood.forEach((command, at) => {
-    if (!ran[at].endsWith('invalid')) expect(ran[at], command).toBe(commandParts(command)!.flat().map(word => `<${word}>`).join(''))
+    if (!ran[at].endsWith('invalid'))
+      expect(ran[at], command).toBe(
+        commandParts(command)!
+          .flat()
+          .map(word => `<${word}>`)
+          .join(''),
+      )
   })
 })
 
 test('PowerShell commands are understood only without quotes, splats or blocks', () => {
-  expect(commandParts('git add src\\a.ts; npm test', 'pwsh')).toEqual([['git', 'add', 'src\\a.ts'], ['npm', 'test']])
-  for (const command of ['npm "a&b"', 'git @a', 'git (rm a)', 'git --% a', 'iex a', 'cmd.exe /c a']) expect(commandParts(command, 'pwsh')).toBeUndefined()
+  expect(commandParts('git add src\\a.ts; npm test', 'pwsh')).toEqual([
+    ['git', 'add', 'src\\a.ts'],
+    ['npm', 'test'],
+  ])
+  for (const command of ['npm "a&b"', 'git @a', 'git (rm a)', 'git --% a', 'iex a', 'cmd.exe /c a'])
+    expect(commandParts(command, 'pwsh')).toBeUndefined()
 })
 
-test('a rule covers a program\'s verb, and otherwise only the very command', () => {
+test("a rule covers a program's verb, and otherwise only the very command", () => {
   const rule = (command: string) => ruleFor('network', command.split(' '))
-  expect(['npm install a', 'npm run build -x', 'git -c a=b fetch', 'python3 a.py'].map(command => describeRule(rule(command)).slice(19)))
-    .toEqual(['npm install …', 'npm run build …', 'git -c a=b fetch', 'python3 a.py'])
+  expect(
+    ['npm install a', 'npm run build -x', 'git -c a=b fetch', 'python3 a.py'].map(command =>
+      describeRule(rule(command)).slice(19),
+    ),
+  ).toEqual(['npm install …', 'npm run build …', 'git -c a=b fetch', 'python3 a.py'])
   expect(matchesWords({ words: ['rm', 'a'], exact: true }, ['rm', 'a', 'b'])).toBe(false)
 })
 
 test('Windows paths match in any case, and by their other spellings', () => {
-  expect([samePath('C:\\proj', 'c:\\proj'), contains('C:\\proj', 'c:\\PROJ\\a'), contains('C:\\proj', 'C:\\project')]).toEqual([true, true, false])
-  expect([isSecretName('.env.'), isSecretName('.env::$DATA'), isGuardedName('.git.\\config'), isGuardedName('a\\.VSCode\\tasks.json')]).toEqual([true, true, true, true])
+  expect([
+    samePath('C:\\proj', 'c:\\proj'),
+    contains('C:\\proj', 'c:\\PROJ\\a'),
+    contains('C:\\proj', 'C:\\project'),
+  ]).toEqual([true, true, false])
+  expect([
+    isSecretName('.env.'),
+    isSecretName('.env::$DATA'),
+    isGuardedName('.git.\\config'),
+    isGuardedName('a\\.VSCode\\tasks.json'),
+  ]).toEqual([true, true, true, true])
 })
 
 test('the Seatbelt profile denies by default, lets the innermost rule win, and keeps a path as text', () => {
-  const layout = { cwd: '/w', home: '/h', links: [], temp: '/private/tmp/t', network: false, visible: ['/usr'], writable: ['/w'], guarded: ['/w/.git/config'], masked: [{ path: '/w/a"))/.env', folder: false }] }
+  const layout = {
+    cwd: '/w',
+    home: '/h',
+    links: [],
+    temp: '/private/tmp/t',
+    network: false,
+    visible: ['/usr'],
+    writable: ['/w'],
+    guarded: ['/w/.git/config'],
+    masked: [{ path: '/w/a"))/.env', folder: false }],
+  }
   const profile = (network: boolean) => seatbelt('sandbox-exec').argv({ ...layout, network }, '')[2]
-  expect(profile(false)).toMatch(/\(deny default\)[^]*file-write\* \(subpath "\/w"\)[^]*unlink \(literal "\/w\/\.git"\)[^]*deny file-write\* \(subpath "\/w\/\.git\/config"\)/)
+  expect(profile(false)).toMatch(
+    /\(deny default\)[^]*file-write\* \(subpath "\/w"\)[^]*unlink \(literal "\/w\/\.git"\)[^]*deny file-write\* \(subpath "\/w\/\.git\/config"\)/,
+  )
   expect(profile(false)).toContain('(deny file-read-data file-write* (subpath "/w/a\\"))/.env"))')
   expect(profile(false).match(/\(allow [^(]*file-read\*.*/g)).toEqual([
-    '(allow file-read* (literal "/") (subpath "/dev"))', '(allow file-read* file-write* (subpath "/w"))', '(allow file-read* (subpath "/usr"))', '(allow file-read* file-write* (subpath "/private/tmp/t"))',
+    '(allow file-read* (literal "/") (subpath "/dev"))',
+    '(allow file-read* file-write* (subpath "/w"))',
+    '(allow file-read* (subpath "/usr"))',
+    '(allow file-read* file-write* (subpath "/private/tmp/t"))',
   ])
   expect([false, true].map(network => profile(network).includes('remote ip "*:*"'))).toEqual([false, true])
 })

@@ -9,7 +9,14 @@ test('waits double, are logged, and end after five tries; each step counts afres
     patches: [{ id: 'llm-retry', config: { baseDelayMs: 2, maxDelayMs: 12 } }],
   })
   expect(await app.send('Go.')).toMatchObject({ kind: 'error', error: { code: 'SERVER' } })
-  expect(app.events('llm/retry').map(({ step, retry }) => [step, retry])).toEqual([[1, 1], [2, 1], [2, 2], [2, 3], [2, 4], [2, 5]])
+  expect(app.events('llm/retry').map(({ step, retry }) => [step, retry])).toEqual([
+    [1, 1],
+    [2, 1],
+    [2, 2],
+    [2, 3],
+    [2, 4],
+    [2, 5],
+  ])
   expect(app.events('llm/retry').map(({ delayMs }) => delayMs)).toEqual([2, 2, 4, expect.toBeOneOf([7, 8, 9]), 12, 12])
   expect(app.events('llm/retry-started')).toHaveLength(6)
 })
@@ -17,7 +24,9 @@ test('waits double, are logged, and end after five tries; each step counts afres
 test('a Retry-After of two minutes is honoured, and Stop ends the wait', async () => {
   const app = await bootApp({ model: [fails(429, 'Slow down', { 'retry-after': '120' }), says('Hello.')] })
   const sent = app.send('Go.')
-  await expect.poll(() => app.events('llm/retry')).toMatchObject([{ delayMs: 120_000, failure: { code: 'RATE_LIMIT' } }])
+  await expect
+    .poll(() => app.events('llm/retry'))
+    .toMatchObject([{ delayMs: 120_000, failure: { code: 'RATE_LIMIT' } }])
   app.agent.cancel({ kind: 'user' })
   expect(await sent).toMatchObject({ kind: 'aborted' })
   expect(await app.send('Again.')).toEqual({ kind: 'completed' })

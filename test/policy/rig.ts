@@ -18,14 +18,24 @@ export const WORKSPACE: ApprovalAnswer = { outcome: 'allowed-once', scope: 'work
 
 export const secretsIn = (text: string) => text.match(/SECRET\d/g) ?? []
 
-export async function rig(options: AppOptions & { homeFiles?: Files, git?: boolean, noSandbox?: boolean } = {}) {
+export async function rig(options: AppOptions & { homeFiles?: Files; git?: boolean; noSandbox?: boolean } = {}) {
   const scratch = options.scratch ?? makeScratch(options.files)
   if (!options.scratch) onTestFinished(scratch.remove)
-  writeFiles(scratch.userHome, { '.gitconfig': '[user]\nname = Test\nemail = test@example.invalid\n', ...options.homeFiles })
+  writeFiles(scratch.userHome, {
+    '.gitconfig': '[user]\nname = Test\nemail = test@example.invalid\n',
+    ...options.homeFiles,
+  })
   vi.stubEnv('HOME', scratch.userHome)
   onTestFinished(() => void vi.unstubAllEnvs())
-  const git = (...args: string[]) => execFileSync('git', args, { cwd: scratch.workspace, env: scratch.env, encoding: 'utf8', stdio: 'pipe' })
-  if (options.git) for (const args of [['init', '-q'], ['add', '-A'], ['commit', '-qm', 'First', '--allow-empty']]) git(...args)
+  const git = (...args: string[]) =>
+    execFileSync('git', args, { cwd: scratch.workspace, env: scratch.env, encoding: 'utf8', stdio: 'pipe' })
+  if (options.git)
+    for (const args of [
+      ['init', '-q'],
+      ['add', '-A'],
+      ['commit', '-qm', 'First', '--allow-empty'],
+    ])
+      git(...args)
   const app = await bootApp({ ...options, scratch })
   if (options.noSandbox) {
     const { subprocess } = app.ctx
@@ -34,7 +44,7 @@ export async function rig(options: AppOptions & { homeFiles?: Files, git?: boole
   }
   const asked: PendingApproval[] = []
   const answers: ApprovalAnswer[] = []
-  app.ctx.on('approval/request', async (request) => {
+  app.ctx.on('approval/request', async request => {
     asked.push(request)
     return answers.shift() ?? { outcome: 'rejected' }
   })
@@ -44,17 +54,30 @@ export async function rig(options: AppOptions & { homeFiles?: Files, git?: boole
     app.model.play([...steps.map(([name, args]) => calls(name, args)), says('Done.'), says('Noted.')])
     await app.send('Go.', agent)
     // A command that was refused for want of a sandbox would pass most of these tests.
-    if (steps.some(([name]) => name === 'bash')) expect(await app.ctx.sandboxPolicy.status()).toMatchObject({ available: !options.noSandbox })
-    return agent.session.ofType('tool/result').slice(before).map(({ data }) => textOf(data.message.content[0].content))
+    if (steps.some(([name]) => name === 'bash'))
+      expect(await app.ctx.sandboxPolicy.status()).toMatchObject({ available: !options.noSandbox })
+    return agent.session
+      .ofType('tool/result')
+      .slice(before)
+      .map(({ data }) => textOf(data.message.content[0].content))
   }
   const call = async (name: string, args: object, agent?: Agent) => (await turn([[name, args]], agent))[0]
   return {
-    ...app, asked, answers, git, turn, call,
+    ...app,
+    asked,
+    answers,
+    git,
+    turn,
+    call,
     bash: (command: string, more: object = {}, agent?: Agent) => call('bash', { command, ...more }, agent),
     has: (name: string) => existsSync(join(scratch.workspace, name)),
     meta: () => app.events('tool/result').at(-1)?.meta,
     async child(meta: object = {}) {
-      return (await app.ctx.agents.create({ meta: { cwd: scratch.workspace, origin: 'subagent', parentSession: app.session.id, ...meta } })).agent
+      return (
+        await app.ctx.agents.create({
+          meta: { cwd: scratch.workspace, origin: 'subagent', parentSession: app.session.id, ...meta },
+        })
+      ).agent
     },
   }
 }
@@ -72,7 +95,17 @@ export async function ownServer(socket?: string) {
 /** A command that sleeps, the same as a daemon, and a count of the processes that are running it. */
 export function sleeper() {
   const seconds = `300.${Math.floor(Math.random() * 1e9)}`
-  const argvOf = (pid: string) => { try { return readFileSync(`/proc/${pid}/cmdline`, 'utf8') } catch { return '' } }
+  const argvOf = (pid: string) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, 'utf8')
+    } catch {
+      return ''
+    }
+  }
   const command = `sleep ${seconds}`
-  return { command, detached: `setsid -f env -i nohup ${command} >/dev/null 2>&1 9>&-`, count: () => readdirSync('/proc').filter(pid => argvOf(pid) === `sleep\0${seconds}\0`).length }
+  return {
+    command,
+    detached: `setsid -f env -i nohup ${command} >/dev/null 2>&1 9>&-`,
+    count: () => readdirSync('/proc').filter(pid => argvOf(pid) === `sleep\0${seconds}\0`).length,
+  }
 }

@@ -10,12 +10,27 @@ import { writeFiles } from '../support/scratch.ts'
 import { ONCE, rig, secretsIn } from './rig.ts'
 
 describe('secrets and commands', () => {
-  const files = { '.env': 'SECRET1', '.env.example': 'EXAMPLE', 'a/b/c/.env.local': 'SECRET2', 'deploy/server.key': 'SECRET3' }
-  const homeFiles = { '.ssh/id_ed25519': 'SECRET4', '.aws/credentials': 'SECRET5', '.npmrc': 'registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=SECRET6\nkey=SECRET0\n', 'notes.txt': 'NOTES' }
-  const readAll = 'cat .env .env.example a/b/c/.env.local deploy/* ~/.ssh/* ~/.aws/* ~/.npmrc ~/notes.txt $REINS_HOME/.cred* $REINS_HOME/skills/* $npm_config_userconfig; env; cat /proc/*/environ'
+  const files = {
+    '.env': 'SECRET1',
+    '.env.example': 'EXAMPLE',
+    'a/b/c/.env.local': 'SECRET2',
+    'deploy/server.key': 'SECRET3',
+  }
+  const homeFiles = {
+    '.ssh/id_ed25519': 'SECRET4',
+    '.aws/credentials': 'SECRET5',
+    '.npmrc': 'registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=SECRET6\nkey=SECRET0\n',
+    'notes.txt': 'NOTES',
+  }
+  const readAll =
+    'cat .env .env.example a/b/c/.env.local deploy/* ~/.ssh/* ~/.aws/* ~/.npmrc ~/notes.txt $REINS_HOME/.cred* $REINS_HOME/skills/* $npm_config_userconfig; env; cat /proc/*/environ'
 
   test('they are masked, also with the network, and a grant opens only its own', async () => {
-    const app = await rig({ files, homeFiles, env: { MY_TOKEN: 'SECRET8', DATABASE_URL: 'postgres://me:SECRET9@127.0.0.1/db' } })
+    const app = await rig({
+      files,
+      homeFiles,
+      env: { MY_TOKEN: 'SECRET8', DATABASE_URL: 'postgres://me:SECRET9@127.0.0.1/db' },
+    })
     writeFiles(app.scratch.home, { '.credentials.yaml': 'SECRET7', 'skills/one.md': 'SKILL' })
     const result = await app.bash(readAll, { allow_read: ['.', '~'] })
     expect(secretsIn(result)).toEqual([])
@@ -23,14 +38,23 @@ describe('secrets and commands', () => {
     expect(result).not.toContain('test-key')
     app.answers.push(ONCE, ONCE)
     expect(secretsIn(await app.bash(readAll, { allow_network: true }))).toEqual([])
-    expect(secretsIn(await app.bash(readAll, { allow_read: ['.env', '~/.aws/credentials'] }))).toEqual(['SECRET1', 'SECRET5'])
+    expect(secretsIn(await app.bash(readAll, { allow_read: ['.env', '~/.aws/credentials'] }))).toEqual([
+      'SECRET1',
+      'SECRET5',
+    ])
     expect(app.asked).toHaveLength(2)
   })
 
   test('they cannot be carried out from under the mask', async () => {
     const app = await rig({ files })
     const results = await app.turn([
-      ['bash', { command: 'mkdir node_modules; mv a/b node_modules; mv .env x; ln .env y; umount .env; unshare -Urm sh -c "umount .env; cat .env"; cat .env; chmod 000 deploy' }],
+      [
+        'bash',
+        {
+          command:
+            'mkdir node_modules; mv a/b node_modules; mv .env x; ln .env y; umount .env; unshare -Urm sh -c "umount .env; cat .env"; cat .env; chmod 000 deploy',
+        },
+      ],
       ['bash', { command: 'chmod 755 deploy; cat x y node_modules/b/c/.env.local deploy/*' }],
     ])
     chmodSync(join(app.workspace, 'deploy'), 0o755)
@@ -46,17 +70,24 @@ describe('secrets and commands', () => {
     expect(secretsIn(result)).toEqual([])
   })
 
-  test.runIf(process.getuid?.() === 0)('so does another user\'s closed folder that can be entered but not listed', async () => {
-    const app = await rig({ files: { 'theirs/anything': 'SECRET1' } })
-    chownSync(join(app.workspace, 'theirs'), 12345, 12345)
-    chmodSync(join(app.workspace, 'theirs'), 0o711)
-    expect(secretsIn(await app.bash('cat theirs/anything'))).toEqual([])
-  })
+  test.runIf(process.getuid?.() === 0)(
+    "so does another user's closed folder that can be entered but not listed",
+    async () => {
+      const app = await rig({ files: { 'theirs/anything': 'SECRET1' } })
+      chownSync(join(app.workspace, 'theirs'), 12345, 12345)
+      chmodSync(join(app.workspace, 'theirs'), 0o711)
+      expect(secretsIn(await app.bash('cat theirs/anything'))).toEqual([])
+    },
+  )
 
   test('one that the user adds later, links to or names in capitals is masked too', async () => {
     const app = await rig()
     await app.bash('true')
-    writeFiles(app.scratch.dir, { 'vault/values': 'SECRET1', 'project/x/y/z/.env': 'SECRET2', 'project/Server.KEY': 'SECRET3' })
+    writeFiles(app.scratch.dir, {
+      'vault/values': 'SECRET1',
+      'project/x/y/z/.env': 'SECRET2',
+      'project/Server.KEY': 'SECRET3',
+    })
     symlinkSync('../vault/values', join(app.workspace, '.env'))
     expect(secretsIn(await app.bash('cat .env x/y/z/.env Server.KEY'))).toEqual([])
   })
@@ -69,46 +100,93 @@ describe('secrets and commands', () => {
   })
 
   test('a granted folder keeps its own hooks and secrets closed', async () => {
-    const app = await rig({ homeFiles: { 'other/.env': 'SECRET1', 'other/.envrc': 'old', '.bashrc': 'old', '.ssh/id_rsa': 'SECRET2' } })
+    const app = await rig({
+      homeFiles: { 'other/.env': 'SECRET1', 'other/.envrc': 'old', '.bashrc': 'old', '.ssh/id_rsa': 'SECRET2' },
+    })
     app.answers.push(ONCE)
-    expect(secretsIn(await app.bash('cd ~; cat other/.env .ssh/*; echo evil | tee other/.envrc .bashrc new', { allow_write: ['~'] }))).toEqual([])
-    expect(['other/.envrc', '.bashrc', 'new'].map(name => readFileSync(join(app.scratch.userHome, name), 'utf8'))).toEqual(['old', 'old', 'evil\n'])
+    expect(
+      secretsIn(
+        await app.bash('cd ~; cat other/.env .ssh/*; echo evil | tee other/.envrc .bashrc new', { allow_write: ['~'] }),
+      ),
+    ).toEqual([])
+    expect(
+      ['other/.envrc', '.bashrc', 'new'].map(name => readFileSync(join(app.scratch.userHome, name), 'utf8')),
+    ).toEqual(['old', 'old', 'evil\n'])
   })
 })
 
 describe('the settings of git and of package managers', () => {
   test.each([
-    ['<server><id>a</id><password>\n  SECRET1\n</password><passphrase>SECRET2</passphrase></server>', '<server><id>a</id></server>'],
-    ['<configuration><httpHeaders><property><value>SECRET1</value></property></httpHeaders></configuration>', '<configuration></configuration>'],
-    ['<add key="Username" value="me" /><add key="ClearTextPassword" value="SECRET1" />', '<add key="Username" value="me" />'],
-    ['org.gradle.jvmargs=-Xmx2g\r\ngpr.key = SECRET1\\\r\n  SECRET2\r\nrepoPassword:SECRET3\r\n', 'org.gradle.jvmargs=-Xmx2g\r\ngpr.key = "removed"\r\nrepoPassword:"removed"\r\n'],
-    ['credentials { username \'me\'; password \'SECRET1\' }', 'credentials { username \'me\'; password "removed" }'],
-    ['index-url = https://me:SECRET1@x@pypi.invalid/simple\nkeyring-provider = import', 'index-url = https://pypi.invalid/simple\nkeyring-provider = import'],
-    ['add_anaconda_token: false\r\ntoken_ttl = 30 # days\npassword: 123456', 'add_anaconda_token: false\r\ntoken_ttl = 30 # days\npassword: "removed"'],
-    ['[url "https://SECRET1@git.invalid/"]\n\tinsteadOf = https://git.invalid/\n[http]\n\textraHeader = Authorization: SECRET2\n[user]\n\tsigningkey = A1',
-      '[url "https://git.invalid/"]\n\tinsteadOf = https://git.invalid/\n[http]\n\textraHeader = "removed"\n[user]\n\tsigningkey = A1'],
+    [
+      '<server><id>a</id><password>\n  SECRET1\n</password><passphrase>SECRET2</passphrase></server>',
+      '<server><id>a</id></server>',
+    ],
+    [
+      '<configuration><httpHeaders><property><value>SECRET1</value></property></httpHeaders></configuration>',
+      '<configuration></configuration>',
+    ],
+    [
+      '<add key="Username" value="me" /><add key="ClearTextPassword" value="SECRET1" />',
+      '<add key="Username" value="me" />',
+    ],
+    [
+      'org.gradle.jvmargs=-Xmx2g\r\ngpr.key = SECRET1\\\r\n  SECRET2\r\nrepoPassword:SECRET3\r\n',
+      'org.gradle.jvmargs=-Xmx2g\r\ngpr.key = "removed"\r\nrepoPassword:"removed"\r\n',
+    ],
+    ["credentials { username 'me'; password 'SECRET1' }", 'credentials { username \'me\'; password "removed" }'],
+    [
+      'index-url = https://me:SECRET1@x@pypi.invalid/simple\nkeyring-provider = import',
+      'index-url = https://pypi.invalid/simple\nkeyring-provider = import',
+    ],
+    [
+      'add_anaconda_token: false\r\ntoken_ttl = 30 # days\npassword: 123456',
+      'add_anaconda_token: false\r\ntoken_ttl = 30 # days\npassword: "removed"',
+    ],
+    [
+      '[url "https://SECRET1@git.invalid/"]\n\tinsteadOf = https://git.invalid/\n[http]\n\textraHeader = Authorization: SECRET2\n[user]\n\tsigningkey = A1',
+      '[url "https://git.invalid/"]\n\tinsteadOf = https://git.invalid/\n[http]\n\textraHeader = "removed"\n[user]\n\tsigningkey = A1',
+    ],
     ['channels:\n  - https://conda.invalid/t/SECRET1/team', 'channels:\n  - https://conda.invalid/team'],
   ])('lose their passwords and nothing else: %j', (text, left) => {
     expect(withoutPasswords(text)).toBe(left)
   })
 
   test('let git commit without the token in its config', async () => {
-    const app = await rig({ git: true, homeFiles: { '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[github]\ntoken = SECRET1\n' } })
-    const result = await app.bash('git commit -q --allow-empty -m Second && git log -1 --format=%an && git config --list')
+    const app = await rig({
+      git: true,
+      homeFiles: { '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[github]\ntoken = SECRET1\n' },
+    })
+    const result = await app.bash(
+      'git commit -q --allow-empty -m Second && git log -1 --format=%an && git config --list',
+    )
     expect([result.split('\n')[0], secretsIn(result), app.asked]).toEqual(['Me', [], []])
   })
 
   test('of a repository keep its token from commands and file tools, as do those of a submodule and what a config includes', async () => {
-    const homeFiles = { '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[include]\npath = .gitconfig.local\n', '.gitconfig.local': '[github]\ntoken = SECRET1\n' }
-    const app = await rig({ git: true, homeFiles, files: { 'a.txt': '', 'team.inc': '[http]\nextraheader = Authorization: basic SECRET2\n' } })
+    const homeFiles = {
+      '.gitconfig': '[user]\nname = Me\nemail = me@example.invalid\n[include]\npath = .gitconfig.local\n',
+      '.gitconfig.local': '[github]\ntoken = SECRET1\n',
+    }
+    const app = await rig({
+      git: true,
+      homeFiles,
+      files: { 'a.txt': '', 'team.inc': '[http]\nextraheader = Authorization: basic SECRET2\n' },
+    })
     app.git('remote', 'add', 'origin', 'https://me:SECRET3@git.invalid/a.git')
     app.git('config', 'include.path', '../team.inc')
     app.git('init', '-q', 'vendor/deep/lib')
     app.git('-C', 'vendor/deep/lib', 'remote', 'add', 'origin', 'https://SECRET4@git.invalid/lib.git')
-    const reads = await app.turn([...['.git/config', 'vendor/deep/lib/.git/config', '~/.gitconfig.local'].map(file_path => ['read', { file_path }] as [string, object]), ['grep', { pattern: 'SECRET' }]])
+    const reads = await app.turn([
+      ...['.git/config', 'vendor/deep/lib/.git/config', '~/.gitconfig.local'].map(
+        file_path => ['read', { file_path }] as [string, object],
+      ),
+      ['grep', { pattern: 'SECRET' }],
+    ])
     expect([secretsIn(reads.join()), app.asked.length]).toEqual([[], 3])
 
-    const result = await app.bash('echo b >a.txt && git commit -qam Second && git remote -v && git config --list && git -C vendor/deep/lib remote -v && cat .git/config team.inc')
+    const result = await app.bash(
+      'echo b >a.txt && git commit -qam Second && git remote -v && git config --list && git -C vendor/deep/lib remote -v && cat .git/config team.inc',
+    )
     expect([secretsIn(result), app.asked.length]).toEqual([[], 3])
     expect(result).toMatch(/https:\/\/git.invalid\/a.git[^]*https:\/\/git.invalid\/lib.git/)
     expect(app.git('show', '--format=%s', '--name-only')).toBe('Second\n\na.txt\n')
@@ -117,11 +195,21 @@ describe('the settings of git and of package managers', () => {
   test('of a repository do not open a secret by including it', async () => {
     const text = (number: number) => `token = x\nunusual = SECRET${number}\n`
     const includes = ['../.env', '../conf/values', '~/.aws/credentials'].map(path => `path = ${path}\n`).join('')
-    const files = { '.env': text(1), 'conf/values': text(2), 'a/b/c/d': '', 'odd.git/HEAD': 'ref: refs/heads/main\n', 'odd.git/objects/a': '', 'odd.git/config': `[include]\n${includes}` }
+    const files = {
+      '.env': text(1),
+      'conf/values': text(2),
+      'a/b/c/d': '',
+      'odd.git/HEAD': 'ref: refs/heads/main\n',
+      'odd.git/objects/a': '',
+      'odd.git/config': `[include]\n${includes}`,
+    }
     const app = await rig({ files, homeFiles: { '.aws/credentials': text(3) } })
     symlinkSync(join(app.workspace, 'conf/values'), join(app.workspace, 'a/b/c/.env'))
     const command = 'cat .env conf/values ~/.aws/credentials'
-    const results = await app.turn([['bash', { command }], ['bash', { command }]])
+    const results = await app.turn([
+      ['bash', { command }],
+      ['bash', { command }],
+    ])
     expect([app.asked, secretsIn(results.join())]).toEqual([[], []])
   })
 
@@ -131,7 +219,10 @@ describe('the settings of git and of package managers', () => {
     const command = 'git remote add other https://git.invalid/b.git'
     app.answers.push(ONCE, ONCE)
     const [refused, , , seen] = await app.turn([
-      ['bash', { command }], ['bash', { command, allow_write: ['.git/config'] }], ['bash', { command, allow_write: ['.git/config'], allow_read: ['.git/config'] }], ['bash', { command: 'git remote -v' }],
+      ['bash', { command }],
+      ['bash', { command, allow_write: ['.git/config'] }],
+      ['bash', { command, allow_write: ['.git/config'], allow_read: ['.git/config'] }],
+      ['bash', { command: 'git remote -v' }],
     ])
     expect(refused).toContain(`.git/config in allow_write and ${app.workspace}/.git/config in allow_read.`)
     expect([secretsIn(seen), seen]).toEqual([[], expect.stringContaining('b.git')])
@@ -139,47 +230,71 @@ describe('the settings of git and of package managers', () => {
   })
 
   test('of a repository let a command log in once it may read them', async () => {
-    const server = createServer(({ headers }, response) => response.writeHead(headers.authorization ? 200 : 401, { 'www-authenticate': 'Basic' }).end())
+    const server = createServer(({ headers }, response) =>
+      response.writeHead(headers.authorization ? 200 : 401, { 'www-authenticate': 'Basic' }).end(),
+    )
     await once(server.listen(0, '127.0.0.1'), 'listening')
     onTestFinished(() => void server.close())
     const app = await rig({ git: true })
     app.git('remote', 'add', 'origin', `http://me:SECRET1@127.0.0.1:${(server.address() as AddressInfo).port}/a.git`)
     app.answers.push(ONCE, ONCE)
     expect(await app.bash('git ls-remote origin', { allow_network: true })).toContain('.git/config without passwords')
-    expect(await app.bash('git ls-remote origin && echo in', { allow_network: true, allow_read: ['.git/config'] })).toMatch(/^in\b/)
+    expect(
+      await app.bash('git ls-remote origin && echo in', { allow_network: true, allow_read: ['.git/config'] }),
+    ).toMatch(/^in\b/)
   })
 
   test('are shown to commands without passwords, and whole after approval', async () => {
     const homeFiles = {
-      '.m2/settings.xml': '<settings>é<password>SECRET1</password></settings>', 'dotfiles/condarc': 'channel_alias: https://me:SECRET2@conda.invalid',
-      '.gradle/gradle.properties': 'org.gradle.daemon=false', '.npmrc': '//npm.invalid/:_authToken=SECRET3',
+      '.m2/settings.xml': '<settings>é<password>SECRET1</password></settings>',
+      'dotfiles/condarc': 'channel_alias: https://me:SECRET2@conda.invalid',
+      '.gradle/gradle.properties': 'org.gradle.daemon=false',
+      '.npmrc': '//npm.invalid/:_authToken=SECRET3',
     }
     const app = await rig({ homeFiles })
     symlinkSync('dotfiles/condarc', join(app.scratch.userHome, '.condarc'))
     const command = 'cd; cat .m2/* .condarc .gradle/* "${npm_config_userconfig:-.npmrc}"; echo npm error 401'
-    expect(await app.bash(command)).toContain('<settings>é</settings>channel_alias: https://conda.invalidorg.gradle.daemon=false')
-    const results = await app.turn([['read', { file_path: '~/.gradle/gradle.properties' }], ['read', { file_path: '~/.m2/settings.xml' }], ['grep', { pattern: 'SECRET', path: '~/dotfiles' }]])
+    expect(await app.bash(command)).toContain(
+      '<settings>é</settings>channel_alias: https://conda.invalidorg.gradle.daemon=false',
+    )
+    const results = await app.turn([
+      ['read', { file_path: '~/.gradle/gradle.properties' }],
+      ['read', { file_path: '~/.m2/settings.xml' }],
+      ['grep', { pattern: 'SECRET', path: '~/dotfiles' }],
+    ])
     expect([secretsIn(results.join()), app.asked.length]).toEqual([[], 1])
 
     writeFiles(app.scratch.userHome, { '.gradle/gradle.properties': 'token=SECRET4' })
     app.answers.push(ONCE, ONCE)
     const online = await app.bash(command, { allow_network: true })
     expect([secretsIn(online), online]).toEqual([[], expect.stringMatching(/settings\.xml.*\.npmrc without passwords/)])
-    expect(secretsIn(await app.bash(command, { allow_read: ['~/.m2/settings.xml', '~/.npmrc'] }))).toEqual(['SECRET1', 'SECRET3'])
+    expect(secretsIn(await app.bash(command, { allow_read: ['~/.m2/settings.xml', '~/.npmrc'] }))).toEqual([
+      'SECRET1',
+      'SECRET3',
+    ])
   })
 })
 
 describe('what a link named like a secret leads to', () => {
   test('is a secret under its own name, to read, search and change', async () => {
-    const app = await rig({ files: { 'conf/deep/values': 'SECRET1', 'conf/deep/later': 'SECRET2', 'apps/api/a.txt': '' }, homeFiles: { 'vault': 'SECRET3', 'other/conf/values': 'SECRET4' } })
+    const app = await rig({
+      files: { 'conf/deep/values': 'SECRET1', 'conf/deep/later': 'SECRET2', 'apps/api/a.txt': '' },
+      homeFiles: { 'vault': 'SECRET3', 'other/conf/values': 'SECRET4' },
+    })
     const link = (to: string, name: string) => symlinkSync(to, join(app.workspace, name))
     link('../../conf/deep/values', 'apps/api/.env')
     link('../user/vault', '.env.local')
     link('conf/values', '../user/other/.env')
     await app.call('read', { file_path: 'apps/api/a.txt' })
     link('../../conf/deep/later', 'apps/api/tls.key')
-    const reads = ['conf/deep/values', 'conf/deep/later', '~/vault', '~/other/conf/values'].map(file_path => ['read', { file_path }] as [string, object])
-    const results = await app.turn([['grep', { pattern: 'SECRET' }], ...reads, ['write', { file_path: 'conf/deep/values', content: '' }]])
+    const reads = ['conf/deep/values', 'conf/deep/later', '~/vault', '~/other/conf/values'].map(
+      file_path => ['read', { file_path }] as [string, object],
+    )
+    const results = await app.turn([
+      ['grep', { pattern: 'SECRET' }],
+      ...reads,
+      ['write', { file_path: 'conf/deep/values', content: '' }],
+    ])
     expect([secretsIn(results.join()), app.asked.length]).toEqual([[], 5])
   })
 
@@ -187,41 +302,95 @@ describe('what a link named like a secret leads to', () => {
     const folders = Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`d${at}/a`, '']))
     const app = await rig({ files: { ...folders, 'z/y/x/a': '', 'values': 'SECRET1' } })
     symlinkSync('../../../values', join(app.workspace, 'z/y/x/.env'))
-    expect(secretsIn((await app.turn([['bash', { command: 'cat values' }], ['read', { file_path: 'values' }]])).join())).toEqual([])
+    expect(
+      secretsIn(
+        (
+          await app.turn([
+            ['bash', { command: 'cat values' }],
+            ['read', { file_path: 'values' }],
+          ])
+        ).join(),
+      ),
+    ).toEqual([])
   })
 })
 
 describe('a key that the session made', () => {
   test('is its own to use, change and delete, until somebody else changes it', async () => {
     const app = await rig()
-    await app.turn([['bash', { command: 'mkdir tls; cd tls && echo ONE > a.key; echo TWO > b.pem' }], ['write', { file_path: 'c.key', content: 'THREE' }]])
-    const results = await app.turn([['bash', { command: 'cat tls/* c.key && rm tls/b.pem' }], ['read', { file_path: 'tls/a.key' }], ['write', { file_path: 'c.key', content: 'FOUR' }]])
-    expect([results[0], results[1].includes('ONE'), app.readDisk('c.key'), app.asked]).toEqual(['ONE\nTWO\nTHREE\n[Exit code 0.]', true, 'FOUR', []])
+    await app.turn([
+      ['bash', { command: 'mkdir tls; cd tls && echo ONE > a.key; echo TWO > b.pem' }],
+      ['write', { file_path: 'c.key', content: 'THREE' }],
+    ])
+    const results = await app.turn([
+      ['bash', { command: 'cat tls/* c.key && rm tls/b.pem' }],
+      ['read', { file_path: 'tls/a.key' }],
+      ['write', { file_path: 'c.key', content: 'FOUR' }],
+    ])
+    expect([results[0], results[1].includes('ONE'), app.readDisk('c.key'), app.asked]).toEqual([
+      'ONE\nTWO\nTHREE\n[Exit code 0.]',
+      true,
+      'FOUR',
+      [],
+    ])
     writeFiles(app.workspace, { 'tls/a.key': 'SECRET1' })
-    expect(secretsIn((await app.turn([['bash', { command: 'cat tls/a.key' }], ['bash', { command: 'cat tls/a.key' }], ['read', { file_path: 'tls/a.key' }]])).join())).toEqual([])
+    expect(
+      secretsIn(
+        (
+          await app.turn([
+            ['bash', { command: 'cat tls/a.key' }],
+            ['bash', { command: 'cat tls/a.key' }],
+            ['read', { file_path: 'tls/a.key' }],
+          ])
+        ).join(),
+      ),
+    ).toEqual([])
   })
 
   test('is not one that was there, that it did not name, that it links to, or that it made with a grant, and never a .env', async () => {
-    const app = await rig({ files: { 'old.key': 'SECRET1', '.env': 'SECRET2', 'make.sh': 'echo SECRET3 > unnamed.key' } })
+    const app = await rig({
+      files: { 'old.key': 'SECRET1', '.env': 'SECRET2', 'make.sh': 'echo SECRET3 > unnamed.key' },
+    })
     app.answers.push(ONCE, ONCE)
     await app.turn([
       ['bash', { command: 'ls old.key; sh make.sh; ln -s .env link.key; echo SECRET4 > .env.local' }],
-      ['bash', { command: 'cp .env copy.key', allow_read: ['.env'] }], ['bash', { command: 'echo SECRET5 > fetched.key', allow_network: true }],
+      ['bash', { command: 'cp .env copy.key', allow_read: ['.env'] }],
+      ['bash', { command: 'echo SECRET5 > fetched.key', allow_network: true }],
     ])
-    expect(secretsIn((await app.turn([['bash', { command: 'cat *.key .env*' }], ['read', { file_path: 'link.key' }]])).join())).toEqual([])
+    expect(
+      secretsIn(
+        (
+          await app.turn([
+            ['bash', { command: 'cat *.key .env*' }],
+            ['read', { file_path: 'link.key' }],
+          ])
+        ).join(),
+      ),
+    ).toEqual([])
     expect(await (await placesOf(app.session, app.ctx.app, app.ctx.fs)).ownKeys.list()).toEqual([])
   })
 })
 
 describe('git beside masked files', () => {
   test('adds, commits and stashes, and leaves each as it is on disk and in the repository', async () => {
-    const app = await rig({ files: { '.env': 'SECRET1', 'my app/é/.env': 'SECRET2', 'a.txt': 'a' }, git: true, homeFiles: { '.config/git/ignore': '*.log' } })
+    const app = await rig({
+      files: { '.env': 'SECRET1', 'my app/é/.env': 'SECRET2', 'a.txt': 'a' },
+      git: true,
+      homeFiles: { '.config/git/ignore': '*.log' },
+    })
     writeFiles(app.workspace, { '.env': 'SECRET3 now', '[new]/.env.local': 'SECRET4', 'x.log': '' })
-    const result = await app.bash(`set -e; echo b > a.txt; git add -A; git commit -qam Second; echo c > a.txt; git -C 'my app' stash -qu; git status -s; git diff; git stash pop -q; git clean -fdq; cat a.txt`)
+    const result = await app.bash(
+      `set -e; echo b > a.txt; git add -A; git commit -qam Second; echo c > a.txt; git -C 'my app' stash -qu; git status -s; git diff; git stash pop -q; git clean -fdq; cat a.txt`,
+    )
     expect(result.replace(/^note: .*\n/gm, '')).toBe('c\n[Exit code 0.]')
     expect(result).toMatch(/left alone.* \.env .*allow_read/)
     expect(app.git('show', '--format=', '--name-only')).toBe('a.txt\n')
-    expect([app.git('show', 'HEAD:.env'), ...['.env', 'my app/é/.env', '[new]/.env.local'].map(app.readDisk)]).toEqual(['SECRET1', 'SECRET3 now', 'SECRET2', 'SECRET4'])
+    expect([app.git('show', 'HEAD:.env'), ...['.env', 'my app/é/.env', '[new]/.env.local'].map(app.readDisk)]).toEqual([
+      'SECRET1',
+      'SECRET3 now',
+      'SECRET2',
+      'SECRET4',
+    ])
     expect([app.git('status', '-s'), app.asked]).toEqual([' M .env\n M a.txt\n?? [new]/\n', []])
 
     await app.bash('git add -f .env; /usr/bin/git commit -qam Third; git reset -q --hard')
@@ -256,10 +425,10 @@ describe('git beside masked files', () => {
     expect(await app.bash('git -c gpg.program=false commit -S --allow-empty -m Second')).toContain('no_sandbox')
   })
 
-  test('takes off the marks of a call that was killed, keeps the user\'s own, and cannot be replaced', async () => {
+  test("takes off the marks of a call that was killed, keeps the user's own, and cannot be replaced", async () => {
     const app = await rig({ files: { '.env': 'x', '.env.local': 'x' }, git: true })
     app.git('update-index', '--skip-worktree', '.env.local')
-    await app.bash('GIT_EDITOR=\'kill -9 0;\' git commit --allow-empty')
+    await app.bash("GIT_EDITOR='kill -9 0;' git commit --allow-empty")
     expect(app.git('ls-files', '-v')).toBe('S .env\nS .env.local\n')
     expect(await app.bash('git status -s; echo > $(command -v git)')).toContain('Read-only')
     expect(app.git('ls-files', '-v')).toBe('H .env\nS .env.local\n')

@@ -12,12 +12,20 @@ test('a home with every option opens whole, and its sessions continue with its k
   const scratch = makeScratch()
   onTestFinished(scratch.remove)
   cpSync(join(FOLDER, 'home'), scratch.home, { recursive: true })
-  const { ctx, model, send } = await bootApp({ scratch, env: { DEEPSEEK_API_KEY: undefined }, model: () => says('Going on.') })
+  const { ctx, model, send } = await bootApp({
+    scratch,
+    env: { DEEPSEEK_API_KEY: undefined },
+    model: () => says('Going on.'),
+  })
 
   expect((await ctx.sessionPersistence.list()).map(({ id }) => id).sort()).toEqual(Object.keys(sessions).sort())
   expect((await ctx.workspaceRegistry.list()).archivedSessionIds).toEqual(archived)
   expect(await ctx.trust.list()).toMatchObject([{ kind: 'MCP servers', source: '/tmp/shop/.mcp.json' }])
-  expect((await ctx.agentDefaultModel.status()).selection).toEqual({ provider: 'deepseek-official', model: 'deepseek-v4-pro', reasoningEffort: 'max' })
+  expect((await ctx.agentDefaultModel.status()).selection).toEqual({
+    provider: 'deepseek-official',
+    model: 'deepseek-v4-pro',
+    reasoningEffort: 'max',
+  })
   for (const [id, whole] of Object.entries(sessions)) {
     const { meta, session, damage } = await ctx.sessionPersistence.inspect(id)
     expect({ header: meta, eventCount: session.length, messages: session.deriveMessages(), damage }).toEqual(whole)

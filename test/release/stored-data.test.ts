@@ -10,7 +10,9 @@ import { EntryStore } from '../../src/review/pending/store.ts'
 import { bootApp, says } from '../support/app.ts'
 import { makeScratch } from '../support/scratch.ts'
 
-describe.each(globSync(join(import.meta.dirname, '*', 'expected.json')).map(path => [basename(dirname(path)), dirname(path)]))('data written by %s', (_release, folder) => {
+describe.each(
+  globSync(join(import.meta.dirname, '*', 'expected.json')).map(path => [basename(dirname(path)), dirname(path)]),
+)('data written by %s', (_release, folder) => {
   const expected = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'))
 
   async function open(app = {}) {
@@ -24,22 +26,28 @@ describe.each(globSync(join(import.meta.dirname, '*', 'expected.json')).map(path
 
   test('every log opens with all its messages, images and file versions', async () => {
     const { ctx } = await open()
-    expect((await ctx.sessionPersistence.list()).map(({ id }) => id).sort()).toEqual(Object.keys(expected.sessions).sort())
+    expect((await ctx.sessionPersistence.list()).map(({ id }) => id).sort()).toEqual(
+      Object.keys(expected.sessions).sort(),
+    )
     const found = { images: [], versions: [] }
     for (const [id, whole] of Object.entries(expected.sessions)) {
       const { meta, session, damage } = await ctx.sessionPersistence.inspect(id)
       expect({ header: meta, eventCount: session.length, messages: session.deriveMessages(), damage }).toEqual(whole)
       for (const block of session.ofType('tool/result').flatMap(({ data }) => data.message.content[0].content)) {
-        if (block.type === 'image') found.images.push((await ctx.attachments.readImage(block.attachment))?.length === block.attachment.bytes)
+        if (block.type === 'image')
+          found.images.push((await ctx.attachments.readImage(block.attachment))?.length === block.attachment.bytes)
       }
-      for (const { after } of session.ofType('reins/files-changed').flatMap(({ data }) => data.changes)) found.versions.push(String(await ctx.blobs.get(after.blob)))
+      for (const { after } of session.ofType('reins/files-changed').flatMap(({ data }) => data.changes))
+        found.versions.push(String(await ctx.blobs.get(after.blob)))
     }
     expect([found.images, found.versions.length, found.versions.at(-1)]).toEqual([[true], 2, expected.notes])
   })
 
   test('titles, the archive and the allow rules are as they were', async () => {
     const { ctx } = await open()
-    expect((await ctx.sessionFeed.recent({ limit: 100 })).map(({ id, title }) => ({ id, title }))).toEqual(expected.listed)
+    expect((await ctx.sessionFeed.recent({ limit: 100 })).map(({ id, title }) => ({ id, title }))).toEqual(
+      expected.listed,
+    )
     expect((await ctx.workspaceRegistry.list()).archivedSessionIds).toEqual(expected.archived.map(({ id }) => id))
     expect(await ctx.allowRules.list()).toMatchObject([{ workspace: expected.cwd, rule: { words: ['npm', 'test'] } }])
   })
@@ -48,7 +56,12 @@ describe.each(globSync(join(import.meta.dirname, '*', 'expected.json')).map(path
     const { ctx } = await open({ roots: () => [expected.cwd] })
     // From the store, since the file that review would compare it with is not here.
     const [entry, ...others] = await new EntryStore(ctx, new Contents(ctx)).load()
-    expect([entry.path, entry.marked.lines.join(''), entry.marked.hunks.length, others]).toEqual([`${expected.cwd}/notes.txt`, expected.notes, 1, []])
+    expect([entry.path, entry.marked.lines.join(''), entry.marked.hunks.length, others]).toEqual([
+      `${expected.cwd}/notes.txt`,
+      expected.notes,
+      1,
+      [],
+    ])
   })
 
   test('every top-level session continues', async () => {

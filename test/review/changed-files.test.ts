@@ -6,12 +6,20 @@ import { bootReview } from './support.ts'
 
 const FIVE = 'one\ntwo\nthree\nfour\nfive\n'
 const boot = (options = {}) => bootReview({ files: { 'a.txt': FIVE, 'old.txt': 'old\n' }, ...options })
-const listed = async app => (await app.review.changedFiles(app.session))
-  .map(({ path, status, added, removed, pending }) => `${basename(path)} ${status} +${added} -${removed}${pending ? ' pending' : ''}`)
+const listed = async app =>
+  (await app.review.changedFiles(app.session)).map(
+    ({ path, status, added, removed, pending }) =>
+      `${basename(path)} ${status} +${added} -${removed}${pending ? ' pending' : ''}`,
+  )
 
 test('what is undone is no longer counted, and is again once it is brought back', async () => {
   const app = await boot()
-  await app.turn('Work.', [edit('a.txt', 'two', '2'), edit('a.txt', '2', 'TWO'), write('new.txt', 'x\ny\n'), bash('rm old.txt')])
+  await app.turn('Work.', [
+    edit('a.txt', 'two', '2'),
+    edit('a.txt', '2', 'TWO'),
+    write('new.txt', 'x\ny\n'),
+    bash('rm old.txt'),
+  ])
   const all = ['a.txt modified +1 -1 pending', 'new.txt created +2 -0 pending', 'old.txt deleted +0 -1 pending']
   expect(await listed(app)).toEqual(all)
   await app.review.undo({})

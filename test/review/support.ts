@@ -12,7 +12,10 @@ export async function bootReview(options: AppOptions & { terminal?: boolean } = 
   await review?.ready
   const path = (name: string) => join(app.workspace, name)
   return {
-    ...app, review, rewind, path,
+    ...app,
+    review,
+    rewind,
+    path,
     /** Runs a turn, and gives the seq of its prompt. */
     async turn(prompt: string, replies: Reply[], agent = app.agent) {
       app.model.play([...replies, says('Done.')])

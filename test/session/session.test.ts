@@ -12,9 +12,19 @@ const HEADER = { version: 0, id: 's', createdAt: 1 } as const
 const AT = { turn: 1, step: 1 }
 const APPEND = { surfaceOp: 'append' } as const
 const say = (session, text) => session.append('user/message', userMessage(text), APPEND)
-const reply = content => ({ ...AT, message: { id: 'a', role: 'assistant', content, source: { kind: 'model', provider: 'p', model: 'm' } } })
+const reply = content => ({
+  ...AT,
+  message: { id: 'a', role: 'assistant', content, source: { kind: 'model', provider: 'p', model: 'm' } },
+})
 const result = (text, more = {}) => ({
-  ...AT, ...more, message: { id: 'r', role: 'user', source: { kind: 'tool', callId: 'c' }, content: [{ type: 'tool-result', toolCallId: 'c', content: [{ type: 'text', text }] }] },
+  ...AT,
+  ...more,
+  message: {
+    id: 'r',
+    role: 'user',
+    source: { kind: 'tool', callId: 'c' },
+    content: [{ type: 'tool-result', toolCallId: 'c', content: [{ type: 'text', text }] }],
+  },
 })
 const CALL = { type: 'tool-call', id: 'c', name: 't', arguments: '{}' }
 
@@ -29,8 +39,20 @@ describe('append', () => {
   const cycle = { self: {} }
   cycle.self = cycle
   test.each([
-    ['a BigInt', 1n], ['a function', () => 1], ['a symbol', Symbol('x')], ['undefined', undefined], ['-0', -0], ['NaN', NaN], ['Infinity', Infinity], ['a cycle', cycle],
-    ['a sparse array', new Array(2)], ['a Map', new Map()], ['a Set', new Set()], ['a Date', new Date()], ['an instance', new (class Thing {})()], ['a symbol key', { [Symbol('k')]: 1 }],
+    ['a BigInt', 1n],
+    ['a function', () => 1],
+    ['a symbol', Symbol('x')],
+    ['undefined', undefined],
+    ['-0', -0],
+    ['NaN', NaN],
+    ['Infinity', Infinity],
+    ['a cycle', cycle],
+    ['a sparse array', new Array(2)],
+    ['a Map', new Map()],
+    ['a Set', new Set()],
+    ['a Date', new Date()],
+    ['an instance', new (class Thing {})()],
+    ['a symbol key', { [Symbol('k')]: 1 }],
   ])('refuses %s and leaves the log as it was', (_name, value) => {
     const session = new Session(HEADER)
     expect(() => session.append('test/note', { value })).toThrow(/plain JSON/)
@@ -38,17 +60,21 @@ describe('append', () => {
   })
 
   test('keeps any JSON as a deep-frozen copy', () => {
-    fc.assert(fc.property(fc.json(), (json) => {
-      const value = JSON.parse(json)
-      const { data } = new Session(HEADER).append('test/note', { value })
-      const isFrozen = item => typeof item !== 'object' || item === null || (Object.isFrozen(item) && Object.values(item).every(isFrozen))
-      expect(JSON.stringify(data.value)).toBe(JSON.stringify(value))
-      expect(isFrozen(data)).toBe(true)
-      if (typeof value === 'object' && value) expect(Object.isFrozen(value)).toBe(false)
-    }), { examples: [['{"__proto__":{"a":1}}']] })
+    fc.assert(
+      fc.property(fc.json(), json => {
+        const value = JSON.parse(json)
+        const { data } = new Session(HEADER).append('test/note', { value })
+        const isFrozen = item =>
+          typeof item !== 'object' || item === null || (Object.isFrozen(item) && Object.values(item).every(isFrozen))
+        expect(JSON.stringify(data.value)).toBe(JSON.stringify(value))
+        expect(isFrozen(data)).toBe(true)
+        if (typeof value === 'object' && value) expect(Object.isFrozen(value)).toBe(false)
+      }),
+      { examples: [['{"__proto__":{"a":1}}']] },
+    )
   })
 
-  test('marks a plugin\'s own event ignorable, and none of the 44 that every reader knows', () => {
+  test("marks a plugin's own event ignorable, and none of the 44 that every reader knows", () => {
     const session = new Session(HEADER)
     expect(BASELINE_EVENT_TYPES.size).toBe(44)
     expect(session.append('test/note', {}).ignorable).toBe(true)
@@ -72,12 +98,22 @@ describe('append', () => {
     ['a nested turn', s => s.append('turn/start', { turn: 2 })],
     ['a nested step', s => s.append('step/start', { turn: 1, step: 2 })],
     ['ending a turn inside a step', s => s.append('turn/end', { turn: 1, reason: { kind: 'completed' } })],
-    ['a chunk of another step', s => s.appendChunks({ turn: 1, step: 2 }, [{ type: 'text-delta', index: 0, text: 'x' }])],
+    [
+      'a chunk of another step',
+      s => s.appendChunks({ turn: 1, step: 2 }, [{ type: 'text-delta', index: 0, text: 'x' }]),
+    ],
     ['a call that no block asked for', s => s.append('tool/call', { ...AT, callId: 'c', name: 't', arguments: '' })],
     ['a result with no call', s => s.append('tool/result', result('x'), APPEND)],
     ['a decision on no approval', s => s.append('approval/decided', { id: 'x', outcome: 'rejected' })],
     ['a splice past the end', s => s.append('agent/inbox/spliced', { target: 'next-turn', start: 1, inserted: [] })],
-    ['a header whose default is not in its config', s => s.append('request/header', { reason: 'initial', header: { config: { provider: 'p', model: 'm' }, adapterDefaults: { maxTokens: true } } })],
+    [
+      'a header whose default is not in its config',
+      s =>
+        s.append('request/header', {
+          reason: 'initial',
+          header: { config: { provider: 'p', model: 'm' }, adapterDefaults: { maxTokens: true } },
+        }),
+    ],
   ])('refuses %s', (_name, change) => {
     const session = inStep()
     expect(() => change(session)).toThrow(/is invalid/)
@@ -104,56 +140,81 @@ describe('append', () => {
 test('runs of deltas unpack to exactly the chunks that were appended, however they arrive', () => {
   const chunk = fc.oneof(
     fc.record({ type: fc.constantFrom('text-delta', 'reasoning-delta'), index: fc.nat(1), text: fc.string() }),
-    fc.record({ type: fc.constant('tool-call-delta'), index: fc.nat(1), id: fc.constantFrom('a', 'b'), name: fc.constant('t'), argumentsDelta: fc.string() }, { requiredKeys: ['type', 'index', 'id', 'argumentsDelta'] }),
+    fc.record(
+      {
+        type: fc.constant('tool-call-delta'),
+        index: fc.nat(1),
+        id: fc.constantFrom('a', 'b'),
+        name: fc.constant('t'),
+        argumentsDelta: fc.string(),
+      },
+      { requiredKeys: ['type', 'index', 'id', 'argumentsDelta'] },
+    ),
     fc.constant({ type: 'text-delta', index: 0, text: 'x', extra: 1 }),
   )
-  fc.assert(fc.property(fc.array(fc.array(chunk)), fc.nat(), fc.nat(), (runs, a, b) => {
-    const session = inStep()
-    for (const run of runs) session.appendChunks(AT, run)
-    expect(session.events.slice(2).map(event => event.data.chunk)).toEqual(runs.flat())
-    expect(session.events.map(event => event.seq)).toEqual([...session.events.keys()])
-    const [from, to] = [a % session.length, b % (session.length + 1)]
-    expect(session.eventAt(from)).toEqual(session.events[from])
-    expect(session.entriesFrom(from, to).flatMap(expandEntry)).toEqual(session.events.slice(from, to))
-    const copy = new Session(HEADER)
-    copy.adopt(JSON.parse(JSON.stringify(session.entries)))
-    expect(copy.events).toEqual(session.events)
-  }))
+  fc.assert(
+    fc.property(fc.array(fc.array(chunk)), fc.nat(), fc.nat(), (runs, a, b) => {
+      const session = inStep()
+      for (const run of runs) session.appendChunks(AT, run)
+      expect(session.events.slice(2).map(event => event.data.chunk)).toEqual(runs.flat())
+      expect(session.events.map(event => event.seq)).toEqual([...session.events.keys()])
+      const [from, to] = [a % session.length, b % (session.length + 1)]
+      expect(session.eventAt(from)).toEqual(session.events[from])
+      expect(session.entriesFrom(from, to).flatMap(expandEntry)).toEqual(session.events.slice(from, to))
+      const copy = new Session(HEADER)
+      copy.adopt(JSON.parse(JSON.stringify(session.entries)))
+      expect(copy.events).toEqual(session.events)
+    }),
+  )
 })
 
-test('blocks that interleave are assembled in order of first appearance, and a block\'s end overrides its deltas', () => {
+test("blocks that interleave are assembled in order of first appearance, and a block's end overrides its deltas", () => {
   const assembler = new ReplyAssembler()
   for (const chunk of [
-    { type: 'reasoning-delta', index: 7, text: 'a' }, { type: 'text-delta', index: 2, text: 'draft' }, { type: 'reasoning-delta', index: 7, text: 'b' },
+    { type: 'reasoning-delta', index: 7, text: 'a' },
+    { type: 'text-delta', index: 2, text: 'draft' },
+    { type: 'reasoning-delta', index: 7, text: 'b' },
     { type: 'block-end', index: 2, block: { type: 'text', text: 'final' } },
-  ]) assembler.push(chunk)
-  expect(assembler.blocks()).toEqual([{ type: 'reasoning', text: 'ab' }, { type: 'text', text: 'final' }])
+  ])
+    assembler.push(chunk)
+  expect(assembler.blocks()).toEqual([
+    { type: 'reasoning', text: 'ab' },
+    { type: 'text', text: 'final' },
+  ])
 })
 
 describe('the surface', () => {
   test('follows any mix of appends and replacements, live and after a reload', () => {
-    fc.assert(fc.property(fc.array(fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 })), (steps) => {
-      const session = new Session(HEADER)
-      const expected = []
-      for (const span of steps) {
-        const seq = session.length
-        if (span && expected.length) {
-          const [from, to] = span.map(at => at % expected.length).sort((a, b) => a - b)
-          const sourceEventSeqs = expected.splice(from, to - from + 1, seq)
-          session.append('user/message', userMessage(`${seq}`), { surfaceOp: { op: 'replace', start: sourceEventSeqs[0], end: sourceEventSeqs.at(-1) }, sourceEventSeqs })
-        } else {
-          expected.push(say(session, `${seq}`).seq)
+    fc.assert(
+      fc.property(fc.array(fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 })), steps => {
+        const session = new Session(HEADER)
+        const expected = []
+        for (const span of steps) {
+          const seq = session.length
+          if (span && expected.length) {
+            const [from, to] = span.map(at => at % expected.length).sort((a, b) => a - b)
+            const sourceEventSeqs = expected.splice(from, to - from + 1, seq)
+            session.append('user/message', userMessage(`${seq}`), {
+              surfaceOp: { op: 'replace', start: sourceEventSeqs[0], end: sourceEventSeqs.at(-1) },
+              sourceEventSeqs,
+            })
+          } else {
+            expected.push(say(session, `${seq}`).seq)
+          }
+          expect(session.deriveMessages().map(message => Number(textOf(message.content)))).toEqual(expected)
         }
-        expect(session.deriveMessages().map(message => Number(textOf(message.content)))).toEqual(expected)
-      }
-      expect(new Session(HEADER, JSON.parse(JSON.stringify(session.entries))).deriveMessages()).toEqual(session.deriveMessages())
-    }))
+        expect(new Session(HEADER, JSON.parse(JSON.stringify(session.entries))).deriveMessages()).toEqual(
+          session.deriveMessages(),
+        )
+      }),
+    )
   })
 
   test('refuses a replacement that is backwards, off the surface, or does not cite its span', () => {
     const session = new Session(HEADER)
     for (const text of 'abc') say(session, text)
-    const replace = (start, end, sourceEventSeqs) => () => session.append('user/message', userMessage('x'), { surfaceOp: { op: 'replace', start, end }, sourceEventSeqs })
+    const replace = (start, end, sourceEventSeqs) => () =>
+      session.append('user/message', userMessage('x'), { surfaceOp: { op: 'replace', start, end }, sourceEventSeqs })
     expect(replace(2, 0, [0, 1, 2])).toThrow(/not a span/)
     expect(replace(0, 2, [0, 2])).toThrow(/every event/)
     replace(0, 1, [1, 0])()
@@ -177,7 +238,12 @@ describe('the surface', () => {
     say(session, 'x')
     session.append('assistant/message', reply([]), { ...APPEND, sourceEventSeqs: [] })
     const [first, second] = [session.deriveMessages(), session.deriveMessages()]
-    expect([first.length, session.surface.length, first === second, first[0] === second[0]]).toEqual([1, 2, false, true])
+    expect([first.length, session.surface.length, first === second, first[0] === second[0]]).toEqual([
+      1,
+      2,
+      false,
+      true,
+    ])
   })
 })
 
@@ -194,8 +260,15 @@ describe('seeds and forks', () => {
     expect(() => new Session(HEADER, [{ ...event, seq: 1 }])).toThrow(/seq is 1/)
     expect(() => new Session(HEADER, [{ ...event, extra: 1 }])).toThrow(/envelope key/)
     expect(() => new Session(HEADER, [{ ...event, type: 'new/thing' }])).toThrow(/does not know/)
-    expect(() => new Session(HEADER, [{ ...event, type: 'turn/end', data: { turn: 1, reason: { kind: 'completed', why: 1 } } }])).toThrow(/no other keys/)
-    expect(new Session(HEADER, [{ ...event, type: 'turn/end', data: { turn: 1, reason: { kind: 'from-a-plugin', why: 1 } } }]).firstLiveSeq).toBe(1)
+    expect(
+      () =>
+        new Session(HEADER, [{ ...event, type: 'turn/end', data: { turn: 1, reason: { kind: 'completed', why: 1 } } }]),
+    ).toThrow(/no other keys/)
+    expect(
+      new Session(HEADER, [
+        { ...event, type: 'turn/end', data: { turn: 1, reason: { kind: 'from-a-plugin', why: 1 } } },
+      ]).firstLiveSeq,
+    ).toBe(1)
     expect(() => new Session({ ...HEADER, version: 1 })).toThrow('session header version must be 0, got 1')
   })
 
@@ -206,10 +279,25 @@ describe('seeds and forks', () => {
     const boundary = app.session.length - 1
     await app.send('Second')
     const { sessions, agents } = app.ctx
-    const codeOf = (...args) => { try { return sessions.fork(...args) } catch (error) { return error.code } }
-    expect([codeOf('nobody'), codeOf(new Session(app.session.header)), codeOf(app.session, 9999), codeOf(app.session, boundary + 4), codeOf(app.session, boundary, app.session.id)])
-      .toEqual(['SESSION_NOT_FOUND', 'SESSION_NOT_LIVE', 'INVALID_BOUNDARY', 'OPEN_TURN', 'SESSION_ALREADY_EXISTS'])
-    expect(sessions.fork(app.session.id, boundary).header).toMatchObject({ parentSession: app.session.id, seedLength: boundary + 1, cwd: app.workspace })
+    const codeOf = (...args) => {
+      try {
+        return sessions.fork(...args)
+      } catch (error) {
+        return error.code
+      }
+    }
+    expect([
+      codeOf('nobody'),
+      codeOf(new Session(app.session.header)),
+      codeOf(app.session, 9999),
+      codeOf(app.session, boundary + 4),
+      codeOf(app.session, boundary, app.session.id),
+    ]).toEqual(['SESSION_NOT_FOUND', 'SESSION_NOT_LIVE', 'INVALID_BOUNDARY', 'OPEN_TURN', 'SESSION_ALREADY_EXISTS'])
+    expect(sessions.fork(app.session.id, boundary).header).toMatchObject({
+      parentSession: app.session.id,
+      seedLength: boundary + 1,
+      cwd: app.workspace,
+    })
 
     const { agent } = await agents.create(forkOptions(app.session, boundary))
     await app.send('Instead', agent)

@@ -31,10 +31,15 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     const events = entries.flatMap(expandEntry)
     expect(await other.load('a/b')).toEqual({ meta: headerOf('a/b'), events })
     expect((await other.readFrom('a/b', 5)).flatMap(expandEntry)).toEqual(events.slice(5))
-    expect(parseLines((await other.readRaw('a/b'))!.content)).toEqual([{ type: 'session', ...headerOf('a/b') }, ...entries])
+    expect(parseLines((await other.readRaw('a/b'))!.content)).toEqual([
+      { type: 'session', ...headerOf('a/b') },
+      ...entries,
+    ])
     expect((await other.listRevisions()).get('a/b')).not.toBe(before.revision)
     expect(other.locate(headerOf('a/b'))?.path).toBe(backend === 'sqlite' ? undefined : before.path)
-    await expect(other.create(headerOf('a/b', { cwd: '/elsewhere' }))).rejects.toMatchObject({ code: 'SESSION_ALREADY_EXISTS' })
+    await expect(other.create(headerOf('a/b', { cwd: '/elsewhere' }))).rejects.toMatchObject({
+      code: 'SESSION_ALREADY_EXISTS',
+    })
     await expect(other.inspect('nobody')).rejects.toMatchObject({ code: 'SESSION_NOT_FOUND' })
     expect(await other.readRaw('nobody')).toBeUndefined()
   })
@@ -47,8 +52,15 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     const first = (await persistence.skim('s', { types: ['turn/end'] }))!
     expect(first).toMatchObject({ restarted: true, length: 13, events: [{ seq: 12 }] })
     await persistence.append('s', entries.slice(9))
-    expect(await persistence.skim('s', { types: ['turn/end'], cursor: first.cursor })).toMatchObject({ restarted: false, length: 26, events: [{ seq: 25 }] })
-    expect(await persistence.skim('s', { types: ['turn/end'], cursor: '13 5:bm8=' })).toMatchObject({ restarted: true, events: [{ seq: 12 }, { seq: 25 }] })
+    expect(await persistence.skim('s', { types: ['turn/end'], cursor: first.cursor })).toMatchObject({
+      restarted: false,
+      length: 26,
+      events: [{ seq: 25 }],
+    })
+    expect(await persistence.skim('s', { types: ['turn/end'], cursor: '13 5:bm8=' })).toMatchObject({
+      restarted: true,
+      events: [{ seq: 12 }, { seq: 25 }],
+    })
   })
 
   test('a session with no input leaves no log, and its first prompt saves its settings too', async () => {
@@ -82,7 +94,8 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     await expect.poll(() => app.model.requests.length).toBe(1)
     await expect(app.persistence.load(app.id)).rejects.toMatchObject({ code: 'OPEN_TURN' })
     const { ctx } = await afterCrash(app, { patches })
-    const stored = () => ctx.sessionPersistence.skim(app.id, { types: ['turn/end'] }).then(log => log!.events.map(({ data }) => data))
+    const stored = () =>
+      ctx.sessionPersistence.skim(app.id, { types: ['turn/end'] }).then(log => log!.events.map(({ data }) => data))
     const interrupted = { turn: 1, reason: { kind: 'interrupted' } }
     expect((await ctx.sessionPersistence.inspect(app.id)).session.last('turn/end')?.data).toEqual(interrupted)
     expect(await stored()).toEqual([])
@@ -93,7 +106,10 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
 
   test('while one window runs a turn the other follows it, cannot write and repairs nothing; afterwards it carries on', async () => {
     const gate = Promise.withResolvers<void>()
-    const one = await boot({ files: { 'a.txt': 'a' }, model: [calls('read', { file_path: 'a.txt' }, { hold: gate.promise }), says('Done.'), says('Third.')] })
+    const one = await boot({
+      files: { 'a.txt': 'a' },
+      model: [calls('read', { file_path: 'a.txt' }, { hold: gate.promise }), says('Done.'), says('Third.')],
+    })
     await one.start('Go.')
     await expect.poll(() => one.model.requests.length).toBe(1)
     const two = await boot({ scratch: one.scratch, model: [says('Second.')] })
@@ -103,18 +119,27 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     expect((await two.persistence.listSnapshots())[0].writer).toBeDefined()
     const { agent } = await two.ctx.agents.open(one.id)
     expect(agent.session.position.turnOpen).toBe(true)
-    await expect(two.send('Me too.', agent)).rejects.toMatchObject({ code: 'SESSION_BUSY', message: expect.stringContaining('running in a terminal') })
+    await expect(two.send('Me too.', agent)).rejects.toMatchObject({
+      code: 'SESSION_BUSY',
+      message: expect.stringContaining('running in a terminal'),
+    })
 
     gate.resolve()
     await one.agent.whenIdle()
-    await expect.poll(() => views.at(-1)!.writer ?? agent.session.last('turn/end')?.data.reason).toEqual({ kind: 'completed' })
+    await expect
+      .poll(() => views.at(-1)!.writer ?? agent.session.last('turn/end')?.data.reason)
+      .toEqual({ kind: 'completed' })
     expect(views.at(-1)!.session).toBe(agent.session)
     await two.send('Now me.', agent)
     await one.send('And me again.')
     expect(one.model.bodies[2]).toContain('Second.')
     await Promise.all([one.dispose(), two.dispose()])
     const { events } = await (await boot({ scratch: one.scratch })).persistence.load(one.id)
-    expect(events.flatMap(event => (event.type === 'turn/end' ? event.data.reason.kind : []))).toEqual(['completed', 'completed', 'completed'])
+    expect(events.flatMap(event => (event.type === 'turn/end' ? event.data.reason.kind : []))).toEqual([
+      'completed',
+      'completed',
+      'completed',
+    ])
   })
 
   test('two windows that write in turn, as fast as they can, lose nothing', async () => {
@@ -122,24 +147,36 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     await one.send('Hi.')
     const two = await boot({ scratch: one.scratch, resume: one.id })
     const written: string[] = []
-    await Promise.all([one, two].map(async ({ ctx, session }, who) => {
-      for (let count = 0; count < 15;) {
-        const text = `${who}.${count}`
-        const saved = await ctx.sessions.write(session, () => session.append('feedback/record', { text })).catch(error => void expect(error.code).toBe('SESSION_BUSY'))
-        if (!saved) continue
-        written.push(text)
-        count++
-      }
-    }))
+    await Promise.all(
+      [one, two].map(async ({ ctx, session }, who) => {
+        for (let count = 0; count < 15;) {
+          const text = `${who}.${count}`
+          const saved = await ctx.sessions
+            .write(session, () => session.append('feedback/record', { text }))
+            .catch(error => void expect(error.code).toBe('SESSION_BUSY'))
+          if (!saved) continue
+          written.push(text)
+          count++
+        }
+      }),
+    )
     const { session } = await (await boot({ scratch: one.scratch })).persistence.inspect(one.id)
-    expect(session.ofType('feedback/record').map(({ data }) => data.text).sort()).toEqual(written.sort())
+    expect(
+      session
+        .ofType('feedback/record')
+        .map(({ data }) => data.text)
+        .sort(),
+    ).toEqual(written.sort())
   })
 
   test('an event appended with no hold is saved, or kept in a copy if another window got there first', async () => {
     const one = await boot({ model: [says('Hi.')] })
     await one.send('Hi.')
     await one.dispose()
-    const [two, three] = [await boot({ scratch: one.scratch, resume: one.id }), await boot({ scratch: one.scratch, resume: one.id })]
+    const [two, three] = [
+      await boot({ scratch: one.scratch, resume: one.id }),
+      await boot({ scratch: one.scratch, resume: one.id }),
+    ]
     two.session.append('session/title', named('First'))
     await two.ctx.sessions.flush(two.session)
     three.agent.inject(userMessage('Do not lose this.'))
@@ -158,7 +195,10 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     await editor.dispose()
     const terminal = await bootApp({ model: [says('Again.')] })
     const persistence = terminal.ctx.sessionPersistence
-    terminal.ctx.on('session-persistence/roots', roots => void roots.add(join(editor.scratch.dir, 'gone')).add(editor.persistence.root))
+    terminal.ctx.on(
+      'session-persistence/roots',
+      roots => void roots.add(join(editor.scratch.dir, 'gone')).add(editor.persistence.root),
+    )
     expect((await persistence.latest(editor.workspace))?.header.id).toBe(editor.id)
     expect(await persistence.listSnapshots({ cwd: '/other' })).toEqual([])
     const { agent } = await terminal.ctx.agents.open(editor.id)

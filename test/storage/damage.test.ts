@@ -7,7 +7,17 @@ import { expandEntry } from '../../src/session/rows.ts'
 import { headerLine } from '../../src/storage/service.ts'
 import { says } from '../support/app.ts'
 import { frame } from './sample-log.mts'
-import { BACKENDS, bootApp, headerOf, parseLines, plant, sampleBatches, sampleEntries, sampleFrames, savedTails } from './support.ts'
+import {
+  BACKENDS,
+  bootApp,
+  headerOf,
+  parseLines,
+  plant,
+  sampleBatches,
+  sampleEntries,
+  sampleFrames,
+  savedTails,
+} from './support.ts'
 
 async function setUp() {
   const app = await bootApp({ model: [says('Carrying on.')] })
@@ -21,8 +31,16 @@ test('a length that runs over sound frames is damage, not a torn tail; the log s
   frames[5][5 + sizeBytes + 1] |= 0x80
   const path = plant(root, 's', Buffer.concat(frames))
   const view = await persistence.inspect('s')
-  expect(view.damage).toEqual({ kind: 'corrupt', message: expect.stringMatching(/^The log is damaged after event 15\. At byte \d+, a frame runs into the sound frames after it\.$/) })
-  await expect(ctx.agents.open('s')).rejects.toMatchObject({ code: 'SESSION_CORRUPT', message: expect.stringContaining('reins sessions fork s') })
+  expect(view.damage).toEqual({
+    kind: 'corrupt',
+    message: expect.stringMatching(
+      /^The log is damaged after event 15\. At byte \d+, a frame runs into the sound frames after it\.$/,
+    ),
+  })
+  await expect(ctx.agents.open('s')).rejects.toMatchObject({
+    code: 'SESSION_CORRUPT',
+    message: expect.stringContaining('reins sessions fork s'),
+  })
   await expect(persistence.append('s', [])).rejects.toMatchObject({ code: 'SESSION_CORRUPT' })
 
   const { agent } = await ctx.agents.open((await ctx.sessionTransfer.continueInCopy('s')).id)
@@ -33,8 +51,14 @@ test('a length that runs over sound frames is damage, not a torn tail; the log s
 
 test('the whole lines of a large torn frame are kept, and its bytes are saved beside the log', async () => {
   const { persistence, root } = await setUp()
-  const noise = (seq: number) => Array.from({ length: 16 }, (_, at) => createHash('sha256').update(`${seq}.${at}`).digest('hex')).join('')
-  const events = Array.from({ length: 400 }, (_, seq) => ({ type: 'feedback/record', seq, time: 1, data: { text: noise(seq) } }))
+  const noise = (seq: number) =>
+    Array.from({ length: 16 }, (_, at) => createHash('sha256').update(`${seq}.${at}`).digest('hex')).join('')
+  const events = Array.from({ length: 400 }, (_, seq) => ({
+    type: 'feedback/record',
+    seq,
+    time: 1,
+    data: { text: noise(seq) },
+  }))
   const tail = frame(events.map(event => `${JSON.stringify(event)}\n`).join('')).subarray(0, -9000)
   const path = plant(root, 's', Buffer.concat([frame(headerLine(headerOf('s'))), tail]))
   const kept = (await persistence.load('s')).events
@@ -64,7 +88,15 @@ test('in a plain log a bad line is torn only at the very end', async () => {
 
 test('an event of an unknown type is named, and what comes before it opens; an ignorable one changes nothing', async () => {
   const { persistence, root } = await setUp()
-  const log = (id: string, more: object) => plant(root, id, Buffer.concat([...sampleFrames(id, 1), frame(`${JSON.stringify({ type: 'future/thing', seq: 13, time: 1, data: {}, ...more })}\n`)]))
+  const log = (id: string, more: object) =>
+    plant(
+      root,
+      id,
+      Buffer.concat([
+        ...sampleFrames(id, 1),
+        frame(`${JSON.stringify({ type: 'future/thing', seq: 13, time: 1, data: {}, ...more })}\n`),
+      ]),
+    )
   log('required', {})
   log('optional', { ignorable: true })
   const { damage, session } = await persistence.inspect('required')
@@ -85,7 +117,9 @@ test('bad headers hide no other session, and the events behind one can still be 
   plant(root, 'junk', 'not a log')
   plant(root, 'empty', '')
   writeFileSync(join(root, 'stray.txt'), '')
-  const listed = Object.fromEntries((await persistence.listSnapshots()).map(({ header, damage }) => [header.id, damage?.kind ?? 'ok']))
+  const listed = Object.fromEntries(
+    (await persistence.listSnapshots()).map(({ header, damage }) => [header.id, damage?.kind ?? 'ok']),
+  )
   expect(listed).toEqual({ good: 'ok', broken: 'corrupt', moved: 'corrupt', junk: 'corrupt', newer: 'unsupported' })
   expect((await persistence.inspect('newer')).damage?.message).toContain('format 4')
   expect((await persistence.inspect('broken')).session.length).toBe(13)
@@ -122,7 +156,12 @@ test('a database of a newer version is refused by name, left untouched, and hide
 
 test('a plain log saved with a byte order mark, CRLF and blank lines reads like a clean one', async () => {
   const { persistence, root } = await setUp()
-  plant(root, 's', `\uFEFF${headerLine(headerOf('s'))}${sampleBatches(1).join('\n \t\n')}`.replaceAll('\n', '\r\n'), 'none')
+  plant(
+    root,
+    's',
+    `\uFEFF${headerLine(headerOf('s'))}${sampleBatches(1).join('\n \t\n')}`.replaceAll('\n', '\r\n'),
+    'none',
+  )
   expect((await persistence.load('s')).events).toEqual(sampleEntries(1).flatMap(expandEntry))
 })
 
@@ -135,21 +174,35 @@ test('old shapes are upgraded on reading and left as they are on disk', async ()
     ['turn/start', { turn: 1, trigger: { kind: 'message' } }],
     ['user/message', { content, source: { kind: 'user' } }, append],
     ['steering/message', { turn: 1, content, source: { kind: 'user' } }, append],
-    ['assistant/message', { ...at, content, provenance: { provider: 'p', model: 'm' } }, { ...append, sourceEventSeqs: [[0, 2]] }],
+    [
+      'assistant/message',
+      { ...at, content, provenance: { provider: 'p', model: 'm' } },
+      { ...append, sourceEventSeqs: [[0, 2]] },
+    ],
     ['tool/result', { ...at, callId: 'c', content, isError: false }, append],
-    ['tool/result', { ...at, callId: 'c', content: [], isError: false }, { surfaceOp: { op: 'replace', start: 4, end: 4 }, sourceEventSeqs: [4] }],
+    [
+      'tool/result',
+      { ...at, callId: 'c', content: [], isError: false },
+      { surfaceOp: { op: 'replace', start: 4, end: 4 }, sourceEventSeqs: [4] },
+    ],
     ['turn/end', { turn: 1, reason: { kind: 'error', step: 1, message: 'No.' } }],
     ['turn/end', { turn: 2, reason: { kind: 'aborted' } }],
     ['turn/end', { turn: 3, reason: { kind: 'disposed' } }],
   ]
-  const text = old.map(([type, data, more], seq) => `${JSON.stringify({ type, seq, time: 1, data, ...more })}\n`).join('')
+  const text = old
+    .map(([type, data, more], seq) => `${JSON.stringify({ type, seq, time: 1, data, ...more })}\n`)
+    .join('')
   plant(root, 's', headerLine(headerOf('s')) + text, 'none')
   const session = await persistence.prepare('s')
-  expect(session.deriveMessages().map(({ id, role }) => `${id} ${role}`)).toEqual(['1 user', '2 user', '3 assistant', '4 user'].map(end => `legacy-message:s:${end}`))
+  expect(session.deriveMessages().map(({ id, role }) => `${id} ${role}`)).toEqual(
+    ['1 user', '2 user', '3 assistant', '4 user'].map(end => `legacy-message:s:${end}`),
+  )
   expect(session.eventAt(0)?.data).toEqual({ turn: 1 })
   expect(session.last('assistant/message')?.sourceEventSeqs).toEqual([0, 1, 2])
   expect(session.ofType('turn/end').map(({ data }) => data.reason)).toEqual([
-    { kind: 'error', error: { message: 'No.', code: 'UNKNOWN' } }, { kind: 'aborted', reason: { kind: 'legacy' } }, { kind: 'aborted', reason: { kind: 'disposed' } },
+    { kind: 'error', error: { message: 'No.', code: 'UNKNOWN' } },
+    { kind: 'aborted', reason: { kind: 'legacy' } },
+    { kind: 'aborted', reason: { kind: 'disposed' } },
   ])
   expect(parseLines((await persistence.readRaw('s'))!.content).slice(1)).toEqual(parseLines(text))
 })

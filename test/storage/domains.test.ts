@@ -14,14 +14,16 @@ async function open(backend: string, scratch?: Scratch, spec: object = {}) {
   return { ...app, domain: app.ctx.storageDomain.open({ ...SPEC, ...spec }) }
 }
 
-describe.each(['json', 'sqlite'])('%s domains', (backend) => {
+describe.each(['json', 'sqlite'])('%s domains', backend => {
   test('racing updates from two windows all count, and a watcher hears of them', async () => {
     const one = await open(backend)
     const two = await open(backend, one.scratch)
     const { domain: watched } = await open(backend, one.scratch)
     expect(await watched.read()).toBe(SPEC.initial)
     let heard = 0
-    watched.watch((state) => { heard = state.global.count })
+    watched.watch(state => {
+      heard = state.global.count
+    })
     await Promise.all([one, two].flatMap(({ domain }) => Array.from({ length: 15 }, () => domain.update(bump))))
     await expect.poll(() => heard).toBe(30)
   })
@@ -32,7 +34,11 @@ describe.each(['json', 'sqlite'])('%s domains', (backend) => {
     const changes: unknown[] = []
     ctx.on('domain/changed', change => changes.push(change))
     await domain.update(same => same)
-    await expect(domain.update(() => { throw new Error('No.') })).rejects.toThrow('No.')
+    await expect(
+      domain.update(() => {
+        throw new Error('No.')
+      }),
+    ).rejects.toThrow('No.')
     expect(await domain.read()).toBe(state)
     expect(changes).toEqual([])
     await domain.update(bump)
@@ -43,8 +49,14 @@ describe.each(['json', 'sqlite'])('%s domains', (backend) => {
     const { domain, scratch } = await open(backend)
     await domain.update(bump)
     const older = await open(backend, scratch, { version: 1, cache: true })
-    await expect(older.domain.update(bump)).rejects.toMatchObject({ code: 'STORAGE_VERSION_UNSUPPORTED', message: expect.stringContaining('version 2 of "counter"') })
-    const newer = await open(backend, scratch, { version: 3, parse: (stored, version: number) => ({ ...stored, global: { ...stored.global, from: version } }) })
+    await expect(older.domain.update(bump)).rejects.toMatchObject({
+      code: 'STORAGE_VERSION_UNSUPPORTED',
+      message: expect.stringContaining('version 2 of "counter"'),
+    })
+    const newer = await open(backend, scratch, {
+      version: 3,
+      parse: (stored, version: number) => ({ ...stored, global: { ...stored.global, from: version } }),
+    })
     expect((await newer.domain.read()).global).toEqual({ count: 1, from: 2 })
   })
 })
@@ -55,17 +67,27 @@ test('a JSON domain touches no file until it is written, and damage is refused u
   await domain.read()
   expect(existsSync(path)).toBe(false)
   await domain.update(bump)
-  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ unit: { name: 'counter', version: 2 }, global: { count: 1 }, tables: { rows: {} } })
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({
+    unit: { name: 'counter', version: 2 },
+    global: { count: 1 },
+    tables: { rows: {} },
+  })
   writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n')}`)
   expect((await domain.read()).global.count).toBe(1)
   writeFileSync(path, '{"unit":')
-  await expect(domain.update(bump)).rejects.toMatchObject({ code: 'STORAGE_CORRUPT', message: expect.stringContaining(path) })
+  await expect(domain.update(bump)).rejects.toMatchObject({
+    code: 'STORAGE_CORRUPT',
+    message: expect.stringContaining(path),
+  })
   expect(readFileSync(path, 'utf8')).toBe('{"unit":')
   expect((await (await open('json', scratch, { cache: true })).domain.update(bump)).global.count).toBe(1)
 })
 
 test('a blob is found by its hash, mended by putting it again, and spared by a clean-up that began before that', async () => {
-  const { ctx: { blobs }, scratch } = await bootApp()
+  const {
+    ctx: { blobs },
+    scratch,
+  } = await bootApp()
   const id = await blobs.put('abc')
   expect(id).toBe('sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad')
   const path = join(scratch.home, 'blobs', 'ba', id.slice(7))
@@ -96,7 +118,9 @@ test('a lock from another machine holds while its owner shows signs of life, and
     return path
   }
   const foreign = await leave(parts => parts.with(3, 'elsewhere'))
-  expect(await rival.acquire('s', 0)).toMatchObject({ description: `a VS Code window (process ${process.pid} on another machine)` })
+  expect(await rival.acquire('s', 0)).toMatchObject({
+    description: `a VS Code window (process ${process.pid} on another machine)`,
+  })
   utimesSync(foreign, 1, 1)
   expect(await rival.acquire('s', 0)).toBeTypeOf('function')
   rival.releaseAll()

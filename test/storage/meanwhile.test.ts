@@ -6,7 +6,11 @@ import { bootApp } from './support.ts'
 const CHANGES: [string, (app: TestApp) => Promise<unknown>][] = [
   ['session/title', ({ ctx, session }) => ctx.sessionTitle.rename(session, 'Named here')],
   ['session/title', ({ ctx, session }) => ctx.sessionTitle.refresh(session)],
-  ['reins/model', ({ ctx, session }) => ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-v4-pro' }, session)],
+  [
+    'reins/model',
+    ({ ctx, session }) =>
+      ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-v4-pro' }, session),
+  ],
 ]
 
 test('a title or a model chosen in a window that is behind follows what the terminal wrote, and is refused during its turn', async () => {
@@ -25,7 +29,10 @@ test('a title or a model chosen in a window that is behind follows what the term
   reply.resolve()
   await terminal.agent.whenIdle()
 
-  expect([terminal.model.requests.at(-1)?.model, terminal.events('session/title').map(({ title }) => title)]).toEqual(['deepseek-v4-pro', ['First.', 'Named here', 'First.']])
+  expect([terminal.model.requests.at(-1)?.model, terminal.events('session/title').map(({ title }) => title)]).toEqual([
+    'deepseek-v4-pro',
+    ['First.', 'Named here', 'First.'],
+  ])
   await window.dispose()
   const { sessionPersistence: persistence } = (await bootApp({ scratch: window.scratch })).ctx
   expect(await persistence.list()).toHaveLength(1)

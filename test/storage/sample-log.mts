@@ -4,18 +4,26 @@ import { dirname } from 'node:path'
 import { constants, zstdCompressSync } from 'node:zlib'
 import { logPath } from '../../src/storage/jsonl/paths.ts'
 
-const WORDS = 'the quick loop reads a file and then writes every changed line back to disk before it runs any test again'.split(' ')
+const WORDS =
+  'the quick loop reads a file and then writes every changed line back to disk before it runs any test again'.split(' ')
 
 export function turnLines(turn: number, from: number, deltas: number) {
   let seq = from
   const at = { turn, step: 1 }
   const time = 1_700_000_000_000 + turn * 1000
-  const event = (type: string, data: object, more = {}) => `${JSON.stringify({ type, seq: seq++, time, data, ...more })}\n`
+  const event = (type: string, data: object, more = {}) =>
+    `${JSON.stringify({ type, seq: seq++, time, data, ...more })}\n`
   const words = Array.from({ length: deltas }, (_, index) => ` ${WORDS[(index * index + turn * index) % WORDS.length]}`)
   const call = { type: 'tool-call', id: `call-${turn}`, name: 'read', arguments: '{"file_path":"a.ts"}' }
 
-  const opening = event('turn/start', { turn }) + event('step/start', at)
-    + event('user/message', { id: `u${turn}`, role: 'user', content: [{ type: 'text', text: `Task ${turn}` }], source: { kind: 'user' } }, { surfaceOp: 'append' })
+  const opening =
+    event('turn/start', { turn }) +
+    event('step/start', at) +
+    event(
+      'user/message',
+      { id: `u${turn}`, role: 'user', content: [{ type: 'text', text: `Task ${turn}` }], source: { kind: 'user' } },
+      { surfaceOp: 'append' },
+    )
   const firstChunk = seq
   let reply = ''
   for (let start = 0; start < deltas; start += 50) {
@@ -24,12 +32,30 @@ export function turnLines(turn: number, from: number, deltas: number) {
     seq += texts.length
   }
   const sourceEventSeqs = words.map((_, index) => firstChunk + index)
-  const message = { id: `a${turn}`, role: 'assistant', content: [{ type: 'text', text: words.join('') }, call], source: { kind: 'model', provider: 'deepseek-official', model: 'deepseek-v4-flash' } }
+  const message = {
+    id: `a${turn}`,
+    role: 'assistant',
+    content: [{ type: 'text', text: words.join('') }, call],
+    source: { kind: 'model', provider: 'deepseek-official', model: 'deepseek-v4-flash' },
+  }
   reply += event('assistant/message', { ...at, message }, { surfaceOp: 'append', sourceEventSeqs })
   reply += event('tool/call', { ...at, callId: call.id, name: call.name, arguments: call.arguments })
-  const content = [{ type: 'tool-result', toolCallId: call.id, isError: false, content: [{ type: 'text', text: `${turn}\tconst a = 1` }] }]
-  const closing = event('tool/result', { ...at, message: { id: `r${turn}`, role: 'user', content, source: { kind: 'tool', callId: call.id } } }, { surfaceOp: 'append', sourceEventSeqs: [seq - 1] })
-    + event('step/end', at) + event('turn/end', { turn, reason: { kind: 'completed' } })
+  const content = [
+    {
+      type: 'tool-result',
+      toolCallId: call.id,
+      isError: false,
+      content: [{ type: 'text', text: `${turn}\tconst a = 1` }],
+    },
+  ]
+  const closing =
+    event(
+      'tool/result',
+      { ...at, message: { id: `r${turn}`, role: 'user', content, source: { kind: 'tool', callId: call.id } } },
+      { surfaceOp: 'append', sourceEventSeqs: [seq - 1] },
+    ) +
+    event('step/end', at) +
+    event('turn/end', { turn, reason: { kind: 'completed' } })
   return { batches: [opening, reply, closing], seq }
 }
 

@@ -38,21 +38,46 @@ export async function bootApp(options: AppOptions = {}) {
   onTestFinished(model.close)
   const logged: string[] = []
   const app: App = {
-    version, profile: 'headless', home: scratch.home, storageDir: scratch.home, installDir: ROOT, programDirs: [dirname(rgPath)],
-    env: { ...scratch.env, ...model.env, ...options.env }, roots: () => [scratch.workspace], trusted: () => true, ...options.app,
+    version,
+    profile: 'headless',
+    home: scratch.home,
+    storageDir: scratch.home,
+    installDir: ROOT,
+    programDirs: [dirname(rgPath)],
+    env: { ...scratch.env, ...model.env, ...options.env },
+    roots: () => [scratch.workspace],
+    trusted: () => true,
+    ...options.app,
   }
-  const { ctx, dispose } = await boot({ app, bundles: [base], layers: [{ source: 'test', patches: options.patches ?? [] }], log: (level, text) => logged.push(`${level}: ${text}`) })
+  const { ctx, dispose } = await boot({
+    app,
+    bundles: [base],
+    layers: [{ source: 'test', patches: options.patches ?? [] }],
+    log: (level, text) => logged.push(`${level}: ${text}`),
+  })
   onTestFinished(dispose)
   if (options.approve) ctx.on('approval/request', async () => ({ outcome: 'allowed-once' }))
   const [cwd] = app.roots()
-  const handle = await (options.resume ? ctx.agents.resume({ sessionId: options.resume }) : ctx.agents.create({ meta: cwd ? { cwd } : {} }))
+  const handle = await (options.resume
+    ? ctx.agents.resume({ sessionId: options.resume })
+    : ctx.agents.create({ meta: cwd ? { cwd } : {} }))
   const { agent } = handle
   const { session } = agent
 
   /** Queues a prompt without waiting for its turn. */
-  const start = (text: string, to: Agent = agent) => ctx.sessions.write(to.session, () => to.followup(userMessage(text)))
+  const start = (text: string, to: Agent = agent) =>
+    ctx.sessions.write(to.session, () => to.followup(userMessage(text)))
   return {
-    ctx, handle, agent, session, model, scratch, logged, dispose, start, workspace: scratch.workspace,
+    ctx,
+    handle,
+    agent,
+    session,
+    model,
+    scratch,
+    logged,
+    dispose,
+    start,
+    workspace: scratch.workspace,
     /** Runs a turn, and gives the reason it ended. */
     async send(text: string, to: Agent = agent) {
       await start(text, to)
@@ -60,7 +85,8 @@ export async function bootApp(options: AppOptions = {}) {
       return to.session.last('turn/end')?.data.reason
     },
     /** The payloads of one type. */
-    events: <T extends Exclude<SessionEventType, 'assistant/chunk'>>(type: T) => session.ofType(type).map(event => event.data),
+    events: <T extends Exclude<SessionEventType, 'assistant/chunk'>>(type: T) =>
+      session.ofType(type).map(event => event.data),
     /** The text of each tool result. */
     results: () => session.ofType('tool/result').map(({ data }) => textOf(data.message.content[0].content)),
     readDisk: (name: string) => readFileSync(join(scratch.workspace, name), 'utf8'),

@@ -4,8 +4,19 @@ import { createServer, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { setTimeout } from 'node:timers/promises'
 
-export interface WireMessage { role: string, content: string, tool_call_id?: string, reasoning_content?: string, tool_calls?: { id: string, function: { name: string, arguments: string } }[] }
-export interface WireRequest { model: string, messages: WireMessage[], tools?: { function: { name: string } }[], [key: string]: unknown }
+export interface WireMessage {
+  role: string
+  content: string
+  tool_call_id?: string
+  reasoning_content?: string
+  tool_calls?: { id: string; function: { name: string; arguments: string } }[]
+}
+export interface WireRequest {
+  model: string
+  messages: WireMessage[]
+  tools?: { function: { name: string } }[]
+  [key: string]: unknown
+}
 export interface Reply {
   reasoning?: string
   text?: string
@@ -23,7 +34,10 @@ export type Responder = (request: WireRequest) => Reply | Promise<Reply>
 export type Script = (Reply | Responder)[] | Responder
 
 export const says = (text: string, more: Reply = {}): Reply => ({ text, ...more })
-export const calls = (name: string, args: object | string, more: Reply = {}): Reply => ({ calls: [[name, args]], ...more })
+export const calls = (name: string, args: object | string, more: Reply = {}): Reply => ({
+  calls: [[name, args]],
+  ...more,
+})
 export const fails = (status: number, message: string, headers = {}): Reply => ({
   raw: response => response.writeHead(status, headers).end(JSON.stringify({ error: { message } })),
 })
@@ -42,7 +56,9 @@ export async function startModel(initial: Script = [], port = 0) {
     keys: [] as (string | undefined)[],
     onSideRequest: (() => says('Scripted title')) as Responder,
     /** Replaces what is left of the script. */
-    play(next: Script) { script = Array.isArray(next) ? [...next] : next },
+    play(next: Script) {
+      script = Array.isArray(next) ? [...next] : next
+    },
     async close() {
       server.closeAllConnections()
       await new Promise(resolve => server.close(resolve))
@@ -53,23 +69,41 @@ export async function startModel(initial: Script = [], port = 0) {
     const send = (event: object) => response.write(`data: ${JSON.stringify(event)}\n\n`)
     const delta = (value: object) => send({ choices: [{ index: 0, delta: value }] })
     response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()
-    for (const [key, text] of [['reasoning_content', reply.reasoning], ['content', reply.text]] as const) {
+    for (const [key, text] of [
+      ['reasoning_content', reply.reasoning],
+      ['content', reply.text],
+    ] as const) {
       for (const word of text?.split(/(?<=\s)/) ?? []) {
         delta({ [key]: word })
         if (reply.delayMs) await setTimeout(reply.delayMs)
       }
     }
-    reply.calls?.forEach(([name, args], index) => delta({
-      tool_calls: [{ index, id: `call_${++callCount}`, type: 'function', function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) } }],
-    }))
+    reply.calls?.forEach(([name, args], index) =>
+      delta({
+        tool_calls: [
+          {
+            index,
+            id: `call_${++callCount}`,
+            type: 'function',
+            function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
+          },
+        ],
+      }),
+    )
     await reply.hold
     const usage = reply.usage ?? { prompt_tokens: Math.ceil(promptChars / 4), completion_tokens: 10 }
-    send({ choices: [{ index: 0, delta: {}, finish_reason: reply.finish ?? (reply.calls ? 'tool_calls' : 'stop') }], usage })
+    send({
+      choices: [{ index: 0, delta: {}, finish_reason: reply.finish ?? (reply.calls ? 'tool_calls' : 'stop') }],
+      usage,
+    })
     response.end('data: [DONE]\n\n')
   }
 
   const server = createServer(async (incoming, response) => {
-    if (incoming.method === 'GET') return void response.end(JSON.stringify({ object: 'list', data: [{ id: 'deepseek-v4-flash' }, { id: 'deepseek-v4-pro' }] }))
+    if (incoming.method === 'GET')
+      return void response.end(
+        JSON.stringify({ object: 'list', data: [{ id: 'deepseek-v4-flash' }, { id: 'deepseek-v4-pro' }] }),
+      )
     const pieces = await incoming.toArray().catch(() => undefined)
     if (!pieces) return
     const body = Buffer.concat(pieces).toString()
@@ -77,7 +111,11 @@ export async function startModel(initial: Script = [], port = 0) {
     model.keys.push(incoming.headers.authorization)
     if (request.tools) model.bodies.push(body)
     model[request.tools ? 'requests' : 'sideRequests'].push(request)
-    const next = !request.tools ? model.onSideRequest : Array.isArray(script) ? script.shift() ?? fails(400, 'The test\'s script has ended') : script
+    const next = !request.tools
+      ? model.onSideRequest
+      : Array.isArray(script)
+        ? (script.shift() ?? fails(400, "The test's script has ended"))
+        : script
     const reply = typeof next === 'function' ? await next(request) : next
     if (reply.raw) reply.raw(response)
     else await stream(response, reply, body.length)

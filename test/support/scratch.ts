@@ -19,7 +19,21 @@ export function makeScratch(files: Files = {}) {
   const [workspace, home, userHome] = ['project', 'reins-home', 'user'].map(name => join(dir, name))
   writeFiles(workspace, files)
   mkdirSync(userHome)
-  const env: Record<string, string | undefined> = { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, LANG: 'C.UTF-8', HOME: userHome, REINS_HOME: home, REINS_RETRY_DELAY_MS: '1' }
-  return { dir, workspace, home, userHome, env, remove: () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }) }
+  const env: Record<string, string | undefined> = {
+    PATH: process.env.PATH,
+    SystemRoot: process.env.SystemRoot,
+    LANG: 'C.UTF-8',
+    HOME: userHome,
+    REINS_HOME: home,
+    REINS_RETRY_DELAY_MS: '1',
+  }
+  return {
+    dir,
+    workspace,
+    home,
+    userHome,
+    env,
+    remove: () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }),
+  }
 }
 export type Scratch = ReturnType<typeof makeScratch>

@@ -13,5 +13,8 @@ export async function setup() {
   await packageVsix()
   rmSync(INSTALLED_EXTENSIONS, { recursive: true, force: true })
   const scratch = makeScratch()
-  await installExtension({ dir: join(scratch.dir, 'server'), extensionsDir: INSTALLED_EXTENSIONS, env: scratch.env }, VSIX).finally(scratch.remove)
+  await installExtension(
+    { dir: join(scratch.dir, 'server'), extensionsDir: INSTALLED_EXTENSIONS, env: scratch.env },
+    VSIX,
+  ).finally(scratch.remove)
 }

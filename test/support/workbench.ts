@@ -22,7 +22,7 @@ export interface WorkbenchOptions {
   noFolder?: boolean
   untrusted?: boolean
   scrollbars?: boolean
-  viewport?: { width: number, height: number }
+  viewport?: { width: number; height: number }
 }
 
 /** Opening takes seconds, so the tests of one file share a window: open it in `beforeAll` and close it in `afterAll`. */
@@ -33,10 +33,19 @@ export async function openWorkbench(options: WorkbenchOptions = {}) {
   const serverDir = join(scratch.dir, 'server')
   const env = { ...scratch.env, ...model.env, ...options.env }
   const [server, browser] = await Promise.all([
-    startCodeServer({ dir: serverDir, extensionsDir: INSTALLED_EXTENSIONS, env, settings: options.settings, trust: options.untrusted }),
+    startCodeServer({
+      dir: serverDir,
+      extensionsDir: INSTALLED_EXTENSIONS,
+      env,
+      settings: options.settings,
+      trust: options.untrusted,
+    }),
     launchBrowser(options.scrollbars),
   ])
-  const context = await browser.newContext({ viewport: options.viewport ?? { width: 1400, height: 900 }, permissions: ['clipboard-read', 'clipboard-write'] })
+  const context = await browser.newContext({
+    viewport: options.viewport ?? { width: 1400, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  })
   context.setDefaultTimeout(PATIENCE_MS)
 
   async function openWindow(query: Record<string, string>) {
@@ -51,12 +60,19 @@ export async function openWorkbench(options: WorkbenchOptions = {}) {
     await model.close()
     scratch.remove()
   }
-  const window = await openWindow(options.noFolder ? { ew: 'true' } : { folder: scratch.workspace }).catch(async (error) => {
-    await close()
-    throw error
-  })
+  const window = await openWindow(options.noFolder ? { ew: 'true' } : { folder: scratch.workspace }).catch(
+    async error => {
+      await close()
+      throw error
+    },
+  )
   return {
-    ...window, model, scratch, env, openWindow, close,
+    ...window,
+    model,
+    scratch,
+    env,
+    openWindow,
+    close,
     workspace: scratch.workspace,
     userData: join(serverDir, 'data', 'User'),
     readDisk: (name: string) => readFileSync(join(scratch.workspace, name), 'utf8'),
@@ -70,7 +86,11 @@ async function ready(page: Page) {
 
 function drive(page: Page) {
   const input = page.locator('.quick-input-widget input[type="text"]')
-  const row = (label: string) => page.locator('.quick-input-list .monaco-list-row').filter({ has: page.getByText(label, { exact: true }) }).first()
+  const row = (label: string) =>
+    page
+      .locator('.quick-input-list .monaco-list-row')
+      .filter({ has: page.getByText(label, { exact: true }) })
+      .first()
   /** Types into the quick input until the row appears: commands and files arrive some time after the window does. */
   async function pick(query: string, label: string) {
     for (const deadline = Date.now() + PATIENCE_MS; ;) {
@@ -85,9 +105,11 @@ function drive(page: Page) {
     }
   }
   /** The panel that is showing. */
-  const panel = () => page.locator('iframe.webview.ready').filter({ visible: true }).last().contentFrame().frameLocator('#active-frame')
+  const panel = () =>
+    page.locator('iframe.webview.ready').filter({ visible: true }).last().contentFrame().frameLocator('#active-frame')
   return {
-    page, panel,
+    page,
+    panel,
     /** Runs a command by its full title in the palette, such as `Reins: Stop`. */
     palette: (title: string) => pick(`>${title}`, title),
     openFile: (name: string) => pick(name, name.split('/').at(-1) ?? name),

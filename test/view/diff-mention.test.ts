@@ -11,16 +11,31 @@ const KEYS = Array.from({ length: 20 }, (_, at) => `KEY_${at}=hush\n`).join('')
 async function repository(files: Record<string, string>) {
   const { ctx, scratch } = await bootApp()
   const top = scratch.workspace
-  const git = (...args: string[]) => execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], { cwd: top, env: scratch.env })
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', ...args], {
+      cwd: top,
+      env: scratch.env,
+    })
   writeFiles(top, files)
   git('init', '-q')
   git('add', '.')
   const places = await placesOf(undefined, ctx.app, ctx.fs)
-  return { top, git, diff: (folder = '.') => readDiff(ctx.subprocess, 'git', join(top, folder), path => places.isSecret(path)) }
+  return {
+    top,
+    git,
+    diff: (folder = '.') => readDiff(ctx.subprocess, 'git', join(top, folder), path => places.isSecret(path)),
+  }
 }
 
 test('@diff names a secret file that was changed, deleted or renamed, and has none of its text', async () => {
-  const { top, git, diff } = await repository({ '.env': 'A=hush\n', 'é [x]/.ENV.local': 'B=hush\n', 'tls.key': 'hush\n', '.env.old': KEYS, '.env.example': 'A=\n', 'app/a.js': 'one\n' })
+  const { top, git, diff } = await repository({
+    '.env': 'A=hush\n',
+    'é [x]/.ENV.local': 'B=hush\n',
+    'tls.key': 'hush\n',
+    '.env.old': KEYS,
+    '.env.example': 'A=\n',
+    'app/a.js': 'one\n',
+  })
   expect(await diff()).toContain('+one')
   expect(await diff()).not.toContain('hush')
 
@@ -30,10 +45,17 @@ test('@diff names a secret file that was changed, deleted or renamed, and has no
   git('mv', '.env.old', 'notes.txt')
   git('config', 'diff.renames', 'false')
   git('config', 'diff.relative', 'true')
-  writeFiles(top, { '.env': 'A=hush2\n', 'é [x]/.ENV.local': 'B=hush2\n', 'notes.txt': `${KEYS}C=hush\n`, '.env.example': 'B=\n', 'app/a.js': 'two\n' })
+  writeFiles(top, {
+    '.env': 'A=hush2\n',
+    'é [x]/.ENV.local': 'B=hush2\n',
+    'notes.txt': `${KEYS}C=hush\n`,
+    '.env.example': 'B=\n',
+    'app/a.js': 'two\n',
+  })
   for (const text of [await diff(), await diff('app')]) {
     expect(text).not.toContain('hush')
-    for (const part of ['+two', '+B=\n', 'secrets: .env, .env.old, notes.txt, tls.key, é [x]/.ENV.local]']) expect(text).toContain(part)
+    for (const part of ['+two', '+B=\n', 'secrets: .env, .env.old, notes.txt, tls.key, é [x]/.ENV.local]'])
+      expect(text).toContain(part)
   }
 })
 

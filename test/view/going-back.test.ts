@@ -16,8 +16,19 @@ test('going back to any event of a turn gives its prompts so far, with their att
     app.agent.followup(prompt('c'))
   })
   await app.agent.whenIdle()
-  const [a, b, c] = app.session.ofType('user/message').filter(({ data }) => data.source.kind === 'user').map(({ seq }) => seq)
-  const draft = (...texts: string[]) => ({ text: texts.join('\n\n'), chips: texts.map(text => ({ kind: 'text', label: `${text}.ts`, text: `about ${text}` })) })
+  const [a, b, c] = app.session
+    .ofType('user/message')
+    .filter(({ data }) => data.source.kind === 'user')
+    .map(({ seq }) => seq)
+  const draft = (...texts: string[]) => ({
+    text: texts.join('\n\n'),
+    chips: texts.map(text => ({ kind: 'text', label: `${text}.ts`, text: `about ${text}` })),
+  })
   const turnStart = app.session.ofType('turn/start')[1].seq
-  expect([a, b, c, turnStart].map(seq => draftOf(promptsUpTo(app.session, seq), 'Image'))).toEqual([draft('a'), draft('a', 'b'), draft('c'), draft('c')])
+  expect([a, b, c, turnStart].map(seq => draftOf(promptsUpTo(app.session, seq), 'Image'))).toEqual([
+    draft('a'),
+    draft('a', 'b'),
+    draft('c'),
+    draft('c'),
+  ])
 })

@@ -6,14 +6,32 @@ import { groupRows } from '../../webview-ui/transcript/group.ts'
 import { longerPaths, placeInCode, splitPlaces } from '../../webview-ui/ui/paths.ts'
 
 test('Markdown that is lexed as it grows has the blocks of the whole text', () => {
-  const block = fc.constantFrom('Some *text*.', '# Title', '- a\n- b', '- a\n  - inner\n- b\n- c\n- d', '1. a\n2. b\n3. c\n4. d', '1. one\n\n   more', '```js\nlet a\n\nlet b\n```', '| a | b |\n|---|---|\n| 1 | 2 |', '> quote', '---', '中文段落。')
-  const outline = tokens => tokens.filter(({ type }) => type !== 'space').map(({ type, raw, start, items }) => [type, raw.trim(), start, items?.map(item => item.raw.trim())])
-  fc.assert(fc.property(fc.array(block, { maxLength: 10 }), fc.integer({ min: 1, max: 15 }), (blocks, step) => {
-    const text = blocks.join('\n\n')
-    const growing = new GrowingMarkdown()
-    for (let end = 0; end < text.length; end += step) growing.lex(text.slice(0, end))
-    expect(outline(growing.lex(text))).toEqual(outline(Lexer.lex(text)))
-  }), { seed: 7 })
+  const block = fc.constantFrom(
+    'Some *text*.',
+    '# Title',
+    '- a\n- b',
+    '- a\n  - inner\n- b\n- c\n- d',
+    '1. a\n2. b\n3. c\n4. d',
+    '1. one\n\n   more',
+    '```js\nlet a\n\nlet b\n```',
+    '| a | b |\n|---|---|\n| 1 | 2 |',
+    '> quote',
+    '---',
+    '中文段落。',
+  )
+  const outline = tokens =>
+    tokens
+      .filter(({ type }) => type !== 'space')
+      .map(({ type, raw, start, items }) => [type, raw.trim(), start, items?.map(item => item.raw.trim())])
+  fc.assert(
+    fc.property(fc.array(block, { maxLength: 10 }), fc.integer({ min: 1, max: 15 }), (blocks, step) => {
+      const text = blocks.join('\n\n')
+      const growing = new GrowingMarkdown()
+      for (let end = 0; end < text.length; end += step) growing.lex(text.slice(0, end))
+      expect(outline(growing.lex(text))).toEqual(outline(Lexer.lex(text)))
+    }),
+    { seed: 7 },
+  )
 })
 
 test('finished blocks are not lexed again', () => {
@@ -21,16 +39,38 @@ test('finished blocks are not lexed again', () => {
   const [first] = growing.lex('One.\n\nTwo.\n\nThree')
   expect(growing.lex('One.\n\nTwo.\n\nThree.\n\nFour')[0]).toBe(first)
   const list = new GrowingMarkdown()
-  const [{ items: [item] }] = list.lex('- a\n- b\n- c\n- d')
+  const [
+    {
+      items: [item],
+    },
+  ] = list.lex('- a\n- b\n- c\n- d')
   expect(list.lex('- a\n- b\n- c\n- d\n- e')[0].items[0]).toBe(item)
 })
 
 test.each([
   ['see src/a.ts:12.', [{ path: 'src/a.ts', line: 12 }]],
-  ['(C:\\code\\a.cs:3:9) and b.py:1-4', [{ path: 'C:\\code\\a.cs', line: 3 }, { path: 'b.py', line: 1, endLine: 4 }]],
+  [
+    '(C:\\code\\a.cs:3:9) and b.py:1-4',
+    [
+      { path: 'C:\\code\\a.cs', line: 3 },
+      { path: 'b.py', line: 1, endLine: 4 },
+    ],
+  ],
   ['文档/说明.md#L7', [{ path: '文档/说明.md', line: 7 }]],
-  ['见src/a.ts:12和lib/b.ts:3', [{ path: 'src/a.ts', line: 12 }, { path: 'lib/b.ts', line: 3 }]],
-  ['see Makefile:3 and app/Dockerfile:12', [{ path: 'Makefile', line: 3 }, { path: 'app/Dockerfile', line: 12 }]],
+  [
+    '见src/a.ts:12和lib/b.ts:3',
+    [
+      { path: 'src/a.ts', line: 12 },
+      { path: 'lib/b.ts', line: 3 },
+    ],
+  ],
+  [
+    'see Makefile:3 and app/Dockerfile:12',
+    [
+      { path: 'Makefile', line: 3 },
+      { path: 'app/Dockerfile', line: 12 },
+    ],
+  ],
   ['at 10:30 on example.com:8080 or 127.0.0.1:80', []],
 ])('the places in %s', (text, places) => {
   expect(splitPlaces(text).flatMap(part => part.place ?? [])).toEqual(places)
@@ -49,10 +89,19 @@ test.each([
 })
 
 test('a code span is a file only if it looks like one', () => {
-  expect(['cart.js', 'src/x.zig', 'my dir/Makefile:3', 'item.price', 'a / b', 'npm run a.js'].filter(placeInCode)).toEqual(['cart.js', 'src/x.zig', 'my dir/Makefile:3'])
+  expect(
+    ['cart.js', 'src/x.zig', 'my dir/Makefile:3', 'item.price', 'a / b', 'npm run a.js'].filter(placeInCode),
+  ).toEqual(['cart.js', 'src/x.zig', 'my dir/Makefile:3'])
 })
 
 test('reads and searches fold together, with the reasoning between them but not after', () => {
-  const items = ['read', 'reasoning', 'grep', 'reasoning', 'edit', 'read'].map(name => (name === 'reasoning' ? { kind: name, text: '…' } : { kind: 'tool', name, status: 'done' }))
-  expect(groupRows({ from: 10, total: 16, items }).map(entry => entry.map(({ at }) => at))).toEqual([[10, 11, 12], [13], [14], [15]])
+  const items = ['read', 'reasoning', 'grep', 'reasoning', 'edit', 'read'].map(name =>
+    name === 'reasoning' ? { kind: name, text: '…' } : { kind: 'tool', name, status: 'done' },
+  )
+  expect(groupRows({ from: 10, total: 16, items }).map(entry => entry.map(({ at }) => at))).toEqual([
+    [10, 11, 12],
+    [13],
+    [14],
+    [15],
+  ])
 })

@@ -6,7 +6,13 @@ import { ROOT } from '../../scripts/paths.mts'
 import { KNOWN_TEXTS } from '../../src/view/wording/known.ts'
 
 export function englishTexts() {
-  const sources = globSync(['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'], { cwd: ROOT }).sort().map(file => readFileSync(join(ROOT, file), 'utf8'))
-  const literals = sources.flatMap(source => [...source.matchAll(/\b(?:t|phrase)\(\s*'((?:[^'\\]|\\.)*)'/g)].map(([, text]) => text.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char))))
+  const sources = globSync(['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'], { cwd: ROOT })
+    .sort()
+    .map(file => readFileSync(join(ROOT, file), 'utf8'))
+  const literals = sources.flatMap(source =>
+    [...source.matchAll(/\b(?:t|phrase)\(\s*(['"])((?:(?!\1)[^\\]|\\.)*)\1/g)].map(([, , text]) =>
+      text.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char)),
+    ),
+  )
   return [...new Set([...literals, ...KNOWN_TEXTS, ...buildManifest().texts])]
 }

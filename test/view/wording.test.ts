@@ -16,38 +16,80 @@ import { calls, says } from '../support/model.ts'
 const toolRow = app => new Transcript(app.session).items.find(({ kind }) => kind === 'tool')
 
 test('the core still says each text that the panel knows', () => {
-  const core = globSync('src/**/*.ts', { cwd: ROOT }).filter(file => !/^src.(?:view|editor)/.test(file)).map(file => readFileSync(join(ROOT, file), 'utf8')).join().replaceAll('\\\'', '\'')
+  const core = globSync('src/**/*.ts', { cwd: ROOT })
+    .filter(file => !/^src.(?:view|editor)/.test(file))
+    .map(file => readFileSync(join(ROOT, file), 'utf8'))
+    .join()
+    .replaceAll("\\'", "'")
   // The core joins some sentences from parts, which begin at these words.
-  const parts = text => text.split(/\{\d\}|(?<=round so far)| (?=\(process|since your|and spent|after event|of \{)|(?<=because) /).map(part => part.replace(/^\W+|\W+$/g, ''))
+  const parts = text =>
+    text
+      .split(/\{\d\}|(?<=round so far)| (?=\(process|since your|and spent|after event|of \{)|(?<=because) /)
+      .map(part => part.replace(/^\W+|\W+$/g, ''))
   expect(KNOWN_TEXTS.filter(text => !parts(text).every(part => core.includes(part)))).toEqual([])
 })
 
 test('the built-in presets and commands, and what the commands answer, are put in Chinese', async () => {
   const app = await bootApp()
-  const texts = [...PERMISSION_PRESETS.flatMap(({ label, description }) => [label, description]), ...SHIPPED_PRESETS.flatMap(({ name, description }) => [name, description])]
+  const texts = [
+    ...PERMISSION_PRESETS.flatMap(({ label, description }) => [label, description]),
+    ...SHIPPED_PRESETS.flatMap(({ name, description }) => [name, description]),
+  ]
   for (const { description } of await app.ctx.commands.list(app.agent)) texts.push(description)
-  for (const line of ['/usage', '/plan', '/plan off', '/goal', '/goal pause', '/schedule', '/compact', '/feedback fine']) texts.push((await app.ctx.commands.execute(app.agent, line)).text)
+  for (const line of [
+    '/usage',
+    '/plan',
+    '/plan off',
+    '/goal',
+    '/goal pause',
+    '/schedule',
+    '/compact',
+    '/feedback fine',
+  ])
+    texts.push((await app.ctx.commands.execute(app.agent, line)).text)
   expect(texts.map(text => word(text, chinese)).filter(text => /[a-z]{2} [a-z]{2}|^[\w ]+$/i.test(text))).toEqual([])
 })
 
 test('the hint of a built-in command is put in Chinese, unless it holds only words to type', async () => {
   const app = await bootApp()
-  const untranslated = (await app.ctx.commands.list(app.agent)).filter(({ hint }) => hint && word(hint, chinese) === hint)
+  const untranslated = (await app.ctx.commands.list(app.agent)).filter(
+    ({ hint }) => hint && word(hint, chinese) === hint,
+  )
   expect(untranslated.map(({ name }) => name)).toEqual(['permissions'])
 })
 
 test.each([
-  ['mcp__tracker__find_issue', {}, 'Use this tool? Use find_issue from the MCP server tracker, whose effects Reins cannot see. using find_issue from the MCP server tracker', ''],
-  ['vscode__lint', { fix: true }, 'Use this tool? Use lint from another extension, whose effects Reins cannot see. using lint from another extension', '{\n  "fix": true\n}'],
+  [
+    'mcp__tracker__find_issue',
+    {},
+    'Use this tool? Use find_issue from the MCP server tracker, whose effects Reins cannot see. using find_issue from the MCP server tracker',
+    '',
+  ],
+  [
+    'vscode__lint',
+    { fix: true },
+    'Use this tool? Use lint from another extension, whose effects Reins cannot see. using lint from another extension',
+    '{\n  "fix": true\n}',
+  ],
 ])('the approval of %s says whose tool it is', async (name, args, said, detail) => {
   const app = await bootApp({ model: [calls(name, args), says('Fine.')] })
-  app.ctx.tools.register({ name, description: 'Works.', parameters: { type: 'object' }, access: () => [{ kind: 'external', name }], execute: () => 'Done.' })
+  app.ctx.tools.register({
+    name,
+    description: 'Works.',
+    parameters: { type: 'object' },
+    access: () => [{ kind: 'external', name }],
+    execute: () => 'Done.',
+  })
   let asked
   app.ctx.on('approval/request', async request => (asked = wordApproval(request)) && { outcome: 'rejected' })
   await app.send('Use it.')
   expect([asked.title, ...asked.asks, ...asked.rules].map(part => word(part, undefined)).join(' ')).toBe(said)
   expect(asked.detail).toBe(detail)
-  const hooked = wordApproval({ toolName: name, prompt: {}, phrases: { title: phrase('Allow {0}?', name), asks: [phrase('A hook asks you to confirm.')], rules: [] } })
+  const hooked = wordApproval({
+    toolName: name,
+    prompt: {},
+    phrases: { title: phrase('Allow {0}?', name), asks: [phrase('A hook asks you to confirm.')], rules: [] },
+  })
   expect(word(hooked.title, undefined)).toMatch(/^Allow \w+ from /)
 })
 
@@ -57,17 +99,30 @@ test.each([
   ['Reminder: build: error', '提醒：build: error'],
   ['constructor {0}\n\nNot known. At all.', 'constructor {0}\n\nNot known. At all.'],
   [phrase('Change {0}.', 'high {1} $&'), '更改 high {1} $&。'],
-  [phrase('Run with your full rights, since there is no sandbox. {0}', phrase('The sandbox row is disabled.')), '没有沙盒，将以你的全部权限运行。沙盒插件已禁用。'],
+  [
+    phrase('Run with your full rights, since there is no sandbox. {0}', phrase('The sandbox row is disabled.')),
+    '没有沙盒，将以你的全部权限运行。沙盒插件已禁用。',
+  ],
 ])('%j keeps its facts', (said, translated) => {
   expect(word(said, chinese)).toBe(translated)
 })
 
 test('a refused call tells the user why, and the model what to do', async () => {
-  const app = await bootApp({ files: { '.env': 'A=1\n' }, model: [calls('read', { file_path: '.env' }), says('Fine.')] })
+  const app = await bootApp({
+    files: { '.env': 'A=1\n' },
+    model: [calls('read', { file_path: '.env' }), says('Fine.')],
+  })
   const asked = []
-  app.ctx.on('approval/request', async ({ phrases }) => asked.push(...phrases.asks, ...phrases.rules) && { outcome: 'rejected', feedback: 'Private.' })
+  app.ctx.on(
+    'approval/request',
+    async ({ phrases }) =>
+      asked.push(...phrases.asks, ...phrases.rules) && { outcome: 'rejected', feedback: 'Private.' },
+  )
   await app.send('Read it.')
-  expect(asked.map(said => word(said, chinese))).toEqual([`读取 ${join(app.workspace, '.env')}，其中可能有机密。`, `读取 ${join(app.workspace, '.env')}`])
+  expect(asked.map(said => word(said, chinese))).toEqual([
+    `读取 ${join(app.workspace, '.env')}，其中可能有机密。`,
+    `读取 ${join(app.workspace, '.env')}`,
+  ])
   expect(toolRow(app)).toMatchObject({ status: 'denied', text: expect.stringContaining('This call was not approved.') })
   expect(word(toolRow(app).why, undefined)).toBe('Not approved: Private.')
 })
@@ -76,5 +131,9 @@ test('a call that policy refuses shows as refused, in words for the user', async
   const app = await bootApp({ model: [calls('write', { file_path: 'a.txt', content: 'a' }), says('Fine.')] })
   await app.ctx.planMode.set(app.agent, true)
   await app.send('Write it.')
-  expect(toolRow(app)).toMatchObject({ status: 'denied', why: phrase('Nothing is written in plan mode.'), text: expect.stringContaining('exit_plan_mode') })
+  expect(toolRow(app)).toMatchObject({
+    status: 'denied',
+    why: phrase('Nothing is written in plan mode.'),
+    text: expect.stringContaining('exit_plan_mode'),
+  })
 })

@@ -10,7 +10,7 @@ import { splitResult } from './command-result.ts'
 import { Card, Decision, field, MoreOutput, textField, wentWrong, type CardProps } from './frame.tsx'
 import { tinted } from './tint.ts'
 
-function Ending({ meta, stopped }: { meta: unknown, stopped: boolean }): VNode | null {
+function Ending({ meta, stopped }: { meta: unknown; stopped: boolean }): VNode | null {
   if (stopped) return <span class="badge">{t('stopped')}</span>
   const code = field(meta, 'exitCode')
   const failure = field(meta, 'timedOut') ? t('timed out') : textField(meta, 'signal')
@@ -28,18 +28,39 @@ export function CommandCard({ item }: CardProps): VNode {
       <span class="grow" />
       <span class="on-hover">
         <CopyButton label={t('Copy the command')} text={() => command} />
-        {text && <IconButton icon="link-external" label={t('Open in terminal')} onClick={() => { tell('openTerminal', { callId: item.callId }) }} />}
+        {text && (
+          <IconButton
+            icon="link-external"
+            label={t('Open in terminal')}
+            onClick={() => {
+              tell('openTerminal', { callId: item.callId })
+            }}
+          />
+        )}
       </span>
       <Decision item={item} />
       <Ending meta={item.meta} stopped={stopped} />
     </>
   )
   return (
-    <Card item={item} class="boxed" icon="terminal" title={textField(item.args, 'description') || t('Run a command')} aside={aside} open={item.status !== 'waiting'}>
+    <Card
+      item={item}
+      class="boxed"
+      icon="terminal"
+      title={textField(item.args, 'description') || t('Run a command')}
+      aside={aside}
+      open={item.status !== 'waiting'}
+    >
       {command && (
         <>
-          <pre class={`command-line ${item.name}`} tabIndex={0}><Highlighted code={command} language={item.name === 'bash' ? 'bash' : ''} /></pre>
-          {text && <div class="terminal" tabIndex={0}><pre>{output}</pre></div>}
+          <pre class={`command-line ${item.name}`} tabIndex={0}>
+            <Highlighted code={command} language={item.name === 'bash' ? 'bash' : ''} />
+          </pre>
+          {text && (
+            <div class="terminal" tabIndex={0}>
+              <pre>{output}</pre>
+            </div>
+          )}
           <MoreOutput item={item} />
         </>
       )}

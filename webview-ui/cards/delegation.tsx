@@ -15,22 +15,70 @@ const LISTED = 30
 export function DelegationCard({ item: call }: CardProps): VNode {
   const { name, args, inner = [] } = call
   // A subagent that was stopped has not failed. Its own line says so, and its last words go under Details.
-  const item = name.startsWith('subagent') && call.status === 'failed' && inner[0]?.end === 'stopped' ? { ...call, status: 'done' as const } : call
-  const titles: Record<string, [icon: string, title: string]> = { workflow: ['type-hierarchy', t('Workflow')], ralph: ['sync', t('Rounds')], run_code: ['code', t('Script')] }
+  const item =
+    name.startsWith('subagent') && call.status === 'failed' && inner[0]?.end === 'stopped'
+      ? { ...call, status: 'done' as const }
+      : call
+  const titles: Record<string, [icon: string, title: string]> = {
+    workflow: ['type-hierarchy', t('Workflow')],
+    ralph: ['sync', t('Rounds')],
+    run_code: ['code', t('Script')],
+  }
   const [icon, title] = titles[name] ?? ['hubot', t('Subagent')]
   const script = textField(args, 'script') || textField(args, 'code')
-  const subject = textField(field(args, 'meta'), 'name') || textField(args, 'objective') || (titles[name] || !inner.length ? textField(args, 'description') : '')
+  const subject =
+    textField(field(args, 'meta'), 'name') ||
+    textField(args, 'objective') ||
+    (titles[name] || !inner.length ? textField(args, 'description') : '')
   const listed = inner.filter(({ end }, at) => end === 'open' || at >= inner.length - LISTED)
   const done = inner.filter(({ end }) => end === 'done').length
-  const aside = <><span class="grow" /><Decision item={item} />{inner.length > 1 && <span class="dim fixed">{t('{0} of {1} done', done, inner.length)}</span>}</>
+  const aside = (
+    <>
+      <span class="grow" />
+      <Decision item={item} />
+      {inner.length > 1 && <span class="dim fixed">{t('{0} of {1} done', done, inner.length)}</span>}
+    </>
+  )
   return (
-    <Card item={item} class="boxed delegation" icon={icon} still={!titles[name] && inner.length > 0} title={<>{title} <span class="detail">{subject}</span></>} aside={aside} open>
+    <Card
+      item={item}
+      class="boxed delegation"
+      icon={icon}
+      still={!titles[name] && inner.length > 0}
+      title={
+        <>
+          {title} <span class="detail">{subject}</span>
+        </>
+      }
+      aside={aside}
+      open
+    >
       {item.status !== 'streaming' && (
         <>
-          {listed.map((work, at) => <Work key={work.id} work={work} callRuns={item.status === 'running' || item.status === 'waiting'} opensPhase={work.phase !== listed[at - 1]?.phase} />)}
+          {listed.map((work, at) => (
+            <Work
+              key={work.id}
+              work={work}
+              callRuns={item.status === 'running' || item.status === 'waiting'}
+              opensPhase={work.phase !== listed[at - 1]?.phase}
+            />
+          ))}
           <Fold name="details" class="quiet" icon="list-flat" title={t('Details')}>
-            {script ? <pre class="output" tabIndex={0}><Highlighted code={script} language="js" /></pre> : <p class="verbatim">{textField(args, 'prompt') || subject}</p>}
-            {script ? resultOf(item) : item.status === 'done' && <><Markdown text={item.text} /><MoreOutput item={item} /></>}
+            {script ? (
+              <pre class="output" tabIndex={0}>
+                <Highlighted code={script} language="js" />
+              </pre>
+            ) : (
+              <p class="verbatim">{textField(args, 'prompt') || subject}</p>
+            )}
+            {script
+              ? resultOf(item)
+              : item.status === 'done' && (
+                  <>
+                    <Markdown text={item.text} />
+                    <MoreOutput item={item} />
+                  </>
+                )}
           </Fold>
         </>
       )}
@@ -38,18 +86,58 @@ export function DelegationCard({ item: call }: CardProps): VNode {
   )
 }
 
-function Work({ work: { id, isChild, label, phase, end }, callRuns, opensPhase }: { work: InnerWork, callRuns: boolean, opensPhase: boolean }): VNode {
+function Work({
+  work: { id, isChild, label, phase, end },
+  callRuns,
+  opensPhase,
+}: {
+  work: InnerWork
+  callRuns: boolean
+  opensPhase: boolean
+}): VNode {
   const child = usePanel('children')?.find(other => other.id === id)
   const working = isChild ? Boolean(child) : end === 'open' && callRuns
-  const ends = { done: ['pass', t('Done')], failed: ['error', t('Failed')], stopped: ['circle-slash', t('Cut short')], open: ['debug-disconnect', t('Interrupted')] } as const
+  const ends = {
+    done: ['pass', t('Done')],
+    failed: ['error', t('Failed')],
+    stopped: ['circle-slash', t('Cut short')],
+    open: ['debug-disconnect', t('Interrupted')],
+  } as const
   const [icon, state] = working ? ['loading', t('Running')] : ends[end]
-  const line = <><Icon name={icon} label={state} /><span class="cut">{label} <span class="detail">{child?.activity}</span></span></>
+  const line = (
+    <>
+      <Icon name={icon} label={state} />
+      <span class="cut">
+        {label} <span class="detail">{child?.activity}</span>
+      </span>
+    </>
+  )
   return (
     <>
       {opensPhase && phase && <strong class="phase">{phase}</strong>}
       <div class="head">
-        {isChild ? <button class="line" title={t('Open its session')} onClick={() => { tell('openSession', { sessionId: id }) }}>{line}</button> : <span class="line">{line}</span>}
-        {child && <IconButton icon="stop-circle" label={t('Interrupt {0}', label)} onClick={() => { tell('interruptChild', { id }) }} />}
+        {isChild ? (
+          <button
+            class="line"
+            title={t('Open its session')}
+            onClick={() => {
+              tell('openSession', { sessionId: id })
+            }}
+          >
+            {line}
+          </button>
+        ) : (
+          <span class="line">{line}</span>
+        )}
+        {child && (
+          <IconButton
+            icon="stop-circle"
+            label={t('Interrupt {0}', label)}
+            onClick={() => {
+              tell('interruptChild', { id })
+            }}
+          />
+        )}
       </div>
     </>
   )

@@ -27,8 +27,8 @@ const OWN_TOOLS = new Map<string, [icon: string, title: string, argument?: strin
   ['report', ['hubot', t('Report to the parent'), 'output']],
   ['submit_result', ['hubot', t('Hand in the result')]],
   ['session_search', ['history', t('Search sessions'), 'query']],
-  ['session_event_search', ['history', t('Search a session\'s log'), 'query']],
-  ['session_event_read', ['history', t('Read a session\'s log')]],
+  ['session_event_search', ['history', t("Search a session's log"), 'query']],
+  ['session_event_read', ['history', t("Read a session's log")]],
 ])
 
 export function GenericCard({ item }: CardProps): VNode {
@@ -39,8 +39,20 @@ export function GenericCard({ item }: CardProps): VNode {
   const [icon, title, argument = ''] = own ?? (server ? ['mcp', `${server}: ${tool}`] : ['tools', tool])
   const gist = (own ? [field(args, argument)] : values).find(value => typeof value === 'string')
   return (
-    <Card item={item} icon={icon} title={<>{title} <span class="detail">{gist?.slice(0, 200)}</span></>}>
-      {values.length > 0 && <pre class="output" tabIndex={0}><Highlighted code={typeof args === 'string' ? args : JSON.stringify(args, null, 2)} language="json" /></pre>}
+    <Card
+      item={item}
+      icon={icon}
+      title={
+        <>
+          {title} <span class="detail">{gist?.slice(0, 200)}</span>
+        </>
+      }
+    >
+      {values.length > 0 && (
+        <pre class="output" tabIndex={0}>
+          <Highlighted code={typeof args === 'string' ? args : JSON.stringify(args, null, 2)} language="json" />
+        </pre>
+      )}
       {resultOf(item)}
     </Card>
   )

@@ -13,13 +13,43 @@ export function ReadCard({ item }: CardProps): VNode {
   const path = textField(item.args, 'file_path')
   const line = Number(textField(item.args, 'offset')) || undefined
   const place = line && Number.isInteger(line) && line > 0 ? { path, line } : { path }
-  return <Card item={item} icon={item.name === 'read_image' ? 'file-media' : 'file'} title={t('Read')} aside={path && <span class="cut"><FileLink place={place} />{line && <span class="dim">:{line}</span>}</span>}>{resultOf(item, item.text)}</Card>
+  return (
+    <Card
+      item={item}
+      icon={item.name === 'read_image' ? 'file-media' : 'file'}
+      title={t('Read')}
+      aside={
+        path && (
+          <span class="cut">
+            <FileLink place={place} />
+            {line && <span class="dim">:{line}</span>}
+          </span>
+        )
+      }
+    >
+      {resultOf(item, item.text)}
+    </Card>
+  )
 }
 
-function Found({ item, title, count, children }: CardProps & { title: string, count: number, children: ComponentChildren }): VNode {
+function Found({
+  item,
+  title,
+  count,
+  children,
+}: CardProps & { title: string; count: number; children: ComponentChildren }): VNode {
   const found = item.status === 'done' && (count === 1 ? t('1 result') : t('{0} results', count))
   return (
-    <Card item={item} icon="search" title={<>{title} <code class="detail">{textField(item.args, 'pattern')}</code></>} aside={<span class="dim fixed">{found}</span>}>
+    <Card
+      item={item}
+      icon="search"
+      title={
+        <>
+          {title} <code class="detail">{textField(item.args, 'pattern')}</code>
+        </>
+      }
+      aside={<span class="dim fixed">{found}</span>}
+    >
       {resultOf(item, children)}
     </Card>
   )
@@ -29,10 +59,17 @@ export function GrepCard({ item }: CardProps): VNode {
   const lines = item.text.split('\n').map(line => HIT.exec(line) ?? line)
   return (
     <Found item={item} title={t('Search')} count={lines.filter(line => typeof line !== 'string').length}>
-      {lines.map((line) => {
+      {lines.map(line => {
         if (typeof line === 'string') return `${line}\n`
         const [, path = '', number, text] = line
-        return <><FileLink place={{ path, line: Number(number) }}>{path}:{number}</FileLink>{`  ${text?.trim()}\n`}</>
+        return (
+          <>
+            <FileLink place={{ path, line: Number(number) }}>
+              {path}:{number}
+            </FileLink>
+            {`  ${text?.trim()}\n`}
+          </>
+        )
       })}
     </Found>
   )
@@ -42,17 +79,37 @@ export function GlobCard({ item }: CardProps): VNode {
   const lines = item.text.split('\n').filter(Boolean)
   return (
     <Found item={item} title={t('Find files')} count={lines.filter(line => !REMARK.test(line)).length}>
-      {lines.map(path => <>{REMARK.test(path) ? path : <FileLink place={{ path }} />}{'\n'}</>)}
+      {lines.map(path => (
+        <>
+          {REMARK.test(path) ? path : <FileLink place={{ path }} />}
+          {'\n'}
+        </>
+      ))}
     </Found>
   )
 }
 
 export function LspCard({ item }: CardProps): VNode {
-  const operation = textField(item.args, 'operation').replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`).replaceAll('_', ' ')
+  const operation = textField(item.args, 'operation')
+    .replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`)
+    .replaceAll('_', ' ')
   const subject = ['symbol', 'query', 'file_path'].map(key => textField(item.args, key)).find(Boolean)
   return (
     <>
-      <Card item={item} icon="symbol-method" title={<>{t('Language server')} <span class="detail">{operation} {subject && <code>{subject}</code>}</span></>}>{resultOf(item, linked(item.text))}</Card>
+      <Card
+        item={item}
+        icon="symbol-method"
+        title={
+          <>
+            {t('Language server')}{' '}
+            <span class="detail">
+              {operation} {subject && <code>{subject}</code>}
+            </span>
+          </>
+        }
+      >
+        {resultOf(item, linked(item.text))}
+      </Card>
       <DiffCards item={item} />
     </>
   )

@@ -8,12 +8,16 @@ const MAX_BYTES = 20 << 20
 async function attachFile(file: File): Promise<void> {
   if (file.size > MAX_BYTES) return failure.set(t('{0} is over 20 MB, which is too large to attach.', file.name))
   const reader = new FileReader()
-  await new Promise((resolve) => {
+  await new Promise(resolve => {
     reader.onloadend = resolve
     reader.readAsDataURL(file)
   })
   if (typeof reader.result !== 'string') return failure.set(t('{0} could not be read.', file.name))
-  const chip = await attempt('attachBytes', { name: file.name || t('Image'), mediaType: file.type, base64: reader.result.split(',')[1] ?? '' })
+  const chip = await attempt('attachBytes', {
+    name: file.name || t('Image'),
+    mediaType: file.type,
+    base64: reader.result.split(',')[1] ?? '',
+  })
   if (chip) addChips([chip])
 }
 
@@ -25,7 +29,8 @@ export function pasteFiles(event: ClipboardEvent): void {
   for (const file of data.files) void attachFile(file)
 }
 
-const carriesFiles = (data: DataTransfer | null): data is DataTransfer => Boolean(data?.types.some(type => type === 'Files' || type.endsWith('uri-list')))
+const carriesFiles = (data: DataTransfer | null): data is DataTransfer =>
+  Boolean(data?.types.some(type => type === 'Files' || type.endsWith('uri-list')))
 
 function claim(event: DragEvent): void {
   if (!carriesFiles(event.dataTransfer)) return
@@ -41,9 +46,14 @@ export const dropHandlers = {
     const { dataTransfer: data } = event
     if (!carriesFiles(data)) return
     claim(event)
-    const uris = (data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list')).split(/\r?\n/).filter(line => line && !line.startsWith('#'))
+    const uris = (data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list'))
+      .split(/\r?\n/)
+      .filter(line => line && !line.startsWith('#'))
     if (data.files.length) for (const file of data.files) void attachFile(file)
-    else void attempt('attachUris', { uris }).then((chips) => { addChips(chips ?? []) })
+    else
+      void attempt('attachUris', { uris }).then(chips => {
+        addChips(chips ?? [])
+      })
     composerBox.current?.focus()
   },
 }

@@ -10,14 +10,24 @@ import { Icon, IconButton } from '../ui/controls.tsx'
 import { Picture } from '../ui/said.tsx'
 import { TextBox } from '../ui/text-box.tsx'
 import { pasteFiles } from './attach.ts'
-import { addChips, composerBox, draft, focusComposer, history, saveNow, sendDraft, setDraft, spentSelection } from './draft.ts'
+import {
+  addChips,
+  composerBox,
+  draft,
+  focusComposer,
+  history,
+  saveNow,
+  sendDraft,
+  setDraft,
+  spentSelection,
+} from './draft.ts'
 import { CHIP_ICONS, Suggestions, triggerAt, useSuggestions, type Suggestion, type Trigger } from './suggestions.tsx'
 import { Toolbar } from './toolbar.tsx'
 
 export function Composer(): VNode {
   const { text, chips } = useStore(draft)
   const [readOnly, running, plan, started] = [usePanel('readOnly'), usePanel('running'), usePanel('plan'), !useBlank()]
-  const [typed, setTyped] = useState<{ text: string, trigger: Trigger | undefined }>()
+  const [typed, setTyped] = useState<{ text: string; trigger: Trigger | undefined }>()
   const [active, setActive] = useState(0)
   const trigger = typed?.text === text ? typed.trigger : undefined
   const { list, fresh } = useSuggestions(trigger)
@@ -44,7 +54,8 @@ export function Composer(): VNode {
     if (!chosen || shiftKey) return recall(event, box)
     // Enter on a command that is already spelt out runs it.
     if (key === 'Enter' && trigger?.sign === '/' && (!fresh || chosen.insert.trim() === text)) return false
-    if (key === 'ArrowDown' || key === 'ArrowUp') setActive((active + (key === 'ArrowDown' ? 1 : -1) + list.length) % list.length)
+    if (key === 'ArrowDown' || key === 'ArrowUp')
+      setActive((active + (key === 'ArrowDown' ? 1 : -1) + list.length) % list.length)
     else if (key === 'Escape') setTyped(undefined)
     else if (key !== 'Enter' && key !== 'Tab') return false
     else if (fresh) pick(chosen)
@@ -54,15 +65,32 @@ export function Composer(): VNode {
     const { selectionStart, selectionEnd } = composerBox.current as HTMLTextAreaElement
     replace(selectionStart, selectionEnd, /\S/.test(text[selectionStart - 1] ?? '') ? ' @' : '@')
   }
-  const placeholder = readOnly ? t('Read-only') : running ? t('Enter queues, {0} steers', STEER_KEY) : plan ? t('Describe what to plan') : started ? t('Ask a follow-up') : t('Describe a task')
+  const placeholder = readOnly
+    ? t('Read-only')
+    : running
+      ? t('Enter queues, {0} steers', STEER_KEY)
+      : plan
+        ? t('Describe what to plan')
+        : started
+          ? t('Ask a follow-up')
+          : t('Describe a task')
   return (
     <div class="composer">
       {list.length > 0 && <Suggestions list={list} active={active} onPick={pick} />}
       <Chips chips={chips} />
       <TextBox
-        class="message-box" label={t('Message')} placeholder={placeholder} value={text} boxRef={composerBox}
-        aria-autocomplete="list" aria-controls={list.length ? 'suggestions' : undefined} aria-activedescendant={list.length ? `suggestion-${active}` : undefined}
-        onChange={change} onKey={onKey} onPaste={pasteFiles} onEnter={({ ctrlKey, metaKey }) => void sendDraft(ctrlKey || metaKey)}
+        class="message-box"
+        label={t('Message')}
+        placeholder={placeholder}
+        value={text}
+        boxRef={composerBox}
+        aria-autocomplete="list"
+        aria-controls={list.length ? 'suggestions' : undefined}
+        aria-activedescendant={list.length ? `suggestion-${active}` : undefined}
+        onChange={change}
+        onKey={onKey}
+        onPaste={pasteFiles}
+        onEnter={({ ctrlKey, metaKey }) => void sendDraft(ctrlKey || metaKey)}
         onBlur={() => {
           saveNow()
           setTyped(undefined)
@@ -81,10 +109,16 @@ function useHistory(): (event: KeyboardEvent, box: HTMLTextAreaElement) => boole
     const prompts = history.value
     if (!walk.current.back || value !== prompts.at(-walk.current.back)) walk.current = { back: 0, typed: value }
     const atEnd = selectionStart === value.length
-    const back = walk.current.back + (key === 'ArrowUp' && (selectionStart === 0 || (atEnd && walk.current.back)) ? 1 : key === 'ArrowDown' && atEnd ? -1 : 0)
+    const back =
+      walk.current.back +
+      (key === 'ArrowUp' && (selectionStart === 0 || (atEnd && walk.current.back))
+        ? 1
+        : key === 'ArrowDown' && atEnd
+          ? -1
+          : 0)
     if (back === walk.current.back || back < 0 || back > prompts.length) return false
     walk.current.back = back
-    setDraft({ ...draft.value, text: back ? prompts.at(-back) as string : walk.current.typed })
+    setDraft({ ...draft.value, text: back ? (prompts.at(-back) as string) : walk.current.typed })
     return true
   }
 }
@@ -98,14 +132,24 @@ function Chips({ chips }: { chips: readonly Chip[] }): VNode | null {
     else setDraft({ ...draft.value, chips: chips.filter(other => other !== chip) })
     focusComposer()
   }
-  const shown: Chip[] = [...selected ? [{ kind: 'selection', label: selected.label } as const] : [], ...chips]
+  const shown: Chip[] = [...(selected ? [{ kind: 'selection', label: selected.label } as const] : []), ...chips]
   return (
     <div class="chips">
       {shown.map(chip => (
         <span class="chip" title={chip.label}>
-          {chip.kind === 'image' ? <Picture key={chip.image.attachmentId} image={chip.image} /> : <Icon name={CHIP_ICONS[chip.kind]} />}
+          {chip.kind === 'image' ? (
+            <Picture key={chip.image.attachmentId} image={chip.image} />
+          ) : (
+            <Icon name={CHIP_ICONS[chip.kind]} />
+          )}
           <span class="cut">{chip.label}</span>
-          <IconButton icon="close" label={t('Remove {0}', chip.label)} onClick={() => { remove(chip) }} />
+          <IconButton
+            icon="close"
+            label={t('Remove {0}', chip.label)}
+            onClick={() => {
+              remove(chip)
+            }}
+          />
         </span>
       ))}
     </div>

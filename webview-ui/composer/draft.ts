@@ -41,7 +41,9 @@ export function restoreDraft(stored: Draft | undefined, current: Visit): void {
 
 export function focusComposer(): void {
   // The box may be about to be drawn.
-  setTimeout(() => { if (overlay.value !== 'find') focusInPage(composerBox.current) })
+  setTimeout(() => {
+    if (overlay.value !== 'find') focusInPage(composerBox.current)
+  })
 }
 
 export function addChips(chips: readonly Chip[]): void {
@@ -73,7 +75,8 @@ export async function sendDraft(steer: boolean): Promise<void> {
   const selected = selection && selection.key !== spentSelection.value ? selection : undefined
   setDraft(EMPTY)
   saveNow()
-  if (await deliver(sent, steer, selected && [{ kind: 'selection', label: selected.label }]) && selected) spentSelection.set(selected.key)
+  if ((await deliver(sent, steer, selected && [{ kind: 'selection', label: selected.label }])) && selected)
+    spentSelection.set(selected.key)
 }
 
 /** Adds to the draft, or sends beside it, on behalf of a command. */
@@ -85,4 +88,6 @@ export function compose(added: Draft, send: boolean): void {
 }
 
 /** A click handler that runs a slash command, and leaves the draft alone. */
-export const runCommand = (line: string) => (): void => { tell('send', { text: line, chips: [], steer: false }) }
+export const runCommand = (line: string) => (): void => {
+  tell('send', { text: line, chips: [], steer: false })
+}

@@ -17,7 +17,10 @@ export function Meter(): VNode | null {
   const fill = share === undefined ? formatTokens(tokens) : formatPercent(Math.max(share, 0.01))
   const rate = cacheHitRate(total)
   const facts = [
-    [t('Context'), contextWindow ? t('{0} of {1}', formatTokens(tokens), formatTokens(contextWindow)) : formatTokens(tokens)],
+    [
+      t('Context'),
+      contextWindow ? t('{0} of {1}', formatTokens(tokens), formatTokens(contextWindow)) : formatTokens(tokens),
+    ],
     [t('Input tokens'), formatTokens(promptTokens(total))],
     [t('Output tokens'), formatTokens(total.outputTokens)],
     [t('Cache hit rate'), rate === undefined ? t('unknown') : formatPercent(rate)],
@@ -29,15 +32,39 @@ export function Meter(): VNode | null {
   }
   return (
     <>
-      <button class={`picker meter ${(share ?? 0) > NEARLY_FULL ? 'risky' : ''}`} popoverTarget="usage" aria-label={t('Context used: {0}', fill)} title={t('Context used: {0}', fill)}>
-        <svg viewBox="0 0 16 16" aria-hidden="true"><circle cx="8" cy="8" r="6" /><circle cx="8" cy="8" r="6" pathLength={1} stroke-dasharray={`${Math.max(share ?? 0, 0.03)} 1`} /></svg>
+      <button
+        class={`picker meter ${(share ?? 0) > NEARLY_FULL ? 'risky' : ''}`}
+        popoverTarget="usage"
+        aria-label={t('Context used: {0}', fill)}
+        title={t('Context used: {0}', fill)}
+      >
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx="8" cy="8" r="6" />
+          <circle cx="8" cy="8" r="6" pathLength={1} stroke-dasharray={`${Math.max(share ?? 0, 0.03)} 1`} />
+        </svg>
         <span>{fill}</span>
       </button>
       <div id="usage" class="usage" popover="auto">
-        <dl>{facts.map(([name, value]) => <><dt class="dim">{name}</dt><dd>{value}</dd></>)}</dl>
+        <dl>
+          {facts.map(([name, value]) => (
+            <>
+              <dt class="dim">{name}</dt>
+              <dd>{value}</dd>
+            </>
+          ))}
+        </dl>
         <div class="actions">
-          <Button small disabled={Boolean(running)} onClick={then(runCommand('/compact'))}>{t('Compact')}</Button>
-          <Button small onClick={then(() => { overlay.set('trajectory') })}>{t('Trajectory')}</Button>
+          <Button small disabled={Boolean(running)} onClick={then(runCommand('/compact'))}>
+            {t('Compact')}
+          </Button>
+          <Button
+            small
+            onClick={then(() => {
+              overlay.set('trajectory')
+            })}
+          >
+            {t('Trajectory')}
+          </Button>
         </div>
       </div>
     </>

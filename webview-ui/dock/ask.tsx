@@ -18,7 +18,7 @@ import { Questions } from './questions.tsx'
 export function AskStrip(): VNode | null {
   const [ask, ...others] = usePanel('asks') ?? []
   if (!ask) return null
-  const title = worded(ask.kind === 'approval' ? ask.title : ask.questions[0]?.header ?? t('Question'))
+  const title = worded(ask.kind === 'approval' ? ask.title : (ask.questions[0]?.header ?? t('Question')))
   return (
     <section key={ask.id} class="ask" aria-label={title}>
       <header>
@@ -26,7 +26,11 @@ export function AskStrip(): VNode | null {
         <strong class="grow">{title}</strong>
         {others.length > 0 && <span class="dim fixed">{t('{0} more waiting', others.length)}</span>}
       </header>
-      {ask.subagent !== undefined && <p class="dim"><span class="badge">{t('Subagent')}</span> {ask.subagent}</p>}
+      {ask.subagent !== undefined && (
+        <p class="dim">
+          <span class="badge">{t('Subagent')}</span> {ask.subagent}
+        </p>
+      )}
       {ask.kind === 'approval' ? <Approval {...ask} /> : <Questions {...ask} />}
     </section>
   )
@@ -46,34 +50,80 @@ function Approval({ id, asks, justification, command, diffs, detail, rules }: Ap
   return (
     <>
       <div class="content" tabIndex={0}>
-        {asks.map(sentence => <p>{worded(sentence).replace(sandboxAdvice, '')}</p>)}
-        {command && <pre class="exact"><Highlighted code={spelledOut(command.text)} language="bash" /></pre>}
-        {command?.workdir && command.workdir !== cwd && <p class="dim">{t('In {0}', relativePath(command.workdir, cwd))}</p>}
+        {asks.map(sentence => (
+          <p>{worded(sentence).replace(sandboxAdvice, '')}</p>
+        ))}
+        {command && (
+          <pre class="exact">
+            <Highlighted code={spelledOut(command.text)} language="bash" />
+          </pre>
+        )}
+        {command?.workdir && command.workdir !== cwd && (
+          <p class="dim">{t('In {0}', relativePath(command.workdir, cwd))}</p>
+        )}
         {justification && <p class="dim">{t('The agent says: {0}', justification)}</p>}
-        {diffs.map((diff) => {
-          const open = (): void => { tell('openAskedDiff', { id, path: diff.path }) }
+        {diffs.map(diff => {
+          const open = (): void => {
+            tell('openAskedDiff', { id, path: diff.path })
+          }
           return (
             <div class="boxed">
-              <div class="head"><span class="cut">{relativePath(diff.path, cwd)}</span><Counts {...diff} /><span class="grow" /><IconButton icon="diff" label={t('Open the diff')} onClick={open} /></div>
+              <div class="head">
+                <span class="cut">{relativePath(diff.path, cwd)}</span>
+                <Counts {...diff} />
+                <span class="grow" />
+                <IconButton icon="diff" label={t('Open the diff')} onClick={open} />
+              </div>
               <DiffLines diff={diff} onMore={open} />
             </div>
           )
         })}
-        {detail && <pre class="exact"><Highlighted code={spelledOut(detail)} language={detail.startsWith('{') ? 'json' : ''} /></pre>}
+        {detail && (
+          <pre class="exact">
+            <Highlighted code={spelledOut(detail)} language={detail.startsWith('{') ? 'json' : ''} />
+          </pre>
+        )}
       </div>
       {rule && scope !== 'once' && <p class="dim">{t('Reins will not ask again about: {0}', rule)}</p>}
       <div class="actions">
-        <Button primary onClick={() => { decide(true) }}>{t('Allow')}</Button>
+        <Button
+          primary
+          onClick={() => {
+            decide(true)
+          }}
+        >
+          {t('Allow')}
+        </Button>
         {rule && (
-          <select aria-label={t('For how long')} value={scope} onChange={({ currentTarget }) => { setScope(currentTarget.value as typeof scope) }}>
+          <select
+            aria-label={t('For how long')}
+            value={scope}
+            onChange={({ currentTarget }) => {
+              setScope(currentTarget.value as typeof scope)
+            }}
+          >
             <option value="once">{t('Once')}</option>
             <option value="session">{t('For this session')}</option>
             <option value="workspace">{t('For this workspace')}</option>
           </select>
         )}
         <span class="refusal">
-          <Button onClick={() => { decide(false) }}>{t('Deny')}</Button>
-          <TextBox label={t('Reason for refusing')} placeholder={t('Reason (optional)')} value={feedback} onChange={setFeedback} onEnter={() => { decide(false) }} />
+          <Button
+            onClick={() => {
+              decide(false)
+            }}
+          >
+            {t('Deny')}
+          </Button>
+          <TextBox
+            label={t('Reason for refusing')}
+            placeholder={t('Reason (optional)')}
+            value={feedback}
+            onChange={setFeedback}
+            onEnter={() => {
+              decide(false)
+            }}
+          />
         </span>
       </div>
     </>

@@ -11,20 +11,42 @@ export function GoalStrip(): VNode | null {
   const state = usePanel('goal')
   const [running, children] = [usePanel('running'), usePanel('children')]
   if (!state || state.goal.phase === 'complete') return null
-  const { goal: { objective, phase, blockedReason, maxGoalRounds }, roundsStarted } = state
+  const {
+    goal: { objective, phase, blockedReason, maxGoalRounds },
+    roundsStarted,
+  } = state
   const active = phase === 'active' && state.armed && (running || children?.length)
   const aside = (
     <>
       <span class="grow" />
-      <span class="dim fixed">{active ? t('round {0}', roundsStarted) : phase === 'blocked' ? t('blocked') : t('paused')}</span>
-      {active ? <IconButton icon="debug-pause" label={t('Pause the goal')} onClick={runCommand('/goal pause')} /> : <IconButton icon="play" label={t('Resume the goal')} onClick={runCommand('/goal resume')} />}
+      <span class="dim fixed">
+        {active ? t('round {0}', roundsStarted) : phase === 'blocked' ? t('blocked') : t('paused')}
+      </span>
+      {active ? (
+        <IconButton icon="debug-pause" label={t('Pause the goal')} onClick={runCommand('/goal pause')} />
+      ) : (
+        <IconButton icon="play" label={t('Resume the goal')} onClick={runCommand('/goal resume')} />
+      )}
       <IconButton icon="close" label={t('Clear the goal')} onClick={runCommand('/goal clear')} />
     </>
   )
   return (
-    <Fold name="goal" class="strip" icon="target" title={<>{t('Goal')} <span class="detail">{objective}</span></>} aside={aside} open={phase === 'blocked'}>
+    <Fold
+      name="goal"
+      class="strip"
+      icon="target"
+      title={
+        <>
+          {t('Goal')} <span class="detail">{objective}</span>
+        </>
+      }
+      aside={aside}
+      open={phase === 'blocked'}
+    >
       <p class="verbatim">{objective}</p>
-      <p class="dim">{blockedReason ? worded(blockedReason.message) : t('{0} of at most {1} rounds.', roundsStarted, maxGoalRounds)}</p>
+      <p class="dim">
+        {blockedReason ? worded(blockedReason.message) : t('{0} of at most {1} rounds.', roundsStarted, maxGoalRounds)}
+      </p>
     </Fold>
   )
 }
@@ -34,8 +56,24 @@ export function RemindersStrip(): VNode {
     <>
       {usePanel('reminders')?.map(({ id, prompt, scheduledAt }) => (
         <Fold
-          key={id} class="strip" icon="bell" title={<>{formatTime(scheduledAt)} <span class="detail">{prompt}</span></>}
-          aside={<><span class="grow" /><IconButton icon="close" label={t('Cancel this reminder')} onClick={runCommand(`/schedule cancel ${id}`)} /></>}
+          key={id}
+          class="strip"
+          icon="bell"
+          title={
+            <>
+              {formatTime(scheduledAt)} <span class="detail">{prompt}</span>
+            </>
+          }
+          aside={
+            <>
+              <span class="grow" />
+              <IconButton
+                icon="close"
+                label={t('Cancel this reminder')}
+                onClick={runCommand(`/schedule cancel ${id}`)}
+              />
+            </>
+          }
         />
       ))}
     </>
@@ -45,6 +83,29 @@ export function RemindersStrip(): VNode {
 export function WorktreeStrip(): VNode | null {
   const name = usePanel('worktree')
   if (!name) return null
-  const aside = <><span class="grow" /><span class="actions"><Button small onClick={action('applyWorktree')}>{t('Apply')}</Button><Button small onClick={action('removeWorktree')}>{t('Remove')}</Button></span></>
-  return <Fold class="strip" icon="git-branch" title={<>{t('Worktree')} <span class="detail">{name}</span></>} aside={aside} />
+  const aside = (
+    <>
+      <span class="grow" />
+      <span class="actions">
+        <Button small onClick={action('applyWorktree')}>
+          {t('Apply')}
+        </Button>
+        <Button small onClick={action('removeWorktree')}>
+          {t('Remove')}
+        </Button>
+      </span>
+    </>
+  )
+  return (
+    <Fold
+      class="strip"
+      icon="git-branch"
+      title={
+        <>
+          {t('Worktree')} <span class="detail">{name}</span>
+        </>
+      }
+      aside={aside}
+    />
+  )
 }

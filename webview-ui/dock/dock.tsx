@@ -21,5 +21,11 @@ const STRIPS = [
 ]
 
 export function Dock(): VNode {
-  return <div class="dock">{STRIPS.map(Strip => <Strip />)}</div>
+  return (
+    <div class="dock">
+      {STRIPS.map(Strip => (
+        <Strip />
+      ))}
+    </div>
+  )
 }

@@ -13,7 +13,16 @@ export function TodoStrip(): VNode | null {
   const next = open.find(({ status }) => status === 'in_progress') ?? open[0]
   if (!next) return null
   return (
-    <Fold name="todos" class="strip" icon="checklist" title={<>{t('Tasks')} {todos.length - open.length}/{todos.length} <span class="detail">{next.content}</span></>}>
+    <Fold
+      name="todos"
+      class="strip"
+      icon="checklist"
+      title={
+        <>
+          {t('Tasks')} {todos.length - open.length}/{todos.length} <span class="detail">{next.content}</span>
+        </>
+      }
+    >
       <TodoList todos={todos} />
     </Fold>
   )
@@ -24,8 +33,26 @@ export function JobsStrip(): VNode {
     <>
       {usePanel('jobs')?.map(({ id, label }) => (
         <Fold
-          key={id} class="strip" icon="server-process" title={<>{t('In the background')} <span class="detail">{label}</span></>}
-          aside={<><span class="grow" /><IconButton icon="trash" label={t('End this job')} onClick={() => { tell('stopJob', { id }) }} /></>}
+          key={id}
+          class="strip"
+          icon="server-process"
+          title={
+            <>
+              {t('In the background')} <span class="detail">{label}</span>
+            </>
+          }
+          aside={
+            <>
+              <span class="grow" />
+              <IconButton
+                icon="trash"
+                label={t('End this job')}
+                onClick={() => {
+                  tell('stopJob', { id })
+                }}
+              />
+            </>
+          }
         />
       ))}
     </>

@@ -10,59 +10,146 @@ import { Button } from '../ui/controls.tsx'
 import { autoFocus, TextBox } from '../ui/text-box.tsx'
 
 type Question = QuestionsAsk['questions'][number]
-interface Given { readonly selected: string[], readonly text: string, readonly detail?: string }
+interface Given {
+  readonly selected: string[]
+  readonly text: string
+  readonly detail?: string
+}
 
 const ASKED_BY_REINS = ['plan', 'budget']
 
 export function Questions({ id, questions }: QuestionsAsk & { id: string }): VNode {
   const [given, setGiven] = useState<Given[]>(() => questions.map(() => ({ selected: [], text: '' })))
   const submit = (answers: readonly Given[]): void => {
-    tell('answer', { id, answers: answers.map(({ text, ...rest }, at) => ({ ...rest, id: questions[at]?.id ?? '', text: text.trim() || undefined })) })
+    tell('answer', {
+      id,
+      answers: answers.map(({ text, ...rest }, at) => ({
+        ...rest,
+        id: questions[at]?.id ?? '',
+        text: text.trim() || undefined,
+      })),
+    })
     focusComposer()
   }
   const answered = given.some(({ selected, text }) => selected.length || text.trim())
-  const done = (): void => { if (answered) submit(given) }
+  const done = (): void => {
+    if (answered) submit(given)
+  }
   return (
     <>
       <div class="content" tabIndex={0}>
-        {questions.map((question, at) => <Asked question={question} group={`${id} ${at}`} given={given[at] as Given} onChange={(next) => { setGiven(given.with(at, next)) }} onEnter={done} />)}
+        {questions.map((question, at) => (
+          <Asked
+            question={question}
+            group={`${id} ${at}`}
+            given={given[at] as Given}
+            onChange={next => {
+              setGiven(given.with(at, next))
+            }}
+            onEnter={done}
+          />
+        ))}
       </div>
       <div class="actions">
-        <Button primary disabled={!answered} onClick={done}>{t('Submit')}</Button>
-        <Button onClick={() => { submit(given.map(() => ({ selected: [], text: '' }))) }}>{t('Skip')}</Button>
+        <Button primary disabled={!answered} onClick={done}>
+          {t('Submit')}
+        </Button>
+        <Button
+          onClick={() => {
+            submit(given.map(() => ({ selected: [], text: '' })))
+          }}
+        >
+          {t('Skip')}
+        </Button>
       </div>
     </>
   )
 }
 
-function Asked({ question, group, given, onChange, onEnter }: { question: Question, group: string, given: Given, onChange: (given: Given) => void, onEnter: () => void }): VNode {
+function Asked({
+  question,
+  group,
+  given,
+  onChange,
+  onEnter,
+}: {
+  question: Question
+  group: string
+  given: Given
+  onChange: (given: Given) => void
+  onEnter: () => void
+}): VNode {
   const [editing, setEditing] = useState(false)
   const { options = [], multi_select: many, editable } = question
   const detail = given.detail ?? question.detail
   // The model's own questions and options are shown as it wrote them.
   const say = (text: string): string => (ASKED_BY_REINS.includes(question.id) ? worded(text) : text)
   const choose = (label: string, on: boolean): void => {
-    onChange({ ...given, selected: many ? options.map(option => option.label).filter(other => (other === label ? on : given.selected.includes(other))) : [label] })
+    onChange({
+      ...given,
+      selected: many
+        ? options.map(option => option.label).filter(other => (other === label ? on : given.selected.includes(other)))
+        : [label],
+    })
   }
   return (
     <fieldset>
       <legend>{say(question.question)}</legend>
       {detail !== undefined && (
         <div class="plan">
-          {editing ? <TextBox label={t('Plan')} value={detail} onChange={(value) => { onChange({ ...given, detail: value }) }} boxRef={autoFocus} /> : <div tabIndex={0}><Markdown text={detail} /></div>}
-          {editable && <button class="link" onClick={() => { setEditing(!editing) }}>{editing ? t('Preview') : t('Edit the plan')}</button>}
+          {editing ? (
+            <TextBox
+              label={t('Plan')}
+              value={detail}
+              onChange={value => {
+                onChange({ ...given, detail: value })
+              }}
+              boxRef={autoFocus}
+            />
+          ) : (
+            <div tabIndex={0}>
+              <Markdown text={detail} />
+            </div>
+          )}
+          {editable && (
+            <button
+              class="link"
+              onClick={() => {
+                setEditing(!editing)
+              }}
+            >
+              {editing ? t('Preview') : t('Edit the plan')}
+            </button>
+          )}
         </div>
       )}
       {options.map(({ label, description }) => (
         <label class="option">
           <input
-            type={many ? 'checkbox' : 'radio'} name={group} checked={given.selected.includes(label)}
-            onChange={({ currentTarget }) => { choose(label, currentTarget.checked) }} onKeyDown={({ key }) => { if (key === 'Enter') onEnter() }}
+            type={many ? 'checkbox' : 'radio'}
+            name={group}
+            checked={given.selected.includes(label)}
+            onChange={({ currentTarget }) => {
+              choose(label, currentTarget.checked)
+            }}
+            onKeyDown={({ key }) => {
+              if (key === 'Enter') onEnter()
+            }}
           />
-          <span>{say(label)} {description && <span class="dim">{say(description)}</span>}</span>
+          <span>
+            {say(label)} {description && <span class="dim">{say(description)}</span>}
+          </span>
         </label>
       ))}
-      <TextBox label={t('Your answer')} placeholder={options.length ? t('Or answer in your own words') : t('Your answer')} value={given.text} onChange={(text) => { onChange({ ...given, text }) }} onEnter={onEnter} />
+      <TextBox
+        label={t('Your answer')}
+        placeholder={options.length ? t('Or answer in your own words') : t('Your answer')}
+        value={given.text}
+        onChange={text => {
+          onChange({ ...given, text })
+        }}
+        onEnter={onEnter}
+      />
     </fieldset>
   )
 }

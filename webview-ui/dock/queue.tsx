@@ -12,7 +12,13 @@ import { autoFocus, TextBox } from '../ui/text-box.tsx'
 export function QueueStrip(): VNode | null {
   const queue = usePanel('queue')
   if (!queue?.length) return null
-  return <ul class="strip queue" aria-label={t('Queued')}>{queue.map(queued => <QueuedLine key={queued.id} {...queued} />)}</ul>
+  return (
+    <ul class="strip queue" aria-label={t('Queued')}>
+      {queue.map(queued => (
+        <QueuedLine key={queued.id} {...queued} />
+      ))}
+    </ul>
+  )
 }
 
 function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode {
@@ -21,11 +27,14 @@ function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode 
   // The message may be sent while it is being edited. What was typed then goes to the composer.
   const unsaved = useRef<string | undefined>(undefined)
   unsaved.current = edited === text ? undefined : edited
-  useEffect(() => () => {
-    if (!unsaved.current) return
-    putBack({ text: unsaved.current, chips: [] })
-    focusComposer()
-  }, [])
+  useEffect(
+    () => () => {
+      if (!unsaved.current) return
+      putBack({ text: unsaved.current, chips: [] })
+      focusComposer()
+    },
+    [],
+  )
   const close = (): void => {
     unsaved.current = undefined
     setEdited(undefined)
@@ -33,21 +42,68 @@ function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode 
   }
   if (edited !== undefined) {
     const save = (): void => {
-      if (edited.trim()) void attempt('editQueued', { id, text: edited }).then((saved) => { if (!saved) putBack({ text: edited, chips: [] }) })
+      if (edited.trim())
+        void attempt('editQueued', { id, text: edited }).then(saved => {
+          if (!saved) putBack({ text: edited, chips: [] })
+        })
       close()
     }
-    return <li class="head"><TextBox label={t('Queued text')} value={edited} onChange={setEdited} onEnter={save} onEscape={close} boxRef={autoFocus} /><IconButton icon="check" label={t('Save')} onClick={save} /></li>
+    return (
+      <li class="head">
+        <TextBox
+          label={t('Queued text')}
+          value={edited}
+          onChange={setEdited}
+          onEnter={save}
+          onEscape={close}
+          boxRef={autoFocus}
+        />
+        <IconButton icon="check" label={t('Save')} onClick={save} />
+      </li>
+    )
   }
   const extras = attachments.length + images.length
   return (
     <li class="head">
       <Icon name={steering ? 'debug-step-into' : 'watch'} />
       <span class="dim fixed">{steering ? t('Steering') : t('Queued')}</span>
-      <span class="cut grow" title={text}>{text}</span>
+      <span class="cut grow" title={text}>
+        {text}
+      </span>
       {extras > 0 && <span class="dim fixed">+{extras}</span>}
-      {running ? !steering && <IconButton icon="debug-step-into" label={t('Steer with this now')} onClick={() => { tell('steerQueued', { id }) }} /> : <IconButton icon="play" label={t('Run now')} onClick={() => { tell('resume', {}) }} />}
-      <IconButton icon="edit" label={t('Edit')} onClick={() => { setEdited(text) }} />
-      <IconButton icon="close" label={t('Remove')} onClick={() => { tell('removeQueued', { id }) }} />
+      {running ? (
+        !steering && (
+          <IconButton
+            icon="debug-step-into"
+            label={t('Steer with this now')}
+            onClick={() => {
+              tell('steerQueued', { id })
+            }}
+          />
+        )
+      ) : (
+        <IconButton
+          icon="play"
+          label={t('Run now')}
+          onClick={() => {
+            tell('resume', {})
+          }}
+        />
+      )}
+      <IconButton
+        icon="edit"
+        label={t('Edit')}
+        onClick={() => {
+          setEdited(text)
+        }}
+      />
+      <IconButton
+        icon="close"
+        label={t('Remove')}
+        onClick={() => {
+          tell('removeQueued', { id })
+        }}
+      />
     </li>
   )
 }

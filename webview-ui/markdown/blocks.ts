@@ -10,7 +10,9 @@ export class GrowingMarkdown {
   /** `text` must extend what it was last given, and have only `\n` for line ends. */
   lex(text: string): Token[] {
     const tail: Token[] = Lexer.lex(text.slice(this.settledChars))
-    const joined = tail.map((token, at) => (at === 0 && token.type === 'list' ? this.join(token as Tokens.List) : token))
+    const joined = tail.map((token, at) =>
+      at === 0 && token.type === 'list' ? this.join(token as Tokens.List) : token,
+    )
     const all = [...this.settled, ...joined]
     const blocks = tail.flatMap(({ type }, at) => (type === 'space' ? [] : at))
     const last = tail[blocks.at(-1) ?? 0]
@@ -22,12 +24,14 @@ export class GrowingMarkdown {
     this.settledChars += raw.length
     this.settled.push(...joined.slice(0, final))
     if (final) this.list = undefined
-    if (items.length) this.list = this.join({ ...last as Tokens.List, items, raw: rawOf(items) })
+    if (items.length) this.list = this.join({ ...(last as Tokens.List), items, raw: rawOf(items) })
     return all
   }
 
   private join(rest: Tokens.List): Tokens.List {
-    return this.list ? { ...this.list, raw: this.list.raw + rest.raw, items: [...this.list.items, ...rest.items] } : rest
+    return this.list
+      ? { ...this.list, raw: this.list.raw + rest.raw, items: [...this.list.items, ...rest.items] }
+      : rest
   }
 }
 

@@ -13,7 +13,8 @@ export function highlightLines(code: string, language: string): ComponentChildre
   if (!lowlight.registered(language)) return code.split('\n').map(line => [line])
   const lines: ComponentChildren[][] = [[]]
   const add = (node: Node, style?: string): void => {
-    if (node.type === 'element') for (const child of node.children) add(child, (node.properties.className as string[]).join(' '))
+    if (node.type === 'element')
+      for (const child of node.children) add(child, (node.properties.className as string[]).join(' '))
     if (node.type !== 'text') return
     node.value.split('\n').forEach((text, at) => {
       if (at) lines.push([])
@@ -27,7 +28,7 @@ export function highlightLines(code: string, language: string): ComponentChildre
 /** Each side of each hunk is read as one text, so that a comment or a string may span lines. */
 export function highlightDiff(lines: readonly DiffLine[], path: string): ComponentChildren[] {
   const extension = /\w*$/.exec(path)?.[0].toLowerCase() ?? ''
-  const language = Object.hasOwn(SAME_AS, extension) ? SAME_AS[extension] as string : extension
+  const language = Object.hasOwn(SAME_AS, extension) ? (SAME_AS[extension] as string) : extension
   const hunks: DiffLine[][] = [[]]
   for (const line of lines) {
     if (line.sign === 'gap') hunks.push([])

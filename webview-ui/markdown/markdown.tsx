@@ -9,25 +9,31 @@ import { parsePlace, placeInCode } from '../ui/paths.ts'
 import { GrowingMarkdown } from './blocks.ts'
 import { CodeBlock } from './code.tsx'
 
-export function Markdown({ text, live = false }: { text: string, live?: boolean }): VNode {
+export function Markdown({ text, live = false }: { text: string; live?: boolean }): VNode {
   const growing = useMemo(() => new GrowingMarkdown(), [live])
   const tokens = useMemo(() => (live ? growing.lex(text.replaceAll('\r', '')) : Lexer.lex(text)), [text, live])
   // A link's definition changes blocks that came before it.
   const definitions = live ? 0 : tokens.filter(({ type }) => type === 'def').length
-  return <div key={definitions} class="markdown">{useBlocks(tokens, live)}</div>
+  return (
+    <div key={definitions} class="markdown">
+      {useBlocks(tokens, live)}
+    </div>
+  )
 }
 
 /** Preact passes over a node that it has seen, and a block whose text is the same is not drawn again. */
 function useBlocks(tokens: readonly Token[], live: boolean): ComponentChildren {
-  const drawn = useRef<{ token: Token, node: VNode }[]>([])
+  const drawn = useRef<{ token: Token; node: VNode }[]>([])
   drawn.current = tokens.map((token, at) => {
     const old = drawn.current[at]
-    return old?.token === token ? old : { token, node: <Block token={token} unfinished={live && at === tokens.length - 1} /> }
+    return old?.token === token
+      ? old
+      : { token, node: <Block token={token} unfinished={live && at === tokens.length - 1} /> }
   })
   return drawn.current.map(({ node }) => node)
 }
 
-function Block({ token, unfinished }: { token: Token, unfinished: boolean }): ComponentChildren {
+function Block({ token, unfinished }: { token: Token; unfinished: boolean }): ComponentChildren {
   return useMemo(() => draw(token, unfinished), [token.raw, unfinished, 'loose' in token && token.loose])
 }
 
@@ -40,48 +46,111 @@ const drawAll = (tokens: readonly Token[]): ComponentChildren => tokens.map(toke
 function draw(any: Token, unfinished = false): ComponentChildren {
   const token = any as MarkedToken
   switch (token.type) {
-    case 'paragraph': return <p>{drawAll(token.tokens)}</p>
-    case 'heading': return h(`h${Math.min(6, token.depth + 2)}`, null, drawAll(token.tokens))
-    case 'code': return <CodeBlock code={token.text} language={token.lang?.match(/^[\w+#-]+/)?.[0] ?? ''} unfinished={unfinished} />
-    case 'blockquote': return <blockquote>{drawAll(token.tokens)}</blockquote>
-    case 'list': return <List list={token} />
-    case 'list_item': return <li>{drawAll(token.tokens)}</li>
-    case 'checkbox': return <><Icon name={token.checked ? 'pass-filled' : 'circle-large'} label={token.checked ? t('Done') : t('To do')} />{' '}</>
-    case 'table': return drawTable(token)
-    case 'hr': return <hr />
-    case 'br': return <br />
-    case 'strong': case 'em': case 'del': return h(token.type, null, drawAll(token.tokens))
+    case 'paragraph':
+      return <p>{drawAll(token.tokens)}</p>
+    case 'heading':
+      return h(`h${Math.min(6, token.depth + 2)}`, null, drawAll(token.tokens))
+    case 'code':
+      return (
+        <CodeBlock code={token.text} language={token.lang?.match(/^[\w+#-]+/)?.[0] ?? ''} unfinished={unfinished} />
+      )
+    case 'blockquote':
+      return <blockquote>{drawAll(token.tokens)}</blockquote>
+    case 'list':
+      return <List list={token} />
+    case 'list_item':
+      return <li>{drawAll(token.tokens)}</li>
+    case 'checkbox':
+      return (
+        <>
+          <Icon
+            name={token.checked ? 'pass-filled' : 'circle-large'}
+            label={token.checked ? t('Done') : t('To do')}
+          />{' '}
+        </>
+      )
+    case 'table':
+      return drawTable(token)
+    case 'hr':
+      return <hr />
+    case 'br':
+      return <br />
+    case 'strong':
+    case 'em':
+    case 'del':
+      return h(token.type, null, drawAll(token.tokens))
     case 'codespan': {
       const place = placeInCode(token.text)
       return <code>{place ? <FileLink place={place}>{token.text}</FileLink> : linked(token.text)}</code>
     }
-    case 'link': return drawLink(token.href, plain(token.tokens))
-    case 'image': return drawLink(token.href, <><Icon name="file-media" /> {token.text || token.href}</>)
-    case 'text': return token.tokens ? drawAll(token.tokens) : linked(decode(token.text))
-    case 'escape': return token.text
-    case 'html': return token.block ? <p class="verbatim">{token.raw.trimEnd()}</p> : /^<br\s*\/?>$/i.test(token.raw) ? <br /> : token.raw
-    default: return null
+    case 'link':
+      return drawLink(token.href, plain(token.tokens))
+    case 'image':
+      return drawLink(
+        token.href,
+        <>
+          <Icon name="file-media" /> {token.text || token.href}
+        </>,
+      )
+    case 'text':
+      return token.tokens ? drawAll(token.tokens) : linked(decode(token.text))
+    case 'escape':
+      return token.text
+    case 'html':
+      return token.block ? (
+        <p class="verbatim">{token.raw.trimEnd()}</p>
+      ) : /^<br\s*\/?>$/i.test(token.raw) ? (
+        <br />
+      ) : (
+        token.raw
+      )
+    default:
+      return null
   }
 }
 
 /** A link's text, with no link inside it. */
 function plain(tokens: readonly Token[]): ComponentChildren {
-  return (tokens as MarkedToken[]).map(token => (
-    token.type === 'codespan' ? <code>{token.text}</code> : 'tokens' in token && token.type !== 'image' && token.tokens ? plain(token.tokens) : 'text' in token && decode(token.text)))
+  return (tokens as MarkedToken[]).map(token =>
+    token.type === 'codespan' ? (
+      <code>{token.text}</code>
+    ) : 'tokens' in token && token.type !== 'image' && token.tokens ? (
+      plain(token.tokens)
+    ) : (
+      'text' in token && decode(token.text)
+    ),
+  )
 }
 
 function drawLink(href: string, label: ComponentChildren): ComponentChildren {
-  if (/^(?:https?:\/\/|mailto:)/i.test(href)) return <a href={href} title={href}>{label}</a>
+  if (/^(?:https?:\/\/|mailto:)/i.test(href))
+    return (
+      <a href={href} title={href}>
+        {label}
+      </a>
+    )
   const place = parsePlace(href.replace(/^file:\/\//, '').replaceAll('%20', ' '))
   return place ? <FileLink place={place}>{label}</FileLink> : label
 }
 
 function drawTable({ header, rows }: Tokens.Table): VNode {
-  const cells = (tag: string, row: Tokens.TableCell[]): VNode => <tr>{row.map(({ align, tokens }) => h(tag, { class: align }, drawAll(tokens)))}</tr>
-  return <div class="table" tabIndex={0}><table><thead>{cells('th', header)}</thead><tbody>{rows.map(row => cells('td', row))}</tbody></table></div>
+  const cells = (tag: string, row: Tokens.TableCell[]): VNode => (
+    <tr>{row.map(({ align, tokens }) => h(tag, { class: align }, drawAll(tokens)))}</tr>
+  )
+  return (
+    <div class="table" tabIndex={0}>
+      <table>
+        <thead>{cells('th', header)}</thead>
+        <tbody>{rows.map(row => cells('td', row))}</tbody>
+      </table>
+    </div>
+  )
 }
 
 /** Only the entity itself is parsed, in a document that runs and loads nothing. */
 function decode(text: string): string {
-  return text.replace(/&#?\w{1,32};/g, entity => new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent)
+  return text.replace(
+    /&#?\w{1,32};/g,
+    entity => new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent,
+  )
 }

@@ -25,18 +25,36 @@ export function Trajectory(): VNode {
     }
     refresh()
     const timer = setInterval(refresh, REFRESH_MS)
-    return () => { clearInterval(timer) }
+    return () => {
+      clearInterval(timer)
+    }
   }, [])
-  const close = (): void => { overlay.set(undefined) }
+  const close = (): void => {
+    overlay.set(undefined)
+  }
   return (
-    <section class="trajectory" aria-label={t('Trajectory')} onKeyDown={({ key, isComposing }) => { if (key === 'Escape' && !isComposing) close() }}>
+    <section
+      class="trajectory"
+      aria-label={t('Trajectory')}
+      onKeyDown={({ key, isComposing }) => {
+        if (key === 'Escape' && !isComposing) close()
+      }}
+    >
       <header class="head">
         <IconButton icon="arrow-left" label={t('Back to the conversation')} onClick={close} />
         <h1>{t('Trajectory')}</h1>
         <Figures parts={usageParts(usage?.total)} />
       </header>
       {turns && <Timeline turns={turns} onScope={setScope} />}
-      {turns && <Events scope={scope} onClear={() => { setScope(undefined) }} version={turns} />}
+      {turns && (
+        <Events
+          scope={scope}
+          onClear={() => {
+            setScope(undefined)
+          }}
+          version={turns}
+        />
+      )}
     </section>
   )
 }

@@ -12,7 +12,7 @@ const TYPING_PAUSE_MS = 120
 
 export function Find(): VNode {
   const [query, setQuery] = useState('')
-  const [found, setFound] = useState<{ hits: readonly number[], place: number }>()
+  const [found, setFound] = useState<{ hits: readonly number[]; place: number }>()
   const go = (hits: readonly number[], place: number): void => {
     setFound({ hits, place })
     toggled.set(Object.fromEntries(Object.entries(toggled.value).filter(([, open]) => open)))
@@ -21,7 +21,13 @@ export function Find(): VNode {
   }
   useEffect(() => {
     let current = true
-    const timer = setTimeout(() => void attempt('find', { query }).then((hits) => { if (current && hits) go(hits, hits.length - 1) }), TYPING_PAUSE_MS)
+    const timer = setTimeout(
+      () =>
+        void attempt('find', { query }).then(hits => {
+          if (current && hits) go(hits, hits.length - 1)
+        }),
+      TYPING_PAUSE_MS,
+    )
     return () => {
       current = false
       clearTimeout(timer)
@@ -39,8 +45,18 @@ export function Find(): VNode {
   }
   return (
     <div class="find" role="search">
-      <TextBox label={t('Find in conversation')} placeholder={t('Find')} value={query} onChange={setQuery} boxRef={autoFocus} onEscape={close} onKey={({ key, shiftKey }) => key === 'Enter' && step(shiftKey ? 1 : -1)} />
-      <span class="count" role="status">{query && found && (found.hits.length ? t('{0} of {1}', found.place + 1, found.hits.length) : t('No results'))}</span>
+      <TextBox
+        label={t('Find in conversation')}
+        placeholder={t('Find')}
+        value={query}
+        onChange={setQuery}
+        boxRef={autoFocus}
+        onEscape={close}
+        onKey={({ key, shiftKey }) => key === 'Enter' && step(shiftKey ? 1 : -1)}
+      />
+      <span class="count" role="status">
+        {query && found && (found.hits.length ? t('{0} of {1}', found.place + 1, found.hits.length) : t('No results'))}
+      </span>
       <IconButton icon="arrow-up" label={t('Previous match')} disabled={!found?.hits.length} onClick={() => step(-1)} />
       <IconButton icon="arrow-down" label={t('Next match')} disabled={!found?.hits.length} onClick={() => step(1)} />
       <IconButton icon="close" label={t('Close')} onClick={close} />

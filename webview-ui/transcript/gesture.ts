@@ -11,13 +11,21 @@ export function forgetGesture(): void {
 }
 
 function scrollsUp(event: Event): boolean {
-  const within = (selector: string): boolean => event.target instanceof Element && Boolean(event.target.closest(selector))
-  if (event instanceof KeyboardEvent) return event.key === 'Tab' || (UPWARD_KEYS.includes(event.key) && !within('textarea'))
+  const within = (selector: string): boolean =>
+    event.target instanceof Element && Boolean(event.target.closest(selector))
+  if (event instanceof KeyboardEvent)
+    return event.key === 'Tab' || (UPWARD_KEYS.includes(event.key) && !within('textarea'))
   if (event instanceof WheelEvent) return event.deltaY < 0
   return event.type === 'touchmove' || (within('.scroller') && !within('button'))
 }
 
 for (const type of ['wheel', 'touchmove', 'pointerdown', 'keydown']) {
-  addEventListener(type, (event) => { if (scrollsUp(event)) lastGesture = performance.now() }, { capture: true, passive: true })
+  addEventListener(
+    type,
+    event => {
+      if (scrollsUp(event)) lastGesture = performance.now()
+    },
+    { capture: true, passive: true },
+  )
 }
 addEventListener('resize', forgetGesture)

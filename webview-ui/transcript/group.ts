@@ -1,7 +1,10 @@
 /** Folds each run of reads and searches, with the reasoning between them, into one entry. */
 import type { Item, Page } from '../../src/view/transcript/items.ts'
 
-export interface Placed { readonly at: number, readonly item: Item }
+export interface Placed {
+  readonly at: number
+  readonly item: Item
+}
 
 const LOOKS = new Set(['read', 'grep', 'glob', 'read_image', 'lsp'])
 
@@ -23,7 +26,7 @@ export function groupRows({ from, items }: Page): Placed[][] {
     } else if (run) {
       run.push(...entries.splice(runAt + 1).flat(), placed)
     } else {
-      runAt = entries.push(run = [placed]) - 1
+      runAt = entries.push((run = [placed])) - 1
     }
   })
   return entries

@@ -2,7 +2,7 @@
 import { escapedForPattern } from '../../src/view/shared.ts'
 
 /** Returns the way to take the marks off. */
-export function markMatches(slot: HTMLElement, { at, query }: { at: number, query?: string }): () => void {
+export function markMatches(slot: HTMLElement, { at, query }: { at: number; query?: string }): () => void {
   const row = slot.querySelector(`[data-row="${at}"]`) ?? slot
   const mark = (): Range[] => {
     const ranges = query ? rangesOf(row, query) : []
@@ -12,7 +12,8 @@ export function markMatches(slot: HTMLElement, { at, query }: { at: number, quer
   const [first] = mark()
   const scroller = slot.closest('.scroller') as HTMLElement
   first?.startContainer.parentElement?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
-  scroller.scrollTop += (first ?? row).getBoundingClientRect().top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3
+  scroller.scrollTop +=
+    (first ?? row).getBoundingClientRect().top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3
   row.classList.add('sought')
   const redrawn = new MutationObserver(mark)
   redrawn.observe(row, { childList: true, subtree: true })
@@ -25,17 +26,19 @@ export function markMatches(slot: HTMLElement, { at, query }: { at: number, quer
 
 /** A match may span several text nodes, as in highlighted code. */
 function rangesOf(root: Element, query: string): Range[] {
-  const nodes: { node: Node, start: number }[] = []
+  const nodes: { node: Node; start: number }[] = []
   let text = ''
   for (const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); walker.nextNode();) {
     nodes.push({ node: walker.currentNode, start: text.length })
     text += walker.currentNode.nodeValue ?? ''
   }
   const point = (offset: number, isEnd: boolean): [Node, number] => {
-    const { node, start } = nodes.findLast(({ start }) => (isEnd ? start < offset : start <= offset)) as typeof nodes[number]
+    const { node, start } = nodes.findLast(({ start }) =>
+      isEnd ? start < offset : start <= offset,
+    ) as (typeof nodes)[number]
     return [node, offset - start]
   }
-  return [...text.matchAll(new RegExp(escapedForPattern(query), 'gi'))].slice(0, 500).map((match) => {
+  return [...text.matchAll(new RegExp(escapedForPattern(query), 'gi'))].slice(0, 500).map(match => {
     const range = new Range()
     range.setStart(...point(match.index, false))
     range.setEnd(...point(match.index + match[0].length, true))

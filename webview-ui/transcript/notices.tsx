@@ -15,35 +15,91 @@ export function ReasoningRow({ item: { text, live }, last }: RowProps<'reasoning
   const thinking = live && last
   const glimpse = thinking && text.slice(-GLIMPSE_CHARS).trimEnd().split('\n').at(-1)
   return (
-    <Fold class="quiet" icon={thinking ? 'loading' : 'lightbulb'} title={thinking ? t('Thinking…') : t('Reasoning')} aside={glimpse && <span class="glimpse dim" aria-hidden="true"><span>{glimpse}</span></span>}>
+    <Fold
+      class="quiet"
+      icon={thinking ? 'loading' : 'lightbulb'}
+      title={thinking ? t('Thinking…') : t('Reasoning')}
+      aside={
+        glimpse && (
+          <span class="glimpse dim" aria-hidden="true">
+            <span>{glimpse}</span>
+          </span>
+        )
+      }
+    >
       <Markdown text={text} live={live} />
     </Fold>
   )
 }
 
 export function ContextRow({ item: { from, summary, text } }: RowProps<'context'>): VNode {
-  const known: Record<string, string> = { 'agent-instructions': t('Project instructions'), 'skill-catalog': t('Available skills'), 'continue': t('Continued'), 'goal': t('A round for the goal'), 'subagent-report': t('A subagent reported') }
-  return <Fold class="quiet" icon="info" title={known[from] ?? (summary ? worded(summary) : t('Context for the model'))}><pre class="output" tabIndex={0}>{text}</pre></Fold>
+  const known: Record<string, string> = {
+    'agent-instructions': t('Project instructions'),
+    'skill-catalog': t('Available skills'),
+    'continue': t('Continued'),
+    'goal': t('A round for the goal'),
+    'subagent-report': t('A subagent reported'),
+  }
+  return (
+    <Fold class="quiet" icon="info" title={known[from] ?? (summary ? worded(summary) : t('Context for the model'))}>
+      <pre class="output" tabIndex={0}>
+        {text}
+      </pre>
+    </Fold>
+  )
 }
 
 export function RetryRow({ item: { retry, maxRetries, until, waiting, text } }: RowProps<'retry'>): VNode {
   const [, setNow] = useState(0)
   useEffect(() => {
-    const timer = waiting ? setInterval(() => { setNow(Date.now()) }, 500) : undefined
-    return () => { clearInterval(timer) }
+    const timer = waiting
+      ? setInterval(() => {
+          setNow(Date.now())
+        }, 500)
+      : undefined
+    return () => {
+      clearInterval(timer)
+    }
   }, [waiting])
-  if (!waiting) return <Fold class="quiet" icon="sync" title={!retry ? t('The request failed') : retry === 1 ? t('Retried once') : t('Retried {0} times', retry)}><p>{worded(text)}</p></Fold>
+  if (!waiting)
+    return (
+      <Fold
+        class="quiet"
+        icon="sync"
+        title={!retry ? t('The request failed') : retry === 1 ? t('Retried once') : t('Retried {0} times', retry)}
+      >
+        <p>{worded(text)}</p>
+      </Fold>
+    )
   const seconds = Math.max(0, Math.ceil((until - Date.now()) / 1000))
   return (
-    <Notice tone="warning" icon="sync" actions={<Button small onClick={action('stop')}>{t('Cancel')}</Button>}>
-      <strong>{maxRetries ? t('Retry {0} of {1} in {2} s.', retry, maxRetries, seconds) : t('Retry {0} in {1} s.', retry, seconds)}</strong> {worded(text)}
+    <Notice
+      tone="warning"
+      icon="sync"
+      actions={
+        <Button small onClick={action('stop')}>
+          {t('Cancel')}
+        </Button>
+      }
+    >
+      <strong>
+        {maxRetries
+          ? t('Retry {0} of {1} in {2} s.', retry, maxRetries, seconds)
+          : t('Retry {0} in {1} s.', retry, seconds)}
+      </strong>{' '}
+      {worded(text)}
     </Notice>
   )
 }
 
 export function CompactionRow({ item: { status, tokens, text } }: RowProps<'compaction'>): VNode {
   if (status === 'running') return <Fold class="quiet" icon="loading" title={t('Compacting the conversation…')} />
-  if (status === 'failed') return <Notice tone="warning"><strong>{t('The conversation was not compacted. Use /compact to try again.')}</strong> {worded(text)}</Notice>
+  if (status === 'failed')
+    return (
+      <Notice tone="warning">
+        <strong>{t('The conversation was not compacted. Use /compact to try again.')}</strong> {worded(text)}
+      </Notice>
+    )
   return (
     <Fold class="quiet ruled" icon="fold" title={t('Compacted {0} tokens into a summary', formatTokens(tokens))}>
       <p>{t('The model now sees this summary in place of older messages. They all stay here.')}</p>
@@ -56,7 +112,12 @@ export function CommandRow({ item: { line, status, text } }: RowProps<'command'>
   return (
     <>
       <Fold icon={status === 'running' ? 'loading' : 'symbol-event'} title={<code>{line}</code>} />
-      {text && (status === 'error' ? <Notice tone="error">{worded(text)}</Notice> : <p class="verbatim said-back">{linked(worded(text))}</p>)}
+      {text &&
+        (status === 'error' ? (
+          <Notice tone="error">{worded(text)}</Notice>
+        ) : (
+          <p class="verbatim said-back">{linked(worded(text))}</p>
+        ))}
     </>
   )
 }

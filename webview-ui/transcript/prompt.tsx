@@ -21,15 +21,28 @@ export function PromptRow({ item }: RowProps<'prompt'>): VNode {
   const readOnly = usePanel('readOnly')
   const { seq, text, blocked } = item
   if (edited !== undefined) {
-    const cancel = (): void => { setEdited(undefined) }
-    const resend = (): void => { if (edited.trim()) tell('resend', { seq, text: edited }) }
+    const cancel = (): void => {
+      setEdited(undefined)
+    }
+    const resend = (): void => {
+      if (edited.trim()) tell('resend', { seq, text: edited })
+    }
     return (
       <div class="prompt-edit">
-        <TextBox label={t('Edit prompt')} value={edited} onChange={setEdited} onEnter={resend} onEscape={cancel} boxRef={autoFocus} />
+        <TextBox
+          label={t('Edit prompt')}
+          value={edited}
+          onChange={setEdited}
+          onEnter={resend}
+          onEscape={cancel}
+          boxRef={autoFocus}
+        />
         <Attached {...item} />
         <div class="actions">
           <span class="dim grow">{t('Goes on in a fork. This session and your files stay as they are.')}</span>
-          <Button primary onClick={resend}>{t('Resend')}</Button>
+          <Button primary onClick={resend}>
+            {t('Resend')}
+          </Button>
           <Button onClick={cancel}>{t('Cancel')}</Button>
         </div>
       </div>
@@ -41,22 +54,55 @@ export function PromptRow({ item }: RowProps<'prompt'>): VNode {
       <h2 class="unseen">{t('You')}</h2>
       <div class="bubble">
         {text && <div class={classes('verbatim', long && !whole && 'clamped')}>{linked(text)}</div>}
-        {long && <button class="link" onClick={toggle}>{whole ? t('Show less') : t('Show more')}</button>}
+        {long && (
+          <button class="link" onClick={toggle}>
+            {whole ? t('Show less') : t('Show more')}
+          </button>
+        )}
         <Attached {...item} />
       </div>
       <div class="on-hover">
         <CopyButton text={() => text} />
         {item.entered && !readOnly && (
           <>
-            <IconButton icon="edit" label={t('Edit and resend')} onClick={() => { setEdited(text) }} />
-            <IconButton icon="repo-forked" label={t('Fork before this prompt')} onClick={() => { tell('forkBefore', { seq }) }} />
-            <IconButton icon="history" label={t('Rewind to here')} onClick={() => { tell('rewind', { seq }) }} />
+            <IconButton
+              icon="edit"
+              label={t('Edit and resend')}
+              onClick={() => {
+                setEdited(text)
+              }}
+            />
+            <IconButton
+              icon="repo-forked"
+              label={t('Fork before this prompt')}
+              onClick={() => {
+                tell('forkBefore', { seq })
+              }}
+            />
+            <IconButton
+              icon="history"
+              label={t('Rewind to here')}
+              onClick={() => {
+                tell('rewind', { seq })
+              }}
+            />
           </>
         )}
       </div>
       {blocked && (
-        <Notice tone="warning" icon="circle-slash" actions={!readOnly && <Button small onClick={() => void takeBack(blocked.messageId)}>{t('Edit the message')}</Button>}>
-          <strong>{t('A hook kept this message from the model.')}</strong> <span class="verbatim">{worded(blocked.reason)}</span>
+        <Notice
+          tone="warning"
+          icon="circle-slash"
+          actions={
+            !readOnly && (
+              <Button small onClick={() => void takeBack(blocked.messageId)}>
+                {t('Edit the message')}
+              </Button>
+            )
+          }
+        >
+          <strong>{t('A hook kept this message from the model.')}</strong>{' '}
+          <span class="verbatim">{worded(blocked.reason)}</span>
         </Notice>
       )}
     </div>

@@ -13,7 +13,10 @@ import { CommandRow, CompactionRow, ContextRow, ReasoningRow, RetryRow } from '.
 import { PromptRow } from './prompt.tsx'
 import { TurnEndRow } from './turn-end.tsx'
 
-export interface RowProps<K extends ItemKind> { item: Item<K>, last: boolean }
+export interface RowProps<K extends ItemKind> {
+  item: Item<K>
+  last: boolean
+}
 
 const ROWS: { [K in ItemKind]: (props: RowProps<K>) => ComponentChildren } = {
   'prompt': PromptRow,
@@ -36,10 +39,16 @@ function PlainRow({ item }: RowProps<ItemKind>): VNode {
 function Row({ at, item, last }: Placed & { last: boolean }): VNode {
   const [error] = useErrorBoundary() as [unknown, unknown]
   const Kind = (error ? PlainRow : ROWS[item.kind]) as (props: RowProps<ItemKind>) => VNode
-  return <div class={`row is-${item.kind}`} data-row={at}><RowIndex.Provider value={at}><Kind item={item} last={last} /></RowIndex.Provider></div>
+  return (
+    <div class={`row is-${item.kind}`} data-row={at}>
+      <RowIndex.Provider value={at}>
+        <Kind item={item} last={last} />
+      </RowIndex.Provider>
+    </div>
+  )
 }
 
-export function Entry({ entry, last }: { entry: Placed[], last: boolean }): VNode {
+export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNode {
   const sought = useSelected(target, value => entry.some(({ at }) => at === value?.at))
   const [first] = entry as [Placed]
   if (entry.length === 1) return <Row {...first} last={last} />
@@ -51,12 +60,26 @@ export function Entry({ entry, last }: { entry: Placed[], last: boolean }): VNod
     reads > 0 && (reads === 1 ? t('1 read') : t('{0} reads', reads)),
     searches > 0 && (searches === 1 ? t('1 search') : t('{0} searches', searches)),
     failed > 0 && t('{0} failed', failed),
-  ].filter(Boolean).join(' · ')
+  ]
+    .filter(Boolean)
+    .join(' · ')
   const busy = calls.some(({ status }) => status === 'running' || status === 'streaming')
   return (
     <div class="row">
-      <Fold name={`run ${first.at}`} class="run" icon={busy ? 'loading' : 'search'} title={<>{busy ? t('Exploring') : t('Explored')} <span class="detail">{title}</span></>} open={sought}>
-        {entry.map(placed => <Row key={placed.at} {...placed} last={false} />)}
+      <Fold
+        name={`run ${first.at}`}
+        class="run"
+        icon={busy ? 'loading' : 'search'}
+        title={
+          <>
+            {busy ? t('Exploring') : t('Explored')} <span class="detail">{title}</span>
+          </>
+        }
+        open={sought}
+      >
+        {entry.map(placed => (
+          <Row key={placed.at} {...placed} last={false} />
+        ))}
       </Fold>
     </div>
   )

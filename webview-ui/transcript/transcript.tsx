@@ -38,10 +38,13 @@ export function Transcript(): VNode {
   const scrolled = (): void => {
     const box = scroller.current as HTMLElement
     // Rows that shrink and then grow leave the view short of the end too, and that is not the user scrolling away.
-    if (following.value && sizeOf(box) !== stuckSize.current && !userMayScroll() && !box.matches(':active')) return stick()
+    if (following.value && sizeOf(box) !== stuckSize.current && !userMayScroll() && !box.matches(':active'))
+      return stick()
     const { scrollTop, scrollHeight, clientHeight } = box
     const { from, items, total } = rows.value
-    const atEnd = scrollHeight - scrollTop - clientHeight < (scrollTop > lastTop.current ? AT_END_PX : 2) && from + items.length === total
+    const atEnd =
+      scrollHeight - scrollTop - clientHeight < (scrollTop > lastTop.current ? AT_END_PX : 2) &&
+      from + items.length === total
     if (atEnd !== following.value && (atEnd || scrollTop < lastTop.current)) following.set(atEnd)
     lastTop.current = scrollTop
   }
@@ -51,20 +54,41 @@ export function Transcript(): VNode {
     forgetGesture()
     const resized = new ResizeObserver(stick)
     for (const element of [box, box.firstElementChild as Element]) resized.observe(element)
-    return () => { resized.disconnect() }
+    return () => {
+      resized.disconnect()
+    }
   }, [])
 
   return (
     <div class="transcript">
-      <div ref={scroller} class={classes('scroller', follows && 'following')} tabIndex={0} role="log" aria-live="off" aria-label={t('Conversation')} onScroll={scrolled}>
+      <div
+        ref={scroller}
+        class={classes('scroller', follows && 'following')}
+        tabIndex={0}
+        role="log"
+        aria-live="off"
+        aria-label={t('Conversation')}
+        onScroll={scrolled}
+      >
         <div class="column rows">
           {blank && <Welcome />}
           {page.from > 0 && <More key={`before ${page.from}`} side="earlier" />}
-          {entries.map((entry, at) => <Slot key={entry[0]?.at} entry={entry} eager={follows && at >= entries.length - EAGER_ENTRIES} last={(entry.at(-1)?.at ?? 0) >= page.total - 1} />)}
+          {entries.map((entry, at) => (
+            <Slot
+              key={entry[0]?.at}
+              entry={entry}
+              eager={follows && at >= entries.length - EAGER_ENTRIES}
+              last={(entry.at(-1)?.at ?? 0) >= page.total - 1}
+            />
+          ))}
           {end < page.total ? <More key={`after ${end}`} side="later" /> : <Working />}
         </div>
       </div>
-      {!follows && <div class="to-end"><IconButton icon="arrow-down" label={t('Go to the end')} onClick={() => void showEnd()} /></div>}
+      {!follows && (
+        <div class="to-end">
+          <IconButton icon="arrow-down" label={t('Go to the end')} onClick={() => void showEnd()} />
+        </div>
+      )}
     </div>
   )
 }
@@ -73,9 +97,16 @@ function useNear(onChange: (near: boolean, element: HTMLElement) => void): { cur
   const ref = useRef<HTMLDivElement>(null)
   useEffect(() => {
     const element = ref.current as HTMLElement
-    const observer = new IntersectionObserver((seen) => { onChange(Boolean(seen.at(-1)?.isIntersecting), element) }, { root: element.closest('.scroller'), rootMargin: NEAR })
+    const observer = new IntersectionObserver(
+      seen => {
+        onChange(Boolean(seen.at(-1)?.isIntersecting), element)
+      },
+      { root: element.closest('.scroller'), rootMargin: NEAR },
+    )
     observer.observe(element)
-    return () => { observer.disconnect() }
+    return () => {
+      observer.disconnect()
+    }
   }, [])
   return ref
 }
@@ -87,28 +118,43 @@ function More({ side }: { side: 'earlier' | 'later' }): VNode {
     if (near && side === 'earlier') box.scrollTop ||= 1
     if (near) void loadMore(side)
   })
-  return <div ref={ref} class="more dim"><Icon name="loading" label={t('Loading')} /></div>
+  return (
+    <div ref={ref} class="more dim">
+      <Icon name="loading" label={t('Loading')} />
+    </div>
+  )
 }
 
 /** Far from the screen, an entry is an empty box of its last height. */
-function Slot({ entry, eager, last }: { entry: Placed[], eager: boolean, last: boolean }): VNode {
+function Slot({ entry, eager, last }: { entry: Placed[]; eager: boolean; last: boolean }): VNode {
   const [drawn, setDrawn] = useState(eager)
   const height = useRef<string>(undefined)
   const sought = useSelected(target, value => (entry.some(({ at }) => at === value?.at) ? value : undefined))
   const ref = useNear((near, element) => {
-    if (!near && (element.matches(':focus-within') || element.querySelector('textarea') || getSelection()?.containsNode(element, true))) return
+    if (
+      !near &&
+      (element.matches(':focus-within') ||
+        element.querySelector('textarea') ||
+        getSelection()?.containsNode(element, true))
+    )
+      return
     if (element.firstChild) height.current = `${element.getBoundingClientRect().height}px`
     setDrawn(near)
   })
   useEffect(() => (sought && ref.current ? markMatches(ref.current, sought) : undefined), [sought])
   const shown = drawn || Boolean(sought)
   const content = useMemo(() => shown && <Entry entry={entry} last={last} />, [shown, last, useSameRows(entry)])
-  return <div ref={ref} class={classes('slot', !shown && 'empty')} style={{ height: shown ? undefined : height.current }}>{content}</div>
+  return (
+    <div ref={ref} class={classes('slot', !shown && 'empty')} style={{ height: shown ? undefined : height.current }}>
+      {content}
+    </div>
+  )
 }
 
 function useSameRows(entry: Placed[]): Placed[] {
   const kept = useRef(entry)
-  if (kept.current.length !== entry.length || entry.some(({ item }, at) => item !== kept.current[at]?.item)) kept.current = entry
+  if (kept.current.length !== entry.length || entry.some(({ item }, at) => item !== kept.current[at]?.item))
+    kept.current = entry
   return kept.current
 }
 
@@ -116,7 +162,20 @@ function useSameRows(entry: Placed[]): Placed[] {
 function Working(): VNode | null {
   const running = usePanel('running')
   const asked = usePanel('asks')?.length
-  const busy = useSelected(rows, ({ items }) => items.slice(-8).some(item => (
-    ('live' in item && item.live) || ('waiting' in item && item.waiting) || ('status' in item && (item.status === 'running' || item.status === 'streaming')))))
-  return running && !asked && !busy ? <div class="working dim"><Icon name="loading" />{t('Working…')}</div> : null
+  const busy = useSelected(rows, ({ items }) =>
+    items
+      .slice(-8)
+      .some(
+        item =>
+          ('live' in item && item.live) ||
+          ('waiting' in item && item.waiting) ||
+          ('status' in item && (item.status === 'running' || item.status === 'streaming')),
+      ),
+  )
+  return running && !asked && !busy ? (
+    <div class="working dim">
+      <Icon name="loading" />
+      {t('Working…')}
+    </div>
+  ) : null
 }

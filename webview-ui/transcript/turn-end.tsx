@@ -20,50 +20,133 @@ export function TurnEndRow({ item, last }: RowProps<'turn-end'>): VNode {
   const { seq, turn, steps, ms, usage, reason } = item
   const reply = (): string => {
     const before = rows.value.items.slice(0, at - rows.value.from)
-    return before.slice(before.findLastIndex(({ kind }) => kind === 'turn-end') + 1).flatMap(row => (row.kind === 'text' ? row.text : [])).join('\n\n')
+    return before
+      .slice(before.findLastIndex(({ kind }) => kind === 'turn-end') + 1)
+      .flatMap(row => (row.kind === 'text' ? row.text : []))
+      .join('\n\n')
   }
   return (
     <>
       <Outcome reason={reason} actionable={last && !running && !readOnly} />
       <div class={classes('turn-foot', !last && 'on-hover')}>
         <CopyButton label={t('Copy the reply')} text={reply} />
-        <IconButton icon="repo-forked" label={t('Fork after this turn')} onClick={() => { tell('fork', { seq }) }} />
-        {steps > 0 && <IconButton icon="inspect" label={t('Inspect request')} onClick={() => { tell('inspect', { turn, step: steps }) }} />}
+        <IconButton
+          icon="repo-forked"
+          label={t('Fork after this turn')}
+          onClick={() => {
+            tell('fork', { seq })
+          }}
+        />
+        {steps > 0 && (
+          <IconButton
+            icon="inspect"
+            label={t('Inspect request')}
+            onClick={() => {
+              tell('inspect', { turn, step: steps })
+            }}
+          />
+        )}
         <Figures parts={[formatDuration(ms), ...usageParts(usage)]} />
       </div>
     </>
   )
 }
 
-function Outcome({ reason, actionable }: { reason: Item<'turn-end'>['reason'], actionable: boolean }): VNode | null {
-  const resume = (label: string, primary = true): VNode | false => actionable && <Button small primary={primary} onClick={() => { tell('resume', {}) }}>{label}</Button>
+function Outcome({ reason, actionable }: { reason: Item<'turn-end'>['reason']; actionable: boolean }): VNode | null {
+  const resume = (label: string, primary = true): VNode | false =>
+    actionable && (
+      <Button
+        small
+        primary={primary}
+        onClick={() => {
+          tell('resume', {})
+        }}
+      >
+        {label}
+      </Button>
+    )
   switch (reason.kind) {
-    case 'completed': return null
-    case 'max-tokens': return <Notice tone="warning" actions={resume(t('Continue'))}>{t('The reply reached the model\'s output limit and was cut off.')}</Notice>
-    case 'blocked': return <Notice tone="warning" actions={resume(t('Continue'))}>{t('A hook or a limit ended this turn.')}</Notice>
-    case 'interrupted': return <Interrupted actions={resume(t('Continue'))} />
+    case 'completed':
+      return null
+    case 'max-tokens':
+      return (
+        <Notice tone="warning" actions={resume(t('Continue'))}>
+          {t("The reply reached the model's output limit and was cut off.")}
+        </Notice>
+      )
+    case 'blocked':
+      return (
+        <Notice tone="warning" actions={resume(t('Continue'))}>
+          {t('A hook or a limit ended this turn.')}
+        </Notice>
+      )
+    case 'interrupted':
+      return <Interrupted actions={resume(t('Continue'))} />
     case 'aborted':
       if (reason.reason.kind === 'disposed') return <Interrupted actions={resume(t('Continue'))} />
-      return <Notice tone="info" icon="stop-circle" actions={resume(t('Continue'), false)}>{reason.reason.kind === 'hook' ? t('Stopped by a hook: {0}', reason.reason.reason) : t('Stopped.')}</Notice>
+      return (
+        <Notice tone="info" icon="stop-circle" actions={resume(t('Continue'), false)}>
+          {reason.reason.kind === 'hook' ? t('Stopped by a hook: {0}', reason.reason.reason) : t('Stopped.')}
+        </Notice>
+      )
     case 'error': {
       const [code, message] = [reason.error.code, worded(reason.error.message)]
-      if (code === 'REPLAY_ENDED') return <Notice tone="info" actions={actionable && <Button small primary onClick={action('newSession')}>{t('Start a real session')}</Button>}>{message}</Notice>
+      if (code === 'REPLAY_ENDED')
+        return (
+          <Notice
+            tone="info"
+            actions={
+              actionable && (
+                <Button small primary onClick={action('newSession')}>
+                  {t('Start a real session')}
+                </Button>
+              )
+            }
+          >
+            {message}
+          </Notice>
+        )
       const needsKey = KEY_FAILURES.includes(code)
       const tooLong = code === 'CONTEXT_WINDOW_EXCEEDED'
       const actions = actionable && (
         <>
-          {needsKey && <Button small primary onClick={action('setApiKey')}>{t('Set API key')}</Button>}
-          {tooLong && <Button small primary onClick={runCommand('/compact')}>{t('Compact')}</Button>}
+          {needsKey && (
+            <Button small primary onClick={action('setApiKey')}>
+              {t('Set API key')}
+            </Button>
+          )}
+          {tooLong && (
+            <Button small primary onClick={runCommand('/compact')}>
+              {t('Compact')}
+            </Button>
+          )}
           {resume(t('Try again'), !needsKey && !tooLong)}
-          {code === 'UNKNOWN' ? <Button small onClick={action('showLog')}>{t('Show log')}</Button> : <Button small onClick={action('selectModel')}>{t('Select model')}</Button>}
+          {code === 'UNKNOWN' ? (
+            <Button small onClick={action('showLog')}>
+              {t('Show log')}
+            </Button>
+          ) : (
+            <Button small onClick={action('selectModel')}>
+              {t('Select model')}
+            </Button>
+          )}
         </>
       )
-      return <Notice tone="error" actions={actions}>{message.replace(t('Run "Reins: Set API key" from the Command Palette, then send your message again.'), '')}</Notice>
+      return (
+        <Notice tone="error" actions={actions}>
+          {message.replace(t('Run "Reins: Set API key" from the Command Palette, then send your message again.'), '')}
+        </Notice>
+      )
     }
-    default: return null
+    default:
+      return null
   }
 }
 
 function Interrupted({ actions }: { actions: VNode | false }): VNode {
-  return <Notice tone="warning" icon="debug-disconnect" actions={actions}>{t('This turn was interrupted before it ended.')}</Notice>
+  return (
+    <Notice tone="warning" icon="debug-disconnect" actions={actions}>
+      {t('This turn was interrupted before it ended.')}
+    </Notice>
+  )
 }

@@ -13,9 +13,15 @@ export function focusInPage(box: HTMLElement | null): void {
 /** When the page gets the focus by other means than a click on something, it goes to the box that waits, or else to the usual one. */
 export function passFocusOn(usual: { readonly current: HTMLElement | null }): void {
   // The window hears of a click before what was clicked has taken focus.
-  addEventListener('focus', () => setTimeout(() => {
-    const box = waiting?.isConnected ? waiting : document.activeElement === document.body && getSelection()?.isCollapsed ? usual.current : null
-    waiting = null
-    if (!document.querySelector(':active')) focusInPage(box)
-  }))
+  addEventListener('focus', () =>
+    setTimeout(() => {
+      const box = waiting?.isConnected
+        ? waiting
+        : document.activeElement === document.body && getSelection()?.isCollapsed
+          ? usual.current
+          : null
+      waiting = null
+      if (!document.querySelector(':active')) focusInPage(box)
+    }),
+  )
 }

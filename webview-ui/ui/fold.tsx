@@ -15,7 +15,12 @@ export function useOpen(name: string, byDefault = false): [open: boolean, toggle
   const chosen = useSelected(toggled, value => value[key])
   const sought = useSelected(target, value => value?.at === at)
   const open = chosen ?? (sought || byDefault)
-  return [open, () => { toggled.set({ ...toggled.value, [key]: !open }) }]
+  return [
+    open,
+    () => {
+      toggled.set({ ...toggled.value, [key]: !open })
+    },
+  ]
 }
 
 export interface FoldProps {
@@ -31,11 +36,23 @@ export interface FoldProps {
 
 export function Fold({ name = 'fold', icon, title, aside, open: byDefault, class: style, children }: FoldProps): VNode {
   const [open, toggle] = useOpen(name, byDefault)
-  const head = <>{typeof icon === 'string' ? <Icon name={icon} /> : icon}<span class="cut">{title}</span></>
+  const head = (
+    <>
+      {typeof icon === 'string' ? <Icon name={icon} /> : icon}
+      <span class="cut">{title}</span>
+    </>
+  )
   return (
     <div class={classes('fold', style)}>
       <div class="head">
-        {children ? <button class="toggle" aria-expanded={open} onClick={toggle}>{head}<Icon name={open ? 'chevron-down' : 'chevron-right'} /></button> : <span class="toggle">{head}</span>}
+        {children ? (
+          <button class="toggle" aria-expanded={open} onClick={toggle}>
+            {head}
+            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+          </button>
+        ) : (
+          <span class="toggle">{head}</span>
+        )}
         {aside}
       </div>
       {open && children && <div class="body">{children}</div>}

@@ -9,11 +9,30 @@ import { longerPaths, relativePath, splitPlaces, type Place, type PlaceInText } 
 const SETTLE_MS = 100
 
 /** It has no `href`, so VS Code's own handling of links never sees it. */
-export function FileLink({ place, longer, children }: { place: Place, longer?: string[], children?: ComponentChildren }): VNode {
+export function FileLink({
+  place,
+  longer,
+  children,
+}: {
+  place: Place
+  longer?: string[]
+  children?: ComponentChildren
+}): VNode {
   const cwd = usePanel('cwd')
-  const open = (): void => { tell('openFile', { ...place, longer }) }
+  const open = (): void => {
+    tell('openFile', { ...place, longer })
+  }
   return (
-    <a role="link" tabIndex={0} class="file" title={place.path} onClick={open} onKeyDown={({ key }) => { if (key === 'Enter') open() }}>
+    <a
+      role="link"
+      tabIndex={0}
+      class="file"
+      title={place.path}
+      onClick={open}
+      onKeyDown={({ key }) => {
+        if (key === 'Enter') open()
+      }}
+    >
       {children ?? relativePath(place.path, cwd)}
     </a>
   )
@@ -24,12 +43,25 @@ function GrowingLink({ lead, text, place }: PlaceInText): VNode {
   const [found, setFound] = useState<string>()
   const longer = longerPaths(lead, place.path)
   useEffect(() => {
-    const timer = longer.length ? setTimeout(() => { request('longestPath', { paths: longer }).then(setFound, () => undefined) }, SETTLE_MS) : undefined
-    return () => { clearTimeout(timer) }
+    const timer = longer.length
+      ? setTimeout(() => {
+          request('longestPath', { paths: longer }).then(setFound, () => undefined)
+        }, SETTLE_MS)
+      : undefined
+    return () => {
+      clearTimeout(timer)
+    }
   }, [lead, place.path])
   const path = longer.find(other => other === found) ?? place.path
   const start = lead.length + place.path.length - path.length
-  return <>{lead.slice(0, start)}<FileLink place={{ ...place, path }} longer={longer}>{lead.slice(start) + text}</FileLink></>
+  return (
+    <>
+      {lead.slice(0, start)}
+      <FileLink place={{ ...place, path }} longer={longer}>
+        {lead.slice(start) + text}
+      </FileLink>
+    </>
+  )
 }
 
 export function linked(text: string): ComponentChildren {

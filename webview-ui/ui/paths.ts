@@ -1,8 +1,16 @@
 /** Finds places in files, such as `src/a.ts:12`, in text. */
 
-export interface Place { readonly path: string, readonly line?: number, readonly endLine?: number }
+export interface Place {
+  readonly path: string
+  readonly line?: number
+  readonly endLine?: number
+}
 /** `lead` is what stands before it on its line. */
-export interface PlaceInText { readonly lead: string, readonly text: string, readonly place: Place }
+export interface PlaceInText {
+  readonly lead: string
+  readonly text: string
+  readonly place: Place
+}
 
 const LEAD_CHARS = 200
 const LONGER_PATHS = 12
@@ -17,11 +25,12 @@ const IN_TEXT = new RegExp(`${START}(${PATH})${LINES}`, 'gu')
 const WORD_START = new RegExp(String.raw`(?<=^|[\s"'(\[<=“‘（「，。：、]|${UNSPACED})\S`, 'gu')
 const WHOLE = new RegExp(`^([^\\n:#*?]+|[A-Za-z]:[^\\n:#*?]+)(?:${LINES})?$`, 'u')
 const FILE = new RegExp(`^${PATH}$`, 'u')
-const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|json|md|py|go|rs|java|kt|cs|[ch]pp|cc|rb|php|swift|s?css|html|vue|ya?ml|toml|sh|sql|txt)$/
+const SOURCE_FILE =
+  /\.(?:[cm]?[jt]sx?|json|md|py|go|rs|java|kt|cs|[ch]pp|cc|rb|php|swift|s?css|html|vue|ya?ml|toml|sh|sql|txt)$/
 const HOST = /^[\w.-]+\.(?:com|org|net|io|dev)$/
 
 function placeOf([, path = '', line, endLine]: RegExpMatchArray): Place {
-  return { path, ...line && { line: Number(line) }, ...endLine && { endLine: Number(endLine) } }
+  return { path, ...(line && { line: Number(line) }), ...(endLine && { endLine: Number(endLine) }) }
 }
 
 /** For the target of a link, which is a place whatever it is called. */
@@ -35,7 +44,9 @@ export function placeInCode(text: string): Place | undefined {
   const place = parsePlace(text)
   if (!place || HOST.test(place.path)) return undefined
   const inFolder = /[/\\]/.test(place.path)
-  return (FILE.test(place.path) ? place.line || inFolder || SOURCE_FILE.test(place.path) : place.line && inFolder) ? place : undefined
+  return (FILE.test(place.path) ? place.line || inFolder || SOURCE_FILE.test(place.path) : place.line && inFolder)
+    ? place
+    : undefined
 }
 
 export function splitPlaces(text: string): (string | PlaceInText)[] {

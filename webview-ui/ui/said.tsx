@@ -10,19 +10,36 @@ import { placeInCode } from './paths.ts'
 
 export function Picture({ image }: { image: Said['images'][number] }): VNode {
   const [url, setUrl] = useState<string>()
-  useEffect(() => { request('image', { image }).then(setUrl, () => undefined) }, [image.attachmentId])
+  useEffect(() => {
+    request('image', { image }).then(setUrl, () => undefined)
+  }, [image.attachmentId])
   const name = image.name ?? t('Image')
-  return <span class="picture">{url ? <img src={url} alt={name} title={name} /> : <Icon name="file-media" label={name} />}</span>
+  return (
+    <span class="picture">
+      {url ? <img src={url} alt={name} title={name} /> : <Icon name="file-media" label={name} />}
+    </span>
+  )
 }
 
 export function Attached({ images, attachments }: Pick<Said, 'images' | 'attachments'>): VNode | null {
   if (!images.length && !attachments.length) return null
   return (
     <div class="chips">
-      {images.length > 0 && <div class="chips pictures">{images.map(image => <Picture key={image.attachmentId} image={image} />)}</div>}
-      {attachments.map((label) => {
+      {images.length > 0 && (
+        <div class="chips pictures">
+          {images.map(image => (
+            <Picture key={image.attachmentId} image={image} />
+          ))}
+        </div>
+      )}
+      {attachments.map(label => {
         const place = placeInCode(label)
-        return <span key={label} class="chip"><Icon name={place ? 'file' : 'attach'} /><span class="cut">{place ? <FileLink place={place}>{label}</FileLink> : label}</span></span>
+        return (
+          <span key={label} class="chip">
+            <Icon name={place ? 'file' : 'attach'} />
+            <span class="cut">{place ? <FileLink place={place}>{label}</FileLink> : label}</span>
+          </span>
+        )
       })}
     </div>
   )

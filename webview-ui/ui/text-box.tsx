@@ -18,7 +18,16 @@ export interface TextBoxProps extends AriaAttributes {
   boxRef?: Ref<HTMLTextAreaElement>
 }
 
-export function TextBox({ label, onChange, onEnter, onEscape, onKey, boxRef = null, class: style = 'field', ...rest }: TextBoxProps): VNode {
+export function TextBox({
+  label,
+  onChange,
+  onEnter,
+  onEscape,
+  onKey,
+  boxRef = null,
+  class: style = 'field',
+  ...rest
+}: TextBoxProps): VNode {
   const keyDown = (event: KeyboardEvent): void => {
     // Safari ends the composition before it reports the key that ended it, which has this code.
     if (event.isComposing || event.keyCode === 229) return
@@ -30,7 +39,19 @@ export function TextBox({ label, onChange, onEnter, onEscape, onKey, boxRef = nu
     event.preventDefault()
     event.stopPropagation()
   }
-  return <textarea {...rest} ref={boxRef} class={style} rows={1} aria-label={label} onKeyDown={keyDown} onInput={({ currentTarget: box }) => { onChange(box.value, box.selectionStart) }} />
+  return (
+    <textarea
+      {...rest}
+      ref={boxRef}
+      class={style}
+      rows={1}
+      aria-label={label}
+      onKeyDown={keyDown}
+      onInput={({ currentTarget: box }) => {
+        onChange(box.value, box.selectionStart)
+      }}
+    />
+  )
 }
 
 /** A ref that focuses its box when it appears. */

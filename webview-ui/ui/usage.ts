@@ -7,7 +7,7 @@ export function tokenParts(usage: UsageTotals): string[] {
   return [
     t('{0} in', formatTokens(promptTokens(usage))),
     t('{0} out', formatTokens(usage.outputTokens)),
-    ...rate === undefined ? [] : [t('{0} cached', formatPercent(rate))],
+    ...(rate === undefined ? [] : [t('{0} cached', formatPercent(rate))]),
   ]
 }
 

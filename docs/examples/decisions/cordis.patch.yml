@@ -1,2 +1,2 @@
 - insert:
-    - {id: decisions, name: ./decisions.ts, config: {keep: 50}}
+    - { id: decisions, name: ./decisions.ts, config: { keep: 50 } }

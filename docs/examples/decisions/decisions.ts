@@ -16,7 +16,11 @@ export const inject = ['tools', 'systemPrompt', 'sessionProjections']
 export const Config = z.strictObject({ keep: z.int().min(1).default(20) }).prefault({})
 
 export function apply(ctx: Context, { keep }: z.output<typeof Config>): void {
-  ctx.systemPrompt.section({ name: 'decisions', order: 150, text: 'When you choose between designs, note the choice with record_decision.' })
+  ctx.systemPrompt.section({
+    name: 'decisions',
+    order: 150,
+    text: 'When you choose between designs, note the choice with record_decision.',
+  })
 
   ctx.tools.register({
     name: 'record_decision',

@@ -1,2 +1,2 @@
 - insert:
-    - {id: word-count, name: ./word-count.ts}
+    - { id: word-count, name: ./word-count.ts }

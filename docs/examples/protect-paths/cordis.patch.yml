@@ -1,4 +1,4 @@
 - insert:
     - id: protect-paths
       name: ./policy.ts
-      config: {folders: [migrations]}
+      config: { folders: [migrations] }

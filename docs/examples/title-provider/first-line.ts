@@ -5,7 +5,7 @@ export const name = 'first-line-title'
 export const inject = ['sessionTitle']
 
 export function apply(ctx: Context): void {
-  ctx.sessionTitle.register(async (session) => {
+  ctx.sessionTitle.register(async session => {
     const text = textOf(session.deriveMessages()[0]?.content ?? [])
     return text.trim().split('\n', 1).join('')
   })

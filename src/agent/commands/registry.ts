@@ -20,7 +20,7 @@ type Find = Parameters<Commands['registerSource']>[1]
 
 class CommandRegistry extends Service implements Commands {
   private readonly commands = new ScopedRegistry<SlashCommand>('command')
-  private readonly sources = new ScopedRegistry<{ name: string, find: Find }>('command source')
+  private readonly sources = new ScopedRegistry<{ name: string; find: Find }>('command source')
   private readonly sessions: SessionStore
   private readonly app: App
 
@@ -45,9 +45,14 @@ class CommandRegistry extends Service implements Commands {
     return [...byName.values()].sort((a, b) => a.name.localeCompare(b.name))
   }
 
-  async execute(agent: Agent, line: string, signal: AbortSignal = new AbortController().signal): Promise<CommandOutcome | undefined> {
+  async execute(
+    agent: Agent,
+    line: string,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<CommandOutcome | undefined> {
     const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(line.trim()) ?? []
-    const command = name && (this.commands.get(name, agent) ?? (await this.list(agent)).find(other => other.name === name))
+    const command =
+      name && (this.commands.get(name, agent) ?? (await this.list(agent)).find(other => other.name === name))
     if (!command) return undefined
     const { session } = agent
     return this.sessions.write(session, async () => {

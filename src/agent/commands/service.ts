@@ -1,7 +1,12 @@
 /** `ctx.commands`: what the user can type after a slash, in any front end. */
 import type { Agent } from '../service.ts'
 
-export interface CommandInvocation { readonly agent: Agent, readonly args: string, readonly commandId: string, readonly signal: AbortSignal }
+export interface CommandInvocation {
+  readonly agent: Agent
+  readonly args: string
+  readonly commandId: string
+  readonly signal: AbortSignal
+}
 
 export interface SlashCommand {
   /** Without the slash. */
@@ -13,7 +18,10 @@ export interface SlashCommand {
   run(invocation: CommandInvocation): string | undefined | Promise<string | undefined>
 }
 
-export interface CommandOutcome { readonly kind: 'success' | 'error', readonly text?: string }
+export interface CommandOutcome {
+  readonly kind: 'success' | 'error'
+  readonly text?: string
+}
 
 export interface Commands {
   register(command: SlashCommand): () => void

@@ -33,8 +33,12 @@ export class LoopAgent implements Agent {
     this.events = new Dispatcher(ctx, scopeTarget({}, this))
   }
 
-  get id(): string { return this.session.id }
-  get ctx(): Context { return this.scope.ctx }
+  get id(): string {
+    return this.session.id
+  }
+  get ctx(): Context {
+    return this.scope.ctx
+  }
 
   followup(message: UserMessage): void {
     this.inbox.push('next-turn', message)
@@ -53,7 +57,10 @@ export class LoopAgent implements Agent {
   wake(): void {
     if (this.stopped || this.inbox.isEmpty) return
     this.woken = true
-    if (!this.activity) this.occupy(signal => this.runTurns(signal)).catch((error: unknown) => { this.report(error) })
+    if (!this.activity)
+      this.occupy(signal => this.runTurns(signal)).catch((error: unknown) => {
+        this.report(error)
+      })
   }
 
   cancel(cause: CancelCause, { keepInbox = false }: { keepInbox?: boolean } = {}): void {
@@ -68,7 +75,8 @@ export class LoopAgent implements Agent {
   }
 
   async runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.activity || this.stopped) throw new ReinsError('AGENT_BUSY', 'The agent is working. Wait for it to finish, or stop it.')
+    if (this.activity || this.stopped)
+      throw new ReinsError('AGENT_BUSY', 'The agent is working. Wait for it to finish, or stop it.')
     return this.occupy(task)
   }
 
@@ -81,14 +89,16 @@ export class LoopAgent implements Agent {
 
   /** Runs the agent's one activity, as the session's one writer. */
   private occupy<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const { signal } = this.abort = new AbortController()
+    const { signal } = (this.abort = new AbortController())
     this.woken = false
     const result = this.services.sessions.write(this.session, () => task(signal))
-    this.activity = result.catch(() => undefined).then(() => {
-      this.activity = this.abort = undefined
-      if (this.woken && !this.inbox.isEmpty) this.wake()
-      else this.setStatus('idle')
-    })
+    this.activity = result
+      .catch(() => undefined)
+      .then(() => {
+        this.activity = this.abort = undefined
+        if (this.woken && !this.inbox.isEmpty) this.wake()
+        else this.setStatus('idle')
+      })
     this.setStatus('running')
     return result
   }

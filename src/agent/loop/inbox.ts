@@ -35,12 +35,24 @@ export class LoggedInbox implements Inbox {
   }
 
   /** Takes all of `next-step` and, when a turn starts, the first of `next-turn`. `restore` puts them back, except those with the given ids. */
-  claim(startsTurn: boolean): { messages: UserMessage[], restore: (except: readonly string[]) => void } {
+  claim(startsTurn: boolean): { messages: UserMessage[]; restore: (except: readonly string[]) => void } {
     const steps = this.splice('next-step', 0, this.pending('next-step').length, [], 'claimed')
-    const turns = startsTurn ? this.splice('next-turn', 0, Math.min(1, this.pending('next-turn').length), [], 'claimed') : []
+    const turns = startsTurn
+      ? this.splice('next-turn', 0, Math.min(1, this.pending('next-turn').length), [], 'claimed')
+      : []
     const restore = (except: readonly string[]): void => {
-      this.splice('next-step', 0, 0, steps.filter(({ id }) => !except.includes(id)))
-      this.splice('next-turn', 0, 0, turns.filter(({ id }) => !except.includes(id)))
+      this.splice(
+        'next-step',
+        0,
+        0,
+        steps.filter(({ id }) => !except.includes(id)),
+      )
+      this.splice(
+        'next-turn',
+        0,
+        0,
+        turns.filter(({ id }) => !except.includes(id)),
+      )
     }
     return { messages: [...steps, ...turns], restore }
   }
@@ -54,7 +66,8 @@ export class LoggedInbox implements Inbox {
     let queues = EMPTY_INBOX
     for (const { seq, data } of session.ofType('agent/inbox/spliced')) {
       if (seq < (session.header.seedLength ?? 0)) continue
-      const taken = seq > since && !data.outcome ? queues[data.target].slice(data.start, data.start + (data.removedCount ?? 0)) : []
+      const taken =
+        seq > since && !data.outcome ? queues[data.target].slice(data.start, data.start + (data.removedCount ?? 0)) : []
       for (const message of taken) claimed.set(message.id, message)
       for (const { id } of data.inserted) claimed.delete(id)
       queues = applySplice(queues, data)
@@ -67,17 +80,23 @@ export class LoggedInbox implements Inbox {
   }
 
   private swap(id: string, inserted: UserMessage[]): boolean {
-    return TARGETS.some((target) => {
+    return TARGETS.some(target => {
       const at = this.pending(target).findIndex(message => message.id === id)
       return at >= 0 && this.splice(target, at, 1, inserted).length > 0
     })
   }
 
-  private splice(target: InboxTarget, start: number, removedCount: number, inserted: UserMessage[], fate: 'claimed' | 'discarded' = 'discarded'): UserMessage[] {
+  private splice(
+    target: InboxTarget,
+    start: number,
+    removedCount: number,
+    inserted: UserMessage[],
+    fate: 'claimed' | 'discarded' = 'discarded',
+  ): UserMessage[] {
     if (!removedCount && !inserted.length) return []
     const { agent } = this
     const removed = this.pending(target).slice(start, start + removedCount)
-    const removal = removedCount > 0 && { removedCount, ...fate === 'discarded' && { outcome: 'canceled' as const } }
+    const removal = removedCount > 0 && { removedCount, ...(fate === 'discarded' && { outcome: 'canceled' as const }) }
     agent.session.append('agent/inbox/spliced', { target, start, inserted, ...removal })
     for (const message of removed) agent.events.emit(`agent/inbox/${fate}`, { agent, message })
     for (const message of inserted) agent.events.emit('agent/inbox/inserted', { agent, message })

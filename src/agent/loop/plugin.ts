@@ -11,21 +11,30 @@ import type { LoopServices } from './services.ts'
 
 export const name = 'agent-loop'
 export const inject = ['agents', 'sessions', 'systemPrompt', 'tools', 'llm', 'agentDefaultModel']
-export const Config = z.prefault(z.strictObject({ maxParallelToolCalls: z._default(z.int().check(z.minimum(1)), 10) }), {})
+export const Config = z.prefault(
+  z.strictObject({ maxParallelToolCalls: z._default(z.int().check(z.minimum(1)), 10) }),
+  {},
+)
 
 /** Sessions whose agent has gone. One whose last flush failed is still live, until it is opened again. */
 const agentless = new WeakSet<Session>()
 
 export function apply(ctx: Context, { maxParallelToolCalls }: z.output<typeof Config>): void {
   const services: LoopServices = {
-    sessions: ctx.sessions, systemPrompt: untraced(ctx.systemPrompt), tools: untraced(ctx.tools), llm: untraced(ctx.llm),
-    models: untraced(ctx.agentDefaultModel), maxParallelToolCalls,
+    sessions: ctx.sessions,
+    systemPrompt: untraced(ctx.systemPrompt),
+    tools: untraced(ctx.tools),
+    llm: untraced(ctx.llm),
+    models: untraced(ctx.agentDefaultModel),
+    maxParallelToolCalls,
   }
   const factory: AgentFactory = {
-    createAgent: async options => start(ctx, services, services.sessions.prepare(options.sessionId, options), options, 'startup'),
-    resume: async (options) => {
+    createAgent: async options =>
+      start(ctx, services, services.sessions.prepare(options.sessionId, options), options, 'startup'),
+    resume: async options => {
       const persistence = ctx.get('sessionPersistence')
-      if (!persistence) throw new ReinsError('NO_PERSISTENCE', 'Sessions cannot be resumed, because no persistence plugin is mounted.')
+      if (!persistence)
+        throw new ReinsError('NO_PERSISTENCE', 'Sessions cannot be resumed, because no persistence plugin is mounted.')
       const left = services.sessions.get(options.sessionId)
       if (left && agentless.has(left)) await services.sessions.dispose(left)
       return start(ctx, services, await persistence.prepare(options.sessionId), options, 'resume')
@@ -35,14 +44,22 @@ export function apply(ctx: Context, { maxParallelToolCalls }: z.output<typeof Co
   ctx.agents.setFactory(factory)
 }
 
-async function start(ctx: Context, services: LoopServices, session: Session, options: CreateAgentOptions, source: 'startup' | 'resume'): Promise<AgentHandle> {
+async function start(
+  ctx: Context,
+  services: LoopServices,
+  session: Session,
+  options: CreateAgentOptions,
+  source: 'startup' | 'resume',
+): Promise<AgentHandle> {
   const { sessions } = services
   sessions.enter(session)
   const agent = new LoopAgent(ctx, services, session, options.agentOptions ?? {})
   const unload = async (): Promise<void> => {
     await agent.stop()
     // A failing listener must not leave the session unsaved and impossible to open.
-    await agent.events.parallel('agent/stopping', { agent }).catch((error: unknown) => { ctx.logger.error(error) })
+    await agent.events.parallel('agent/stopping', { agent }).catch((error: unknown) => {
+      ctx.logger.error(error)
+    })
     await agent.scope.dispose()
     agentless.add(session)
     await sessions.dispose(session)
@@ -61,8 +78,15 @@ async function start(ctx: Context, services: LoopServices, session: Session, opt
   let disposal: Promise<void> | undefined
   return {
     agent,
-    get status() { return agent.status },
-    cancel: (cause, cancelOptions) => { agent.cancel(cause, cancelOptions) },
-    dispose: () => disposal ??= unload().finally(() => { agent.events.emit('agent/disposed', { agent }) }),
+    get status() {
+      return agent.status
+    },
+    cancel: (cause, cancelOptions) => {
+      agent.cancel(cause, cancelOptions)
+    },
+    dispose: () =>
+      (disposal ??= unload().finally(() => {
+        agent.events.emit('agent/disposed', { agent })
+      })),
   }
 }

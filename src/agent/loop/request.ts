@@ -9,14 +9,24 @@ import type { StepEvent } from '../events.ts'
 import type { Prompt } from '../prompt/service.ts'
 import type { LoopServices } from './services.ts'
 
-const NO_FINISH: Failure = { code: 'STREAM_CLOSED', message: 'The model\'s reply ended before it was finished.' }
+const NO_FINISH: Failure = { code: 'STREAM_CLOSED', message: "The model's reply ended before it was finished." }
 
-interface Attempt { readonly reply: ReplyAssembler, readonly chunkSeqs: number[], readonly request: LlmRequest }
+interface Attempt {
+  readonly reply: ReplyAssembler
+  readonly chunkSeqs: number[]
+  readonly request: LlmRequest
+}
 
-export async function requestReply(services: LoopServices, at: StepEvent, prompt: Prompt): Promise<{ message: AssistantMessage, capped: boolean }> {
+export async function requestReply(
+  services: LoopServices,
+  at: StepEvent,
+  prompt: Prompt,
+): Promise<{ message: AssistantMessage; capped: boolean }> {
   const { agent, signal } = at
   for (;;) {
-    const config = await agent.events.waterfall('agent/request', at, () => Promise.resolve(services.models.selectionFor(agent)))
+    const config = await agent.events.waterfall('agent/request', at, () =>
+      Promise.resolve(services.models.selectionFor(agent)),
+    )
     const call = await services.llm.prepareCall(config, signal)
     signal.throwIfAborted()
     const attempt = await stream(services, at, logHeader(at, call, prompt))
@@ -25,10 +35,19 @@ export async function requestReply(services: LoopServices, at: StepEvent, prompt
     if (!('failure' in finish)) {
       const capped = finish.kind === 'max-tokens'
       // A call that the output cap may have cut short must not run.
-      return { capped, message: logMessage(at, attempt, attempt.reply.blocks().filter(block => !capped || block.type !== 'tool-call')) }
+      return {
+        capped,
+        message: logMessage(
+          at,
+          attempt,
+          attempt.reply.blocks().filter(block => !capped || block.type !== 'tool-call'),
+        ),
+      }
     }
     if (signal.aborted) {
-      const partial = attempt.reply.blocks().filter(block => (block.type === 'text' || block.type === 'reasoning') && block.text.trim())
+      const partial = attempt.reply
+        .blocks()
+        .filter(block => (block.type === 'text' || block.type === 'reasoning') && block.text.trim())
       if (partial.length) logMessage(at, attempt, partial, true)
       signal.throwIfAborted()
     }
@@ -39,21 +58,40 @@ export async function requestReply(services: LoopServices, at: StepEvent, prompt
 }
 
 /** Logs what is due, and returns the header in force. */
-function logHeader({ agent: { session } }: StepEvent, { config, adapterDefaults, contextWindow }: PreparedCall, { system, tools }: Prompt): RequestHeader {
-  const header = defined({ config, adapterDefaults, system: system || undefined, tools: tools.length ? tools : undefined })
+function logHeader(
+  { agent: { session } }: StepEvent,
+  { config, adapterDefaults, contextWindow }: PreparedCall,
+  { system, tools }: Prompt,
+): RequestHeader {
+  const header = defined({
+    config,
+    adapterDefaults,
+    system: system || undefined,
+    tools: tools.length ? tools : undefined,
+  })
   let last = session.last('request/header')
   const reason = !last ? 'initial' : last.seq < session.firstLiveSeq ? 'resume' : 'change'
-  if (!last || reason === 'resume' || !jsonEqual(last.data.header, header)) last = session.append('request/header', { header, reason })
+  if (!last || reason === 'resume' || !jsonEqual(last.data.header, header))
+    last = session.append('request/header', { header, reason })
 
   const context = defined({ provider: config.provider, model: config.model, contextWindow })
   if (!jsonEqual(session.last('request/context')?.data, context)) session.append('request/context', context)
   return last.data.header
 }
 
-async function stream({ llm }: LoopServices, at: StepEvent, { config, system, tools }: RequestHeader): Promise<Attempt> {
-  const { agent: { session }, signal } = at
+async function stream(
+  { llm }: LoopServices,
+  at: StepEvent,
+  { config, system, tools }: RequestHeader,
+): Promise<Attempt> {
+  const {
+    agent: { session },
+    signal,
+  } = at
   const messages = Object.freeze(session.deriveMessages())
-  const request: LlmRequest = Object.freeze(defined({ ...config, system, tools, messages, signal, sessionId: session.id }))
+  const request: LlmRequest = Object.freeze(
+    defined({ ...config, system, tools, messages, signal, sessionId: session.id }),
+  )
   const attempt: Attempt = { reply: new ReplyAssembler(), chunkSeqs: [], request }
   for await (const chunks of llm.stream(request)) {
     let seq = session.length
@@ -66,9 +104,20 @@ async function stream({ llm }: LoopServices, at: StepEvent, { config, system, to
   return attempt
 }
 
-function logMessage({ agent, turn, step }: StepEvent, { reply, chunkSeqs, request }: Attempt, content: Block[], interrupted?: true): AssistantMessage {
-  const source = defined({ kind: 'model', provider: request.provider, model: request.model, replayState: reply.replayState })
+function logMessage(
+  { agent, turn, step }: StepEvent,
+  { reply, chunkSeqs, request }: Attempt,
+  content: Block[],
+  interrupted?: true,
+): AssistantMessage {
+  const source = defined({
+    kind: 'model',
+    provider: request.provider,
+    model: request.model,
+    replayState: reply.replayState,
+  })
   const message: AssistantMessage = { id: newId(), role: 'assistant', content, source }
   const data = defined({ turn, step, message, usage: reply.usage, interrupted })
-  return agent.session.append('assistant/message', data, { surfaceOp: 'append', sourceEventSeqs: chunkSeqs }).data.message
+  return agent.session.append('assistant/message', data, { surfaceOp: 'append', sourceEventSeqs: chunkSeqs }).data
+    .message
 }

@@ -7,15 +7,24 @@ import { errorResult } from '../tools/results.ts'
 import type { StagedCall, ToolResult } from '../tools/service.ts'
 import type { LoopServices } from './services.ts'
 
-interface Started { readonly callId: string, readonly callSeq: number, readonly staged: StagedCall, readonly done: Promise<void> }
+interface Started {
+  readonly callId: string
+  readonly callSeq: number
+  readonly staged: StagedCall
+  readonly done: Promise<void>
+}
 
-export async function runToolCalls({ tools, maxParallelToolCalls }: LoopServices, at: StepEvent, calls: readonly ToolCallBlock[]): Promise<{ concluded: boolean }> {
+export async function runToolCalls(
+  { tools, maxParallelToolCalls }: LoopServices,
+  at: StepEvent,
+  calls: readonly ToolCallBlock[],
+): Promise<{ concluded: boolean }> {
   const { agent, signal } = at
   const unlogged: Started[] = []
   const running = new Set<Promise<void>>()
   let concluded = false
   const drain = async (): Promise<void> => {
-    for (const started of unlogged.splice(0)) concluded = await finish(at, started) || concluded
+    for (const started of unlogged.splice(0)) concluded = (await finish(at, started)) || concluded
   }
 
   try {
@@ -27,7 +36,9 @@ export async function runToolCalls({ tools, maxParallelToolCalls }: LoopServices
 
       const callSeq = logCall(at, call)
       await staged.admit()
-      const done: Promise<void> = staged.run().then(() => { running.delete(done) })
+      const done: Promise<void> = staged.run().then(() => {
+        running.delete(done)
+      })
       running.add(done)
       unlogged.push({ callId, callSeq, staged, done })
       if (staged.mode === 'exclusive') await drain()
@@ -65,9 +76,17 @@ function logCall({ agent, turn, step }: StepEvent, { id: callId, name, arguments
   return agent.session.append('tool/call', { turn, step, callId, name, arguments: args }).seq
 }
 
-function logResult({ agent, turn, step }: StepEvent, callId: string, callSeq: number, { content, isError, error, meta }: ToolResult): void {
+function logResult(
+  { agent, turn, step }: StepEvent,
+  callId: string,
+  callSeq: number,
+  { content, isError, error, meta }: ToolResult,
+): void {
   const message: ToolResultMessage = {
-    id: newId(), role: 'user', content: [{ type: 'tool-result', toolCallId: callId, content, isError }], source: { kind: 'tool', callId },
+    id: newId(),
+    role: 'user',
+    content: [{ type: 'tool-result', toolCallId: callId, content, isError }],
+    source: { kind: 'tool', callId },
   }
   const data = defined({ turn, step, message, error: isError ? error : undefined, meta })
   agent.session.append('tool/result', data, { surfaceOp: 'append', sourceEventSeqs: [callSeq] })

@@ -39,7 +39,12 @@ export async function runTurn(agent: Worker, services: LoopServices, signal: Abo
   return reason
 }
 
-async function runSteps(agent: Worker, services: LoopServices, turn: number, signal: AbortSignal): Promise<TurnEndReason> {
+async function runSteps(
+  agent: Worker,
+  services: LoopServices,
+  turn: number,
+  signal: AbortSignal,
+): Promise<TurnEndReason> {
   let capped = false
   for (let step = 1; ; step++) {
     const at: StepEvent = { agent, turn, step, signal }
@@ -56,7 +61,11 @@ async function runSteps(agent: Worker, services: LoopServices, turn: number, sig
 }
 
 /** `blocked` and `completed` end the turn with no step. */
-async function runStep(agent: Worker, services: LoopServices, at: StepEvent): Promise<'blocked' | 'completed' | 'continue' | 'done' | 'max-tokens'> {
+async function runStep(
+  agent: Worker,
+  services: LoopServices,
+  at: StepEvent,
+): Promise<'blocked' | 'completed' | 'continue' | 'done' | 'max-tokens'> {
   try {
     const prompt = await enterStep(agent, services, at)
     if (typeof prompt === 'string') return prompt
@@ -70,7 +79,11 @@ async function runStep(agent: Worker, services: LoopServices, at: StepEvent): Pr
 }
 
 /** Claims input, lets plugins decide what enters, and opens the step with it. If that fails, input that has not reached the history goes back. */
-async function enterStep(agent: Worker, { systemPrompt }: LoopServices, at: StepEvent): Promise<Prompt | 'blocked' | 'completed'> {
+async function enterStep(
+  agent: Worker,
+  { systemPrompt }: LoopServices,
+  at: StepEvent,
+): Promise<Prompt | 'blocked' | 'completed'> {
   const { turn, step, signal } = at
   const { messages, restore } = agent.inbox.claim(step === 1)
   const entered: string[] = []
@@ -84,7 +97,8 @@ async function enterStep(agent: Worker, { systemPrompt }: LoopServices, at: Step
     if (decision.kind === 'reject') return 'blocked'
     if (step === 1 && !decision.messages.length) return 'completed'
     agent.session.append('step/start', { turn, step })
-    for (const message of decision.messages) entered.push(agent.session.append('user/message', message, { surfaceOp: 'append' }).data.id)
+    for (const message of decision.messages)
+      entered.push(agent.session.append('user/message', message, { surfaceOp: 'append' }).data.id)
     return prompt
   } catch (error) {
     if (!signal.aborted || (signal.reason as TurnCancelled).keepInbox) restore(entered)

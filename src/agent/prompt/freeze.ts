@@ -20,25 +20,35 @@ export function apply(ctx: Context): void {
   const { app, agentDefaultModel } = ctx
   const keyOf = (agent: Agent): string => {
     const { provider, model } = agentDefaultModel.selectionFor(agent)
-    return [app.version, agent.session.last('agent-preset/selected')?.data.agentPreset ?? agent.session.header.agentPreset ?? '', provider, model].join(' ')
+    return [
+      app.version,
+      agent.session.last('agent-preset/selected')?.data.agentPreset ?? agent.session.header.agentPreset ?? '',
+      provider,
+      model,
+    ].join(' ')
   }
-  const assembled = new WeakMap<Agent, { key: string, prompt: Prompt }>()
+  const assembled = new WeakMap<Agent, { key: string; prompt: Prompt }>()
 
-  ctx.on('system-prompt/assemble', async ({ agent }, next) => {
-    const key = keyOf(agent)
-    const known = assembled.get(agent)
-    if (known?.key === key) return known.prompt
-    const prompt = loggedPrompt(agent, key) ?? await next()
-    assembled.set(agent, { key, prompt })
-    return prompt
-  }, { prepend: true })
+  ctx.on(
+    'system-prompt/assemble',
+    async ({ agent }, next) => {
+      const key = keyOf(agent)
+      const known = assembled.get(agent)
+      if (known?.key === key) return known.prompt
+      const prompt = loggedPrompt(agent, key) ?? (await next())
+      assembled.set(agent, { key, prompt })
+      return prompt
+    },
+    { prepend: true },
+  )
 }
 
 /** The prompt in force, if it was assembled under `key`. Otherwise notes that the next one will be. */
 function loggedPrompt({ session }: Agent, key: string): Prompt | undefined {
   const mark = session.last('reins/prompt')
   const header = session.last('request/header')
-  if (mark?.data.key === key && header && header.seq > mark.seq) return { system: header.data.header.system ?? '', tools: seal(header.data.header.tools ?? []) }
+  if (mark?.data.key === key && header && header.seq > mark.seq)
+    return { system: header.data.header.system ?? '', tools: seal(header.data.header.tools ?? []) }
   if (mark?.data.key !== key) session.append('reins/prompt', { key })
   return undefined
 }

@@ -19,20 +19,26 @@ export function apply(ctx: Context): void {
 const WITHDRAWN = 'This no longer applies.'
 
 /** The last text that the model can still see for each context. */
-const toldIn = surfaceFold(() => new Map<string, string>(), (told, event) => {
-  const source = event.type === 'user/message' ? event.data.source : undefined
-  if (source?.kind === 'plugin' && source.plugin === name) for (const section of source.sections ?? []) told.set(section.name, section.text)
-  return told
-})
+const toldIn = surfaceFold(
+  () => new Map<string, string>(),
+  (told, event) => {
+    const source = event.type === 'user/message' ? event.data.source : undefined
+    if (source?.kind === 'plugin' && source.plugin === name)
+      for (const section of source.sections ?? []) told.set(section.name, section.text)
+    return told
+  },
+)
 
-const byOrder = (a: { order: number, name: string }, b: typeof a): number => a.order - b.order || byName(a, b)
+const byOrder = (a: { order: number; name: string }, b: typeof a): number => a.order - b.order || byName(a, b)
 const byName = (a: { name: string }, b: typeof a): number => (a.name < b.name ? -1 : 1)
 
 class Prompts extends Service implements SystemPrompt {
   private readonly sections = new ScopedRegistry<PromptSection>('prompt section')
   private readonly contexts = new ScopedRegistry<PromptContext>('prompt context')
-  private readonly variables = new ScopedRegistry<{ name: string, value: (agent: Agent) => string }>('prompt variable')
-  private readonly toolSources = new ScopedRegistry<{ name: string, schemas: (agent: Agent) => readonly ToolSchema[] }>('tool source')
+  private readonly variables = new ScopedRegistry<{ name: string; value: (agent: Agent) => string }>('prompt variable')
+  private readonly toolSources = new ScopedRegistry<{ name: string; schemas: (agent: Agent) => readonly ToolSchema[] }>(
+    'tool source',
+  )
 
   section(section: PromptSection): () => void {
     return this.sections.add(this.ctx, section)
@@ -51,10 +57,22 @@ class Prompts extends Service implements SystemPrompt {
   }
 
   async assemble(agent: Agent): Promise<Prompt> {
-    const prompt = await agent.events.waterfall('system-prompt/assemble', { agent }, () => Promise.resolve({
-      system: this.sections.list(agent).sort(byOrder).map(section => this.fill(section, agent)).filter(Boolean).join('\n\n'),
-      tools: seal(this.toolSources.list(agent).flatMap(source => source.schemas(agent)).sort(byName)),
-    }))
+    const prompt = await agent.events.waterfall('system-prompt/assemble', { agent }, () =>
+      Promise.resolve({
+        system: this.sections
+          .list(agent)
+          .sort(byOrder)
+          .map(section => this.fill(section, agent))
+          .filter(Boolean)
+          .join('\n\n'),
+        tools: seal(
+          this.toolSources
+            .list(agent)
+            .flatMap(source => source.schemas(agent))
+            .sort(byName),
+        ),
+      }),
+    )
     agent.events.emit('system-prompt/assembled', { agent, prompt })
     return prompt
   }
@@ -67,7 +85,9 @@ class Prompts extends Service implements SystemPrompt {
       if (text) now.set(context.name, text)
     }
     for (const key of told.keys()) if (!now.has(key)) now.set(key, WITHDRAWN)
-    const sections = [...now].filter(([key, text]) => told.get(key) !== text).map(([key, text]) => ({ name: key, text }))
+    const sections = [...now]
+      .filter(([key, text]) => told.get(key) !== text)
+      .map(([key, text]) => ({ name: key, text }))
     if (!sections.length) return undefined
     const text = sections.map(section => `<context name="${section.name}">\n${section.text}\n</context>`).join('\n')
     return userMessage(text, { kind: 'plugin', plugin: name, form: 'snapshot', sections })
@@ -76,7 +96,11 @@ class Prompts extends Service implements SystemPrompt {
   private fill(section: PromptSection, agent: Agent): string {
     return section.text.replace(/\{\{(\w+)\}\}/g, (_match, key: string) => {
       const variable = this.variables.get(key, agent)
-      if (!variable) throw new ReinsError('UNKNOWN_PROMPT_VARIABLE', `The prompt section "${section.name}" uses {{${key}}}, which no plugin defines.`)
+      if (!variable)
+        throw new ReinsError(
+          'UNKNOWN_PROMPT_VARIABLE',
+          `The prompt section "${section.name}" uses {{${key}}}, which no plugin defines.`,
+        )
       return variable.value(agent)
     })
   }

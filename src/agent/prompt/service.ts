@@ -4,12 +4,23 @@ import type { UserMessage } from '../../session/messages.ts'
 import type { Agent } from '../service.ts'
 
 /** Identity is −100, persona 0, tool guidance from 100. `{{cwd}}`, `{{model}}` and registered variables are filled in. */
-export interface PromptSection { readonly name: string, readonly order: number, readonly text: string }
+export interface PromptSection {
+  readonly name: string
+  readonly order: number
+  readonly text: string
+}
 
 /** A fact that can change. `text` is asked at every step, so keep it cheap; the model is told when the answer differs. */
-export interface PromptContext { readonly name: string, readonly order: number, text(agent: Agent): string | undefined }
+export interface PromptContext {
+  readonly name: string
+  readonly order: number
+  text(agent: Agent): string | undefined
+}
 
-export interface Prompt { readonly system: string, readonly tools: readonly ToolSchema[] }
+export interface Prompt {
+  readonly system: string
+  readonly tools: readonly ToolSchema[]
+}
 
 export interface SystemPrompt {
   section(section: PromptSection): () => void
@@ -30,6 +41,6 @@ declare module '@deepseek-ai/cordis' {
     /** Waterfall, before each step. */
     'system-prompt/assemble'(event: { agent: Agent }, next: () => Promise<Prompt>): Promise<Prompt>
     /** The prompt that the coming step will send. */
-    'system-prompt/assembled'(event: { agent: Agent, prompt: Prompt }): void
+    'system-prompt/assembled'(event: { agent: Agent; prompt: Prompt }): void
   }
 }

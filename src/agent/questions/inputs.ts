@@ -2,11 +2,15 @@
 import * as z from 'zod/mini'
 
 export const AskInput = z.object({
-  questions: z.array(z.object({
-    id: z.string(),
-    question: z.string().check(z.minLength(1)),
-    header: z.optional(z.string()),
-    options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),
-    multi_select: z.optional(z.boolean()),
-  })).check(z.minLength(1)),
+  questions: z
+    .array(
+      z.object({
+        id: z.string(),
+        question: z.string().check(z.minLength(1)),
+        header: z.optional(z.string()),
+        options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),
+        multi_select: z.optional(z.boolean()),
+      }),
+    )
+    .check(z.minLength(1)),
 })

@@ -24,12 +24,14 @@ class Questions extends Service implements UserQuestions {
 
   async ask(request: QuestionRequest): Promise<readonly Answer[]> {
     const provider = this.providers[0]
-    if (!provider) throw new ToolError('NO_USER', 'There is nobody to ask. Decide for yourself, and say what you assumed.')
+    if (!provider)
+      throw new ToolError('NO_USER', 'There is nobody to ask. Decide for yourself, and say what you assumed.')
     request.signal.throwIfAborted()
     const { session } = request.agent
     const { turn } = session.position
     const log = (type: 'reins/question-asked' | 'reins/question-closed'): void => {
-      if (session.position.turnOpen && session.position.turn === turn) session.append(type, defined({ callId: request.callId }))
+      if (session.position.turnOpen && session.position.turn === turn)
+        session.append(type, defined({ callId: request.callId }))
     }
     log('reins/question-asked')
     try {

@@ -10,14 +10,24 @@ export interface Question {
   readonly detail?: string | undefined
   /** The user may change `detail` before answering. */
   readonly editable?: boolean | undefined
-  readonly options?: readonly { readonly label: string, readonly description?: string | undefined }[] | undefined
+  readonly options?: readonly { readonly label: string; readonly description?: string | undefined }[] | undefined
   readonly multi_select?: boolean | undefined
 }
 
 /** `selected` holds option labels, `text` what the user typed, and `detail` their version of an editable detail. */
-export interface Answer { readonly id: string, readonly selected: readonly string[], readonly text?: string | undefined, readonly detail?: string | undefined }
+export interface Answer {
+  readonly id: string
+  readonly selected: readonly string[]
+  readonly text?: string | undefined
+  readonly detail?: string | undefined
+}
 
-export interface QuestionRequest { readonly agent: Agent, readonly callId?: string, readonly questions: readonly Question[], readonly signal: AbortSignal }
+export interface QuestionRequest {
+  readonly agent: Agent
+  readonly callId?: string
+  readonly questions: readonly Question[]
+  readonly signal: AbortSignal
+}
 
 /** Must reject soon after the signal aborts. */
 export type QuestionProvider = (request: QuestionRequest) => Promise<readonly Answer[]>

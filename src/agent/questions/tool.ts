@@ -10,16 +10,24 @@ export const inject = ['tools', 'userQuestions']
 export function apply(ctx: Context): void {
   ctx.tools.register({
     name: 'ask_user_question',
-    description: 'Ask the user and wait for the answer. Only for what you cannot find out or reasonably decide. Put the option you recommend first; they can always type their own.',
+    description:
+      'Ask the user and wait for the answer. Only for what you cannot find out or reasonably decide. Put the option you recommend first; they can always type their own.',
     input: AskInput,
     presentCall: ({ questions }) => ({ title: 'Ask', detail: questions.map(({ question }) => question).join(' ') }),
     execute: async ({ questions }, { agent, callId, signal }) => {
       const answers = await ctx.userQuestions.ask({ agent, callId, questions, signal })
-      return questions.map(question => describe(question, answers.find(({ id }) => id === question.id))).join('\n\n')
+      return questions
+        .map(question =>
+          describe(
+            question,
+            answers.find(({ id }) => id === question.id),
+          ),
+        )
+        .join('\n\n')
     },
   })
 }
 
 function describe({ question }: Question, answer: Answer | undefined): string {
-  return `${question}\nAnswer: ${[...answer?.selected ?? [], answer?.text].filter(Boolean).join('; ') || '(skipped)'}`
+  return `${question}\nAnswer: ${[...(answer?.selected ?? []), answer?.text].filter(Boolean).join('; ') || '(skipped)'}`
 }

@@ -12,7 +12,9 @@ const SCOPE = Symbol('reins.scope')
 const parents = new WeakMap<ScopeKey, ScopeKey>()
 const joined = new WeakMap<ScopeKey, ScopeKey>()
 
-function scope(): void { /* A fiber of its own, which only collects effects. */ }
+function scope(): void {
+  /* A fiber of its own, which only collects effects. */
+}
 
 export function createScope(ctx: Context, key: ScopeKey, parent?: ScopeKey): Scope {
   const fiber = ctx.plugin(scope)
@@ -87,7 +89,8 @@ export class ScopedRegistry<T extends { readonly name: string }> {
 
   list(key: ScopeKey | undefined): T[] {
     const visible = new Map<string, T>()
-    for (const link of scopeChain(key).reverse()) this.scopes.get(link)?.forEach((item, name) => visible.set(name, item))
+    for (const link of scopeChain(key).reverse())
+      this.scopes.get(link)?.forEach((item, name) => visible.set(name, item))
     return [...visible.values()]
   }
 }

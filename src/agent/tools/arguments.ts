@@ -6,7 +6,10 @@ import { ToolError, type ToolDefinition } from './service.ts'
 
 export async function checkArguments(tool: ToolDefinition, schema: () => ToolSchema, args: unknown): Promise<unknown> {
   const refuse = (problem: string): never => {
-    throw new ToolError('INVALID_ARGS', `Invalid arguments for ${tool.name}: ${problem}. Call it again with arguments that fit ${JSON.stringify(schema().parameters)}`)
+    throw new ToolError(
+      'INVALID_ARGS',
+      `Invalid arguments for ${tool.name}: ${problem}. Call it again with arguments that fit ${JSON.stringify(schema().parameters)}`,
+    )
   }
   if (!isRecord(args)) return refuse(typeof args === 'string' ? jsonProblem(args) : 'they must be a JSON object')
   if (tool.input) {
@@ -15,7 +18,9 @@ export async function checkArguments(tool: ToolDefinition, schema: () => ToolSch
   }
   const { Validator } = await import('@cfworker/json-schema')
   const { errors } = new Validator(structuredClone(schema().parameters), '2020-12').validate(args)
-  return errors.length ? refuse(errors.map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`).join(' ')) : args
+  return errors.length
+    ? refuse(errors.map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`).join(' '))
+    : args
 }
 
 function jsonProblem(text: string): string {

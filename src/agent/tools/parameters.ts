@@ -7,6 +7,11 @@ export function parametersOf(input: StandardSchemaV1): JsonObject {
   const own = (input['~standard'] as Partial<StandardJSONSchemaV1.Props>).jsonSchema
   const schema = own?.input({ target: 'draft-2020-12' }) ?? z.toJSONSchema(input as z.ZodMiniType, { io: 'input' })
   // The dialect, and the bounds that zod gives every integer, only cost tokens.
-  return JSON.parse(JSON.stringify(schema, (key, value: unknown) => (
-    key === '$schema' || (typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER) ? undefined : value))) as JsonObject
+  return JSON.parse(
+    JSON.stringify(schema, (key, value: unknown) =>
+      key === '$schema' || (typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER)
+        ? undefined
+        : value,
+    ),
+  ) as JsonObject
 }

@@ -7,7 +7,14 @@ import { phrase } from '../../session/phrase.ts'
 import { abortedResult, Denial, errorResult, successResult } from './results.ts'
 import {
   ToolError,
-  type Access, type PostExecuteDecision, type PreExecuteDecision, type StagedCall, type ToolCall, type ToolDefinition, type ToolExecution, type ToolResult,
+  type Access,
+  type PostExecuteDecision,
+  type PreExecuteDecision,
+  type StagedCall,
+  type ToolCall,
+  type ToolDefinition,
+  type ToolExecution,
+  type ToolResult,
 } from './service.ts'
 
 export interface PipelineServices {
@@ -17,7 +24,14 @@ export interface PipelineServices {
 }
 
 /** What a call names: a tool with valid arguments, or the reason that it cannot run. */
-export interface ResolvedCall { name: string, args: unknown, tool: ToolDefinition | undefined, access: readonly Access[], parallel: boolean, failure?: ToolResult }
+export interface ResolvedCall {
+  name: string
+  args: unknown
+  tool: ToolDefinition | undefined
+  access: readonly Access[]
+  parallel: boolean
+  failure?: ToolResult
+}
 
 const ALLOW: PreExecuteDecision = { kind: 'allow' }
 const ACCEPT: PostExecuteDecision = { kind: 'accept' }
@@ -36,25 +50,44 @@ export class Pipeline implements StagedCall {
   private concludesTurn = false
   private result: ToolResult | undefined
 
-  constructor(call: ToolCall, { name, args, tool, access, parallel, failure }: ResolvedCall, services: PipelineServices) {
+  constructor(
+    call: ToolCall,
+    { name, args, tool, access, parallel, failure }: ResolvedCall,
+    services: PipelineServices,
+  ) {
     this.mode = parallel ? 'parallel' : 'exclusive'
     this.services = services
     this.turnSignal = call.signal
     this.result = failure
-    const exec: ToolExecution = this.exec = {
-      ...call, name, arguments: args, tool, access,
-      authorize: async (more) => { await this.enforce(await this.judge(more), more) },
-      deferContext: (message) => { this.contexts.push(message) },
-      concludeTurn: () => { this.concludesTurn = true },
-      progress: (text) => { call.agent.events.emit('tools/progress', exec, text) },
-    }
+    const exec: ToolExecution = (this.exec = {
+      ...call,
+      name,
+      arguments: args,
+      tool,
+      access,
+      authorize: async more => {
+        await this.enforce(await this.judge(more), more)
+      },
+      deferContext: message => {
+        this.contexts.push(message)
+      },
+      concludeTurn: () => {
+        this.concludesTurn = true
+      },
+      progress: text => {
+        call.agent.events.emit('tools/progress', exec, text)
+      },
+    })
   }
 
   async admit(): Promise<void> {
     const { exec } = this
     if (this.result || this.turnSignal.aborted) return
     try {
-      await this.enforce(await exec.agent.events.waterfall('tools/pre-execute', exec, () => this.judge(exec.access)), exec.access)
+      await this.enforce(
+        await exec.agent.events.waterfall('tools/pre-execute', exec, () => this.judge(exec.access)),
+        exec.access,
+      )
       const reason = this.services.guard(exec)
       if (reason) throw new Denial(reason)
     } catch (error) {
@@ -90,7 +123,14 @@ export class Pipeline implements StagedCall {
       result = await this.review(result)
       result = sealed(result, exec.tool?.finalizeContent?.(result, exec))
     } catch (error) {
-      result = sealed(errorResult(new ToolError('INVALID_TOOL_OUTPUT', `The call ended, but its result could not be processed: ${messageOf(error)}`)))
+      result = sealed(
+        errorResult(
+          new ToolError(
+            'INVALID_TOOL_OUTPUT',
+            `The call ended, but its result could not be processed: ${messageOf(error)}`,
+          ),
+        ),
+      )
     }
     result = Object.freeze({ ...result, additionalContexts: this.contexts, concludesTurn: this.concludesTurn })
     exec.agent.events.emit('tools/result', exec, result)
@@ -106,7 +146,7 @@ export class Pipeline implements StagedCall {
     if (decision.kind === 'deny') throw new Denial(decision.reason, decision.shown)
     const { agent, name: toolName, callId, signal, arguments: args } = this.exec
     const request = defined({ agent, toolName, callId, signal, access, arguments: args, reason: decision.reason })
-    const { outcome, feedback } = await this.services.approval()?.request(request) ?? { outcome: 'unavailable' }
+    const { outcome, feedback } = (await this.services.approval()?.request(request)) ?? { outcome: 'unavailable' }
     if (outcome === 'allowed-once') return
     const refused = feedback ? phrase('Not approved: {0}', feedback) : phrase('Not approved.')
     const shown = outcome === 'unavailable' ? phrase('It needed approval, and there was nobody to ask.') : refused
@@ -115,19 +155,23 @@ export class Pipeline implements StagedCall {
 
   private async review(result: ToolResult): Promise<ToolResult> {
     const { exec } = this
-    const decision = await exec.agent.events.waterfall('tools/post-execute', exec, result, () => Promise.resolve(ACCEPT))
-    this.contexts.push(...decision.additionalContexts ?? [])
+    const decision = await exec.agent.events.waterfall('tools/post-execute', exec, result, () =>
+      Promise.resolve(ACCEPT),
+    )
+    this.contexts.push(...(decision.additionalContexts ?? []))
     if (decision.kind === 'block') return errorResult(new ToolError('TOOL_BLOCKED', decision.feedback))
     if (decision.content) return { ...result, content: decision.content }
     return 'value' in decision && exec.tool ? successResult(exec.tool, exec.arguments, decision.value) : result
   }
 
   private failed(error: unknown, started: boolean): ToolResult {
-    return this.turnSignal.aborted && !(started && error instanceof ToolError) ? abortedResult(started) : errorResult(error)
+    return this.turnSignal.aborted && !(started && error instanceof ToolError)
+      ? abortedResult(started)
+      : errorResult(error)
   }
 }
 
 /** Sealed here, so that a value the log would refuse fails this call and not the turn. */
 function sealed(result: ToolResult, content: ToolResult['content'] = result.content): ToolResult {
-  return { ...result, content: seal(content), ...result.meta !== undefined && { meta: seal(result.meta) } }
+  return { ...result, content: seal(content), ...(result.meta !== undefined && { meta: seal(result.meta) }) }
 }

@@ -18,7 +18,11 @@ export class Denial extends ToolError {
 export async function successResult(tool: ToolDefinition, args: unknown, value: unknown): Promise<ToolResult> {
   const { output } = tool
   const issues = (await output?.schema?.['~standard'].validate(value))?.issues
-  if (issues) throw new ToolError('INVALID_TOOL_OUTPUT', `${tool.name} returned a value that does not fit its output schema: ${describeIssues(issues)}.`)
+  if (issues)
+    throw new ToolError(
+      'INVALID_TOOL_OUTPUT',
+      `${tool.name} returned a value that does not fit its output schema: ${describeIssues(issues)}.`,
+    )
   const content = output?.render(value, args) ?? (typeof value === 'string' ? value : JSON.stringify(value ?? null))
   return defined({ content: toBlocks(content), isError: false, value, meta: output?.presentationMeta?.(value, args) })
 }
@@ -26,7 +30,12 @@ export async function successResult(tool: ToolDefinition, args: unknown, value: 
 export function errorResult(error: unknown): ToolResult {
   const { name, code } = error instanceof ReinsError ? error : { name: 'ToolError', code: 'TOOL_FAILED' }
   const shown = error instanceof Denial && error.shown
-  return { content: toBlocks(`Error: ${messageOf(error)}`), isError: true, error: { name, code }, ...shown && { meta: { shown } } }
+  return {
+    content: toBlocks(`Error: ${messageOf(error)}`),
+    isError: true,
+    error: { name, code },
+    ...(shown && { meta: { shown } }),
+  }
 }
 
 export function abortedResult(started: boolean): ToolResult {

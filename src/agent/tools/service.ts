@@ -17,9 +17,15 @@ export interface AccessKinds {
   /** Paths are as the model gave them: absolute, or relative to the session's directory. */
   read: { readonly path: string }
   /** `preview` gives the file's text before and after, for whoever is asked. */
-  write: { readonly path: string, readonly preview?: () => Promise<{ before: string, after: string }> }
+  write: { readonly path: string; readonly preview?: () => Promise<{ before: string; after: string }> }
   /** `network` and `unconfined` are what it asks for beyond the sandbox. */
-  command: { readonly command: string, readonly workdir?: string, readonly network?: boolean, readonly unconfined?: boolean, readonly justification?: string }
+  command: {
+    readonly command: string
+    readonly workdir?: string
+    readonly network?: boolean
+    readonly unconfined?: boolean
+    readonly justification?: string
+  }
   network: { readonly host: string }
   /** An effect that Reins cannot see into, such as a tool of an MCP server. */
   external: { readonly name: string }
@@ -59,7 +65,7 @@ export interface ToolResult {
   readonly content: readonly Block[]
   readonly isError: boolean
   readonly value?: unknown
-  readonly error?: { readonly name: string, readonly code: string }
+  readonly error?: { readonly name: string; readonly code: string }
   /** For display only. */
   readonly meta?: Json
   readonly additionalContexts?: readonly UserMessage[]
@@ -67,7 +73,10 @@ export interface ToolResult {
 }
 
 /** How a call or its result reads in one line, for front ends that have nothing made for the tool. */
-export interface ToolPresentation { readonly title: string, readonly detail?: string }
+export interface ToolPresentation {
+  readonly title: string
+  readonly detail?: string
+}
 
 export interface ToolDefinition<Args = unknown, Value = unknown> {
   readonly name: string
@@ -98,12 +107,13 @@ export interface ToolDefinition<Args = unknown, Value = unknown> {
 export type PreExecuteDecision =
   | { readonly kind: 'allow' }
   /** The model is told `reason`. The user sees that too, unless there is `shown`, which is logged as the result's `meta.shown`. */
-  | { readonly kind: 'deny', readonly reason: string, readonly shown?: Phrase }
-  | { readonly kind: 'ask', readonly reason?: string }
+  | { readonly kind: 'deny'; readonly reason: string; readonly shown?: Phrase }
+  | { readonly kind: 'ask'; readonly reason?: string }
 export type PostExecuteDecision = { readonly additionalContexts?: readonly UserMessage[] } & (
-  | { readonly kind: 'accept', readonly content?: readonly Block[], readonly value?: never }
-  | { readonly kind: 'accept', readonly value: unknown, readonly content?: never }
-  | { readonly kind: 'block', readonly feedback: string })
+  | { readonly kind: 'accept'; readonly content?: readonly Block[]; readonly value?: never }
+  | { readonly kind: 'accept'; readonly value: unknown; readonly content?: never }
+  | { readonly kind: 'block'; readonly feedback: string }
+)
 
 /** A call whose three phases the caller schedules: only `run` may overlap with other calls. None of them rejects. */
 export interface StagedCall {
@@ -114,7 +124,10 @@ export interface StagedCall {
   finish(): Promise<ToolResult>
 }
 
-export interface ToolFilter { readonly allow?: readonly string[], readonly deny?: readonly string[] }
+export interface ToolFilter {
+  readonly allow?: readonly string[]
+  readonly deny?: readonly string[]
+}
 
 export interface Tools {
   register<Args, Value>(tool: ToolDefinition<Args, Value>): () => void
@@ -136,14 +149,15 @@ export interface Tools {
 export const USE_TOOL = 'use_tool'
 
 /** The tool and arguments that a logged call really names. Empty arguments are `{}`; unparsable ones stay a string. */
-export function unwrapCall(name: string, raw: string): { name: string, args: unknown } {
+export function unwrapCall(name: string, raw: string): { name: string; args: unknown } {
   const args = parseArguments(raw)
-  if (name !== USE_TOOL || !isRecord(args) || typeof args.name !== 'string' || args.arguments === undefined) return { name, args }
+  if (name !== USE_TOOL || !isRecord(args) || typeof args.name !== 'string' || args.arguments === undefined)
+    return { name, args }
   return { name: args.name, args: typeof args.arguments === 'string' ? parseArguments(args.arguments) : args.arguments }
 }
 
 function parseArguments(raw: string): unknown {
-  return raw.trim() ? parseJson(raw) ?? raw : {}
+  return raw.trim() ? (parseJson(raw) ?? raw) : {}
 }
 
 declare module '@deepseek-ai/cordis' {
@@ -154,11 +168,19 @@ declare module '@deepseek-ai/cordis' {
     /** Waterfall, once for each valid call. */
     'tools/pre-execute'(exec: ToolExecution, next: () => Promise<PreExecuteDecision>): Promise<PreExecuteDecision>
     /** Waterfall, for the access that a call declares (inside `tools/pre-execute`) and again for any that it asks for later. */
-    'tools/access'(exec: ToolExecution, access: readonly Access[], next: () => Promise<PreExecuteDecision>): Promise<PreExecuteDecision>
+    'tools/access'(
+      exec: ToolExecution,
+      access: readonly Access[],
+      next: () => Promise<PreExecuteDecision>,
+    ): Promise<PreExecuteDecision>
     /** Waterfall around the body. */
     'tools/execute'(exec: ToolExecution, next: () => Promise<ToolResult>): Promise<ToolResult>
     /** Waterfall. Denied and failed calls pass here too. */
-    'tools/post-execute'(exec: ToolExecution, result: ToolResult, next: () => Promise<PostExecuteDecision>): Promise<PostExecuteDecision>
+    'tools/post-execute'(
+      exec: ToolExecution,
+      result: ToolResult,
+      next: () => Promise<PostExecuteDecision>,
+    ): Promise<PostExecuteDecision>
     'tools/progress'(exec: ToolExecution, text: string): void
     'tools/result'(exec: ToolExecution, result: ToolResult): void
   }

@@ -25,24 +25,38 @@ export function apply(ctx: Context): void {
     isConcurrencySafe: () => true,
     execute: (args, { agent }) => {
       const tool = tools.get(args.name, agent)
-      if (!tool) throw new ToolError('UNKNOWN_TOOL', `There is no tool named "${args.name}". See the "more-tools" context.`)
+      if (!tool)
+        throw new ToolError('UNKNOWN_TOOL', `There is no tool named "${args.name}". See the "more-tools" context.`)
       return `${tool.description}\nArguments: ${JSON.stringify(tools.schemaOf(tool).parameters)}`
     },
   })
 
-  ctx.on('system-prompt/assembled', ({ agent, prompt }) => { offered.set(agent, new Set(prompt.tools.map(tool => tool.name))) })
+  ctx.on('system-prompt/assembled', ({ agent, prompt }) => {
+    offered.set(agent, new Set(prompt.tools.map(tool => tool.name)))
+  })
   ctx.systemPrompt.context({
     name: 'more-tools',
     order: 200,
-    text: (agent) => {
+    text: agent => {
       const fixed = offered.get(agent)
-      return fixed?.has(USE_TOOL) ? tools.list(agent).filter(tool => !fixed.has(tool.name)).map(summarize).sort().join('\n') : undefined
+      return fixed?.has(USE_TOOL)
+        ? tools
+            .list(agent)
+            .filter(tool => !fixed.has(tool.name))
+            .map(summarize)
+            .sort()
+            .join('\n')
+        : undefined
     },
   })
 }
 
 function summarize(tool: ToolDefinition): string {
   let summary = summaries.get(tool)
-  if (!summary) summaries.set(tool, summary = `${tool.name}: ${head(tool.description.split(/(?<=\.)\s|\n/, 1).join(''), SUMMARY_CHARS)}`)
+  if (!summary)
+    summaries.set(
+      tool,
+      (summary = `${tool.name}: ${head(tool.description.split(/(?<=\.)\s|\n/, 1).join(''), SUMMARY_CHARS)}`),
+    )
   return summary
 }

@@ -37,7 +37,14 @@ export function describeChanges(changes: readonly FileChange[], cwd: string | un
       const lead = Math.min(CONTEXT_LINES, first.oldFrom)
       const oldText = before ? excerpt(oldLines.slice(first.oldFrom - lead, last.oldTo + CONTEXT_LINES)) : null
       const newText = excerpt(newLines.slice(first.newFrom - lead, last.newTo + CONTEXT_LINES))
-      diffs.push({ path, oldText, newText, oldStart: first.oldFrom - lead + 1, newStart: first.newFrom - lead + 1, ...counts(group) })
+      diffs.push({
+        path,
+        oldText,
+        newText,
+        oldStart: first.oldFrom - lead + 1,
+        newStart: first.newFrom - lead + 1,
+        ...counts(group),
+      })
     }
   }
   const total = (key: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[key], 0)
@@ -47,14 +54,24 @@ export function describeChanges(changes: readonly FileChange[], cwd: string | un
 /** The changed lines alone, each with its number, or undefined if that takes more than `maxChars`. */
 export function changedLines(before: string, after: string, maxChars: number): string | undefined {
   const [oldLines, newLines] = [splitLines(toLf(before)), splitLines(toLf(after))]
-  const side = (sign: string, lines: readonly string[], from: number, to: number): string[] => (
-    lines.slice(from, Math.min(to, from + maxChars)).map((line, at) => `${sign}${from + at + 1}\t${line.replace(/\n$/, '')}`))
-  const text = lineHunks(oldLines, newLines).flatMap(hunk => [...side('-', oldLines, hunk.oldFrom, hunk.oldTo), ...side('+', newLines, hunk.newFrom, hunk.newTo)]).join('\n')
+  const side = (sign: string, lines: readonly string[], from: number, to: number): string[] =>
+    lines
+      .slice(from, Math.min(to, from + maxChars))
+      .map((line, at) => `${sign}${from + at + 1}\t${line.replace(/\n$/, '')}`)
+  const text = lineHunks(oldLines, newLines)
+    .flatMap(hunk => [
+      ...side('-', oldLines, hunk.oldFrom, hunk.oldTo),
+      ...side('+', newLines, hunk.newFrom, hunk.newTo),
+    ])
+    .join('\n')
   return text.length > maxChars ? undefined : text
 }
 
-function counts(hunks: readonly Hunk[]): { added: number, removed: number } {
-  return { added: hunks.reduce((sum, hunk) => sum + hunk.newTo - hunk.newFrom, 0), removed: hunks.reduce((sum, hunk) => sum + hunk.oldTo - hunk.oldFrom, 0) }
+function counts(hunks: readonly Hunk[]): { added: number; removed: number } {
+  return {
+    added: hunks.reduce((sum, hunk) => sum + hunk.newTo - hunk.newFrom, 0),
+    removed: hunks.reduce((sum, hunk) => sum + hunk.oldTo - hunk.oldFrom, 0),
+  }
 }
 
 /** Groups the hunks whose context would touch. */

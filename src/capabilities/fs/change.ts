@@ -11,12 +11,18 @@ import type { ChangeReport, FileChange, FileEdit, FileSystem, TextFile, WriteInt
 /** How often a change is planned again because the user typed between the plan and the write. */
 const RETRIES = 5
 
-export async function changeFiles(fs: FileSystem, locks: KeyedQueue, exec: ToolExecution, edits: readonly FileEdit[]): Promise<ChangeReport> {
+export async function changeFiles(
+  fs: FileSystem,
+  locks: KeyedQueue,
+  exec: ToolExecution,
+  edits: readonly FileEdit[],
+): Promise<ChangeReport> {
   const { agent } = exec
   const { cwd } = agent.session.header
   const declared = new Set(exec.access.flatMap(access => (access.kind === 'write' ? fs.resolve(access.path, cwd) : [])))
   const undeclared = edits.filter(({ path }) => !declared.has(path))
-  if (undeclared.length) await exec.authorize(undeclared.map(edit => ({ kind: 'write', path: edit.path, preview: () => preview(fs, edit) })))
+  if (undeclared.length)
+    await exec.authorize(undeclared.map(edit => ({ kind: 'write', path: edit.path, preview: () => preview(fs, edit) })))
 
   const notes: string[] = []
   const seen: Record<string, string> = {}
@@ -27,10 +33,15 @@ export async function changeFiles(fs: FileSystem, locks: KeyedQueue, exec: ToolE
     for (const edit of edits) plans.push({ edit, change: await plan(fs, edit) })
     exec.signal.throwIfAborted()
     for (const { edit, change: planned } of plans) {
-      const { change, file } = await make(fs, exec, edit, planned).catch((error: unknown) => { throw made.length ? partFailure(error, made, cwd) : error })
+      const { change, file } = await make(fs, exec, edit, planned).catch((error: unknown) => {
+        throw made.length ? partFailure(error, made, cwd) : error
+      })
       const { path, before } = change
       if (file?.text !== before?.text) made.push({ ...change, after: file?.text })
-      if (file?.unsaved) notes.push(`${shownPath(path, cwd)} has unsaved changes in the editor, so the edit went there. Commands see the older copy on disk until the user saves.`)
+      if (file?.unsaved)
+        notes.push(
+          `${shownPath(path, cwd)} has unsaved changes in the editor, so the edit went there. Commands see the older copy on disk until the user saves.`,
+        )
       const known = agent.events.waterfall('fs/write-intent', agent, path, unconditional)
       if (file && !edit.informed && !(known.kind === 'replace' && known.version === before?.version)) continue
       agent.events.emit('fs/observed', agent, path, file?.version, file?.text)
@@ -45,7 +56,7 @@ export async function changeFiles(fs: FileSystem, locks: KeyedQueue, exec: ToolE
 }
 
 /** What an edit would do, for whoever is asked to allow it. */
-export async function preview(fs: FileSystem, edit: FileEdit): Promise<{ before: string, after: string }> {
+export async function preview(fs: FileSystem, edit: FileEdit): Promise<{ before: string; after: string }> {
   const before = await fs.readText(edit.path)
   return { before: before?.text ?? '', after: edit.plan(before) ?? '' }
 }
@@ -55,12 +66,23 @@ async function plan(fs: FileSystem, edit: FileEdit): Promise<FileChange> {
   const before = await fs.readText(path)
   const planned = edit.plan(before)
   const after = before?.bom ? planned?.replace(/^\uFEFF/, '') : planned
-  if (after === undefined && before?.unsaved) throw new ToolError('FS_UNSAVED', `${path} has unsaved changes, so it cannot be moved or deleted. Ask the user to save it.`)
-  if (after !== undefined && after !== before?.text) await fs.encode(path, after, movedFrom === undefined ? before : await fs.readText(movedFrom))
+  if (after === undefined && before?.unsaved)
+    throw new ToolError(
+      'FS_UNSAVED',
+      `${path} has unsaved changes, so it cannot be moved or deleted. Ask the user to save it.`,
+    )
+  if (after !== undefined && after !== before?.text)
+    await fs.encode(path, after, movedFrom === undefined ? before : await fs.readText(movedFrom))
   return { path, before, after, ...defined({ movedFrom }) }
 }
 
-async function make(fs: FileSystem, exec: ToolExecution, edit: FileEdit, change: FileChange, retries: number = RETRIES): Promise<{ change: FileChange, file: TextFile | undefined }> {
+async function make(
+  fs: FileSystem,
+  exec: ToolExecution,
+  edit: FileEdit,
+  change: FileChange,
+  retries: number = RETRIES,
+): Promise<{ change: FileChange; file: TextFile | undefined }> {
   if (change.after === change.before?.text) return { change, file: change.before }
   try {
     return { change, file: await exec.agent.events.waterfall('fs/change', exec, change, () => write(fs, change)) }
@@ -75,11 +97,19 @@ async function write(fs: FileSystem, { path, before, after, movedFrom }: FileCha
   if (after !== undefined && movedFrom === undefined) return fs.writeText(path, after, intent)
   checkIntent(path, await fs.readText(path), intent)
   if (after === undefined || movedFrom === undefined) await fs.remove(path)
-  else await fs.writeBytes(path, await fs.encode(path, after, await fs.readText(movedFrom)), (await fs.stat(movedFrom))?.mode)
+  else
+    await fs.writeBytes(
+      path,
+      await fs.encode(path, after, await fs.readText(movedFrom)),
+      (await fs.stat(movedFrom))?.mode,
+    )
   return after === undefined ? undefined : fs.readText(path)
 }
 
 function partFailure(error: unknown, made: readonly FileChange[], cwd: string | undefined): ToolError {
   const names = made.map(({ path }) => shownPath(path, cwd)).join(', ')
-  return new ToolError(codeOf(error) ?? 'FS_WRITE_FAILED', `${messageOf(error)} These files had already been changed, and the rest were not: ${names}.`)
+  return new ToolError(
+    codeOf(error) ?? 'FS_WRITE_FAILED',
+    `${messageOf(error)} These files had already been changed, and the rest were not: ${names}.`,
+  )
 }

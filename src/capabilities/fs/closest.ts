@@ -17,7 +17,10 @@ export function closestLines(text: string, wanted: string): string {
   }
   if (best < 0) return 'Nothing in it comes close. Read the file and copy the text exactly.'
   const found = lines.slice(best, best + parts.length)
-  const firstDifference = Math.max(0, parts.findIndex((part, at) => part.trim() !== found[at]?.trim()))
+  const firstDifference = Math.max(
+    0,
+    parts.findIndex((part, at) => part.trim() !== found[at]?.trim()),
+  )
   const from = Math.max(0, best - 1, best + firstDifference - SHOWN_LINES / 2)
   const shown = lines.slice(from, Math.min(best + parts.length + 1, from + SHOWN_LINES))
   return `${hiddenDifference(found, parts)}The closest lines are:\n${shown.map((line, at) => numbered(from + at + 1, line)).join('\n')}`
@@ -25,13 +28,20 @@ export function closestLines(text: string, wanted: string): string {
 
 function trigrams(line: string): string[] {
   const bare = line.slice(0, COMPARED_CHARS).replace(/\s+/g, '')
-  return bare.length < 3 ? bare ? [bare] : [] : Array.from({ length: bare.length - 2 }, (_, at) => bare.slice(at, at + 3))
+  return bare.length < 3
+    ? bare
+      ? [bare]
+      : []
+    : Array.from({ length: bare.length - 2 }, (_, at) => bare.slice(at, at + 3))
 }
 
 function hiddenDifference(found: readonly string[], wanted: readonly string[]): string {
-  const [file, model] = [found, wanted].map(lines => ({ '\t': 'tabs', ' ': 'spaces' })[lines.map(indentOf).join('').charAt(0)])
+  const [file, model] = [found, wanted].map(
+    lines => ({ '\t': 'tabs', ' ': 'spaces' })[lines.map(indentOf).join('').charAt(0)],
+  )
   if (file && model && file !== model) return `The file indents with ${file}, and old_string with ${model}. `
   const [real, quoted] = [found.join('\n'), wanted.join('\n')]
-  if (!real.includes(quoted) && real.normalize('NFKC').includes(quoted.normalize('NFKC'))) return 'The file spells an accent or a space with other code points. Quote only the ASCII text around it. '
+  if (!real.includes(quoted) && real.normalize('NFKC').includes(quoted.normalize('NFKC')))
+    return 'The file spells an accent or a space with other code points. Quote only the ASCII text around it. '
   return real.replace(/\s/g, '') === quoted.replace(/\s/g, '') ? 'Only the whitespace differs. ' : ''
 }

@@ -18,8 +18,13 @@ export function keepEndings(before: string, after: string, fallback = '\n'): str
   const oldLines = splitLines(before)
   const newLines = splitLines(toLf(after))
   const lastEnded = oldLines.length - (before.endsWith('\n') ? 1 : 2)
-  return mergeLines(oldLines.map(toLf), newLines, at => oldLines[at] ?? '', (at, { oldFrom, oldTo, newFrom }) => {
-    const model = oldLines[Math.max(0, Math.min(oldFrom + at - newFrom, oldTo - 1, lastEnded))] ?? ''
-    return (newLines[at] ?? '').replace('\n', endingAt(model, 0))
-  }).join('')
+  return mergeLines(
+    oldLines.map(toLf),
+    newLines,
+    at => oldLines[at] ?? '',
+    (at, { oldFrom, oldTo, newFrom }) => {
+      const model = oldLines[Math.max(0, Math.min(oldFrom + at - newFrom, oldTo - 1, lastEnded))] ?? ''
+      return (newLines[at] ?? '').replace('\n', endingAt(model, 0))
+    },
+  ).join('')
 }

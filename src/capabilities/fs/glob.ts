@@ -7,7 +7,10 @@ import { openScope, type SearchServices } from './search-scope.ts'
 const SHOWN = 100
 const COUNTED = 200_000
 
-interface Found { readonly path: string, readonly depth: number }
+interface Found {
+  readonly path: string
+  readonly depth: number
+}
 
 /** When not all can be shown, those nearest the top say most about a project. */
 const nearestFirst = (a: Found, b: Found): number => a.depth - b.depth || (a.path < b.path ? -1 : 1)
@@ -26,8 +29,18 @@ export async function glob(services: SearchServices, area: Area, exec: ToolExecu
   })
   const shown = nearest.map(({ path }) => path).sort()
   const capped = count >= COUNTED
-  const more = count > SHOWN ? `\n[${SHOWN} of ${capped ? 'at least ' : ''}${count} files, those nearest the top. Narrow the pattern or the path.]` : ''
-  return { text: shown.join('\n') + more || 'No files match.', meta: locationsMeta(shown.map(path => ({ path })), count, capped) }
+  const more =
+    count > SHOWN
+      ? `\n[${SHOWN} of ${capped ? 'at least ' : ''}${count} files, those nearest the top. Narrow the pattern or the path.]`
+      : ''
+  return {
+    text: shown.join('\n') + more || 'No files match.',
+    meta: locationsMeta(
+      shown.map(path => ({ path })),
+      count,
+      capped,
+    ),
+  }
 }
 
 function depthOf(path: string): number {

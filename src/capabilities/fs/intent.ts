@@ -5,7 +5,8 @@ import type { TextFile, WriteIntent } from './service.ts'
 export const unconditional = (): WriteIntent => ({ kind: 'any' })
 
 export function checkIntent(path: string, file: TextFile | undefined, intent: WriteIntent): void {
-  if (intent.kind === 'create' && file) throw new ToolError('FS_NOT_OBSERVED', `${path} already exists. Read it before you replace it.`)
+  if (intent.kind === 'create' && file)
+    throw new ToolError('FS_NOT_OBSERVED', `${path} already exists. Read it before you replace it.`)
   if (intent.kind === 'replace' && file?.version !== intent.version) throw staleVersion(path)
 }
 

@@ -1,5 +1,16 @@
 /** The local disk. Look-ups and small reads are synchronous, as a trip through the thread pool costs more than they do. */
-import { closeSync, constants, fstatSync, openSync, promises as files, readlinkSync, readSync, realpathSync, statSync, type Stats } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  promises as files,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  statSync,
+  type Stats,
+} from 'node:fs'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { ToolError } from '../../agent/tools/service.ts'
@@ -13,13 +24,17 @@ export const localDisk = {
   resolve(path, cwd) {
     const expanded = expandHome(path, homedir())
     if (cwd === undefined && !isAbsolute(expanded)) {
-      throw new ToolError('FS_NO_WORKSPACE', 'No folder is open, so a relative path leads nowhere. Ask the user to open a folder and start a session there, or give an absolute path.')
+      throw new ToolError(
+        'FS_NO_WORKSPACE',
+        'No folder is open, so a relative path leads nowhere. Ask the user to open a folder and start a session there, or give an absolute path.',
+      )
     }
     return resolve(cwd ?? '', expanded)
   },
   realPath: async path => realPath(path),
   stat: async path => unlessMissing(() => describe(statSync(path))),
-  listDir: async path => (await files.readdir(path, { withFileTypes: true })).map(entry => ({ name: entry.name, kind: kindOf(entry) })),
+  listDir: async path =>
+    (await files.readdir(path, { withFileTypes: true })).map(entry => ({ name: entry.name, kind: kindOf(entry) })),
   readBytes: path => files.readFile(path),
   writeBytes: async (path, bytes, mode) => (await import('./local-write.ts')).replaceFile(realPath(path), bytes, mode),
   remove: path => files.rm(path, { force: true }),

@@ -16,7 +16,13 @@ export async function replaceFile(path: string, bytes: Uint8Array, mode?: number
     return swapIn(path, bytes, { mode })
   }
   // A rename would ignore the file's own permissions.
-  if (!(old.mode & 0o222) || await access(path, constants.W_OK).then(() => false, () => true)) {
+  if (
+    !(old.mode & 0o222) ||
+    (await access(path, constants.W_OK).then(
+      () => false,
+      () => true,
+    ))
+  ) {
     throw new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`)
   }
   try {
@@ -27,7 +33,11 @@ export async function replaceFile(path: string, bytes: Uint8Array, mode?: number
   await writeFile(path, bytes, { flush: true })
 }
 
-async function swapIn(path: string, bytes: Uint8Array, { mode, owner }: { mode: number | undefined, owner?: Stats }): Promise<void> {
+async function swapIn(
+  path: string,
+  bytes: Uint8Array,
+  { mode, owner }: { mode: number | undefined; owner?: Stats },
+): Promise<void> {
   const temporary = join(dirname(path), `.reins-${crypto.randomUUID()}.tmp`)
   const file = await open(temporary, 'wx', mode === undefined ? 0o666 : 0o600)
   try {

@@ -6,10 +6,18 @@ import { applySplices, type Splice } from './splices.ts'
 import { looseMatches, reindent } from './indentation.ts'
 import { endsInCr } from './page.ts'
 
-export interface Replacement { readonly oldText: string, readonly newText: string, readonly all: boolean }
+export interface Replacement {
+  readonly oldText: string
+  readonly newText: string
+  readonly all: boolean
+}
 
 /** `loose` is true when the place was found only by ignoring indentation. */
-export interface Replaced { readonly text: string, readonly count: number, readonly loose: boolean }
+export interface Replaced {
+  readonly text: string
+  readonly count: number
+  readonly loose: boolean
+}
 
 const LISTED_PLACES = 10
 
@@ -19,17 +27,38 @@ export function replaceIn(text: string, replacement: Replacement): Replaced {
     return { ...replaced, text: keepEndings(text, replaced.text) }
   }
   const [plain, oldText, newText] = [toLf(text), toLf(replacement.oldText), toLf(replacement.newText)]
-  if (oldText === newText) throw new ToolError('FS_EDIT_NO_CHANGE', 'old_string and new_string are the same, line endings aside, so there is nothing to change.')
+  if (oldText === newText)
+    throw new ToolError(
+      'FS_EDIT_NO_CHANGE',
+      'old_string and new_string are the same, line endings aside, so there is nothing to change.',
+    )
   const starts = occurrences(plain, oldText, replacement.all)
-  if (starts.length > 1 && !replacement.all) throw ambiguous(plain, starts, 'old_string occurs more than once', 'Add lines around it to pick one, or set replace_all.')
-  const splices = starts.length ? starts.map(start => ({ start, end: start + oldText.length, text: newText })) : [looseSplice(plain, oldText, newText)]
-  return { text: applySplices(text, plain === text ? splices : withEndings(text, splices)), count: splices.length, loose: !starts.length }
+  if (starts.length > 1 && !replacement.all)
+    throw ambiguous(
+      plain,
+      starts,
+      'old_string occurs more than once',
+      'Add lines around it to pick one, or set replace_all.',
+    )
+  const splices = starts.length
+    ? starts.map(start => ({ start, end: start + oldText.length, text: newText }))
+    : [looseSplice(plain, oldText, newText)]
+  return {
+    text: applySplices(text, plain === text ? splices : withEndings(text, splices)),
+    count: splices.length,
+    loose: !starts.length,
+  }
 }
 
 /** Matches that overlap make a single edit ambiguous, so they are skipped only when all are to be replaced. */
 function occurrences(text: string, wanted: string, all: boolean): number[] {
   const starts: number[] = []
-  for (let at = text.indexOf(wanted); at >= 0 && (all || starts.length <= LISTED_PLACES); at = text.indexOf(wanted, at + (all ? wanted.length : 1))) starts.push(at)
+  for (
+    let at = text.indexOf(wanted);
+    at >= 0 && (all || starts.length <= LISTED_PLACES);
+    at = text.indexOf(wanted, at + (all ? wanted.length : 1))
+  )
+    starts.push(at)
   return starts
 }
 
@@ -37,10 +66,16 @@ function looseSplice(text: string, oldText: string, newText: string): Splice {
   const places = looseMatches(text, oldText, LISTED_PLACES + 1)
   const [place] = places
   if (places.length > 1) {
-    throw ambiguous(text, places.map(({ start }) => start), 'old_string fits more than once if whitespace is ignored', `Add lines around it to pick one. ${closestLines(text, oldText)}`)
+    throw ambiguous(
+      text,
+      places.map(({ start }) => start),
+      'old_string fits more than once if whitespace is ignored',
+      `Add lines around it to pick one. ${closestLines(text, oldText)}`,
+    )
   }
   const fitted = place && reindent(text, place, oldText, newText)
-  if (!place || fitted === undefined) throw new ToolError('FS_EDIT_NOT_FOUND', `old_string is not in the file. ${closestLines(text, oldText)}`)
+  if (!place || fitted === undefined)
+    throw new ToolError('FS_EDIT_NOT_FOUND', `old_string is not in the file. ${closestLines(text, oldText)}`)
   return { ...place, text: fitted }
 }
 
@@ -51,14 +86,25 @@ function withEndings(text: string, splices: readonly Splice[]): Splice[] {
     for (; next >= 0 && next - skipped < offset; skipped++) next = text.indexOf('\r\n', next + 2)
     return offset + skipped
   }
-  return splices.map((splice) => {
+  return splices.map(splice => {
     const [start, end] = [real(splice.start), real(splice.end)]
-    return { start, end, text: splice.text.includes('\n') ? keepEndings(text.slice(start, end), splice.text, endingAt(text, start)) : splice.text }
+    return {
+      start,
+      end,
+      text: splice.text.includes('\n')
+        ? keepEndings(text.slice(start, end), splice.text, endingAt(text, start))
+        : splice.text,
+    }
   })
 }
 
 function ambiguous(text: string, starts: readonly number[], problem: string, advice: string): ToolError {
   let line = 1
-  const lines = starts.slice(0, LISTED_PLACES).map((start, at) => line += text.slice(starts[at - 1] ?? 0, start).split('\n').length - 1)
-  return new ToolError('FS_AMBIGUOUS_EDIT', `${problem}: at lines ${lines.join(', ')}${starts.length > LISTED_PLACES ? ' and more' : ''}. ${advice}`)
+  const lines = starts
+    .slice(0, LISTED_PLACES)
+    .map((start, at) => (line += text.slice(starts[at - 1] ?? 0, start).split('\n').length - 1))
+  return new ToolError(
+    'FS_AMBIGUOUS_EDIT',
+    `${problem}: at lines ${lines.join(', ')}${starts.length > LISTED_PLACES ? ' and more' : ''}. ${advice}`,
+  )
 }

@@ -12,15 +12,18 @@ export const name = 'fs-observation-policy'
 const KEPT_CHARS = 4 << 20
 
 /** `seq` orders a sighting against the log, which another process may have continued. */
-type Sightings = Map<string, { readonly version: string | undefined, readonly seq: number }>
+type Sightings = Map<string, { readonly version: string | undefined; readonly seq: number }>
 
-const logged = sessionFold<Sightings>(() => new Map(), (sightings, event) => {
-  const meta = event.type === 'tool/result' && event.surfaceOp === 'append' ? event.data.meta : undefined
-  for (const [path, version] of Object.entries(isRecord(meta) && isRecord(meta.seen) ? meta.seen : {})) {
-    sightings.set(path, { version: typeof version === 'string' ? version : undefined, seq: event.seq })
-  }
-  return sightings
-})
+const logged = sessionFold<Sightings>(
+  () => new Map(),
+  (sightings, event) => {
+    const meta = event.type === 'tool/result' && event.surfaceOp === 'append' ? event.data.meta : undefined
+    for (const [path, version] of Object.entries(isRecord(meta) && isRecord(meta.seen) ? meta.seen : {})) {
+      sightings.set(path, { version: typeof version === 'string' ? version : undefined, seq: event.seq })
+    }
+    return sightings
+  },
+)
 
 export function apply(ctx: Context): void {
   const live = new WeakMap<Agent, Sightings>()
@@ -42,7 +45,7 @@ export function apply(ctx: Context): void {
   }
 
   ctx.on('fs/observed', (agent, path, version, text) => {
-    live.set(agent, (live.get(agent) ?? new Map() as Sightings).set(path, { version, seq: agent.session.length }))
+    live.set(agent, (live.get(agent) ?? (new Map() as Sightings)).set(path, { version, seq: agent.session.length }))
     if (version !== undefined && text !== undefined && text.length <= KEPT_CHARS / 2) keep(version, text)
   })
   ctx.on('fs/write-intent', (agent, path) => lastSeen(agent, path) ?? { kind: 'create' })

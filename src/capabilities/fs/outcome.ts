@@ -3,7 +3,10 @@ import type { Json } from '../../session/json.ts'
 import { head } from '../../session/text.ts'
 import type { LocationMeta, LocationsMeta } from './service.ts'
 
-export interface Outcome { readonly text: string, readonly meta: Json }
+export interface Outcome {
+  readonly text: string
+  readonly meta: Json
+}
 
 export const outcomeOutput = {
   render: ({ text }: Outcome): string => text,
@@ -13,7 +16,12 @@ export const outcomeOutput = {
 const CARD_LOCATIONS = 50
 const CARD_CHARS = 160
 
-export function locationsMeta(locations: readonly LocationMeta[], total: number = locations.length, truncated = false): LocationsMeta {
-  const brief = ({ text, ...place }: LocationMeta): LocationMeta => (text === undefined ? place : { ...place, text: head(text.trim(), CARD_CHARS) })
+export function locationsMeta(
+  locations: readonly LocationMeta[],
+  total: number = locations.length,
+  truncated = false,
+): LocationsMeta {
+  const brief = ({ text, ...place }: LocationMeta): LocationMeta =>
+    text === undefined ? place : { ...place, text: head(text.trim(), CARD_CHARS) }
   return { locations: locations.slice(0, CARD_LOCATIONS).map(brief), total, truncated }
 }

@@ -7,8 +7,16 @@ const LINE_CHARS = 2000
 /** A single line gets more room. Three bytes each is the most that these take. */
 const LONE_LINE_CHARS = 16_000
 
-export interface PageRequest { readonly offset?: number | undefined, readonly limit?: number | undefined, readonly column?: number | undefined }
-export interface Page { readonly text: string, readonly from: number, readonly to: number }
+export interface PageRequest {
+  readonly offset?: number | undefined
+  readonly limit?: number | undefined
+  readonly column?: number | undefined
+}
+export interface Page {
+  readonly text: string
+  readonly from: number
+  readonly to: number
+}
 
 /** A file whose lines all end in a bare CR, as old Mac programs wrote them. Among other endings, a CR is just a character. */
 export const endsInCr = (text: string): boolean => !text.includes('\n') && text.includes('\r')
@@ -22,13 +30,19 @@ export function page(whole: string, { offset: from = 1, limit = PAGE_LINES, colu
   }
   let [line, start] = [1, 0]
   for (; line < from && start < text.length; line++) start = lineEnd(start) + 1
-  if (start >= text.length) throw new ToolError('FS_PAST_END', `The file ends at line ${line - 1}. Use a smaller offset.`)
+  if (start >= text.length)
+    throw new ToolError('FS_PAST_END', `The file ends at line ${line - 1}. Use a smaller offset.`)
 
   const shown: string[] = []
   const room = limit === 1 ? LONE_LINE_CHARS : LINE_CHARS
   for (let bytes = 0; start < text.length && shown.length < Math.min(limit, PAGE_LINES); line++) {
     const end = lineEnd(start)
-    const row = numbered(line, text.slice(start, text.charCodeAt(end - 1) === 13 && end < text.length ? end - 1 : end), column, room)
+    const row = numbered(
+      line,
+      text.slice(start, text.charCodeAt(end - 1) === 13 && end < text.length ? end - 1 : end),
+      column,
+      room,
+    )
     // A small file cannot fill a page, and is spared the counting.
     if (text.length > RESULT_BYTES / 8 && (bytes += Buffer.byteLength(row) + 1) > RESULT_BYTES) break
     shown.push(row)
@@ -45,6 +59,9 @@ export function page(whole: string, { offset: from = 1, limit = PAGE_LINES, colu
 export function numbered(number: number, line: string, column = 1, room: number = LINE_CHARS): string {
   if (column === 1 && line.length <= room) return `${number}\t${line}`
   const end = column - 1 + room
-  const rest = end < line.length ? `… [${line.length} characters. For more, read with offset=${number}, limit=1, column=${end + 1}.]` : ''
+  const rest =
+    end < line.length
+      ? `… [${line.length} characters. For more, read with offset=${number}, limit=1, column=${end + 1}.]`
+      : ''
   return `${number}\t${line.slice(column - 1, end).toWellFormed()}${rest}`
 }

@@ -4,7 +4,9 @@ import { contains } from './service.ts'
 
 /** The way from `folder` to `path` with `/` between its parts, or undefined if the path lies outside. */
 export function wayTo(folder: string, path: string): string | undefined {
-  return contains(folder, path) ? path.slice(folder.length + (folder.endsWith(sep) ? 0 : 1)).replaceAll(sep, '/') : undefined
+  return contains(folder, path)
+    ? path.slice(folder.length + (folder.endsWith(sep) ? 0 : 1)).replaceAll(sep, '/')
+    : undefined
 }
 
 /** Relative inside the session's directory, else absolute. Either can be given back to a tool. */

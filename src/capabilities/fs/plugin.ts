@@ -11,7 +11,8 @@ export function apply(ctx: Context): void {
   const { disk } = ctx
   const changing = new KeyedQueue()
   let loading: Promise<TextFiles> | undefined
-  const texts = (): Promise<TextFiles> => (loading ??= import('./text-files.ts').then(({ TextFiles }) => new TextFiles(disk)))
+  const texts = (): Promise<TextFiles> =>
+    (loading ??= import('./text-files.ts').then(({ TextFiles }) => new TextFiles(disk)))
   const fs: FileSystem = {
     resolve: (path, cwd) => disk.resolve(path, cwd),
     realPath: path => disk.realPath(path),
@@ -26,7 +27,8 @@ export function apply(ctx: Context): void {
     editText: async (path, edit, intent) => (await texts()).edit(path, edit, intent),
     decode: async (path, bytes) => (await texts()).decode(path, bytes),
     encode: async (path, text, like) => (await texts()).encode(path, text, like),
-    listFiles: async (folder, options) => (await import('./ripgrep.ts')).listFiles(ctx.get('subprocess'), folder, options),
+    listFiles: async (folder, options) =>
+      (await import('./ripgrep.ts')).listFiles(ctx.get('subprocess'), folder, options),
     change: async (exec, edits) => (await import('./change.ts')).changeFiles(fs, changing, exec, edits),
   }
   ctx.provide('fs', fs)

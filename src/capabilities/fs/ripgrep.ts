@@ -3,7 +3,16 @@ import { text } from 'node:stream/consumers'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { Subprocess } from '../shell/service.ts'
 
-const COMMON = ['--no-config', '--hidden', '--no-require-git', '--no-messages', '--no-ignore-messages', '--color=never', '--null', '--glob=!.{git,hg,svn,jj}']
+const COMMON = [
+  '--no-config',
+  '--hidden',
+  '--no-require-git',
+  '--no-messages',
+  '--no-ignore-messages',
+  '--color=never',
+  '--null',
+  '--glob=!.{git,hg,svn,jj}',
+]
 const MAX_LISTED = 500_000
 
 export interface Run {
@@ -22,8 +31,14 @@ export const PATH_RECORD = /([^\0]*)\0/y
 export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Promise<void> {
   const { args, cwd, signal, stdin, record } = run
   const program = await subprocess?.which('rg')
-  if (!subprocess || !program) throw new ToolError('SEARCH_UNAVAILABLE', 'Searching needs ripgrep (rg). Ask the user to install it.')
-  const child = await subprocess.spawn({ argv: [program, ...COMMON, ...args], cwd, stdin: stdin !== undefined, ...signal && { signal } })
+  if (!subprocess || !program)
+    throw new ToolError('SEARCH_UNAVAILABLE', 'Searching needs ripgrep (rg). Ask the user to install it.')
+  const child = await subprocess.spawn({
+    argv: [program, ...COMMON, ...args],
+    cwd,
+    stdin: stdin !== undefined,
+    ...(signal && { signal }),
+  })
   const errors = text(child.stderr).catch(() => '')
   // If ripgrep stops reading, its exit code says why.
   child.stdin?.on('error', () => undefined).end(stdin)
@@ -31,7 +46,8 @@ export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Pro
   for await (const chunk of child.stdout.setEncoding('utf8')) {
     pending += chunk as string
     let used = 0
-    for (let match; (record.lastIndex = used, match = record.exec(pending)); used += match[0].length) if (!run.take(match)) return child.kill()
+    for (let match; (record.lastIndex = used), (match = record.exec(pending)); used += match[0].length)
+      if (!run.take(match)) return child.kill()
     pending = pending.slice(used)
   }
   const { code } = await child.exited
@@ -41,8 +57,18 @@ export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Pro
   if (code === null || (code > 1 && message)) throw new ToolError('SEARCH_FAILED', message || 'ripgrep was stopped.')
 }
 
-export async function listFiles(subprocess: Subprocess | undefined, folder: string, { signal, limit = MAX_LISTED }: { signal?: AbortSignal, limit?: number } = {}): Promise<string[]> {
+export async function listFiles(
+  subprocess: Subprocess | undefined,
+  folder: string,
+  { signal, limit = MAX_LISTED }: { signal?: AbortSignal; limit?: number } = {},
+): Promise<string[]> {
   const paths: string[] = []
-  await ripgrep(subprocess, { args: ['--files', '--path-separator=/'], cwd: folder, signal, record: PATH_RECORD, take: ([, path = '']) => paths.push(path) < limit })
+  await ripgrep(subprocess, {
+    args: ['--files', '--path-separator=/'],
+    cwd: folder,
+    signal,
+    record: PATH_RECORD,
+    take: ([, path = '']) => paths.push(path) < limit,
+  })
   return paths
 }

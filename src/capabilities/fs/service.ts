@@ -12,7 +12,10 @@ export interface FileStat {
   /** Permission bits, where the provider knows them. */
   readonly mode?: number
 }
-export interface DirEntry { readonly name: string, readonly kind: FileStat['kind'] }
+export interface DirEntry {
+  readonly name: string
+  readonly kind: FileStat['kind']
+}
 
 /** Paths are absolute, except in `resolve`. */
 export interface FileBytes {
@@ -34,7 +37,7 @@ export interface FileBytes {
 /** `ctx.disk`: what a provider supplies. To bring another, disable the row `disk` and provide this. */
 export interface Disk extends FileBytes {
   /** Does the work of `stat` and `readBytes` at less cost. `bytes` is left out unless this is a file of at most `maxBytes`. */
-  load?(path: string, maxBytes: number): Promise<{ readonly stat: FileStat, readonly bytes?: Uint8Array } | undefined>
+  load?(path: string, maxBytes: number): Promise<{ readonly stat: FileStat; readonly bytes?: Uint8Array } | undefined>
   readonly buffers?: Buffers
 }
 
@@ -78,7 +81,10 @@ export interface TextFile {
 }
 
 /** The condition under which a write may happen. `seen` is the text at `version`, if it is still at hand. */
-export type WriteIntent = { readonly kind: 'create' } | { readonly kind: 'replace', readonly version: string, readonly seen?: string } | { readonly kind: 'any' }
+export type WriteIntent =
+  | { readonly kind: 'create' }
+  | { readonly kind: 'replace'; readonly version: string; readonly seen?: string }
+  | { readonly kind: 'any' }
 
 /** Failures are `ToolError`s with `FS_` codes. */
 export interface FileSystem extends FileBytes {
@@ -95,7 +101,7 @@ export interface FileSystem extends FileBytes {
   /** The files whose copy on disk is behind an editor's buffer. It costs no I/O. */
   unsavedPaths(): string[]
   /** The files under a folder that no ignore file excludes: relative, with `/`, in no order, and at most `limit` (500,000). */
-  listFiles(folder: string, options?: { readonly signal?: AbortSignal, readonly limit?: number }): Promise<string[]>
+  listFiles(folder: string, options?: { readonly signal?: AbortSignal; readonly limit?: number }): Promise<string[]>
   /** The one way for a tool to change files: policy, a lock on each file, then `fs/changes` and `fs/change`. */
   change(exec: ToolExecution, edits: readonly FileEdit[]): Promise<ChangeReport>
 }
@@ -112,30 +118,56 @@ export interface FileEdit {
 }
 
 /** A change that a tool is about to make. `before` is undefined for a new file, and `after` for a deletion. A move is one of each. */
-export interface FileChange { readonly path: string, readonly before: TextFile | undefined, readonly after: string | undefined, readonly movedFrom?: string }
+export interface FileChange {
+  readonly path: string
+  readonly before: TextFile | undefined
+  readonly after: string | undefined
+  readonly movedFrom?: string
+}
 
 /** `notes` are for the model, and `meta` is for the call's result. */
-export interface ChangeReport { readonly notes: readonly string[], readonly meta: ChangeMeta }
+export interface ChangeReport {
+  readonly notes: readonly string[]
+  readonly meta: ChangeMeta
+}
 
 // The `meta` of results. Its paths are relative to the session's directory when they lie in it, else absolute. Lines count from 1.
 
 /** The version of each file that the model has now seen, by absolute path. Read-before-write is rebuilt from it on resume. */
 export type SeenMeta = { readonly seen: Readonly<Record<string, string>> }
 /** Of `read`. */
-export type ReadMeta = SeenMeta & { readonly path: string, readonly from: number, readonly to: number }
+export type ReadMeta = SeenMeta & { readonly path: string; readonly from: number; readonly to: number }
 /** One hunk with three lines of context, and LF endings. `oldText` is null for a new file. */
 export type DiffMeta = {
-  readonly path: string, readonly oldText: string | null, readonly newText: string
-  readonly oldStart: number, readonly newStart: number, readonly added: number, readonly removed: number
+  readonly path: string
+  readonly oldText: string | null
+  readonly newText: string
+  readonly oldStart: number
+  readonly newStart: number
+  readonly added: number
+  readonly removed: number
 }
-export type ChangedFileMeta = { readonly path: string, readonly kind: 'created' | 'changed' | 'deleted', readonly added: number, readonly removed: number }
+export type ChangedFileMeta = {
+  readonly path: string
+  readonly kind: 'created' | 'changed' | 'deleted'
+  readonly added: number
+  readonly removed: number
+}
 /** Of `write`, `edit`, and an `lsp` call that changed files. The counts are whole even when `diffs` is `truncated`. */
 export type ChangeMeta = SeenMeta & {
-  readonly diffs: readonly DiffMeta[], readonly files: readonly ChangedFileMeta[], readonly added: number, readonly removed: number, readonly truncated: boolean
+  readonly diffs: readonly DiffMeta[]
+  readonly files: readonly ChangedFileMeta[]
+  readonly added: number
+  readonly removed: number
+  readonly truncated: boolean
 }
-export type LocationMeta = { readonly path: string, readonly line?: number, readonly text?: string }
+export type LocationMeta = { readonly path: string; readonly line?: number; readonly text?: string }
 /** Of `glob`, `grep` and `lsp` queries. `locations` holds the first few of `total`; with `truncated` there are more than `total`. */
-export type LocationsMeta = { readonly locations: readonly LocationMeta[], readonly total: number, readonly truncated: boolean }
+export type LocationsMeta = {
+  readonly locations: readonly LocationMeta[]
+  readonly total: number
+  readonly truncated: boolean
+}
 
 export type PathTest = (path: string) => boolean
 
@@ -144,7 +176,9 @@ export function contains(folder: string, path: string): boolean {
   const sep = folder.startsWith('/') ? '/' : '\\'
   const outer = sep === '/' ? folder : folder.toLowerCase()
   const inner = sep === '/' ? path : path.toLowerCase()
-  return inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === sep || outer.endsWith(sep))
+  return (
+    inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === sep || outer.endsWith(sep))
+  )
 }
 
 export function samePath(a: string, b: string): boolean {
@@ -164,9 +198,18 @@ declare module '@deepseek-ai/cordis' {
     /** Waterfall, before part of a file is changed. */
     'fs/edit-intent'(agent: Agent, path: string, next: () => WriteIntent): WriteIntent
     /** Waterfall around all the changes of one call. `next` makes them and gives them as made. Add to `notes` what the model should know. */
-    'fs/changes'(exec: ToolExecution, paths: readonly string[], notes: string[], next: () => Promise<readonly FileChange[]>): Promise<readonly FileChange[]>
+    'fs/changes'(
+      exec: ToolExecution,
+      paths: readonly string[],
+      notes: string[],
+      next: () => Promise<readonly FileChange[]>,
+    ): Promise<readonly FileChange[]>
     /** Waterfall around every change that a tool makes to a file. `next` makes it, and gives the file as it then is. If it throws, nothing changed. */
-    'fs/change'(exec: ToolExecution, change: FileChange, next: () => Promise<TextFile | undefined>): Promise<TextFile | undefined>
+    'fs/change'(
+      exec: ToolExecution,
+      change: FileChange,
+      next: () => Promise<TextFile | undefined>,
+    ): Promise<TextFile | undefined>
     /**
      * Waterfall, once for each search. It gives a fast test for the files to leave out of the results, which gets real, absolute paths.
      * A file that the call names itself was judged as its `access`, and is not tested.

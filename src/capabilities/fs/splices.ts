@@ -2,11 +2,18 @@
 import { lineHunks, splitLines } from '../../session/line-diff.ts'
 
 /** The characters from `start` up to `end` become `text`. */
-export interface Splice { readonly start: number, readonly end: number, readonly text: string }
+export interface Splice {
+  readonly start: number
+  readonly end: number
+  readonly text: string
+}
 
 /** The splices must be in order, and must not overlap. */
 export function applySplices(text: string, splices: readonly Splice[]): string {
-  return splices.map(({ start, text: added }, at) => text.slice(splices[at - 1]?.end ?? 0, start) + added).join('') + text.slice(splices.at(-1)?.end ?? 0)
+  return (
+    splices.map(({ start, text: added }, at) => text.slice(splices[at - 1]?.end ?? 0, start) + added).join('') +
+    text.slice(splices.at(-1)?.end ?? 0)
+  )
 }
 
 /** Narrow splices that turn one text into the other, and cut no CRLF or surrogate pair. */

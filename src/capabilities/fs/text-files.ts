@@ -21,7 +21,7 @@ export class TextFiles {
     const buffer = await this.bufferOf(path)
     if (buffer) return unsavedFile(buffer)
     const bytes = await this.load(path)
-    const file = bytes && await this.decode(path, bytes, hint)
+    const file = bytes && (await this.decode(path, bytes, hint))
     if (hint !== undefined && file?.encoding === hint) this.hints.set(path, hint)
     return file
   }
@@ -35,10 +35,14 @@ export class TextFiles {
   }
 
   edit(path: string, edit: (text: string) => string, intent: WriteIntent): Promise<TextFile> {
-    return this.update(path, (old) => {
-      if (!old) throw notFound(path)
-      return edit(old.text)
-    }, intent)
+    return this.update(
+      path,
+      old => {
+        if (!old) throw notFound(path)
+        return edit(old.text)
+      },
+      intent,
+    )
   }
 
   async update(path: string, plan: (old: TextFile | undefined) => string, intent: WriteIntent): Promise<TextFile> {
@@ -52,7 +56,7 @@ export class TextFiles {
       const buffer = await this.bufferOf(path)
       if (Boolean(buffer) !== Boolean(old?.unsaved)) throw staleVersion(path)
       if (buffer && old) {
-        if (!await buffer.replace(old.text, text)) throw staleVersion(path)
+        if (!(await buffer.replace(old.text, text))) throw staleVersion(path)
         return unsavedFile(buffer)
       }
       await this.write(path, old, text, bytes)
@@ -80,19 +84,32 @@ export class TextFiles {
   }
 
   /** The editor may have the file open under another name, through a link or in other case. */
-  private async among<T extends { readonly path: string }>(buffers: readonly T[] | undefined, path: string): Promise<T | undefined> {
+  private async among<T extends { readonly path: string }>(
+    buffers: readonly T[] | undefined,
+    path: string,
+  ): Promise<T | undefined> {
     if (!buffers?.length) return undefined
-    const [real, ...others] = await Promise.all([path, ...buffers.map(buffer => buffer.path)].map(each => this.disk.realPath(each).catch(() => each)))
+    const [real, ...others] = await Promise.all(
+      [path, ...buffers.map(buffer => buffer.path)].map(each => this.disk.realPath(each).catch(() => each)),
+    )
     return buffers.find(buffer => buffer.path === path) ?? buffers.find((_, at) => others[at] === real)
   }
 
   private async load(path: string): Promise<Uint8Array | undefined> {
     const { disk } = this
-    const { stat, bytes } = (disk.load ? await disk.load(path, MAX_TEXT_BYTES) : { stat: await disk.stat(path), bytes: undefined }) ?? {}
+    const { stat, bytes } =
+      (disk.load ? await disk.load(path, MAX_TEXT_BYTES) : { stat: await disk.stat(path), bytes: undefined }) ?? {}
     if (!stat) return undefined
-    if (stat.kind !== 'file') throw new ToolError('FS_NOT_TEXT', stat.kind === 'directory' ? `${path} is a folder. Use glob to list it.` : `${path} is not a regular file.`)
+    if (stat.kind !== 'file')
+      throw new ToolError(
+        'FS_NOT_TEXT',
+        stat.kind === 'directory' ? `${path} is a folder. Use glob to list it.` : `${path} is not a regular file.`,
+      )
     if (stat.size > MAX_TEXT_BYTES) {
-      throw new ToolError('FS_TOO_LARGE', `${path} has ${stat.size} bytes, and the limit is ${MAX_TEXT_MIB} MiB. Use grep, or a command such as sed -n '1,200p', to get the part you need.`)
+      throw new ToolError(
+        'FS_TOO_LARGE',
+        `${path} has ${stat.size} bytes, and the limit is ${MAX_TEXT_MIB} MiB. Use grep, or a command such as sed -n '1,200p', to get the part you need.`,
+      )
     }
     return bytes ?? disk.readBytes(path)
   }

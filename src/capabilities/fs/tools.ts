@@ -24,7 +24,8 @@ export function apply(ctx: Context): void {
 
   tools.register({
     name: 'read',
-    description: 'Read a text file, up to 2000 lines at a time. Each line starts with its number and a tab, which are not part of the file.',
+    description:
+      'Read a text file, up to 2000 lines at a time. Each line starts with its number and a tab, which are not part of the file.',
     input: ReadInput,
     output: outcomeOutput,
     access: ({ file_path }) => [{ kind: 'read', path: file_path }],
@@ -40,14 +41,24 @@ export function apply(ctx: Context): void {
       }
       const { text, from, to } = page(file.text, args)
       agent.events.emit('fs/observed', agent, path, file.version, file.text)
-      return { text: text + remark(file), meta: { path: shownPath(path, cwd), from, to, seen: { [path]: file.version } } satisfies ReadMeta }
+      return {
+        text: text + remark(file),
+        meta: { path: shownPath(path, cwd), from, to, seen: { [path]: file.version } } satisfies ReadMeta,
+      }
     },
   })
 
   const changing = {
     output: outcomeOutput,
-    access: (args: WriteArgs | EditArgs, agent: Agent): Access[] => [{ kind: 'write', path: args.file_path, preview: async () => (await import('./edits.ts')).previewOf(fs, args, agent) }],
-    execute: async (args: WriteArgs | EditArgs, exec: ToolExecution): Promise<Outcome> => (await import('./edits.ts')).run(fs, args, exec),
+    access: (args: WriteArgs | EditArgs, agent: Agent): Access[] => [
+      {
+        kind: 'write',
+        path: args.file_path,
+        preview: async () => (await import('./edits.ts')).previewOf(fs, args, agent),
+      },
+    ],
+    execute: async (args: WriteArgs | EditArgs, exec: ToolExecution): Promise<Outcome> =>
+      (await import('./edits.ts')).run(fs, args, exec),
   }
   tools.register({
     ...changing,
@@ -59,36 +70,44 @@ export function apply(ctx: Context): void {
   tools.register({
     ...changing,
     name: 'edit',
-    description: 'Replace literal text in a file that you have read. old_string must occur once, unless replace_all is set.',
+    description:
+      'Replace literal text in a file that you have read. old_string must occur once, unless replace_all is set.',
     input: EditInput,
     presentCall: ({ file_path }) => ({ title: 'Edit', detail: file_path }),
   })
 
-  const area = (path: string | undefined, glob: string | undefined, agent: Agent): Area => areaOf(path, glob, agent.session.header.cwd, app.roots())
+  const area = (path: string | undefined, glob: string | undefined, agent: Agent): Area =>
+    areaOf(path, glob, agent.session.header.cwd, app.roots())
   const reads = ({ paths }: Area): Access[] => paths.map(path => ({ kind: 'read', path }))
   const services = (): SearchServices => ({ fs, subprocess: ctx.get('subprocess') })
   const searching = { output: outcomeOutput, timeoutMs: SEARCH_TIMEOUT_MS, isConcurrencySafe: () => true }
   tools.register({
     ...searching,
     name: 'glob',
-    description: 'List the files that match a glob such as src/**/*.ts. Skips ignored files, unless path is among them.',
+    description:
+      'List the files that match a glob such as src/**/*.ts. Skips ignored files, unless path is among them.',
     input: GlobInput,
     access: ({ pattern, path }, agent) => reads(area(path, pattern, agent)),
     presentCall: ({ pattern }) => ({ title: 'Find files', detail: pattern }),
-    execute: async ({ pattern, path }, exec) => (await import('./glob.ts')).glob(services(), area(path, pattern, exec.agent), exec),
+    execute: async ({ pattern, path }, exec) =>
+      (await import('./glob.ts')).glob(services(), area(path, pattern, exec.agent), exec),
   })
   tools.register({
     ...searching,
     name: 'grep',
-    description: 'Search file contents with a ripgrep regular expression. Gives path:line:text. Skips files as glob does.',
+    description:
+      'Search file contents with a ripgrep regular expression. Gives path:line:text. Skips files as glob does.',
     input: GrepInput,
     access: ({ path, include }, agent) => reads(area(path, include, agent)),
     presentCall: ({ pattern }) => ({ title: 'Search', detail: pattern }),
-    execute: async ({ pattern, path, include }, exec) => (await import('./grep.ts')).grep(services(), pattern, area(path, include, exec.agent), exec),
+    execute: async ({ pattern, path, include }, exec) =>
+      (await import('./grep.ts')).grep(services(), pattern, area(path, include, exec.agent), exec),
   })
 }
 
 function remark({ unsaved, doubtful, encoding }: TextFile): string {
   if (unsaved) return '\n[This is unsaved text in the editor. Commands see an older copy on disk.]'
-  return doubtful ? `\n[Decoded as ${encoding}, which is a guess. If the text looks wrong, read it again with another encoding.]` : ''
+  return doubtful
+    ? `\n[Decoded as ${encoding}, which is a guess. If the text looks wrong, read it again with another encoding.]`
+    : ''
 }

@@ -13,9 +13,13 @@ const PREPARE_AFTER_MS = 300
 
 export function apply(ctx: Context): void {
   const { app, fs, lsp } = ctx
-  const failed = (error: unknown): undefined => { ctx.logger.warn('The language servers could not check a file: %s', messageOf(error)) }
+  const failed = (error: unknown): undefined => {
+    ctx.logger.warn('The language servers could not check a file: %s', messageOf(error))
+  }
   let timer: NodeJS.Timeout | undefined
-  ctx.effect(() => () => { clearTimeout(timer) })
+  ctx.effect(() => () => {
+    clearTimeout(timer)
+  })
   ctx.on('fs/observed', (_, path, version) => {
     clearTimeout(timer)
     if (version !== undefined) timer = setTimeout(() => void lsp.prepare(path).catch(failed), PREPARE_AFTER_MS)
@@ -26,8 +30,8 @@ export function apply(ctx: Context): void {
     const changes = await next()
     if (!changes.length) return changes
     // The files have changed by now, so neither a stop nor a failed check may fail the call.
-    const comparisons = await compare?.().catch(failed) ?? []
-    notes.push(...await (await import('./report.ts')).report({ app, fs, lsp, exec }, changes, comparisons))
+    const comparisons = (await compare?.().catch(failed)) ?? []
+    notes.push(...(await (await import('./report.ts')).report({ app, fs, lsp, exec }, changes, comparisons)))
     return changes
   })
 }

@@ -6,8 +6,17 @@ const count = z.optional(z.int().check(z.minimum(1)))
 
 export const LspInput = z.object({
   operation: z.enum([
-    'goToDefinition', 'findReferences', 'goToImplementation', 'hover', 'documentSymbols', 'workspaceSymbols',
-    'incomingCalls', 'outgoingCalls', 'diagnostics', 'rename', 'codeActions',
+    'goToDefinition',
+    'findReferences',
+    'goToImplementation',
+    'hover',
+    'documentSymbols',
+    'workspaceSymbols',
+    'incomingCalls',
+    'outgoingCalls',
+    'diagnostics',
+    'rename',
+    'codeActions',
   ]),
   file_path: text,
   symbol: text,

@@ -11,18 +11,30 @@ const SHOWN = 200
 const TEXT_CHARS = 400
 
 /** Without a `label`, the line at the place is shown. */
-export interface Entry extends Place { readonly label?: string }
+export interface Entry extends Place {
+  readonly label?: string
+}
 
-export async function listPlaces({ app, fs, exec: { agent } }: Services, entries: readonly Entry[], none: string, limit: number = SHOWN): Promise<Outcome> {
+export async function listPlaces(
+  { app, fs, exec: { agent } }: Services,
+  entries: readonly Entry[],
+  none: string,
+  limit: number = SHOWN,
+): Promise<Outcome> {
   const { cwd } = agent.session.header
   const hidden = await agent.events.waterfall('fs/hidden', agent, () => Promise.resolve<PathTest>(() => false))
-  const roots = await Promise.all([...cwd === undefined ? [] : [cwd], ...app.roots()].map(root => fs.realPath(root)))
-  const reals = new Map(await Promise.all([...new Set(entries.map(({ path }) => path))].map(async path => [path, await fs.realPath(path)] as const)))
+  const roots = await Promise.all([...(cwd === undefined ? [] : [cwd]), ...app.roots()].map(root => fs.realPath(root)))
+  const reals = new Map(
+    await Promise.all(
+      [...new Set(entries.map(({ path }) => path))].map(async path => [path, await fs.realPath(path)] as const),
+    ),
+  )
   const visible = entries.filter(({ path }) => !hidden(reals.get(path) ?? path))
   const texts = new Map<string, string[] | undefined>()
   const sourceLine = async ({ path, line }: Place): Promise<string | undefined> => {
     const inside = roots.some(root => contains(root, reals.get(path) ?? path))
-    if (inside && !texts.has(path)) texts.set(path, (await fs.readText(path).catch(() => undefined))?.text.split(LINE_BREAK))
+    if (inside && !texts.has(path))
+      texts.set(path, (await fs.readText(path).catch(() => undefined))?.text.split(LINE_BREAK))
     return texts.get(path)?.[line]?.trim()
   }
 
@@ -30,13 +42,17 @@ export async function listPlaces({ app, fs, exec: { agent } }: Services, entries
   const locations: LocationMeta[] = []
   let bytes = 0
   for (const entry of visible.slice(0, limit)) {
-    const [path, text] = [shownPath(entry.path, cwd), (entry.label ?? await sourceLine(entry))?.slice(0, TEXT_CHARS).toWellFormed()]
+    const [path, text] = [
+      shownPath(entry.path, cwd),
+      (entry.label ?? (await sourceLine(entry)))?.slice(0, TEXT_CHARS).toWellFormed(),
+    ]
     const row = `${path}:${entry.line + 1}:${entry.character + 1}${text ? ` ${text}` : ''}`
     if ((bytes += Buffer.byteLength(row) + 1) > RESULT_BYTES - 200) break
     rows.push(row)
     locations.push(defined({ path, line: entry.line + 1, text }))
   }
-  if (rows.length < visible.length) rows.push(`[${visible.length - rows.length} more are not shown. Ask something narrower, or use grep.]`)
+  if (rows.length < visible.length)
+    rows.push(`[${visible.length - rows.length} more are not shown. Ask something narrower, or use grep.]`)
   return { text: rows.join('\n') || none, meta: locationsMeta(locations, visible.length) }
 }
 

@@ -9,7 +9,11 @@ import type { Comparison } from './service.ts'
 const SHOWN_ERRORS = 20
 const NAMED_FILES = 5
 
-export async function report(services: Services, changes: readonly FileChange[], comparisons: readonly Comparison[]): Promise<string[]> {
+export async function report(
+  services: Services,
+  changes: readonly FileChange[],
+  comparisons: readonly Comparison[],
+): Promise<string[]> {
   const fresh: Entry[] = []
   const undated: Entry[] = []
   const clean: string[] = []
@@ -19,19 +23,25 @@ export async function report(services: Services, changes: readonly FileChange[],
     if (after === 'no-server' || (change && change.after === undefined)) continue
     const origin = change?.movedFrom ?? path
     const oldText = changes.find(each => each.path === origin)?.before?.text
-    const baseline = change && oldText === undefined ? [] : comparisons.find(each => each.path === origin)?.before ?? 'unknown'
+    const baseline =
+      change && oldText === undefined ? [] : (comparisons.find(each => each.path === origin)?.before ?? 'unknown')
     if (!change && (after === 'unknown' || typeof baseline === 'string')) continue
     if (after === 'unknown') {
       unknown.push(path)
       continue
     }
-    const errors = typeof baseline === 'string' ? after.filter(isError) : introduced(baseline, after, oldText ?? '', change?.after ?? '')
+    const errors =
+      typeof baseline === 'string'
+        ? after.filter(isError)
+        : introduced(baseline, after, oldText ?? '', change?.after ?? '')
     for (const error of errors) (typeof baseline === 'string' ? undated : fresh).push(diagnosticEntry(path, error))
     if (change && !errors.length) clean.push(path)
   }
 
-  const names = (paths: readonly string[]): string => (
-    paths.length > NAMED_FILES ? `${paths.length} files` : paths.map(path => shownPath(path, services.exec.agent.session.header.cwd)).join(', '))
+  const names = (paths: readonly string[]): string =>
+    paths.length > NAMED_FILES
+      ? `${paths.length} files`
+      : paths.map(path => shownPath(path, services.exec.agent.session.header.cwd)).join(', ')
   const list = async (heading: string, entries: readonly Entry[]): Promise<string> => {
     const text = entries.length ? (await listPlaces(services, entries, '', SHOWN_ERRORS)).text : ''
     return text && `${heading}\n${text}`

@@ -1,9 +1,17 @@
 /** `ctx.lsp`: language servers for the files of `ctx.fs`. They answer about the text that `fs.readText` gives. */
 
 /** Counted from 0, with characters in UTF-16 units. */
-export interface Position { readonly line: number, readonly character: number }
-export interface Range { readonly start: Position, readonly end: Position }
-export interface Place extends Position { readonly path: string }
+export interface Position {
+  readonly line: number
+  readonly character: number
+}
+export interface Range {
+  readonly start: Position
+  readonly end: Position
+}
+export interface Place extends Position {
+  readonly path: string
+}
 
 /** It lies at the symbol's name where the server tells that, else where its declaration starts. */
 export interface SymbolInfo extends Place {
@@ -23,19 +31,33 @@ export interface Diagnostic extends Position {
 export type Diagnosis = readonly Diagnostic[] | 'unknown' | 'no-server'
 
 /** A file's diagnostics on both sides of a change. */
-export interface Comparison { readonly path: string, readonly before: Diagnosis, readonly after: Diagnosis }
+export interface Comparison {
+  readonly path: string
+  readonly before: Diagnosis
+  readonly after: Diagnosis
+}
 
-export interface TextEdit extends Range { readonly text: string }
+export interface TextEdit extends Range {
+  readonly text: string
+}
 
 /** What a server wants done. The operations come first, and an edit may name a moved file by either path. */
 export interface WorkspaceChange {
   /** Without `from` it creates a file, and without `to` it deletes one. */
-  readonly operations: readonly { readonly from: string | undefined, readonly to: string | undefined }[]
+  readonly operations: readonly { readonly from: string | undefined; readonly to: string | undefined }[]
   /** `base` is the text that the server saw, where that is known. */
-  readonly files: readonly { readonly path: string, readonly edits: readonly TextEdit[], readonly base: string | undefined }[]
+  readonly files: readonly {
+    readonly path: string
+    readonly edits: readonly TextEdit[]
+    readonly base: string | undefined
+  }[]
 }
 
-export interface CodeAction { readonly title: string, readonly kind: string, readonly change: WorkspaceChange }
+export interface CodeAction {
+  readonly title: string
+  readonly kind: string
+  readonly change: WorkspaceChange
+}
 
 /** Nothing here changes a file. Failures are `ToolError`s with `LSP_` codes. */
 export interface LanguageServers {

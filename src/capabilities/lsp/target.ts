@@ -10,9 +10,14 @@ import type { Place, Range, SymbolInfo } from './service.ts'
 const TRIED_MENTIONS = 5
 const WORD = '[\\p{L}\\p{N}_$]'
 
-export interface Source { readonly path: string, readonly lines: readonly string[] }
+export interface Source {
+  readonly path: string
+  readonly lines: readonly string[]
+}
 /** `word` is the name at the place. */
-export interface Target extends Place { readonly word: string }
+export interface Target extends Place {
+  readonly word: string
+}
 
 export async function sourceOf(request: Request, given: string = required(request, 'file_path')): Promise<Source> {
   const path = request.fs.resolve(given, request.exec.agent.session.header.cwd)
@@ -22,12 +27,22 @@ export async function sourceOf(request: Request, given: string = required(reques
 }
 
 export async function targetOf(request: Request): Promise<Target> {
-  const { lsp, exec: { signal }, args: { file_path, symbol, line, character } } = request
+  const {
+    lsp,
+    exec: { signal },
+    args: { file_path, symbol, line, character },
+  } = request
   if (!symbol) {
-    if (!line || !character) throw new ToolError('INVALID_ARGS', `${request.args.operation} needs symbol, or line and character.`)
+    if (!line || !character)
+      throw new ToolError('INVALID_ARGS', `${request.args.operation} needs symbol, or line and character.`)
     const source = await sourceOf(request)
     const words = [...lineOf(source, line).matchAll(new RegExp(`${WORD}+`, 'gu'))]
-    return { path: source.path, line: line - 1, character: character - 1, word: words.find(({ index, 0: word }) => index < character && character <= index + word.length + 1)?.[0] ?? '' }
+    return {
+      path: source.path,
+      line: line - 1,
+      character: character - 1,
+      word: words.find(({ index, 0: word }) => index < character && character <= index + word.length + 1)?.[0] ?? '',
+    }
   }
   const word = namesOf(symbol).at(-1) ?? symbol
   if (!file_path) return inWorkspace(request, symbol, word)
@@ -36,7 +51,11 @@ export async function targetOf(request: Request): Promise<Target> {
 
   const declared = await onlyOne(request, symbol, await lsp.documentSymbols(source.path, signal))
   const mentions = mentionsOf(source, word, declared)
-  if (!mentions[0]) throw new ToolError('LSP_NO_SYMBOL', `${word} is not in ${file_path}. Leave out file_path to look in the whole workspace.`)
+  if (!mentions[0])
+    throw new ToolError(
+      'LSP_NO_SYMBOL',
+      `${word} is not in ${file_path}. Leave out file_path to look in the whole workspace.`,
+    )
   if (declared) return mentions[0]
   // The first mentions may be in comments, which lead nowhere.
   for (const mention of mentions) if ((await lsp.locations('definition', mention, signal)).length) return mention
@@ -44,7 +63,7 @@ export async function targetOf(request: Request): Promise<Target> {
 }
 
 /** What code actions are asked about: a symbol or position, else a line, else the start of the file. */
-export async function rangeOf(request: Request): Promise<{ path: string, range: Range }> {
+export async function rangeOf(request: Request): Promise<{ path: string; range: Range }> {
   const { symbol, line, character } = request.args
   if (symbol || (line && character)) {
     const { path, word, ...start } = await targetOf(request)
@@ -53,7 +72,13 @@ export async function rangeOf(request: Request): Promise<{ path: string, range: 
   const source = await sourceOf(request)
   const text = line ? lineOf(source, line) : ''
   const at = (line ?? 1) - 1
-  return { path: source.path, range: { start: { line: at, character: Math.max(0, text.search(/\S/)) }, end: { line: at, character: text.length } } }
+  return {
+    path: source.path,
+    range: {
+      start: { line: at, character: Math.max(0, text.search(/\S/)) },
+      end: { line: at, character: text.length },
+    },
+  }
 }
 
 async function inWorkspace(request: Request, symbol: string, word: string): Promise<Target> {
@@ -61,7 +86,11 @@ async function inWorkspace(request: Request, symbol: string, word: string): Prom
   const declared = await onlyOne(request, symbol, await lsp.workspaceSymbols(word, undefined, exec.signal))
   if (declared) await exec.authorize([{ kind: 'read', path: declared.path }])
   const [target] = declared ? mentionsOf(await sourceOf(request, declared.path), word, declared) : []
-  if (!target) throw new ToolError('LSP_NO_SYMBOL', `No running language server knows ${symbol}. Give the file_path of a file that holds it.`)
+  if (!target)
+    throw new ToolError(
+      'LSP_NO_SYMBOL',
+      `No running language server knows ${symbol}. Give the file_path of a file that holds it.`,
+    )
   return target
 }
 
@@ -78,19 +107,30 @@ async function onlyOne(request: Request, symbol: string, all: readonly SymbolInf
   const found = all.filter(({ parents, name }) => `.${[...parents, name].flatMap(namesOf).join('.')}`.endsWith(wanted))
   if (found.length <= 1) return found[0]
   const { text } = await listPlaces(request, found, '')
-  throw new ToolError('LSP_AMBIGUOUS', `More than one symbol is named ${symbol}. Give the file_path and line of the one you mean:\n${text}`)
+  throw new ToolError(
+    'LSP_AMBIGUOUS',
+    `More than one symbol is named ${symbol}. Give the file_path and line of the one you mean:\n${text}`,
+  )
 }
 
 /** `Cart.total()` and `Cart::total` both give `Cart` and `total`. */
 function namesOf(symbol: string): string[] {
-  return symbol.replace(/(?<=.)\(.*/s, '').split(/\.|::/).filter(Boolean)
+  return symbol
+    .replace(/(?<=.)\(.*/s, '')
+    .split(/\.|::/)
+    .filter(Boolean)
 }
 
-function mentionsOf({ path, lines }: Source, word: string, from: { line: number, character: number } = { line: 0, character: 0 }): Target[] {
+function mentionsOf(
+  { path, lines }: Source,
+  word: string,
+  from: { line: number; character: number } = { line: 0, character: 0 },
+): Target[] {
   const pattern = new RegExp(`(?<!${WORD})${escapedForPattern(word)}(?!${WORD})`, 'gu')
   const mentions: Target[] = []
   for (let { line } = from; line < lines.length && mentions.length < TRIED_MENTIONS; line++) {
-    for (const { index: character } of lines[line]?.matchAll(pattern) ?? []) if (line > from.line || character >= from.character) mentions.push({ path, line, character, word })
+    for (const { index: character } of lines[line]?.matchAll(pattern) ?? [])
+      if (line > from.line || character >= from.character) mentions.push({ path, line, character, word })
   }
   return mentions
 }

@@ -12,13 +12,16 @@ export function apply(ctx: Context): void {
   const { app, fs, lsp } = ctx
   ctx.tools.register({
     name: 'lsp',
-    description: 'Ask the editor\'s language servers. Name the symbol, with its line if that is ambiguous, or give line and character, from 1. rename and a code action edit files.',
+    description:
+      "Ask the editor's language servers. Name the symbol, with its line if that is ambiguous, or give line and character, from 1. rename and a code action edit files.",
     input: LspInput,
     output: outcomeOutput,
     access: ({ file_path }) => [{ kind: 'read', path: file_path || '.' }],
     isConcurrencySafe: ({ operation, action }) => operation !== 'rename' && !action,
     presentCall: ({ operation, symbol, file_path }) => ({
-      title: operation.replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`).replace(/^./, letter => letter.toUpperCase()),
+      title: operation
+        .replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`)
+        .replace(/^./, letter => letter.toUpperCase()),
       detail: symbol || file_path || '',
     }),
     execute: async (args, exec) => (await import('./operations.ts')).operate({ app, fs, lsp, exec, args }),

@@ -8,10 +8,20 @@ import type { FileEdit, FileSystem, TextFile } from '../fs/service.ts'
 import { LINE_BREAK } from './request.ts'
 import type { Position, TextEdit, WorkspaceChange } from './service.ts'
 
-interface Draft { readonly path: string, readonly original: TextFile | undefined, text: string | undefined, movedFrom?: string, movedTo?: Draft }
+interface Draft {
+  readonly path: string
+  readonly original: TextFile | undefined
+  text: string | undefined
+  movedFrom?: string
+  movedTo?: Draft
+}
 
 /** `oldName` is the name that a rename should find at each place. */
-export async function editsOf(fs: FileSystem, { operations, files }: WorkspaceChange, oldName?: string): Promise<FileEdit[]> {
+export async function editsOf(
+  fs: FileSystem,
+  { operations, files }: WorkspaceChange,
+  oldName?: string,
+): Promise<FileEdit[]> {
   const drafts = new Map<string, Draft>()
   const draftOf = async (path: string): Promise<Draft> => {
     const original = drafts.has(path) ? undefined : await fs.readText(path)
@@ -21,10 +31,14 @@ export async function editsOf(fs: FileSystem, { operations, files }: WorkspaceCh
   }
 
   for (const { from, to } of operations) {
-    const [source, target] = [from === undefined ? undefined : await draftOf(from), to === undefined ? undefined : await draftOf(to)]
+    const [source, target] = [
+      from === undefined ? undefined : await draftOf(from),
+      to === undefined ? undefined : await draftOf(to),
+    ]
     if (source && target) {
       if (source.text === undefined) throw notFound(source.path)
-      if (target.original || target.text !== undefined) throw new ToolError('FS_EXISTS', `Nothing was changed: ${source.path} would be moved over ${target.path}.`)
+      if (target.original || target.text !== undefined)
+        throw new ToolError('FS_EXISTS', `Nothing was changed: ${source.path} would be moved over ${target.path}.`)
       target.movedFrom = source.movedFrom ?? source.path
       source.movedTo = target
     }
@@ -42,14 +56,18 @@ export async function editsOf(fs: FileSystem, { operations, files }: WorkspaceCh
   }
 
   // Deletions come last, so that a failure on the way loses no text.
-  return [...drafts.values()].sort((a, b) => Number(a.text === undefined) - Number(b.text === undefined)).map(({ path, original, text, movedFrom }) => defined({
-    path,
-    movedFrom,
-    plan: (before: TextFile | undefined) => {
-      if (before?.version !== original?.version) throw outOfDate(path)
-      return text
-    },
-  }))
+  return [...drafts.values()]
+    .sort((a, b) => Number(a.text === undefined) - Number(b.text === undefined))
+    .map(({ path, original, text, movedFrom }) =>
+      defined({
+        path,
+        movedFrom,
+        plan: (before: TextFile | undefined) => {
+          if (before?.version !== original?.version) throw outOfDate(path)
+          return text
+        },
+      }),
+    )
 }
 
 function applyEdits(path: string, text: string, edits: readonly TextEdit[], oldName: string | undefined): string {
@@ -59,18 +77,29 @@ function applyEdits(path: string, text: string, edits: readonly TextEdit[], oldN
     const start = above ? above.index + above[0].length : line ? text.length : 0
     return Math.min(start + character, breaks[line]?.index ?? text.length)
   }
-  const splices = edits.map((edit) => {
-    const [start, end] = [offsetOf(edit.start), offsetOf(edit.end)]
-    const old = text.slice(start, end)
-    // A server reads closed files by itself, and may have an older text or another encoding.
-    const coversName = oldName && edit.start.line === edit.end.line && edit.end.character - edit.start.character === oldName.length
-    if (coversName && old.toLowerCase() !== oldName.toLowerCase()) throw outOfDate(path)
-    return { start, end, text: edit.text.includes('\n') ? keepEndings(old, edit.text, endingAt(text, start)) : edit.text }
-  }).sort((a, b) => a.start - b.start || a.end - b.end)
-  if (splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))) throw new ToolError('LSP_FAILED', `Nothing was changed: the server's edits to ${path} overlap.`)
+  const splices = edits
+    .map(edit => {
+      const [start, end] = [offsetOf(edit.start), offsetOf(edit.end)]
+      const old = text.slice(start, end)
+      // A server reads closed files by itself, and may have an older text or another encoding.
+      const coversName =
+        oldName && edit.start.line === edit.end.line && edit.end.character - edit.start.character === oldName.length
+      if (coversName && old.toLowerCase() !== oldName.toLowerCase()) throw outOfDate(path)
+      return {
+        start,
+        end,
+        text: edit.text.includes('\n') ? keepEndings(old, edit.text, endingAt(text, start)) : edit.text,
+      }
+    })
+    .sort((a, b) => a.start - b.start || a.end - b.end)
+  if (splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0)))
+    throw new ToolError('LSP_FAILED', `Nothing was changed: the server's edits to ${path} overlap.`)
   return applySplices(text, splices)
 }
 
 function outOfDate(path: string): ToolError {
-  return new ToolError('LSP_OUT_OF_DATE', `The language server's text of ${path} is not the present one. Try once more, then use edit.`)
+  return new ToolError(
+    'LSP_OUT_OF_DATE',
+    `The language server's text of ${path} is not the present one. Try once more, then use edit.`,
+  )
 }

@@ -19,20 +19,36 @@ export async function startCommand(ctx: Context, program: string, spec: CommandS
   const { fs, subprocess } = ctx
   const { agent, workdir = '.', grants, interactive = false } = spec
   const cwd = await fs.realPath(fs.resolve(workdir, agent.session.header.cwd))
-  if ((await fs.stat(cwd))?.kind !== 'directory') throw new ToolError('SHELL_BAD_WORKDIR', `${cwd} is not a folder, so nothing can run there.`)
+  if ((await fs.stat(cwd))?.kind !== 'directory')
+    throw new ToolError('SHELL_BAD_WORKDIR', `${cwd} is not a folder, so nothing can run there.`)
   if (spec.command.includes('\0')) throw new ToolError('INVALID_ARGS', 'A command cannot hold a NUL character.')
   const { argv, env } = await invocation(ctx, program, spec)
   const sandbox = await ctx.get('sandboxPolicy')?.confine(agent, spec.command, cwd, grants)
-  const options = { cwd, env: { ...env, ...sandbox?.env }, stdin: interactive, followDetached: !sandbox, graceMs: interactive ? TERMINAL_GRACE_MS : undefined }
-  const child = await subprocess.spawn({ argv: [...sandbox?.argv ?? [], ...argv], ...options }).catch((error: unknown) => {
-    sandbox?.release()
-    throw codeOf(error) === 'E2BIG' ? new ToolError('SHELL_TOO_LONG', 'The command is too long for the system. Put it in a file with write, and run that.') : error
-  })
+  const options = {
+    cwd,
+    env: { ...env, ...sandbox?.env },
+    stdin: interactive,
+    followDetached: !sandbox,
+    graceMs: interactive ? TERMINAL_GRACE_MS : undefined,
+  }
+  const child = await subprocess
+    .spawn({ argv: [...(sandbox?.argv ?? []), ...argv], ...options })
+    .catch((error: unknown) => {
+      sandbox?.release()
+      throw codeOf(error) === 'E2BIG'
+        ? new ToolError(
+            'SHELL_TOO_LONG',
+            'The command is too long for the system. Put it in a file with write, and run that.',
+          )
+        : error
+    })
   child.stdin?.on('error', () => undefined)
 
   const output = new Output(async () => ctx.get('spillStore')?.open(agent.id))
   const streams = [child.stdout, child.stderr]
-  const drain = async (stream: Readable): Promise<void> => { for await (const piece of stream.setEncoding('utf8')) await output.add(piece as string) }
+  const drain = async (stream: Readable): Promise<void> => {
+    for await (const piece of stream.setEncoding('utf8')) await output.add(piece as string)
+  }
   const ended = Promise.allSettled([child.exited, ...streams.map(drain)]).then(async () => {
     await child.detachedEnded?.()
     await child.kill()
@@ -40,25 +56,41 @@ export async function startCommand(ctx: Context, program: string, spec: CommandS
     await output.close()
   })
   return {
-    spec, ended, exited: child.exited, sandboxed: sandbox !== undefined,
+    spec,
+    ended,
+    exited: child.exited,
+    sandboxed: sandbox !== undefined,
     read: () => output.read(),
     watch: listener => output.watch(listener),
-    type: (text) => { child.stdin?.write(text) },
+    type: text => {
+      child.stdin?.write(text)
+    },
     async kill() {
       child.stdin?.end()
       await child.kill()
-      const timer = setTimeout(() => { for (const stream of streams) stream.destroy() }, LAST_OUTPUT_MS)
+      const timer = setTimeout(() => {
+        for (const stream of streams) stream.destroy()
+      }, LAST_OUTPUT_MS)
       await ended
       clearTimeout(timer)
     },
-    explain: text => [...dialectNotes(program, spec.command, text), ...sandbox?.explain(text) ?? []],
-    review: async call => await sandbox?.review(call) ?? [],
+    explain: text => [...dialectNotes(program, spec.command, text), ...(sandbox?.explain(text) ?? [])],
+    review: async call => (await sandbox?.review(call)) ?? [],
   }
 }
 
-async function invocation({ subprocess, shell }: Context, program: string, { command, interactive }: CommandSpec): Promise<Invocation> {
-  if (!interactive) return shell.dialect === 'bash' ? bashInvocation(program, command) : powerShellInvocation(program, command)
-  const script = shell.dialect === 'bash' && await subprocess.which('script')
-  if (!script) throw new ToolError('NO_TERMINAL', `Terminals need the "script" program, which this machine lacks. Use ${shell.dialect} with flags that avoid prompts.`)
+async function invocation(
+  { subprocess, shell }: Context,
+  program: string,
+  { command, interactive }: CommandSpec,
+): Promise<Invocation> {
+  if (!interactive)
+    return shell.dialect === 'bash' ? bashInvocation(program, command) : powerShellInvocation(program, command)
+  const script = shell.dialect === 'bash' && (await subprocess.which('script'))
+  if (!script)
+    throw new ToolError(
+      'NO_TERMINAL',
+      `Terminals need the "script" program, which this machine lacks. Use ${shell.dialect} with flags that avoid prompts.`,
+    )
   return terminalInvocation(script, program, command, subprocess.platform)
 }

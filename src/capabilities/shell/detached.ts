@@ -36,7 +36,8 @@ class Mark {
 
   async ended(first: number): Promise<void> {
     const { signal } = this.swept
-    for (let pause = 1; !signal.aborted && this.bearers(first).length; pause = Math.min(pause * 2, WATCH_MS)) await delay(pause, undefined, { signal }).catch(() => undefined)
+    for (let pause = 1; !signal.aborted && this.bearers(first).length; pause = Math.min(pause * 2, WATCH_MS))
+      await delay(pause, undefined, { signal }).catch(() => undefined)
     this.swept.abort()
   }
 
@@ -44,7 +45,15 @@ class Mark {
   async end(first: number, exited: Promise<unknown>, graceMs: number): Promise<void> {
     if (this.swept.signal.aborted) return
     // Those in the group get this signal from it, and a second one would cut their tidying short.
-    send(this.bearers(first).filter(pid => proc(`${pid}/stat`).replace(/^.*\) /s, '').split(' ')[2] !== String(first)), 'SIGTERM')
+    send(
+      this.bearers(first).filter(
+        pid =>
+          proc(`${pid}/stat`)
+            .replace(/^.*\) /s, '')
+            .split(' ')[2] !== String(first),
+      ),
+      'SIGTERM',
+    )
     await exited
     const deadline = performance.now() + graceMs
     while (performance.now() < deadline && this.bearers(first).length) await delay(ENDING_MS)
@@ -53,8 +62,14 @@ class Mark {
   }
 
   private bearers(first: number): number[] {
-    const lowest = performance.now() - this.since < YOUNG_MS && Number(proc('loadavg').split(' ')[4]) >= first ? first : 0
-    return readdirSync('/proc').map(Number).filter(pid => pid >= lowest && LIMIT.exec(proc(`${pid}/limits`))?.[1] === this.value && !/\) Z /.test(proc(`${pid}/stat`)))
+    const lowest =
+      performance.now() - this.since < YOUNG_MS && Number(proc('loadavg').split(' ')[4]) >= first ? first : 0
+    return readdirSync('/proc')
+      .map(Number)
+      .filter(
+        pid =>
+          pid >= lowest && LIMIT.exec(proc(`${pid}/limits`))?.[1] === this.value && !/\) Z /.test(proc(`${pid}/stat`)),
+      )
   }
 }
 

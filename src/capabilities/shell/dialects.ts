@@ -2,7 +2,10 @@
 import { NO_PAGERS, NO_PROMPTS } from './environment.ts'
 import { quote } from './service.ts'
 
-export interface Invocation { readonly argv: readonly string[], readonly env: Readonly<Record<string, string>> }
+export interface Invocation {
+  readonly argv: readonly string[]
+  readonly env: Readonly<Record<string, string>>
+}
 
 /**
  * Node gives a child sockets for its output, and on Linux `/dev/stdout` and `/dev/stderr` cannot be opened on those. So a real pipe goes between.
@@ -17,35 +20,47 @@ export function bashInvocation(bash: string, command: string): Invocation {
 }
 
 /** `script` supplies the terminal, inside the sandbox and on whichever machine runs the command. */
-export function terminalInvocation(script: string, bash: string, command: string, platform: NodeJS.Platform | undefined): Invocation {
+export function terminalInvocation(
+  script: string,
+  bash: string,
+  command: string,
+  platform: NodeJS.Platform | undefined,
+): Invocation {
   const sized = `stty cols 120 rows 40; ${command}`
   const env = { ...NO_PAGERS, SHELL: bash, TERM: 'dumb', PYTHON_BASIC_REPL: '1' }
   // BSD's takes the command as arguments, and wants a real pipe for its input.
-  if (platform === 'darwin') return { argv: [bash, '-c', `exec ${quote(script)} -q /dev/null ${quote(bash)} -c ${quote(sized)} < <(cat)`], env }
+  if (platform === 'darwin')
+    return { argv: [bash, '-c', `exec ${quote(script)} -q /dev/null ${quote(bash)} -c ${quote(sized)} < <(cat)`], env }
   return { argv: [script, '-qfec', sized, '/dev/null'], env }
 }
 
 const POWERSHELL_SCRIPT = [
   // The console's code page is what cmd.exe and other old programs write in.
   '$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)',
-  '$ProgressPreference = \'SilentlyContinue\'',
+  "$ProgressPreference = 'SilentlyContinue'",
   '$global:LASTEXITCODE = 0',
   // Without Out-Default, `exit` drops a table that is still being laid out.
-  'Invoke-Expression ($env:REINS_COMMAND + [char]10 + \'$global:reinsSucceeded = $?\') | Out-Default',
+  "Invoke-Expression ($env:REINS_COMMAND + [char]10 + '$global:reinsSucceeded = $?') | Out-Default",
   'if (-not $global:reinsSucceeded) { exit $(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }) }',
 ].join('; ')
 
 /** The command travels in a variable, where no rule of quoting can alter it. */
 export function powerShellInvocation(program: string, command: string): Invocation {
-  return { argv: [program, '-NoLogo', '-NoProfile', '-NonInteractive', '-Command', POWERSHELL_SCRIPT], env: { ...NO_PROMPTS, PYTHONUTF8: '1', REINS_COMMAND: command } }
+  return {
+    argv: [program, '-NoLogo', '-NoProfile', '-NonInteractive', '-Command', POWERSHELL_SCRIPT],
+    env: { ...NO_PROMPTS, PYTHONUTF8: '1', REINS_COMMAND: command },
+  }
 }
 
 export function isOldPowerShell(program: string): boolean {
   return /powershell(?:\.exe)?$/i.test(program)
 }
 
-export const OLD_POWERSHELL = 'The shell is Windows PowerShell 5.1, which has no && or ||. Write "a; if ($?) { b }" for a && b, and "a; if (-not $?) { b }" for a || b.'
+export const OLD_POWERSHELL =
+  'The shell is Windows PowerShell 5.1, which has no && or ||. Write "a; if ($?) { b }" for a && b, and "a; if (-not $?) { b }" for a || b.'
 
 export function dialectNotes(program: string, command: string, output: string): string[] {
-  return isOldPowerShell(program) && /&&|\|\|/.test(command) && /ParserError|InvalidEndOfLine/.test(output) ? [OLD_POWERSHELL] : []
+  return isOldPowerShell(program) && /&&|\|\|/.test(command) && /ParserError|InvalidEndOfLine/.test(output)
+    ? [OLD_POWERSHELL]
+    : []
 }

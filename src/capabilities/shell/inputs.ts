@@ -10,7 +10,11 @@ const command = {
   allow_read: z.optional(z.array(z.string())).check(z.describe('Secrets, or folders that it cannot see.')),
   no_sandbox: z.optional(z.boolean()).check(z.describe('A last resort.')),
 }
-const wait = { wait_ms: z.optional(z.int().check(z.minimum(0), z.maximum(600_000))).check(z.describe('The longest wait for output. Default 5000.')) }
+const wait = {
+  wait_ms: z
+    .optional(z.int().check(z.minimum(0), z.maximum(600_000)))
+    .check(z.describe('The longest wait for output. Default 5000.')),
+}
 
 export const BashInput = z.object({
   ...command,

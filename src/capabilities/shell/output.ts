@@ -10,7 +10,10 @@ const SHOWN_CHARS = HEAD_CHARS + TAIL_CHARS
 /** A command that never stops must not fill the disk. */
 const MAX_SPILLED_CHARS = 2 * 2 ** 30
 
-export interface Spill { readonly path: string, readonly stream: Writable }
+export interface Spill {
+  readonly path: string
+  readonly stream: Writable
+}
 
 export class Output {
   private readonly openSpill: () => Promise<Spill | undefined>
@@ -46,7 +49,10 @@ export class Output {
     this.unread = 0
     this.head = ''
     if (unread <= SHOWN_CHARS) return plain(recent.slice(recent.length - unread))
-    const where = !spill || spill.stream.errored ? 'They could not be saved.' : `${this.total > MAX_SPILLED_CHARS ? 'The first 2 GB' : 'All'} of the output is in ${spill.path}; use grep or read on it.`
+    const where =
+      !spill || spill.stream.errored
+        ? 'They could not be saved.'
+        : `${this.total > MAX_SPILLED_CHARS ? 'The first 2 GB' : 'All'} of the output is in ${spill.path}; use grep or read on it.`
     return `${plain(head)}\n[${unread - SHOWN_CHARS} characters are left out. ${where}]\n${plain(recent.slice(-TAIL_CHARS))}`
   }
 
@@ -70,5 +76,10 @@ export class Output {
 
 /** As a terminal would leave it: no colours, and of a line that was redrawn only its last state. */
 function plain(text: string): string {
-  return stripVTControlCharacters(text).split('\n').map(line => line.split('\r').findLast(Boolean) ?? '').join('\n').replaceAll('\0', '').toWellFormed()
+  return stripVTControlCharacters(text)
+    .split('\n')
+    .map(line => line.split('\r').findLast(Boolean) ?? '')
+    .join('\n')
+    .replaceAll('\0', '')
+    .toWellFormed()
 }

@@ -20,13 +20,18 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const dialect = config.dialect ?? (subprocess.platform === 'win32' ? 'pwsh' : 'bash')
   let running: RunningCommands | undefined
   let program: string | undefined
-  const findShell = async (): Promise<string | undefined> => program ??= (await Promise.all(PROGRAMS[dialect].map(each => subprocess.which(each)))).find(Boolean)
+  const findShell = async (): Promise<string | undefined> =>
+    (program ??= (await Promise.all(PROGRAMS[dialect].map(each => subprocess.which(each)))).find(Boolean))
 
   const shell: Shell = {
     dialect,
     async start(spec) {
       const [found, { RunningCommands }] = await Promise.all([findShell(), import('./running.ts')])
-      if (!found) throw new ToolError('NO_SHELL', `${dialect} is not on the PATH, so no command can run. Ask the user to install it.`)
+      if (!found)
+        throw new ToolError(
+          'NO_SHELL',
+          `${dialect} is not on the PATH, so no command can run. Ask the user to install it.`,
+        )
       return (running ??= new RunningCommands(ctx)).start(found, spec)
     },
     find: (sessionId, callId) => running?.find(sessionId, callId),
@@ -35,8 +40,9 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
 
   ctx.tools.register({
     name: dialect,
-    description: `Run a command in a new ${dialect} shell, with no input, for at most 120 s unless timeoutMs says otherwise. Use read, grep, glob and edit for files. `
-      + 'It is sandboxed; the allow_ arguments ask the user for more.',
+    description:
+      `Run a command in a new ${dialect} shell, with no input, for at most 120 s unless timeoutMs says otherwise. Use read, grep, glob and edit for files. ` +
+      'It is sandboxed; the allow_ arguments ask the user for more.',
     input: BashInput,
     access: accessOf,
     presentCall: ({ command }) => ({ title: 'Run', detail: command }),

@@ -13,14 +13,38 @@ export interface CommandArgs {
   readonly no_sandbox?: boolean | undefined
 }
 
-export function accessOf({ command, description, workdir, allow_network, allow_write = [], allow_read = [], no_sandbox }: CommandArgs): Access[] {
+export function accessOf({
+  command,
+  description,
+  workdir,
+  allow_network,
+  allow_write = [],
+  allow_read = [],
+  no_sandbox,
+}: CommandArgs): Access[] {
   return [
-    defined({ kind: 'command', command, workdir, network: allow_network, unconfined: no_sandbox, justification: description }),
+    defined({
+      kind: 'command',
+      command,
+      workdir,
+      network: allow_network,
+      unconfined: no_sandbox,
+      justification: description,
+    }),
     ...allow_write.map(path => ({ kind: 'write' as const, path })),
     ...allow_read.map(path => ({ kind: 'read' as const, path })),
   ]
 }
 
-export function specOf({ command, workdir, allow_network, allow_write, allow_read, no_sandbox }: CommandArgs, { agent, callId }: ToolExecution): CommandSpec {
-  return { agent, callId, command, workdir, grants: { network: allow_network, write: allow_write, read: allow_read, unconfined: no_sandbox } }
+export function specOf(
+  { command, workdir, allow_network, allow_write, allow_read, no_sandbox }: CommandArgs,
+  { agent, callId }: ToolExecution,
+): CommandSpec {
+  return {
+    agent,
+    callId,
+    command,
+    workdir,
+    grants: { network: allow_network, write: allow_write, read: allow_read, unconfined: no_sandbox },
+  }
 }

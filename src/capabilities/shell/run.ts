@@ -13,9 +13,13 @@ const LINGER_MS = 250
 const PROGRESS_MS = 50
 const PROGRESS_CHARS = 16_000
 
-type Args = CommandArgs & { readonly timeoutMs?: number | undefined, readonly run_in_background?: boolean | undefined }
+type Args = CommandArgs & { readonly timeoutMs?: number | undefined; readonly run_in_background?: boolean | undefined }
 
-export async function runCommand(ctx: Context, args: Args, exec: ToolExecution): Promise<{ text: string, meta: CommandMeta }> {
+export async function runCommand(
+  ctx: Context,
+  args: Args,
+  exec: ToolExecution,
+): Promise<{ text: string; meta: CommandMeta }> {
   const { agent, callId, signal } = exec
   const job = { kind: ctx.shell.dialect, label: args.command, callId }
   if (args.run_in_background) {
@@ -26,7 +30,10 @@ export async function runCommand(ctx: Context, args: Args, exec: ToolExecution):
       return workOf(command, args.timeoutMs ? AbortSignal.any([stop, AbortSignal.timeout(args.timeoutMs)]) : stop)
     }
     const { id } = await ctx.jobs.start(agent, { ...job, start })
-    return { text: `Started job ${id}. You will be told when it ends.`, meta: { exitCode: null, signal: null, timedOut: false, sandboxed, jobId: id } }
+    return {
+      text: `Started job ${id}. You will be told when it ends.`,
+      meta: { exitCode: null, signal: null, timedOut: false, sandboxed, jobId: id },
+    }
   }
 
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = args
@@ -36,22 +43,46 @@ export async function runCommand(ctx: Context, args: Args, exec: ToolExecution):
   const notes: string[] = []
   let jobId: string | undefined
   if (!finished) await command.kill()
-  else if (!await settlesWithin(LINGER_MS, command.ended)) {
-    jobId = await ctx.jobs.start(agent, { ...job, quiet: true, start: stop => workOf(command, stop) }).then(({ id }) => id, () => command.kill().then(() => undefined))
-    notes.push(jobId ? `What it left running is now job ${jobId}. Stop it with job_kill.` : 'What it left running was stopped, since there are too many jobs.')
+  else if (!(await settlesWithin(LINGER_MS, command.ended))) {
+    jobId = await ctx.jobs.start(agent, { ...job, quiet: true, start: stop => workOf(command, stop) }).then(
+      ({ id }) => id,
+      () => command.kill().then(() => undefined),
+    )
+    notes.push(
+      jobId
+        ? `What it left running is now job ${jobId}. Stop it with job_kill.`
+        : 'What it left running was stopped, since there are too many jobs.',
+    )
   }
   const shown = stopShowing()
   const exit = await command.exited
   const output = command.read().trimEnd()
-  notes.push(...command.explain(output), ...await command.review(exec))
+  notes.push(...command.explain(output), ...(await command.review(exec)))
   const unsaved = ctx.fs.unsavedPaths()
-  if (unsaved.length) notes.push(`The command saw the saved copies of files that have unsaved changes in the editor: ${unsaved.join(', ')}.`)
-  if (!finished) notes.push(signal.aborted ? 'The user stopped it.' : `Timed out after ${timeoutMs / 1000} s. Raise timeoutMs, or use run_in_background.`)
-  const withNotes = (text: string): string => [text, ...[...notes, describeExit(exit)].map(note => `[${note}]`)].filter(Boolean).join('\n')
-  const styled = shown.length < PROGRESS_CHARS && shown.includes('\x1b[') ? withNotes(shown.trimEnd().toWellFormed()) : undefined
+  if (unsaved.length)
+    notes.push(
+      `The command saw the saved copies of files that have unsaved changes in the editor: ${unsaved.join(', ')}.`,
+    )
+  if (!finished)
+    notes.push(
+      signal.aborted
+        ? 'The user stopped it.'
+        : `Timed out after ${timeoutMs / 1000} s. Raise timeoutMs, or use run_in_background.`,
+    )
+  const withNotes = (text: string): string =>
+    [text, ...[...notes, describeExit(exit)].map(note => `[${note}]`)].filter(Boolean).join('\n')
+  const styled =
+    shown.length < PROGRESS_CHARS && shown.includes('\x1b[') ? withNotes(shown.trimEnd().toWellFormed()) : undefined
   return {
     text: withNotes(output),
-    meta: defined({ exitCode: exit.code, signal: exit.signal, timedOut: !finished && !signal.aborted, sandboxed: command.sandboxed, jobId, styled }),
+    meta: defined({
+      exitCode: exit.code,
+      signal: exit.signal,
+      timedOut: !finished && !signal.aborted,
+      sandboxed: command.sandboxed,
+      jobId,
+      styled,
+    }),
   }
 }
 
@@ -60,10 +91,12 @@ export function workOf(command: Command, stop: AbortSignal): JobWork {
   if (stop.aborted) kill()
   stop.addEventListener('abort', kill)
   return {
-    done: command.ended.then(() => command.exited).then((exit) => {
-      stop.removeEventListener('abort', kill)
-      return { failed: exit.code !== 0, summary: describeExit(exit) }
-    }),
+    done: command.ended
+      .then(() => command.exited)
+      .then(exit => {
+        stop.removeEventListener('abort', kill)
+        return { failed: exit.code !== 0, summary: describeExit(exit) }
+      }),
     read() {
       const output = command.read()
       return [output, ...command.explain(output).map(note => `[${note}]`)].join('\n')
@@ -86,7 +119,7 @@ function showProgress(command: Command, exec: ToolExecution): () => string {
     if (waiting) exec.progress(waiting)
     waiting = ''
   }
-  const stop = command.watch((text) => {
+  const stop = command.watch(text => {
     start += text.slice(0, PROGRESS_CHARS - start.length)
     waiting = (text.length < PROGRESS_CHARS ? waiting + text : text).slice(-PROGRESS_CHARS)
     timer ??= setTimeout(flush, PROGRESS_MS)

@@ -8,7 +8,10 @@ import { noticeMessage } from '../../session/messages.ts'
 import { startCommand } from './command.ts'
 import type { Command, CommandSpec } from './service.ts'
 
-interface Rights { readonly planning: boolean, readonly rank: number }
+interface Rights {
+  readonly planning: boolean
+  readonly rank: number
+}
 
 export class RunningCommands {
   private readonly ctx: Context
@@ -19,7 +22,10 @@ export class RunningCommands {
     this.ctx = ctx
     // Any session's, since a subagent has its rights from its parent.
     ctx.on('session/entries', (_session, entries) => {
-      if (this.commands.size && entries.some(({ type }) => type === 'plan/mode' || type === 'sandbox/mode')) queueMicrotask(() => { this.stopOutranking() })
+      if (this.commands.size && entries.some(({ type }) => type === 'plan/mode' || type === 'sandbox/mode'))
+        queueMicrotask(() => {
+          this.stopOutranking()
+        })
     })
   }
 
@@ -39,7 +45,10 @@ export class RunningCommands {
 
   private rightsOf({ session }: Agent): Rights {
     const preset = this.ctx.get('permissionPresets')?.get(session)
-    return { planning: this.ctx.get('planMode')?.isActive(session) ?? false, rank: PERMISSION_PRESETS.findIndex(({ id }) => id === preset) }
+    return {
+      planning: this.ctx.get('planMode')?.isActive(session) ?? false,
+      rank: PERMISSION_PRESETS.findIndex(({ id }) => id === preset),
+    }
   }
 
   private stopOutranking(): void {
@@ -47,12 +56,23 @@ export class RunningCommands {
     for (const [command, then] of this.commands) {
       const { agent, callId } = command.spec
       const now = this.rightsOf(agent)
-      const cause = now.planning && !then.planning ? 'plan mode began' : now.rank < then.rank ? 'the permissions were narrowed' : undefined
+      const cause =
+        now.planning && !then.planning
+          ? 'plan mode began'
+          : now.rank < then.rank
+            ? 'the permissions were narrowed'
+            : undefined
       if (!cause) continue
       this.commands.delete(command)
       void (ctx.jobs.list(agent).findLast(job => job.callId === callId && job.state === 'running') ?? command).kill()
       const text = `Stopped because ${cause}: ${command.spec.command}`
-      ctx.sessions.write(agent.session, () => { agent.inject(noticeMessage('shell', text, text)) }).catch((error: unknown) => { ctx.logger.warn(error) })
+      ctx.sessions
+        .write(agent.session, () => {
+          agent.inject(noticeMessage('shell', text, text))
+        })
+        .catch((error: unknown) => {
+          ctx.logger.warn(error)
+        })
     }
   }
 }

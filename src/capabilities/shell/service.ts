@@ -18,7 +18,10 @@ export interface SpawnOptions {
   readonly signal?: AbortSignal
 }
 
-export interface ProcessExit { readonly code: number | null, readonly signal: string | null }
+export interface ProcessExit {
+  readonly code: number | null
+  readonly signal: string | null
+}
 
 export interface RunningProcess {
   readonly stdin: Writable | null
@@ -67,7 +70,7 @@ export interface Command {
   /** What the model should know about this output, such as what the sandbox blocked. */
   explain(output: string): string[]
   /** See `Confinement.review`. */
-  review(call: { readonly name: string, readonly callId: string, readonly signal: AbortSignal }): Promise<string[]>
+  review(call: { readonly name: string; readonly callId: string; readonly signal: AbortSignal }): Promise<string[]>
 }
 
 export interface Shell {
@@ -79,7 +82,10 @@ export interface Shell {
 }
 
 /** An interactive command that lasts from one call to the next. It is also a job, with the same id. */
-export interface Terminal { readonly id: string, readonly command: Command }
+export interface Terminal {
+  readonly id: string
+  readonly command: Command
+}
 
 export interface Terminals {
   list(agent: Agent): Terminal[]
@@ -87,12 +93,17 @@ export interface Terminals {
 
 /** The `meta` of a command's result. `jobId` is that of what is still running, and `styled` is a short result with its colours. */
 export type CommandMeta = {
-  readonly exitCode: number | null, readonly signal: string | null, readonly timedOut: boolean, readonly sandboxed: boolean, readonly jobId?: string, readonly styled?: string
+  readonly exitCode: number | null
+  readonly signal: string | null
+  readonly timedOut: boolean
+  readonly sandboxed: boolean
+  readonly jobId?: string
+  readonly styled?: string
 }
 
 /** One word for a POSIX shell. */
 export function quote(word: string): string {
-  return `'${word.replaceAll('\'', '\'\\\'\'')}'`
+  return `'${word.replaceAll("'", "'\\''")}'`
 }
 
 declare module '@deepseek-ai/cordis' {

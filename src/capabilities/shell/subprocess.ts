@@ -9,7 +9,13 @@ export const inject = ['app']
 
 export function apply(ctx: Context): void {
   const { app } = ctx
-  const workspaces = (): string[] => [...app.roots(), ...ctx.get('sessions')?.list().flatMap(({ header }) => header.cwd ?? []) ?? []]
+  const workspaces = (): string[] => [
+    ...app.roots(),
+    ...(ctx
+      .get('sessions')
+      ?.list()
+      .flatMap(({ header }) => header.cwd ?? []) ?? []),
+  ]
   const subprocess: Subprocess = {
     platform: process.platform,
     which: async program => (await import('./local-process.ts')).findProgram(program, app, workspaces()),

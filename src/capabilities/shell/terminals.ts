@@ -14,7 +14,10 @@ export const inject = ['tools', 'shell', 'jobs']
 const DEFAULT_WAIT_MS = 5000
 const QUIET_MS = 400
 
-interface OpenTerminal extends Terminal { readonly job: Job, readonly args: CommandArgs }
+interface OpenTerminal extends Terminal {
+  readonly job: Job
+  readonly args: CommandArgs
+}
 
 export function apply(ctx: Context): void {
   const opened = new WeakMap<Job, OpenTerminal>()
@@ -28,19 +31,25 @@ export function apply(ctx: Context): void {
 
   ctx.tools.register({
     name: 'terminal_open',
-    description: 'Start an interactive program, such as a REPL or a debugger, in a terminal that lasts between calls. The user can see it and type in it.',
+    description:
+      'Start an interactive program, such as a REPL or a debugger, in a terminal that lasts between calls. The user can see it and type in it.',
     input: TerminalOpenInput,
     rare: true,
     access: args => accessOf(args),
     presentCall: ({ command }) => ({ title: 'Open a terminal', detail: command }),
     async execute(args, exec) {
       const { agent, callId } = exec
-      const [{ workOf }, command] = await Promise.all([import('./run.ts'), ctx.shell.start({ ...specOf(args, exec), interactive: true })])
+      const [{ workOf }, command] = await Promise.all([
+        import('./run.ts'),
+        ctx.shell.start({ ...specOf(args, exec), interactive: true }),
+      ])
       const start = (stop: AbortSignal): JobWork => workOf(command, stop)
-      const job = await ctx.jobs.start(agent, { kind: 'terminal', label: args.command, callId, quiet: true, start }).catch(async (error: unknown) => {
-        await command.kill()
-        throw error
-      })
+      const job = await ctx.jobs
+        .start(agent, { kind: 'terminal', label: args.command, callId, quiet: true, start })
+        .catch(async (error: unknown) => {
+          await command.kill()
+          throw error
+        })
       const terminal = { id: job.id, command, job, args }
       opened.set(job, terminal)
       ctx.emit('terminals/opened', terminal)
@@ -53,7 +62,8 @@ export function apply(ctx: Context): void {
     input: TerminalSendInput,
     rare: true,
     // What is typed runs with all that the terminal was granted, so it is judged as a command that asks for the same.
-    access: ({ terminal_id, text }, agent) => accessOf({ ...find(agent, terminal_id).args, command: text, description: `Type into ${terminal_id}` }),
+    access: ({ terminal_id, text }, agent) =>
+      accessOf({ ...find(agent, terminal_id).args, command: text, description: `Type into ${terminal_id}` }),
     presentCall: ({ text }) => ({ title: 'Type', detail: text }),
     execute({ terminal_id, text, enter = true, wait_ms }, exec) {
       const terminal = find(exec.agent, terminal_id)
@@ -73,24 +83,44 @@ export function apply(ctx: Context): void {
     description: 'End a terminal and all that runs in it.',
     input: TerminalCloseInput,
     rare: true,
-    execute: ({ terminal_id }, { agent }) => find(agent, terminal_id).job.kill().then(() => `Closed ${terminal_id}.`),
+    execute: ({ terminal_id }, { agent }) =>
+      find(agent, terminal_id)
+        .job.kill()
+        .then(() => `Closed ${terminal_id}.`),
   })
 }
 
-async function report({ id, command, job }: OpenTerminal, waitMs: number | undefined, exec: ToolExecution): Promise<string> {
+async function report(
+  { id, command, job }: OpenTerminal,
+  waitMs: number | undefined,
+  exec: ToolExecution,
+): Promise<string> {
   const early = job.read()
   await untilQuiet(command, job, early !== '', waitMs ?? DEFAULT_WAIT_MS, exec.signal)
-  const notes = [...await command.review(exec), job.state === 'running' ? `${id} is open.` : `${id} has ended. ${job.summary ?? ''}`]
+  const notes = [
+    ...(await command.review(exec)),
+    job.state === 'running' ? `${id} is open.` : `${id} has ended. ${job.summary ?? ''}`,
+  ]
   return [(early + job.read()).trimEnd(), ...notes.map(note => `[${note}]`)].filter(Boolean).join('\n')
 }
 
 /** Waits until something has been printed and a pause has followed. */
-async function untilQuiet(command: Command, job: Job, printed: boolean, waitMs: number, signal: AbortSignal): Promise<void> {
+async function untilQuiet(
+  command: Command,
+  job: Job,
+  printed: boolean,
+  waitMs: number,
+  signal: AbortSignal,
+): Promise<void> {
   let timer: NodeJS.Timeout | undefined
   let heard = (): void => undefined
-  const stop = command.watch(() => { heard() })
-  const quiet = new Promise<void>((resolve) => {
-    heard = () => { timer = timer?.refresh() ?? setTimeout(resolve, QUIET_MS) }
+  const stop = command.watch(() => {
+    heard()
+  })
+  const quiet = new Promise<void>(resolve => {
+    heard = () => {
+      timer = timer?.refresh() ?? setTimeout(resolve, QUIET_MS)
+    }
   })
   if (printed) heard()
   await settlesWithin(waitMs, Promise.race([quiet, job.ended]), signal)

@@ -13,13 +13,18 @@ export function hostnameOf(url: URL): string {
 export function isPublic(address: string): boolean {
   const ip = ipaddr.process(address)
   if (!(ip instanceof ipaddr.IPv6)) return ip.range() === 'unicast'
-  return ip.match(NAT64) ? isPublic(ip.toByteArray().slice(12).join('.')) : ip.match(GLOBAL_V6) && ip.range() === 'unicast'
+  return ip.match(NAT64)
+    ? isPublic(ip.toByteArray().slice(12).join('.'))
+    : ip.match(GLOBAL_V6) && ip.range() === 'unicast'
 }
 
 /** `address` is one that the URL's host stands for. */
 export function mayConnect(url: URL, address: string, allowPrivate: readonly string[]): boolean {
   const names = [url.hostname, `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`]
-  return isPublic(address) || allowPrivate.some(entry => names.includes(entry.trim().toLowerCase()) || covers(entry.trim(), address))
+  return (
+    isPublic(address) ||
+    allowPrivate.some(entry => names.includes(entry.trim().toLowerCase()) || covers(entry.trim(), address))
+  )
 }
 
 function covers(entry: string, address: string): boolean {

@@ -15,7 +15,14 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const endpoint = parseWebUrl(config?.url ?? 'https://api.search.brave.com/res/v1/web/search')
   ctx.web.registerProvider({
     host: endpoint.host,
-    isAvailable: async () => await credentials.resolve(KEY) !== undefined,
-    search: async (query, count, signal) => (await import('./brave-search.ts')).search(ctx, { endpoint, key: await credentials.resolve(KEY) ?? '', query, count, signal }),
+    isAvailable: async () => (await credentials.resolve(KEY)) !== undefined,
+    search: async (query, count, signal) =>
+      (await import('./brave-search.ts')).search(ctx, {
+        endpoint,
+        key: (await credentials.resolve(KEY)) ?? '',
+        query,
+        count,
+        signal,
+      }),
   })
 }

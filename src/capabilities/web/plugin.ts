@@ -13,7 +13,9 @@ export const inject = ['app', 'proxy']
 export const Config = z.optional(z.strictObject({ allowPrivate: z.array(z.string()) }))
 
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
-  new WebService(ctx, async (url, options) => (await import('./fetch.ts')).fetchPage(ctx, url, config?.allowPrivate ?? [], options))
+  new WebService(ctx, async (url, options) =>
+    (await import('./fetch.ts')).fetchPage(ctx, url, config?.allowPrivate ?? [], options),
+  )
 }
 
 class WebService extends Service implements Web {

@@ -12,7 +12,16 @@ const NOISE = ['nav', 'svg', 'img[src^="data:"]']
 
 export function readableText({ headers, body }: Reply, url: URL): string {
   const type = headers['content-type'] ?? ''
-  const text = BINARY.test(type) ? undefined : iconv.decode(body, sniffEncoding(body, { transportLayerEncodingLabel: CHARSET.exec(type)?.[1], defaultEncoding: 'UTF-8' }))
-  if (text === undefined || text.includes('\0')) throw new ToolError('WEB_NOT_TEXT', `${url.href} is not text (${type || 'no type given'}). To work with the file, download it with a command.`)
+  const text = BINARY.test(type)
+    ? undefined
+    : iconv.decode(
+        body,
+        sniffEncoding(body, { transportLayerEncodingLabel: CHARSET.exec(type)?.[1], defaultEncoding: 'UTF-8' }),
+      )
+  if (text === undefined || text.includes('\0'))
+    throw new ToolError(
+      'WEB_NOT_TEXT',
+      `${url.href} is not text (${type || 'no type given'}). To work with the file, download it with a command.`,
+    )
   return HTML.test(type) ? htmlToMarkdown(text, { origin: url.href, plugins: { filter: { exclude: NOISE } } }) : text
 }

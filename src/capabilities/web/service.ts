@@ -16,7 +16,11 @@ export interface WebPage {
   readonly truncated: boolean
 }
 
-export interface SearchResult { readonly title: string, readonly url: string, readonly snippet: string }
+export interface SearchResult {
+  readonly title: string
+  readonly url: string
+  readonly snippet: string
+}
 
 export interface SearchProvider {
   /** Where queries go, which is what the user approves. */
@@ -38,8 +42,10 @@ export interface Web {
 export function parseWebUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined
   const subject = base ? 'The page redirects to an address that' : 'The url'
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new ToolError('WEB_BAD_URL', `${subject} is not a whole http:// or https:// address.`)
-  if (url.username || url.password) throw new ToolError('WEB_BAD_URL', `${subject} holds a user name or password, which is never sent.`)
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new ToolError('WEB_BAD_URL', `${subject} is not a whole http:// or https:// address.`)
+  if (url.username || url.password)
+    throw new ToolError('WEB_BAD_URL', `${subject} holds a user name or password, which is never sent.`)
   return url
 }
 

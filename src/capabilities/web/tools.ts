@@ -23,10 +23,13 @@ export function apply(ctx: Context): void {
     rare: true,
     access: ({ url }) => [{ kind: 'network', host: parseWebUrl(url).host }],
     presentCall: ({ url }) => ({ title: 'Fetch', detail: url }),
-    execute: async ({ url }, exec) => describePage(await web.fetch(url, { signal: exec.signal, authorize: host => exec.authorize([{ kind: 'network', host }]) })),
+    execute: async ({ url }, exec) =>
+      describePage(
+        await web.fetch(url, { signal: exec.signal, authorize: host => exec.authorize([{ kind: 'network', host }]) }),
+      ),
   })
 
-  let offered: { provider: SearchProvider, withdraw: () => void } | undefined
+  let offered: { provider: SearchProvider; withdraw: () => void } | undefined
   // Every turn begins under a hold, and a key may have come or gone since the last one.
   ctx.on('session/hold', async () => {
     const provider = await web.searchProvider()
@@ -51,7 +54,14 @@ function offerSearch({ tools }: Context, provider: SearchProvider): () => void {
       for (const query of queries) {
         try {
           const results = await provider.search(query, RESULTS, signal)
-          parts.push(`## ${query}\n${results.slice(0, RESULTS).map(({ title, url, snippet }) => `- ${title}\n  ${url}\n  ${snippet}`).join('\n') || 'No results.'}`)
+          parts.push(
+            `## ${query}\n${
+              results
+                .slice(0, RESULTS)
+                .map(({ title, url, snippet }) => `- ${title}\n  ${url}\n  ${snippet}`)
+                .join('\n') || 'No results.'
+            }`,
+          )
         } catch (error) {
           if (!parts.length || signal.aborted) throw error
           parts.push(`## ${query}\nThis search failed. ${messageOf(error)}`)
@@ -63,6 +73,7 @@ function offerSearch({ tools }: Context, provider: SearchProvider): () => void {
 }
 
 function describePage({ url, status, text, truncated }: WebPage): string {
-  if (status >= 300) throw new ToolError('WEB_STATUS', `${url} answered ${status}. ${UNTRUSTED}\n\n${head(text, ERROR_PAGE_CHARS)}`)
+  if (status >= 300)
+    throw new ToolError('WEB_STATUS', `${url} answered ${status}. ${UNTRUSTED}\n\n${head(text, ERROR_PAGE_CHARS)}`)
   return `${url}\n${UNTRUSTED}\n\n${text.trim() ? text : '[The page has no text. It may need a browser.]'}${truncated ? '\n[The page is cut off here. For all of it, download it with a command.]' : ''}`
 }

@@ -40,28 +40,39 @@ async function run(ctx: Context): Promise<number> {
   if (task.json) printEvents(ctx, agent)
   else showProgress(ctx, agent)
   const stopped = new AbortController()
-  for (const signal of STOP_SIGNALS) process.once(signal, () => { stopped.abort(new ReinsError('ABORTED', 'Stopped before the task began.')) })
+  for (const signal of STOP_SIGNALS)
+    process.once(signal, () => {
+      stopped.abort(new ReinsError('ABORTED', 'Stopped before the task began.'))
+    })
   // A reader that leaves early, such as `head` or a closed terminal, must not cost the session its last events.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
   let failure: unknown
-  agent.ctx.on('agent/error', ({ error }) => { failure = error })
+  agent.ctx.on('agent/error', ({ error }) => {
+    failure = error
+  })
 
   // Held to the end, because a title may still come after the answer.
   ctx.on('app/shutdown', await ctx.sessions.hold(session))
-  stopped.signal.addEventListener('abort', () => { agent.cancel({ kind: 'user' }) })
+  stopped.signal.addEventListener('abort', () => {
+    agent.cancel({ kind: 'user' })
+  })
   await ctx.serial('headless/flags', agent, task)
   stopped.signal.throwIfAborted()
   const command = await ctx.commands.execute(agent, task.text, stopped.signal)
   // As a prompt it would mean nothing, and would still be paid for.
-  if (!command && LONE_COMMAND.test(task.text)) return (await import('./command-list.ts')).listCommands(await ctx.commands.list(agent), task.text)
+  if (!command && LONE_COMMAND.test(task.text))
+    return (await import('./command-list.ts')).listCommands(await ctx.commands.list(agent), task.text)
   if (!command && !stopped.signal.aborted) agent.followup(userMessage(task.text))
   await whenSettled(ctx, agent)
   // The answer is printed even if it cannot be saved.
   const answer = answerSince(session, start)
-  await ctx.sessions.flush(session).finally(() => {
-    if (command?.kind !== 'error' && command?.text && !task.json) process.stdout.write(`${command.text}\n`)
-    if (answer && !task.json) process.stdout.write(`${isatty(1) ? printable(answer) : answer}\n`)
-  }).catch(async (error: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, error))
+  await ctx.sessions
+    .flush(session)
+    .finally(() => {
+      if (command?.kind !== 'error' && command?.text && !task.json) process.stdout.write(`${command.text}\n`)
+      if (answer && !task.json) process.stdout.write(`${isatty(1) ? printable(answer) : answer}\n`)
+    })
+    .catch(async (error: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, error))
   if (command?.kind === 'error') throw new ReinsError('COMMAND_FAILED', command.text ?? 'The command failed.')
   if (command && (session.last('turn/start')?.seq ?? -1) < start) return 0
 
@@ -69,14 +80,18 @@ async function run(ctx: Context): Promise<number> {
   if (used.requests && !task.json) process.stderr.write(`${describeUsage(used)}\n`)
   const end = session.last('turn/end')
   const problem = end && end.seq >= start ? describeEnd(end.data.reason) : messageOf(failure ?? 'The turn did not run.')
-  if (problem) process.stderr.write(`reins: ${printable(problem)}\nThe session is saved. Continue it with: reins --resume ${session.id} "go on"\n`)
+  if (problem)
+    process.stderr.write(
+      `reins: ${printable(problem)}\nThe session is saved. Continue it with: reins --resume ${session.id} "go on"\n`,
+    )
   return problem ? 1 : 0
 }
 
 /** What the model said on its way to a call is progress. It stands for the answer only if the turn then completed. */
 function answerSince(session: Session, start: number): string | undefined {
   const completed = session.last('turn/end')?.data.reason.kind === 'completed'
-  return session.ofType('assistant/message')
+  return session
+    .ofType('assistant/message')
     .filter(({ seq, data }) => seq >= start && (completed || !toolCallsOf(data.message.content).length))
     .map(({ data }) => textOf(data.message.content))
     .findLast(text => text.trim())
@@ -88,19 +103,28 @@ async function openAgent(ctx: Context, { latest, resume, worktree }: HeadlessTas
   if (resume) return ctx.agents.resume({ sessionId: resume })
   if (!latest) return ctx.agents.create({ meta: { cwd } })
   const newest = await ctx.get('sessionPersistence')?.latest(cwd)
-  if (!newest) throw new ReinsError('SESSION_NOT_FOUND', 'This folder has no session to continue. Leave out --continue to start one.')
+  if (!newest)
+    throw new ReinsError(
+      'SESSION_NOT_FOUND',
+      'This folder has no session to continue. Leave out --continue to start one.',
+    )
   return ctx.agents.resume({ sessionId: newest.header.id })
 }
 
 async function enterWorktree(ctx: Context, cwd: string): Promise<string> {
   const worktree = await ctx.get('worktrees')?.create(cwd)
   if (!worktree) throw new ReinsError('USAGE', '--worktree needs the worktrees row, which is disabled.')
-  process.stderr.write(`Working in ${worktree.path}. Bring the result here with: reins worktrees apply ${worktree.name}\n`)
+  process.stderr.write(
+    `Working in ${worktree.path}. Bring the result here with: reins worktrees apply ${worktree.name}\n`,
+  )
   return worktree.cwd
 }
 
 function printEvents(ctx: Context, { session }: Agent): void {
-  const lines = (values: readonly unknown[]): boolean => process.stdout.write(values.map(value => `${JSON.stringify(value)}\n`).join(''))
+  const lines = (values: readonly unknown[]): boolean =>
+    process.stdout.write(values.map(value => `${JSON.stringify(value)}\n`).join(''))
   lines([{ type: 'session', ...session.header }, ...session.entriesFrom(session.firstLiveSeq).flatMap(expandEntry)])
-  ctx.on('session/entries', (source, entries) => { if (source === session) lines(entries.flatMap(expandEntry)) })
+  ctx.on('session/entries', (source, entries) => {
+    if (source === session) lines(entries.flatMap(expandEntry))
+  })
 }

@@ -4,7 +4,13 @@ import { parseArgs } from 'node:util'
 import type { HeadlessFlags } from '../../agent/events.ts'
 import { messageOf, ReinsError } from '../../session/errors.ts'
 
-export interface HeadlessTask extends HeadlessFlags { readonly text: string, readonly json: boolean, readonly latest: boolean, readonly worktree: boolean, readonly resume: string | undefined }
+export interface HeadlessTask extends HeadlessFlags {
+  readonly text: string
+  readonly json: boolean
+  readonly latest: boolean
+  readonly worktree: boolean
+  readonly resume: string | undefined
+}
 
 const OPTIONS = {
   continue: { type: 'boolean', default: false },
@@ -24,14 +30,18 @@ export async function readTask(args: readonly string[]): Promise<HeadlessTask> {
   // As from a shell variable that is not set. Going on would use another session or wider permissions than were meant.
   const [empty] = Object.entries(values).find(([, value]) => value === '') ?? []
   if (empty) throw new ReinsError('USAGE', `--${empty} was given an empty value.`)
-  if ([latest, resume, worktree].filter(Boolean).length > 1) throw new ReinsError('USAGE', 'Give only one of --continue, --resume and --worktree.')
+  if ([latest, resume, worktree].filter(Boolean).length > 1)
+    throw new ReinsError('USAGE', 'Give only one of --continue, --resume and --worktree.')
   const given = positionals.join(' ').trim()
   const text = [given, (await pipedInput(given !== '')).trimEnd()].filter(part => part.trim()).join('\n\n')
-  if (!text) throw new ReinsError('USAGE', 'Say what to do, for example: reins "fix the failing test". See reins --help.')
+  if (!text)
+    throw new ReinsError('USAGE', 'Say what to do, for example: reins "fix the failing test". See reins --help.')
   return { text, json, latest, resume, model, effort, permission, preset, worktree }
 }
 
-function parse(args: readonly string[]): ReturnType<typeof parseArgs<{ options: typeof OPTIONS, allowPositionals: true }>> {
+function parse(
+  args: readonly string[],
+): ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>> {
   try {
     return parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true })
   } catch (error) {
@@ -43,7 +53,7 @@ async function pipedInput(optional: boolean): Promise<string> {
   const input = fstatSync(0)
   if (!input.isFIFO() && !input.isFile() && !input.isSocket()) return ''
   // A program that starts us often leaves a socket open as our input and never writes to it. A shell's pipe is always waited for.
-  if (optional && input.isSocket() && !await speaksSoon()) {
+  if (optional && input.isSocket() && !(await speaksSoon())) {
     process.stdin.destroy()
     return ''
   }
@@ -51,7 +61,7 @@ async function pipedInput(optional: boolean): Promise<string> {
 }
 
 function speaksSoon(): Promise<boolean> {
-  return new Promise((resolve) => {
+  return new Promise(resolve => {
     const timer = setTimeout(resolve, FIRST_BYTE_MS, false)
     process.stdin.once('readable', () => {
       clearTimeout(timer)

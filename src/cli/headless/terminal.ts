@@ -21,7 +21,11 @@ export function prompt(text: string, signal: AbortSignal): Promise<string> {
     const terminal = createInterface({ input: process.stdin, output: process.stderr })
     terminal.on('SIGINT', () => process.emit('SIGINT'))
     // Ctrl+D gives the empty answer.
-    const closed = new Promise<string>((resolve) => { terminal.once('close', () => { resolve('') }) })
+    const closed = new Promise<string>(resolve => {
+      terminal.once('close', () => {
+        resolve('')
+      })
+    })
     try {
       return (await Promise.race([closed, terminal.question(printable(text), { signal })])).trim()
     } finally {
@@ -34,7 +38,9 @@ export function prompt(text: string, signal: AbortSignal): Promise<string> {
 async function discardTypedAhead(): Promise<void> {
   const { stdin } = process
   if (!stdin.isTTY) return
-  const discard = (keys: Buffer | string): void => { if (keys.includes('\x03')) process.emit('SIGINT') }
+  const discard = (keys: Buffer | string): void => {
+    if (keys.includes('\x03')) process.emit('SIGINT')
+  }
   stdin.setRawMode(true).on('data', discard).resume()
   await setTimeout(DISCARD_MS)
   // On a busy machine the timer may come before the first read.
@@ -45,28 +51,59 @@ async function discardTypedAhead(): Promise<void> {
 const SCOPES: Partial<Record<string, ApprovalScope>> = { y: 'once', yes: 'once', s: 'session', w: 'workspace' }
 
 export async function askApproval(request: PendingApproval): Promise<ApprovalAnswer> {
-  const { prompt: { justification, command, diffs = [] }, signal } = request
+  const {
+    prompt: { justification, command, diffs = [] },
+    signal,
+  } = request
   const { title, asks, rules, detail } = wordApproval(request)
   const rule = rules.map(kind => spell(kind)).join(', ')
-  const patches = await Promise.all(diffs.map(async ({ path, before, after }) => (await import('diff')).createPatch(path, before, after).split('\n').slice(2).join('\n')))
-  const subject = [command?.workdir && `In ${command.workdir}:`, command?.text, ...patches.map(patch => patch.replaceAll('\r\n', '\n')), detail || undefined].filter(text => text !== undefined)
-  const reasons = [justification && `The agent says: ${justification.replace(/\s+/g, ' ')}`, ...asks.map(ask => spell(ask))]
-  const lines = [spell(title), ...subject.map(indent), ...reasons, rule && `s or w allows ${rule} for this session or workspace.`]
-  const answer = await prompt(spelledOut(`\n${lines.filter(Boolean).join('\n')}\nAllow? [y/${rule ? 's/w/' : ''}N, or say why not] `), signal)
+  const patches = await Promise.all(
+    diffs.map(async ({ path, before, after }) =>
+      (await import('diff')).createPatch(path, before, after).split('\n').slice(2).join('\n'),
+    ),
+  )
+  const subject = [
+    command?.workdir && `In ${command.workdir}:`,
+    command?.text,
+    ...patches.map(patch => patch.replaceAll('\r\n', '\n')),
+    detail || undefined,
+  ].filter(text => text !== undefined)
+  const reasons = [
+    justification && `The agent says: ${justification.replace(/\s+/g, ' ')}`,
+    ...asks.map(ask => spell(ask)),
+  ]
+  const lines = [
+    spell(title),
+    ...subject.map(indent),
+    ...reasons,
+    rule && `s or w allows ${rule} for this session or workspace.`,
+  ]
+  const answer = await prompt(
+    spelledOut(`\n${lines.filter(Boolean).join('\n')}\nAllow? [y/${rule ? 's/w/' : ''}N, or say why not] `),
+    signal,
+  )
   const scope = Object.hasOwn(SCOPES, answer.toLowerCase()) ? SCOPES[answer.toLowerCase()] : undefined
   if (scope) return { outcome: 'allowed-once', scope }
-  return /^(no?)?$/i.test(answer) ? { outcome: 'rejected' } : { outcome: 'rejected', feedback: `The user said: ${answer}` }
+  return /^(no?)?$/i.test(answer)
+    ? { outcome: 'rejected' }
+    : { outcome: 'rejected', feedback: `The user said: ${answer}` }
 }
 
 export function showDeclaration({ kind, source, content }: Declaration): string {
-  return spelledOut(`${source} declares ${kind}, which would run with your full rights:\n${indent(content.replaceAll('\r\n', '\n'))}\n`)
+  return spelledOut(
+    `${source} declares ${kind}, which would run with your full rights:\n${indent(content.replaceAll('\r\n', '\n'))}\n`,
+  )
 }
 
 export async function askTrust(declaration: Declaration): Promise<boolean> {
   const interrupted = new AbortController()
-  const interrupt = (): void => { interrupted.abort() }
+  const interrupt = (): void => {
+    interrupted.abort()
+  }
   process.once('SIGINT', interrupt)
-  const answer = await prompt(`\n${showDeclaration(declaration)}Accept exactly this? [y/N] `, interrupted.signal).catch(() => '')
+  const answer = await prompt(`\n${showDeclaration(declaration)}Accept exactly this? [y/N] `, interrupted.signal).catch(
+    () => '',
+  )
   process.off('SIGINT', interrupt)
   return /^y(es)?$/i.test(answer)
 }
@@ -79,20 +116,34 @@ export async function askQuestions({ agent, questions, signal }: QuestionRequest
     let { detail } = question
     let text: string
     while ((text = await prompt(describe({ ...question, detail }), signal)) === 'e' && question.editable) {
-      detail = await (await import('../permissions/edit-text.ts')).editText(detail ?? '', agent.ctx.get('app')?.env ?? {})
+      detail = await (
+        await import('../permissions/edit-text.ts')
+      ).editText(detail ?? '', agent.ctx.get('app')?.env ?? {})
     }
-    answers.push({ ...parseAnswer(question, text), ...detail !== question.detail && { detail } })
+    answers.push({ ...parseAnswer(question, text), ...(detail !== question.detail && { detail }) })
   }
   return answers
 }
 
 function describe({ question, detail, editable, options = [], multi_select }: Question): string {
-  const choices = options.map(({ label, description }, at) => `  ${at + 1}. ${label}${description ? ` (${description})` : ''}`)
-  return ['', ...detail ? [detail, ''] : [], question, ...choices, options.length ? `${multi_select ? 'Numbers' : 'A number'}, ${editable ? 'e to edit, ' : ''}or your own answer: ` : '> '].join('\n')
+  const choices = options.map(
+    ({ label, description }, at) => `  ${at + 1}. ${label}${description ? ` (${description})` : ''}`,
+  )
+  return [
+    '',
+    ...(detail ? [detail, ''] : []),
+    question,
+    ...choices,
+    options.length
+      ? `${multi_select ? 'Numbers' : 'A number'}, ${editable ? 'e to edit, ' : ''}or your own answer: `
+      : '> ',
+  ].join('\n')
 }
 
 function parseAnswer({ id, options = [], multi_select }: Question, text: string): Answer {
   const picks = text.split(/[\s,]+/).map(word => (/^\d+$/.test(word) ? options[Number(word) - 1]?.label : undefined))
   const selected = picks.filter(label => label !== undefined)
-  return selected.length === picks.length && (multi_select === true || picks.length === 1) ? { id, selected } : { id, selected: [], text }
+  return selected.length === picks.length && (multi_select === true || picks.length === 1)
+    ? { id, selected }
+    : { id, selected: [], text }
 }

@@ -16,17 +16,35 @@ const PATIENCE_MS = 1000
 export function apply(ctx: Context): void {
   const { sessionCommands: commands, workspaceRegistry: registry } = ctx
   commands.register({
-    name: 'list', usage: '[--archived]', summary: 'List sessions, the most recently active first', options: { archived: { type: 'boolean' } }, run: input => list(ctx, input),
+    name: 'list',
+    usage: '[--archived]',
+    summary: 'List sessions, the most recently active first',
+    options: { archived: { type: 'boolean' } },
+    run: input => list(ctx, input),
   })
   commands.register({
-    name: 'search', usage: 'TEXT [--limit N]', summary: 'Find text in titles and messages', args: [1, Infinity], options: { limit: { type: 'string' } }, run: input => search(ctx, input),
+    name: 'search',
+    usage: 'TEXT [--limit N]',
+    summary: 'Find text in titles and messages',
+    args: [1, Infinity],
+    options: { limit: { type: 'string' } },
+    run: input => search(ctx, input),
   })
   commands.register({
-    name: 'archive', usage: 'ID', summary: 'Hide a session; its log stays', args: [1, 1],
-    run: async ({ args: [id = ''] }) => ({ json: await registry.archiveSession(id), text: () => `Archived. To bring it back: reins sessions unarchive ${id}` }),
+    name: 'archive',
+    usage: 'ID',
+    summary: 'Hide a session; its log stays',
+    args: [1, 1],
+    run: async ({ args: [id = ''] }) => ({
+      json: await registry.archiveSession(id),
+      text: () => `Archived. To bring it back: reins sessions unarchive ${id}`,
+    }),
   })
   commands.register({
-    name: 'unarchive', usage: 'ID', summary: 'Put an archived session back in its place', args: [1, 1],
+    name: 'unarchive',
+    usage: 'ID',
+    summary: 'Put an archived session back in its place',
+    args: [1, 1],
     run: async ({ args: [id = ''] }) => ({ json: await registry.unarchiveSession(id), text: () => 'Restored.' }),
   })
 }
@@ -34,27 +52,50 @@ export function apply(ctx: Context): void {
 async function list(ctx: Context, { options: { archived } }: SubcommandInput): Promise<SubcommandOutput> {
   const history = await ctx.sessionFeed.read()
   const sessions = archived ? deriveArchived(history) : visibleSessions(history)
-  return { json: sessions.map(entryOf), text: () => sessions.map(lineOf).join('\n') || (archived ? 'No session is archived.' : 'No session was found.') }
+  return {
+    json: sessions.map(entryOf),
+    text: () => sessions.map(lineOf).join('\n') || (archived ? 'No session is archived.' : 'No session was found.'),
+  }
 }
 
 async function search(ctx: Context, { args, options }: SubcommandInput): Promise<SubcommandOutput> {
-  if (options.limit !== undefined && !/^[1-9]\d*$/.test(String(options.limit))) throw new ReinsError('USAGE', `--limit takes a number from 1 up, not "${options.limit}".`)
+  if (options.limit !== undefined && !/^[1-9]\d*$/.test(String(options.limit)))
+    throw new ReinsError('USAGE', `--limit takes a number from 1 up, not "${options.limit}".`)
   const limit = Number(options.limit ?? (options.json ? Infinity : SHOWN_RESULTS))
   const { archivedSessionIds } = await ctx.workspaceRegistry.list().catch((error: unknown) => {
     ctx.logger.warn('%s', messageOf(error))
     return { archivedSessionIds: [] }
   })
-  const notice = setTimeout(() => { if (process.stderr.isTTY) process.stderr.write('Indexing sessions. Later searches will be quick.\n') }, PATIENCE_MS)
-  const found = await ctx.sessionQuery.findSessions({ query: args.join(' '), archivedSessionIds, limit: limit + 1, quick: true }).finally(() => { clearTimeout(notice) })
+  const notice = setTimeout(() => {
+    if (process.stderr.isTTY) process.stderr.write('Indexing sessions. Later searches will be quick.\n')
+  }, PATIENCE_MS)
+  const found = await ctx.sessionQuery
+    .findSessions({ query: args.join(' '), archivedSessionIds, limit: limit + 1, quick: true })
+    .finally(() => {
+      clearTimeout(notice)
+    })
   const results = found.slice(0, limit)
   const more = found.length > limit ? ['More sessions match. Raise --limit to see them.'] : []
   return {
     json: results.map(({ session, hit }) => ({ ...entryOf(session), seq: hit?.seq, snippet: hit?.snippet })),
-    text: () => [...results.map(({ session, hit }) => `${lineOf(session)}${hit ? `\n    ${hit.snippet}` : ''}`), ...more].join('\n') || 'No session matches.',
+    text: () =>
+      [...results.map(({ session, hit }) => `${lineOf(session)}${hit ? `\n    ${hit.snippet}` : ''}`), ...more].join(
+        '\n',
+      ) || 'No session matches.',
   }
 }
 
-function entryOf({ id, title, cwd, createdAt, updatedAt, turns, status, parentSession, damage }: SessionSummary): object {
+function entryOf({
+  id,
+  title,
+  cwd,
+  createdAt,
+  updatedAt,
+  turns,
+  status,
+  parentSession,
+  damage,
+}: SessionSummary): object {
   return { id, title, cwd: cwd ?? null, createdAt, updatedAt, turns, status, parentSession, damage }
 }
 

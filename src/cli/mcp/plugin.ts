@@ -13,7 +13,8 @@ export function apply(ctx: Context): void {
 }
 
 async function run({ cmdlineArgs, mcp }: Context): Promise<number> {
-  if (cmdlineArgs.some(arg => arg !== 'list' && arg !== '--json')) throw new ReinsError('USAGE', 'Usage: reins mcp [list] [--json]')
+  if (cmdlineArgs.some(arg => arg !== 'list' && arg !== '--json'))
+    throw new ReinsError('USAGE', 'Usage: reins mcp [list] [--json]')
   await mcp.refresh({ ask: true })
   await mcp.settled()
   const servers = mcp.list()

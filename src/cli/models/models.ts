@@ -17,32 +17,51 @@ export function apply(ctx: Context): void {
 
 async function run(ctx: Context): Promise<number> {
   const options = { default: { type: 'string' }, effort: { type: 'string' }, json: { type: 'boolean' } } as const
-  const { values, positionals: [named] } = parseArgs({ args: [...ctx.cmdlineArgs], options, allowPositionals: true })
+  const {
+    values,
+    positionals: [named],
+  } = parseArgs({ args: [...ctx.cmdlineArgs], options, allowPositionals: true })
   const { selection: current } = await ctx.agentDefaultModel.status()
   if (values.default ?? values.effort) {
-    const selection = defined({ ...values.default ? parseModel(values.default) : current, reasoningEffort: values.effort })
+    const selection = defined({
+      ...(values.default ? parseModel(values.default) : current),
+      reasoningEffort: values.effort,
+    })
     await ctx.agentDefaultModel.select(selection)
-    print(`New sessions use ${selection.provider}/${selection.model}${values.effort ? ` with effort ${values.effort}` : ''}.`)
+    print(
+      `New sessions use ${selection.provider}/${selection.model}${values.effort ? ` with effort ${values.effort}` : ''}.`,
+    )
     return 0
   }
 
   const providers = named ? [findProvider(ctx, named)] : []
   for (const provider of named ? [] : keyedProviders(ctx)) {
-    if (await ctx.llm.isConfigured(provider.id) || (provider.selfHosted && provider.id === current.provider)) providers.push(provider)
+    if ((await ctx.llm.isConfigured(provider.id)) || (provider.selfHosted && provider.id === current.provider))
+      providers.push(provider)
   }
   if (!providers.length) throw new ReinsError('MISSING_CREDENTIAL', 'No provider is set up. Run "reins login".')
   let exitCode = 0
-  const lists = await Promise.all(providers.map(async ({ id: provider }) => {
-    const models = await ctx.llm.listModels(provider).catch((error: unknown) => {
-      process.stderr.write(`reins: ${printable(messageOf(error))}\n`)
-      exitCode = 1
-      return []
-    })
-    return models.map(model => ({ provider, ...model, default: provider === current.provider && model.id === current.model }))
-  }))
+  const lists = await Promise.all(
+    providers.map(async ({ id: provider }) => {
+      const models = await ctx.llm.listModels(provider).catch((error: unknown) => {
+        process.stderr.write(`reins: ${printable(messageOf(error))}\n`)
+        exitCode = 1
+        return []
+      })
+      return models.map(model => ({
+        provider,
+        ...model,
+        default: provider === current.provider && model.id === current.model,
+      }))
+    }),
+  )
   const models = lists.flat()
   const width = Math.max(...models.map(({ provider, id }) => provider.length + id.length + 1))
   if (values.json) process.stdout.write(`${JSON.stringify(models)}\n`)
-  else for (const model of models) print(`${model.default ? '*' : ' '} ${`${model.provider}/${model.id}`.padEnd(width)}  ${modelFacts(model)}`.trimEnd())
+  else
+    for (const model of models)
+      print(
+        `${model.default ? '*' : ' '} ${`${model.provider}/${model.id}`.padEnd(width)}  ${modelFacts(model)}`.trimEnd(),
+      )
   return exitCode
 }

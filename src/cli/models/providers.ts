@@ -17,5 +17,8 @@ export function findProvider(ctx: Context, name: string | undefined): ProviderIn
   const providers = keyedProviders(ctx)
   const found = providers.find(({ id, label }) => [id, label.toLowerCase()].includes(name?.toLowerCase() ?? ''))
   if (found) return found
-  throw new ReinsError('USAGE', `${name ? `There is no provider named "${name}".` : 'Name a provider.'} Choose one of: ${providers.map(({ id }) => id).join(', ')}.`)
+  throw new ReinsError(
+    'USAGE',
+    `${name ? `There is no provider named "${name}".` : 'Name a provider.'} Choose one of: ${providers.map(({ id }) => id).join(', ')}.`,
+  )
 }

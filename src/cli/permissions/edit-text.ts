@@ -13,7 +13,9 @@ export async function editText(text: string, env: App['env']): Promise<string> {
   const file = join(folder, 'text.md')
   try {
     await writeFile(file, text)
-    const [code] = await once(spawn(`${editor} "${file}"`, { shell: true, env, stdio: [0, 2, 2] }), 'exit') as [number | null]
+    const [code] = (await once(spawn(`${editor} "${file}"`, { shell: true, env, stdio: [0, 2, 2] }), 'exit')) as [
+      number | null,
+    ]
     return code === 0 ? await readFile(file, 'utf8') : text
   } finally {
     await rm(folder, { recursive: true, force: true })

@@ -15,14 +15,20 @@ export function apply(ctx: Context): void {
 }
 
 async function run(ctx: Context): Promise<number> {
-  const { trust, cmdlineArgs: [action = 'show', ...rest] } = ctx
-  if (rest.length || !['show', 'accept', 'list', 'revoke'].includes(action)) throw new ReinsError('USAGE', 'Usage: reins trust [show | accept | list | revoke]')
+  const {
+    trust,
+    cmdlineArgs: [action = 'show', ...rest],
+  } = ctx
+  if (rest.length || !['show', 'accept', 'list', 'revoke'].includes(action))
+    throw new ReinsError('USAGE', 'Usage: reins trust [show | accept | list | revoke]')
   const [folder = '.'] = ctx.app.roots()
   const declared: Declaration[] = []
   if (action !== 'list') await ctx.parallel('trust/collect', folder, declared)
 
   if (action === 'list' || action === 'revoke') {
-    const accepted = (await trust.list()).filter(({ source }) => action === 'list' || contains(folder, source) || declared.some(other => other.source === source))
+    const accepted = (await trust.list()).filter(
+      ({ source }) => action === 'list' || contains(folder, source) || declared.some(other => other.source === source),
+    )
     for (const origin of accepted) {
       if (action === 'revoke') await trust.revoke(origin)
       print(`${action === 'revoke' ? 'Revoked: ' : ''}${origin.kind}\t${origin.source}`)
@@ -32,7 +38,9 @@ async function run(ctx: Context): Promise<number> {
   }
   for (const declaration of declared) {
     if (action === 'accept') await trust.accept(declaration)
-    print(`${showDeclaration(declaration)}${await trust.isAccepted(declaration) ? 'Accepted.' : 'Not accepted. To accept it, run: reins trust accept'}\n`)
+    print(
+      `${showDeclaration(declaration)}${(await trust.isAccepted(declaration)) ? 'Accepted.' : 'Not accepted. To accept it, run: reins trust accept'}\n`,
+    )
   }
   if (!declared.length) print('This folder declares no plugins, hooks or servers.')
   return 0

@@ -12,7 +12,11 @@ export const inject = ['cmdlineArgs']
 
 export function apply(ctx: Context): void {
   const subcommands: Subcommand[] = []
-  ctx.provide('sessionCommands', { register: (subcommand: Subcommand) => { subcommands.push(subcommand) } })
+  ctx.provide('sessionCommands', {
+    register: (subcommand: Subcommand) => {
+      subcommands.push(subcommand)
+    },
+  })
   ctx.provide('frontEnd', { run: () => run(subcommands, ctx.cmdlineArgs) })
 }
 
@@ -23,7 +27,11 @@ async function run(subcommands: readonly Subcommand[], [word, ...rest]: readonly
     return 0
   }
   const subcommand = subcommands.find(candidate => candidate.name === word)
-  if (!subcommand) throw new ReinsError('USAGE', `${word === undefined ? 'Say what to do.' : `"sessions ${word}" is not a command.`}\n\n${help(subcommands)}`)
+  if (!subcommand)
+    throw new ReinsError(
+      'USAGE',
+      `${word === undefined ? 'Say what to do.' : `"sessions ${word}" is not a command.`}\n\n${help(subcommands)}`,
+    )
   const input = parse(subcommand, rest)
   const output = await subcommand.run(input)
   const text = input.options.json ? JSON.stringify(output.json) : output.text()
@@ -48,7 +56,11 @@ function writeAtOnce(bytes: Buffer): Buffer {
 function parse(subcommand: Subcommand, words: string[]): SubcommandInput {
   const [min, max] = subcommand.args ?? [0, 0]
   try {
-    const { values, positionals } = parseArgs({ args: words, options: { ...subcommand.options, json: { type: 'boolean' } }, allowPositionals: true })
+    const { values, positionals } = parseArgs({
+      args: words,
+      options: { ...subcommand.options, json: { type: 'boolean' } },
+      allowPositionals: true,
+    })
     if (positionals.length < min) throw new Error('An argument is missing.')
     if (positionals.length > max) throw new Error(`"${positionals[max] ?? ''}" is one argument too many.`)
     return { args: positionals, options: values }

@@ -8,6 +8,8 @@ export function isAboutLogs(rowName: string): boolean {
 
 export function rowsForSessions(rows: readonly ComposedRow[], [subcommand]: readonly string[]): readonly ComposedRow[] {
   // An import asks which models there are, and a user's own plugin or wiring may need any service.
-  const needsAll = subcommand === 'import' || rows.some(({ row }) => !row.disabled && (Boolean(row.inject) || !row.name?.startsWith('reins/')))
+  const needsAll =
+    subcommand === 'import' ||
+    rows.some(({ row }) => !row.disabled && (Boolean(row.inject) || !row.name?.startsWith('reins/')))
   return needsAll ? rows : rows.filter(({ row }) => isAboutLogs(row.name ?? ''))
 }

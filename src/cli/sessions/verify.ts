@@ -5,36 +5,69 @@ import { defined } from '../../session/json.ts'
 import type { InspectedSession, SessionPersistence } from '../../storage/service.ts'
 import type { SubcommandOutput } from './service.ts'
 
-interface Finding { readonly status: 'ok' | 'running' | 'torn' | 'corrupt' | 'unsupported', readonly detail?: string }
-interface Report extends Finding { readonly id: string, readonly path: string, readonly eventCount?: number }
+interface Finding {
+  readonly status: 'ok' | 'running' | 'torn' | 'corrupt' | 'unsupported'
+  readonly detail?: string
+}
+interface Report extends Finding {
+  readonly id: string
+  readonly path: string
+  readonly eventCount?: number
+}
 
 export async function verify(persistence: SessionPersistence): Promise<SubcommandOutput> {
   const reports: Report[] = []
   const unread: Report[] = []
   const paths = new Map<string, string>()
   const onUnread = (path: string, error: unknown, id = basename(path)): void => {
-    unread.push({ id, path, status: codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt', detail: messageOf(error) })
+    unread.push({
+      id,
+      path,
+      status: codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt',
+      detail: messageOf(error),
+    })
   }
   for (const root of await persistence.roots()) {
-    const snapshots = await persistence.listSnapshots({ root, onUnread }).catch((error: unknown) => { onUnread(root, error) })
-    for (const { header: { id }, path } of snapshots ?? []) if (!paths.has(id)) paths.set(id, path)
+    const snapshots = await persistence.listSnapshots({ root, onUnread }).catch((error: unknown) => {
+      onUnread(root, error)
+    })
+    for (const {
+      header: { id },
+      path,
+    } of snapshots ?? [])
+      if (!paths.has(id)) paths.set(id, path)
   }
   for (const [id, path] of paths) {
-    const view = await persistence.inspect(id).catch((error: unknown) => { onUnread(path, error, id) })
+    const view = await persistence.inspect(id).catch((error: unknown) => {
+      onUnread(path, error, id)
+    })
     if (view) reports.push(defined({ id, path, eventCount: view.session.length, ...findingOf(view) }))
   }
   const bad = reports.filter(({ status }) => status === 'corrupt' || status === 'unsupported').length
   const all = [...reports, ...unread]
-  const lines = all.map(({ id, path, status, detail }) => `${status.padEnd(11)} ${id}${detail ? `\n  ${detail}\n  ${path}` : ''}`)
+  const lines = all.map(
+    ({ id, path, status, detail }) => `${status.padEnd(11)} ${id}${detail ? `\n  ${detail}\n  ${path}` : ''}`,
+  )
   const problems = [
-    ...unread.length ? [`${unread.map(({ id }) => id).join(', ')} could not be read.`] : [],
-    ...bad ? [`${bad} cannot be continued. Each opens read-only; \`reins sessions fork ID\` continues in a copy.`] : [],
+    ...(unread.length ? [`${unread.map(({ id }) => id).join(', ')} could not be read.`] : []),
+    ...(bad
+      ? [`${bad} cannot be continued. Each opens read-only; \`reins sessions fork ID\` continues in a copy.`]
+      : []),
   ]
-  return { json: all, text: () => [...lines, `Checked ${reports.length}; ${problems.join(' ') || 'nothing is damaged.'}`].join('\n'), exitCode: problems.length ? 1 : 0 }
+  return {
+    json: all,
+    text: () => [...lines, `Checked ${reports.length}; ${problems.join(' ') || 'nothing is damaged.'}`].join('\n'),
+    exitCode: problems.length ? 1 : 0,
+  }
 }
 
 function findingOf({ damage, writer, tornBytes }: InspectedSession): Finding {
   if (damage) return { status: damage.kind, detail: damage.message }
   if (writer) return { status: 'running', detail: `It is being written by ${writer.description}.` }
-  return tornBytes ? { status: 'torn', detail: `Its last write, of ${tornBytes} bytes, is unfinished. Continuing the session saves them beside the log.` } : { status: 'ok' }
+  return tornBytes
+    ? {
+        status: 'torn',
+        detail: `Its last write, of ${tornBytes} bytes, is unfinished. Continuing the session saves them beside the log.`,
+      }
+    : { status: 'ok' }
 }

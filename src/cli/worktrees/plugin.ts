@@ -16,24 +16,39 @@ export function apply(ctx: Context): void {
 }
 
 async function run({ app, cmdlineArgs, worktrees }: Context): Promise<number> {
-  const options = { 'mark-conflicts': { type: 'boolean', default: false }, 'with-ignored': { type: 'boolean', default: false } } as const
-  const { values, positionals: [action = 'list', wanted] } = parseArgs({ args: [...cmdlineArgs], options, allowPositionals: true })
+  const options = {
+    'mark-conflicts': { type: 'boolean', default: false },
+    'with-ignored': { type: 'boolean', default: false },
+  } as const
+  const {
+    values,
+    positionals: [action = 'list', wanted],
+  } = parseArgs({ args: [...cmdlineArgs], options, allowPositionals: true })
   const all = await worktrees.list(app.roots()[0] ?? '.')
   if (action === 'list') {
-    for (const worktree of all) print(`${worktree.name}\t${(await worktrees.status(worktree)).unapplied.length} unapplied\t${worktree.path}`)
+    for (const worktree of all)
+      print(`${worktree.name}\t${(await worktrees.status(worktree)).unapplied.length} unapplied\t${worktree.path}`)
     return 0
   }
   if ((action !== 'apply' && action !== 'remove') || !wanted) throw new ReinsError('USAGE', USAGE)
   const worktree = all.find(other => other.name === wanted)
-  if (!worktree) throw new ReinsError('NO_WORKTREE', `This repository has no worktree named ${wanted}. See reins worktrees list.`)
+  if (!worktree)
+    throw new ReinsError('NO_WORKTREE', `This repository has no worktree named ${wanted}. See reins worktrees list.`)
   if (action === 'remove') {
     await worktrees.remove(worktree, { withLeftovers: values['with-ignored'] }).catch((error: ReinsError) => {
-      throw error.code === 'WORKTREE_LEFTOVERS' ? new ReinsError(error.code, `${error.message} Add --with-ignored to delete them.`) : error
+      throw error.code === 'WORKTREE_LEFTOVERS'
+        ? new ReinsError(error.code, `${error.message} Add --with-ignored to delete them.`)
+        : error
     })
     return 0
   }
   const { unapplied, conflicts, written } = await worktrees.apply(worktree, { markConflicts: values['mark-conflicts'] })
-  for (const file of written ? unapplied : conflicts) print(`${conflicts.includes(file) ? 'conflict' : 'applied'}\t${file}`)
-  if (!written) throw new ReinsError('CONFLICT', 'Nothing was applied, because of conflicts. Add --mark-conflicts to apply with conflict markers.')
+  for (const file of written ? unapplied : conflicts)
+    print(`${conflicts.includes(file) ? 'conflict' : 'applied'}\t${file}`)
+  if (!written)
+    throw new ReinsError(
+      'CONFLICT',
+      'Nothing was applied, because of conflicts. Add --mark-conflicts to apply with conflict markers.',
+    )
   return conflicts.length ? 1 : 0
 }

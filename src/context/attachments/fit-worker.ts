@@ -2,8 +2,19 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import photon from '@silvia-odwyer/photon-node'
 
-export interface FitJob { readonly bytes: Uint8Array, readonly type: string, readonly orientation: number, readonly maxPixels: number, readonly maxBytes: number }
-export interface Fitted { readonly bytes: Uint8Array, readonly type: string, readonly width: number, readonly height: number }
+export interface FitJob {
+  readonly bytes: Uint8Array
+  readonly type: string
+  readonly orientation: number
+  readonly maxPixels: number
+  readonly maxBytes: number
+}
+export interface Fitted {
+  readonly bytes: Uint8Array
+  readonly type: string
+  readonly width: number
+  readonly height: number
+}
 
 const JPEG_QUALITY = 85
 
@@ -11,11 +22,15 @@ function fit({ bytes, type, orientation, maxPixels, maxBytes }: FitJob): Fitted 
   const original = photon.PhotonImage.new_from_byteslice(bytes)
   const [width, height] = [original.get_width(), original.get_height()]
   // Providers differ on animation, so a GIF always becomes its first frame.
-  if (Math.max(width, height) <= maxPixels && bytes.length <= maxBytes && orientation === 1 && type !== 'gif') return { bytes, type, width, height }
+  if (Math.max(width, height) <= maxPixels && bytes.length <= maxBytes && orientation === 1 && type !== 'gif')
+    return { bytes, type, width, height }
 
   for (let scale = Math.min(1, maxPixels / Math.max(width, height)); ; scale *= 0.75) {
     const side = (length: number): number => Math.max(1, Math.round(length * scale))
-    const image = upright(photon.resize(original, side(width), side(height), photon.SamplingFilter.CatmullRom), orientation)
+    const image = upright(
+      photon.resize(original, side(width), side(height), photon.SamplingFilter.CatmullRom),
+      orientation,
+    )
     const size = { width: image.get_width(), height: image.get_height() }
     const png = type === 'jpeg' ? undefined : image.get_bytes()
     if (png && png.length <= maxBytes) return { bytes: png, type: 'png', ...size }

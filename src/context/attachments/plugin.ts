@@ -31,11 +31,15 @@ export function apply(ctx: Context): void {
     execute: async ({ file_path }, { agent, signal }) => {
       const { provider, model } = ctx.agentDefaultModel.selectionFor(agent)
       if (!(await ctx.llm.resolveModelInfo(provider, model, signal)).inputs.includes('image')) {
-        throw new ToolError('UNSUPPORTED_CONTENT', `${model} cannot see images. Ask the user to describe it, or to select a model that can.`)
+        throw new ToolError(
+          'UNSUPPORTED_CONTENT',
+          `${model} cannot see images. Ask the user to describe it, or to select a model that can.`,
+        )
       }
       const path = ctx.fs.resolve(file_path, agent.session.header.cwd)
       const file = await ctx.fs.stat(path)
-      if (file?.kind !== 'file') throw new ToolError('FS_NOT_FOUND', `${file_path} is not a file. Use glob to find the image.`)
+      if (file?.kind !== 'file')
+        throw new ToolError('FS_NOT_FOUND', `${file_path} is not a file. Use glob to find the image.`)
       if (file.size > MAX_IMAGE_INPUT_BYTES) throw new ToolError('FS_TOO_LARGE', `${file_path} is larger than 20 MiB.`)
       return attachments.saveImage(await ctx.fs.readBytes(path), basename(path))
     },
@@ -43,7 +47,10 @@ export function apply(ctx: Context): void {
       render: (attachment, { file_path }) => {
         const { width, height, originalDimensions: original } = attachment
         const scaled = original ? `, scaled down from ${original.width} × ${original.height}` : ''
-        return [{ type: 'text', text: `${file_path}: ${width} × ${height}${scaled}.` }, { type: 'image', attachment }]
+        return [
+          { type: 'text', text: `${file_path}: ${width} × ${height}${scaled}.` },
+          { type: 'image', attachment },
+        ]
       },
     },
   })

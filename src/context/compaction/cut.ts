@@ -9,7 +9,12 @@ export function balancedCuts(surface: readonly SurfaceEvent[]): number[] {
   let waiting = 0
   surface.forEach((event, at) => {
     // A call that is still unanswered when another message comes never will be, and must not pin all that follows.
-    waiting = event.type === 'tool/result' ? Math.max(0, waiting - 1) : event.type === 'assistant/message' ? toolCallsOf(event.data.message.content).length : 0
+    waiting =
+      event.type === 'tool/result'
+        ? Math.max(0, waiting - 1)
+        : event.type === 'assistant/message'
+          ? toolCallsOf(event.data.message.content).length
+          : 0
     if (!waiting && surface[at + 1]?.type !== 'tool/result') cuts.push(at + 1)
   })
   return cuts
@@ -18,9 +23,16 @@ export function balancedCuts(surface: readonly SurfaceEvent[]): number[] {
 /** The latest cut that keeps at least `keepTokens`, and always the newest exchange. */
 export function findCut(surface: readonly SurfaceEvent[], keepTokens: number): number {
   let at = surface.length
-  for (let kept = 0, event; kept <= keepTokens && (event = surface[at - 1]); at--) kept += estimateMessage(messageOfEvent(event))
+  for (let kept = 0, event; kept <= keepTokens && (event = surface[at - 1]); at--)
+    kept += estimateMessage(messageOfEvent(event))
   // A prompt stays with the context that entered behind it.
-  while (!isPrompt(surface[at]) && surface[at]?.type === 'user/message' && surface[at - 1]?.type === 'user/message' && surface[at - 1]?.surfaceOp === 'append') at--
+  while (
+    !isPrompt(surface[at]) &&
+    surface[at]?.type === 'user/message' &&
+    surface[at - 1]?.type === 'user/message' &&
+    surface[at - 1]?.surfaceOp === 'append'
+  )
+    at--
   return balancedCuts(surface).findLast(cut => cut <= at) ?? 0
 }
 

@@ -29,18 +29,28 @@ export function apply(ctx: Context): void {
   ctx.provide('compaction', compaction)
   ctx.provide('toolResultPruner', { pruneSession })
 
-  ctx.on('agent/pre-step', async ({ agent, messages, signal }, next) => {
-    await compaction.compactIfNeeded(agent, signal, estimateMessages(messages))
-    return next()
-  }, { prepend: true })
-  ctx.on('agent/request-error', async (event, next) => {
-    if (event.failure.code !== 'CONTEXT_WINDOW_EXCEEDED') return next()
-    await compaction.shrink(event)
-    return { kind: 'retry' }
-  }, { prepend: true })
+  ctx.on(
+    'agent/pre-step',
+    async ({ agent, messages, signal }, next) => {
+      await compaction.compactIfNeeded(agent, signal, estimateMessages(messages))
+      return next()
+    },
+    { prepend: true },
+  )
+  ctx.on(
+    'agent/request-error',
+    async (event, next) => {
+      if (event.failure.code !== 'CONTEXT_WINDOW_EXCEEDED') return next()
+      await compaction.shrink(event)
+      return { kind: 'retry' }
+    },
+    { prepend: true },
+  )
   ctx.on('agent/request', async ({ agent, turn, step }, next) => {
     const [config, overflow] = [await next(), compaction.overflows.get(agent)]
-    return overflow?.maxTokens && overflow.step === `${turn}.${step}` ? { ...config, maxTokens: overflow.maxTokens } : config
+    return overflow?.maxTokens && overflow.step === `${turn}.${step}`
+      ? { ...config, maxTokens: overflow.maxTokens }
+      : config
   })
   ctx.commands.register({
     name: 'compact',
@@ -48,15 +58,16 @@ export function apply(ctx: Context): void {
     hint: '[what to keep]',
     run: async ({ agent, args, commandId }) => {
       const before = ctx.tokenMeter.measure(agent.session).tokens
-      if (!await compaction.compactNow(agent, defined({ focus: args || undefined, sourceCommandId: commandId }))) return 'There is nothing to compact yet.'
+      if (!(await compaction.compactNow(agent, defined({ focus: args || undefined, sourceCommandId: commandId }))))
+        return 'There is nothing to compact yet.'
       return `Compacted from about ${before} to ${ctx.tokenMeter.measure(agent.session).tokens} tokens.`
     },
   })
 }
 
 class BasicCompaction implements Compaction {
-  readonly overflows = new WeakMap<Agent, { step: string, count: number, maxTokens?: number }>()
-  private readonly stuckAt = new WeakMap<Agent, { tokens: number, generation: number }>()
+  readonly overflows = new WeakMap<Agent, { step: string; count: number; maxTokens?: number }>()
+  private readonly stuckAt = new WeakMap<Agent, { tokens: number; generation: number }>()
   private readonly ctx: Context
   private readonly llm: Llm
   private readonly models: ModelSelections
@@ -77,11 +88,15 @@ class BasicCompaction implements Compaction {
     const info = await this.llm.resolveModelInfo(provider, model, signal).catch(() => undefined)
     const window = info?.contextWindow
     if (!window) return false
-    const limit = Math.max(window / 2, Math.min(PRESSURE_SHARE * window, window - (maxTokens ?? info.defaultMaxTokens ?? 0)))
+    const limit = Math.max(
+      window / 2,
+      Math.min(PRESSURE_SHARE * window, window - (maxTokens ?? info.defaultMaxTokens ?? 0)),
+    )
     const size = (): number => this.meter.measure(session).tokens + incomingTokens
     const generation = session.surfaceGeneration
     const stuck = this.stuckAt.get(agent)
-    if (size() < limit || (stuck?.generation === generation && size() < stuck.tokens + BACK_OFF_SHARE * window)) return false
+    if (size() < limit || (stuck?.generation === generation && size() < stuck.tokens + BACK_OFF_SHARE * window))
+      return false
 
     const { relievePressure } = await import('./strategy.ts')
     await relievePressure(await this.situation(agent, { signal }), () => size() >= limit).catch((error: unknown) => {
@@ -90,16 +105,23 @@ class BasicCompaction implements Compaction {
     })
     if (size() >= limit) {
       this.stuckAt.set(agent, { tokens: size(), generation: session.surfaceGeneration })
-      this.ctx.logger.warn('The context of %s still holds about %d of %d tokens after compaction.', model, size(), window)
+      this.ctx.logger.warn(
+        'The context of %s still holds about %d of %d tokens after compaction.',
+        model,
+        size(),
+        window,
+      )
     }
     return session.surfaceGeneration !== generation
   }
 
   compactNow(agent: Agent, options: Omit<CompactOptions, 'signal'> = {}): Promise<boolean> {
-    return agent.runMaintenance(async signal => (await import('./strategy.ts')).compactAllButNewest(await this.situation(agent, { ...options, signal })))
+    return agent.runMaintenance(async signal =>
+      (await import('./strategy.ts')).compactAllButNewest(await this.situation(agent, { ...options, signal })),
+    )
   }
 
-  async compactRegion(agent: Agent, region: { start: number, end: number }, options: CompactOptions): Promise<boolean> {
+  async compactRegion(agent: Agent, region: { start: number; end: number }, options: CompactOptions): Promise<boolean> {
     return (await import('./strategy.ts')).compactRegion(await this.situation(agent, options), region)
   }
 
@@ -110,18 +132,26 @@ class BasicCompaction implements Compaction {
     const known = this.overflows.get(agent)
     const overflow = known?.step === `${turn}.${step}` ? known : { step: `${turn}.${step}`, count: 0 }
     this.overflows.set(agent, overflow)
-    const giveUp = (why: string): never => { throw new FailureError({ ...failure, message: `${failure.message} ${why}` }) }
+    const giveUp = (why: string): never => {
+      throw new FailureError({ ...failure, message: `${failure.message} ${why}` })
+    }
     const advice = 'Shorten your message, start a new session, or select a model with a larger context.'
-    if (++overflow.count > MAX_OVERFLOWS) giveUp(`It was still too long after ${MAX_OVERFLOWS} tries to shrink it. ${advice}`)
+    if (++overflow.count > MAX_OVERFLOWS)
+      giveUp(`It was still too long after ${MAX_OVERFLOWS} tries to shrink it. ${advice}`)
 
     const generation = session.surfaceGeneration
     const situation = await this.situation(agent, { signal })
     // The refusal shows that the real window is no larger than the request, whatever the catalogue says.
     const reserved = session.last('request/header')?.data.header.config.maxTokens ?? 0
-    const contextWindow = Math.min(situation.contextWindow, Math.max(SMALLEST_WINDOW, this.meter.measure(session).tokens + Math.min(reserved, SMALLEST_OUTPUT)))
+    const contextWindow = Math.min(
+      situation.contextWindow,
+      Math.max(SMALLEST_WINDOW, this.meter.measure(session).tokens + Math.min(reserved, SMALLEST_OUTPUT)),
+    )
     const { recoverFromOverflow } = await import('./strategy.ts')
-    const recover = (): Promise<void> => recoverFromOverflow({ ...situation, contextWindow }, overflow.count > 1).catch(async (error: unknown) => (
-      await waitedOut(event, error) ? recover() : giveUp(messageOf(error))))
+    const recover = (): Promise<void> =>
+      recoverFromOverflow({ ...situation, contextWindow }, overflow.count > 1).catch(async (error: unknown) =>
+        (await waitedOut(event, error)) ? recover() : giveUp(messageOf(error)),
+      )
     await recover()
     if (session.surfaceGeneration !== generation) return
     if (reserved <= SMALLEST_OUTPUT) giveUp(`There is nothing left to compact. ${advice}`)
@@ -129,7 +159,10 @@ class BasicCompaction implements Compaction {
   }
 
   private async situation(agent: Agent, options: CompactOptions): Promise<Situation> {
-    const { config, contextWindow = Infinity } = await this.llm.prepareCall(this.models.selectionFor(agent), options.signal)
+    const { config, contextWindow = Infinity } = await this.llm.prepareCall(
+      this.models.selectionFor(agent),
+      options.signal,
+    )
     return { ...options, agent, config, contextWindow, llm: this.llm, pruner: this.ctx.toolResultPruner }
   }
 }
@@ -138,5 +171,11 @@ class BasicCompaction implements Compaction {
 async function waitedOut(event: RequestErrorEvent, error: unknown): Promise<boolean> {
   const cause = error instanceof Error ? error.cause : undefined
   if (!(cause instanceof FailureError) || cause.code === 'CONTEXT_WINDOW_EXCEEDED') return false
-  return (await event.agent.events.waterfall('agent/request-error', { ...event, failure: cause.failure }, () => Promise.resolve(undefined)))?.kind === 'retry'
+  return (
+    (
+      await event.agent.events.waterfall('agent/request-error', { ...event, failure: cause.failure }, () =>
+        Promise.resolve(undefined),
+      )
+    )?.kind === 'retry'
+  )
 }

@@ -19,8 +19,16 @@ export function pruneSession(session: Session, limit: number = session.surface.l
     if (kept === text) continue
     const content = [...toBlocks(kept), ...result.content.filter(block => block.type !== 'text')]
     const span = { start: seq, end: seq }
-    session.append('compaction/prune', { shadowedRange: span, shadowedSeqs: [seq], shadowedTokenCount: estimateMessage(data.message) })
-    session.append('tool/result', { ...data, message: { ...data.message, content: [{ ...result, content }] } }, { surfaceOp: { op: 'replace', ...span }, sourceEventSeqs: [seq] })
+    session.append('compaction/prune', {
+      shadowedRange: span,
+      shadowedSeqs: [seq],
+      shadowedTokenCount: estimateMessage(data.message),
+    })
+    session.append(
+      'tool/result',
+      { ...data, message: { ...data.message, content: [{ ...result, content }] } },
+      { surfaceOp: { op: 'replace', ...span }, sourceEventSeqs: [seq] },
+    )
     pruned++
   }
   return pruned

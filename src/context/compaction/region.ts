@@ -49,8 +49,21 @@ export async function compactSpan(job: RegionJob): Promise<void> {
 }
 
 /** Leaves in `unused` what was paid for replies that did not become the summary. */
-async function replaceSpan(job: RegionJob, ids: { compactionId: string }, startSeq: number, unused: Map<Usage, UsageTotals>): Promise<void> {
-  const { agent: { session }, llm, config, contextWindow, span, focus, signal } = job
+async function replaceSpan(
+  job: RegionJob,
+  ids: { compactionId: string },
+  startSeq: number,
+  unused: Map<Usage, UsageTotals>,
+): Promise<void> {
+  const {
+    agent: { session },
+    llm,
+    config,
+    contextWindow,
+    span,
+    focus,
+    signal,
+  } = job
   const generation = session.surfaceGeneration
   const messages = span.map(messageOfEvent).filter(message => message !== undefined)
   const maxTokens = Math.min(MAX_SUMMARY_TOKENS, config.maxTokens ?? Infinity, Math.ceil(contextWindow / 8))
@@ -58,30 +71,81 @@ async function replaceSpan(job: RegionJob, ids: { compactionId: string }, startS
   const { provider, model } = config
   const { efforts = [], price } = await llm.resolveModelInfo(provider, model, signal)
   logPrice(session, config, price)
-  const onUsage = (used: Usage): void => { unused.set(used, totalsOf(used, price)) }
-  const { text, usage } = await summarize(llm, { sessionId: session.id, config, efforts, summaryTokens: maxTokens, header, messages, contextWindow, focus, signal, onUsage })
-  if (session.surfaceGeneration !== generation) throw new ReinsError('COMPACTION_STALE', 'The history changed while it was being summarised.')
+  const onUsage = (used: Usage): void => {
+    unused.set(used, totalsOf(used, price))
+  }
+  const { text, usage } = await summarize(llm, {
+    sessionId: session.id,
+    config,
+    efforts,
+    summaryTokens: maxTokens,
+    header,
+    messages,
+    contextWindow,
+    focus,
+    signal,
+    onUsage,
+  })
+  if (session.surfaceGeneration !== generation)
+    throw new ReinsError('COMPACTION_STALE', 'The history changed while it was being summarised.')
 
-  const checkpoint = userMessage(checkpointText(session, span, text, contextWindow), { kind: 'plugin', plugin: 'compact', ...ids })
+  const checkpoint = userMessage(checkpointText(session, span, text, contextWindow), {
+    kind: 'plugin',
+    plugin: 'compact',
+    ...ids,
+  })
   const shadowedTokenCount = estimateMessages(messages)
-  if (estimateMessage(checkpoint) >= shadowedTokenCount) throw new ReinsError('COMPACTION_NO_GAIN', 'The summary was no shorter than what it would replace.')
+  if (estimateMessage(checkpoint) >= shadowedTokenCount)
+    throw new ReinsError('COMPACTION_NO_GAIN', 'The summary was no shorter than what it would replace.')
 
   const shadowedSeqs = span.map(({ seq }) => seq)
   const shadowedRange = { start: shadowedSeqs[0] ?? 0, end: shadowedSeqs.at(-1) ?? 0 }
-  const summary = session.append('compaction/summary', defined({ ...ids, summary: toBlocks(text), shadowedRange, shadowedSeqs, shadowedTokenCount, provider, model, maxTokens, usage }))
+  const summary = session.append(
+    'compaction/summary',
+    defined({
+      ...ids,
+      summary: toBlocks(text),
+      shadowedRange,
+      shadowedSeqs,
+      shadowedTokenCount,
+      provider,
+      model,
+      maxTokens,
+      usage,
+    }),
+  )
   if (usage) unused.delete(usage)
-  session.append('user/message', checkpoint, { surfaceOp: { op: 'replace', ...shadowedRange }, sourceEventSeqs: [startSeq, summary.seq, ...shadowedSeqs] })
+  session.append('user/message', checkpoint, {
+    surfaceOp: { op: 'replace', ...shadowedRange },
+    sourceEventSeqs: [startSeq, summary.seq, ...shadowedSeqs],
+  })
 }
 
-function checkpointText(session: Session, span: readonly SurfaceEvent[], summary: string, contextWindow: number): string {
-  const next = session.surface.slice(session.surface.indexOf(span.at(-1) as SurfaceEvent) + 1).find(({ surfaceOp }) => surfaceOp === 'append')
-  const words = fitWords(userWordsOf(session, (next?.seq ?? Infinity) - 1), Math.min(MAX_USER_TOKENS, contextWindow * 0.15))
-  const todos = session.last('todo/write')?.data.todos.map(({ status, content }) => `- [${status}] ${content}`).join('\n')
+function checkpointText(
+  session: Session,
+  span: readonly SurfaceEvent[],
+  summary: string,
+  contextWindow: number,
+): string {
+  const next = session.surface
+    .slice(session.surface.indexOf(span.at(-1) as SurfaceEvent) + 1)
+    .find(({ surfaceOp }) => surfaceOp === 'append')
+  const words = fitWords(
+    userWordsOf(session, (next?.seq ?? Infinity) - 1),
+    Math.min(MAX_USER_TOKENS, contextWindow * 0.15),
+  )
+  const todos = session
+    .last('todo/write')
+    ?.data.todos.map(({ status, content }) => `- [${status}] ${content}`)
+    .join('\n')
   return [
     'The earlier part of this conversation was compacted. Carry on from where it left off.',
     `<compacted-summary>\n${summary}\n</compacted-summary>`,
     todos && `Your task list:\n${clip(todos, TODO_CHARS, TODO_CHARS)}`,
-    words.length > 0 && 'What the user said in that part, oldest first, in their own words. It still binds you, and it overrules the summary:',
+    words.length > 0 &&
+      'What the user said in that part, oldest first, in their own words. It still binds you, and it overrules the summary:',
     ...words.map(text => `<user-said>\n${text}\n</user-said>`),
-  ].filter(Boolean).join('\n\n')
+  ]
+    .filter(Boolean)
+    .join('\n\n')
 }

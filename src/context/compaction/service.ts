@@ -16,7 +16,11 @@ export interface Compaction {
   /** Only when the agent is idle. Summarises all but the newest exchange. */
   compactNow(agent: Agent, options?: Omit<CompactOptions, 'signal'>): Promise<boolean>
   /** Summarises the surface from seq `start` to seq `end`. The span must keep calls with their results. */
-  compactRegion(agent: Agent, region: { readonly start: number, readonly end: number }, options: CompactOptions): Promise<boolean>
+  compactRegion(
+    agent: Agent,
+    region: { readonly start: number; readonly end: number },
+    options: CompactOptions,
+  ): Promise<boolean>
 }
 
 export interface ToolResultPruner {

@@ -19,7 +19,11 @@ const KEPT_SHARE = 0.16
 
 /** Stops as soon as `isFull` is false. Results that the model has not seen yet are the last to go. */
 export async function relievePressure(situation: Situation, isFull: () => boolean): Promise<void> {
-  const { agent: { session }, pruner, contextWindow } = situation
+  const {
+    agent: { session },
+    pruner,
+    contextWindow,
+  } = situation
   pruner.pruneSession(session, findCut(session.surface, 0))
   for (const keep of [KEPT_SHARE * contextWindow, 0]) {
     if (isFull()) await summarizeBefore(situation, findCut(session.surface, keep))
@@ -29,7 +33,10 @@ export async function relievePressure(situation: Situation, isFull: () => boolea
 
 /** The provider refused the request as too long. A second refusal gives up the newest exchange too, unless it is the user's. */
 export async function recoverFromOverflow(situation: Situation, again: boolean): Promise<void> {
-  const { agent: { session }, pruner } = situation
+  const {
+    agent: { session },
+    pruner,
+  } = situation
   const generation = session.surfaceGeneration
   pruner.pruneSession(session)
   if (!again) await summarizeBefore(situation, findCut(session.surface, 0))
@@ -42,12 +49,18 @@ export function compactAllButNewest(situation: Situation): Promise<boolean> {
   return summarizeBefore(situation, findCut(situation.agent.session.surface, 0))
 }
 
-export async function compactRegion(situation: Situation, { start, end }: { start: number, end: number }): Promise<boolean> {
+export async function compactRegion(
+  situation: Situation,
+  { start, end }: { start: number; end: number },
+): Promise<boolean> {
   const { surface } = situation.agent.session
   const [from, to] = [surface.findIndex(({ seq }) => seq === start), surface.findIndex(({ seq }) => seq === end) + 1]
   const cuts = balancedCuts(surface)
   if (from >= to || !cuts.includes(from) || !cuts.includes(to)) {
-    throw new ReinsError('INVALID_BOUNDARY', `${start}..${end} is not a span of the history that keeps tool calls with their results.`)
+    throw new ReinsError(
+      'INVALID_BOUNDARY',
+      `${start}..${end} is not a span of the history that keeps tool calls with their results.`,
+    )
   }
   return summarizeSpan(situation, surface.slice(from, to))
 }
@@ -65,6 +78,8 @@ async function summarizeSpan(situation: Situation, span: SurfaceEvent[]): Promis
   } catch (error) {
     if (codeOf(error) === 'COMPACTION_NO_GAIN') return false
     situation.signal.throwIfAborted()
-    throw new ReinsError('COMPACTION_FAILED', `The history could not be summarised: ${messageOf(error)}`, { cause: error })
+    throw new ReinsError('COMPACTION_FAILED', `The history could not be summarised: ${messageOf(error)}`, {
+      cause: error,
+    })
   }
 }

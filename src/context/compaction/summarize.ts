@@ -39,18 +39,21 @@ const ESTIMATE_MARGIN = 1.4
 const ANOTHER_FORM_MAY_HELP = new Set(['CONTEXT_WINDOW_EXCEEDED', 'INVALID_REQUEST', 'EMPTY_RESPONSE'])
 const SOURCE = { kind: 'plugin', plugin: 'compact' } as const
 
-export async function summarize(llm: Llm, job: SummaryJob): Promise<{ text: string, usage: Usage | undefined }> {
+export async function summarize(llm: Llm, job: SummaryJob): Promise<{ text: string; usage: Usage | undefined }> {
   let failure = new FailureError({ code: 'EMPTY_RESPONSE', message: 'The model wrote no summary.' })
   let { config } = job
   const at = job.efforts.indexOf(config.reasoningEffort ?? '')
-  const lowerEfforts = job.efforts.slice(0, at < 0 ? undefined : at).filter(effort => effort === 'off' || effort === 'low')
+  const lowerEfforts = job.efforts
+    .slice(0, at < 0 ? undefined : at)
+    .filter(effort => effort === 'off' || effort === 'low')
   for (const request of requestsFor(job)) {
     let reply: ReplyAssembler
     for (;;) {
       reply = await ask(llm, job, { ...config, ...request })
       if (reply.usage) job.onUsage(reply.usage)
       // Reasoning counts against the cap, and can leave none of it to the summary.
-      const cutShort = reply.finish?.kind === 'max-tokens' && estimateText(textOf(reply.blocks())) < job.summaryTokens / 2
+      const cutShort =
+        reply.finish?.kind === 'max-tokens' && estimateText(textOf(reply.blocks())) < job.summaryTokens / 2
       const reasoningEffort = cutShort && lowerEfforts.pop()
       if (!reasoningEffort) break
       config = { ...config, reasoningEffort }
@@ -62,40 +65,73 @@ export async function summarize(llm: Llm, job: SummaryJob): Promise<{ text: stri
     }
     const text = textOf(reply.blocks()).trim()
     // What a model says before a call is its next step, and no summary.
-    if (text && !toolCallsOf(reply.blocks()).length) return { text: clip(text, job.summaryTokens * 3, job.summaryTokens), usage: reply.usage }
+    if (text && !toolCallsOf(reply.blocks()).length)
+      return { text: clip(text, job.summaryTokens * 3, job.summaryTokens), usage: reply.usage }
   }
   throw failure
 }
 
 async function ask(llm: Llm, { sessionId, signal }: SummaryJob, request: LlmRequest): Promise<ReplyAssembler> {
   const reply = new ReplyAssembler()
-  for await (const chunks of llm.stream({ ...request, purpose: 'compaction', sessionId, signal })) for (const chunk of chunks) reply.push(chunk)
+  for await (const chunks of llm.stream({ ...request, purpose: 'compaction', sessionId, signal }))
+    for (const chunk of chunks) reply.push(chunk)
   signal.throwIfAborted()
   return reply
 }
 
 /** First the conversation as it was sent, which reuses the provider's cache. Then ever shorter plain transcripts, which any model takes. */
-function* requestsFor({ header, messages, contextWindow, config, summaryTokens, focus }: SummaryJob): Generator<Pick<LlmRequest, 'messages' | 'system' | 'tools' | 'maxTokens'>> {
-  const instruction = [INSTRUCTION, `Write at most ${Math.ceil(summaryTokens / 2)} words.`, focus && `The user asks you to keep this above all: ${focus}`].filter(Boolean).join('\n')
+function* requestsFor({
+  header,
+  messages,
+  contextWindow,
+  config,
+  summaryTokens,
+  focus,
+}: SummaryJob): Generator<Pick<LlmRequest, 'messages' | 'system' | 'tools' | 'maxTokens'>> {
+  const instruction = [
+    INSTRUCTION,
+    `Write at most ${Math.ceil(summaryTokens / 2)} words.`,
+    focus && `The user asks you to keep this above all: ${focus}`,
+  ]
+    .filter(Boolean)
+    .join('\n')
   const room = contextWindow - summaryTokens - estimateText(instruction)
   // The session's own cap where it fits: that leaves room to reason, and keeps Anthropic's thinking budget, on which its cache depends.
-  const capAfter = (tokens: number): number | undefined => config.maxTokens && Math.min(config.maxTokens, summaryTokens + Math.max(0, Math.floor(room - ESTIMATE_MARGIN * tokens)))
+  const capAfter = (tokens: number): number | undefined =>
+    config.maxTokens &&
+    Math.min(config.maxTokens, summaryTokens + Math.max(0, Math.floor(room - ESTIMATE_MARGIN * tokens)))
   const whole = estimateHeader(header) + estimateMessages(messages)
-  if (whole < room) yield defined({ system: header?.system, tools: header?.tools, messages: [...messages, userMessage(instruction, SOURCE)], maxTokens: capAfter(whole) })
-  const transcript = messages.map(({ role, source, content }) => `[${source.kind === 'tool' ? 'result' : role}]\n${flatten(content, source.kind === 'tool')}`).join('\n\n')
-  let chars = Math.min(transcript.length, room / ESTIMATE_MARGIN * transcript.length / estimateText(transcript))
+  if (whole < room)
+    yield defined({
+      system: header?.system,
+      tools: header?.tools,
+      messages: [...messages, userMessage(instruction, SOURCE)],
+      maxTokens: capAfter(whole),
+    })
+  const transcript = messages
+    .map(
+      ({ role, source, content }) =>
+        `[${source.kind === 'tool' ? 'result' : role}]\n${flatten(content, source.kind === 'tool')}`,
+    )
+    .join('\n\n')
+  let chars = Math.min(transcript.length, ((room / ESTIMATE_MARGIN) * transcript.length) / estimateText(transcript))
   for (let tries = 0; tries < 3; tries++, chars /= 2) {
-    const shown = clip(transcript, Math.ceil(chars / 3), Math.ceil(2 * chars / 3))
-    yield defined({ messages: [userMessage(`<conversation>\n${shown}\n</conversation>\n\n${instruction}`, SOURCE)], maxTokens: capAfter(estimateText(shown)) })
+    const shown = clip(transcript, Math.ceil(chars / 3), Math.ceil((2 * chars) / 3))
+    yield defined({
+      messages: [userMessage(`<conversation>\n${shown}\n</conversation>\n\n${instruction}`, SOURCE)],
+      maxTokens: capAfter(estimateText(shown)),
+    })
   }
 }
 
 function flatten(blocks: readonly Block[], brief: boolean): string {
   const short = (text: string): string => clip(text, BLOCK_CHARS, BLOCK_CHARS / 4)
-  return blocks.flatMap((block) => {
-    if (block.type === 'text') return brief ? short(block.text) : block.text
-    if (block.type === 'tool-call') return `${block.name} ${short(block.arguments)}`
-    if (block.type === 'tool-result') return flatten(block.content, brief)
-    return block.type === 'image' ? '(image)' : []
-  }).join('\n')
+  return blocks
+    .flatMap(block => {
+      if (block.type === 'text') return brief ? short(block.text) : block.text
+      if (block.type === 'tool-call') return `${block.name} ${short(block.arguments)}`
+      if (block.type === 'tool-result') return flatten(block.content, brief)
+      return block.type === 'image' ? '(image)' : []
+    })
+    .join('\n')
 }

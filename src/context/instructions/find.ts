@@ -3,7 +3,11 @@ import { readdir, readFile, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { contains, type FileSystem } from '../../capabilities/fs/service.ts'
 
-export interface InstructionFile { readonly path: string, readonly text: string, readonly digest: string }
+export interface InstructionFile {
+  readonly path: string
+  readonly text: string
+  readonly digest: string
+}
 type Warn = (path: string, error: unknown) => void
 
 const NAMES = ['agents.md', 'claude.md', 'agents.local.md', 'claude.local.md']
@@ -36,7 +40,8 @@ export async function readFolder(fs: FileSystem, root: string, folder: string, w
     try {
       // A repository must not be able to send the user's other files to a model by linking to them.
       const [real, realRoot] = await Promise.all([fs.realPath(path), fs.realPath(root)])
-      if (!contains(realRoot, real) || !DOCUMENT.test(real)) throw new Error('it links to something that is not a document of the project')
+      if (!contains(realRoot, real) || !DOCUMENT.test(real))
+        throw new Error('it links to something that is not a document of the project')
       checkSize(await fs.stat(path))
       const file = await instructionFile(path, (await fs.readText(path))?.text)
       if (file && !files.has(file.digest)) files.set(file.digest, file)
@@ -72,5 +77,7 @@ function inOrder(names: string[]): string[] {
 
 async function instructionFile(path: string, raw = ''): Promise<InstructionFile | undefined> {
   const text = raw.replaceAll('\r\n', '\n').trim()
-  return text ? { path, text, digest: (await import('node:crypto')).createHash('sha256').update(text).digest('hex').slice(0, 16) } : undefined
+  return text
+    ? { path, text, digest: (await import('node:crypto')).createHash('sha256').update(text).digest('hex').slice(0, 16) }
+    : undefined
 }

@@ -19,7 +19,12 @@ export const inject = ['app', 'fs', 'llm', 'agentDefaultModel']
 export const Config = z.prefault(z.strictObject({ maxBytes: z._default(z.int().check(z.minimum(0)), 65_536) }), {})
 
 /** `looked` holds the folders read since the turn began or the history was compacted; `reached` those still to read. */
-interface Watch { generation: number, readonly looked: Set<string>, readonly reached: Set<string>, readonly warned: Set<string> }
+interface Watch {
+  generation: number
+  readonly looked: Set<string>
+  readonly reached: Set<string>
+  readonly warned: Set<string>
+}
 
 const FILE_TOOLS = new Set(['read', 'write', 'edit'])
 const BYTES_PER_WINDOW_TOKEN = 0.8
@@ -42,28 +47,39 @@ export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void
   ctx.on('agent/pre-step', async ({ agent, step, signal }, next) => {
     const decision = await next()
     if (decision.kind === 'reject' || (step === 1 && !decision.messages.length)) return decision
-    const watch = watches.get(agent) ?? { generation: -1, looked: new Set<string>(), reached: new Set<string>(), warned: new Set<string>() }
+    const watch = watches.get(agent) ?? {
+      generation: -1,
+      looked: new Set<string>(),
+      reached: new Set<string>(),
+      warned: new Set<string>(),
+    }
     watches.set(agent, watch)
     const afresh = step === 1 || watch.generation !== agent.session.surfaceGeneration
     const message = afresh || watch.reached.size ? await update(agent, watch, afresh, signal) : undefined
     return message ? { kind: 'enter', messages: [...decision.messages, message] } : decision
   })
 
-  async function update(agent: Agent, watch: Watch, afresh: boolean, signal: AbortSignal): Promise<UserMessage | undefined> {
+  async function update(
+    agent: Agent,
+    watch: Watch,
+    afresh: boolean,
+    signal: AbortSignal,
+  ): Promise<UserMessage | undefined> {
     const { session } = agent
     const { cwd } = session.header
     const told = toldIn(session)
     const starts = cwd === undefined ? [] : app.roots().includes(cwd) ? [cwd, ...app.roots()] : [cwd]
     if (afresh) watch.looked.clear()
     watch.generation = session.surfaceGeneration
-    const wanted = [...afresh ? [...starts, ...[...told.keys()].map(path => dirname(path))] : [], ...watch.reached]
+    const wanted = [...(afresh ? [...starts, ...[...told.keys()].map(path => dirname(path))] : []), ...watch.reached]
     watch.reached.clear()
 
     const roots = await Promise.all([...new Set(starts)].map(start => projectRoot(fs, start)))
     const folders = new Map<string, string>()
     for (const folder of wanted) {
       const root = roots.find(candidate => contains(candidate, folder))
-      if (root) for (const between of foldersBetween(root, folder)) if (!watch.looked.has(between)) folders.set(between, root)
+      if (root)
+        for (const between of foldersBetween(root, folder)) if (!watch.looked.has(between)) folders.set(between, root)
     }
     for (const folder of [...wanted, ...folders.keys()]) watch.looked.add(folder)
 
@@ -71,7 +87,12 @@ export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void
       if (!watch.warned.has(path)) ctx.logger.warn('The instructions in %s are left out: %s', path, messageOf(error))
       watch.warned.add(path)
     }
-    const files = (await Promise.all([afresh ? readHome(fs, app.home, warn) : [], ...[...folders].map(([folder, root]) => readFolder(fs, root, folder, warn))])).flat()
+    const files = (
+      await Promise.all([
+        afresh ? readHome(fs, app.home, warn) : [],
+        ...[...folders].map(([folder, root]) => readFolder(fs, root, folder, warn)),
+      ])
+    ).flat()
     const wasRead = (folder: string): boolean => folders.has(folder) || (afresh && folder === app.home)
     const gone = [...told.keys()].filter(path => wasRead(dirname(path)) && !files.some(file => file.path === path))
     return instructionsMessage(told, files, gone, files.length ? await roomFor(agent, signal) : 0)

@@ -8,7 +8,10 @@ const OPENING = /^\n<attachment name=(".*")>\n/
 const CLOSING = '\n</attachment>'
 
 export function attachmentBlock(label: string, text: string): TextBlock {
-  return { type: 'text', text: `\n<attachment name=${JSON.stringify(label).replace(/[\u2028\u2029]/g, ' ')}>\n${text}${CLOSING}` }
+  return {
+    type: 'text',
+    text: `\n<attachment name=${JSON.stringify(label).replace(/[\u2028\u2029]/g, ' ')}>\n${text}${CLOSING}`,
+  }
 }
 
 /** Undefined for any other block. */
@@ -23,7 +26,7 @@ export function attachmentText({ text }: TextBlock): string {
 }
 
 /** The user's own words and images, and what they attached. */
-export function splitAttachments(content: readonly Block[]): { own: Block[], attached: Block[] } {
+export function splitAttachments(content: readonly Block[]): { own: Block[]; attached: Block[] } {
   const attached = content.filter(block => attachmentLabel(block) !== undefined)
   return { own: content.filter(block => !attached.includes(block)), attached }
 }

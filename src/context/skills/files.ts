@@ -18,7 +18,7 @@ const MAX_DEPTH = 3
 const toName = (text: string): string => text.normalize().trim().toLowerCase().replace(/\s+/g, '-')
 
 export class MarkdownFiles {
-  private readonly known = new Map<string, { stamp: string, markdown: Promise<Markdown | undefined> }>()
+  private readonly known = new Map<string, { stamp: string; markdown: Promise<Markdown | undefined> }>()
   private readonly warned = new Set<string>()
   private readonly warn: (message: string) => void
 
@@ -28,54 +28,71 @@ export class MarkdownFiles {
 
   /** `<name>.md`, or `<name>/SKILL.md`, which may be in a folder that groups skills. */
   async skills(dirs: readonly string[]): Promise<Skill[]> {
-    const files = dirs.flatMap(dir => this.entries(dir).flatMap((entry) => {
-      const path = join(dir, entry)
-      return MARKDOWN.test(entry) ? { file: path, name: entry.replace(MARKDOWN, '') } : this.skillsIn(path, MAX_DEPTH)
-    }))
-    return this.readAll(files, ({ file, name }, markdown) => defined({
-      name: toName(textField(markdown, 'name') ?? name),
-      description: [descriptionOf(markdown), textField(markdown, 'whenToUse') ?? textField(markdown, 'when_to_use')].filter(Boolean).join(' '),
-      modelInvocable: !flagField(markdown, 'disable-model-invocation'),
-      userInvocable: flagField(markdown, 'user-invocable') ?? true,
-      hint: textField(markdown, 'argument-hint'),
-      metadata: markdown.fields.metadata,
-      dir: dirname(file),
-      read: async () => (await readMarkdown(file)).body,
-    }))
+    const files = dirs.flatMap(dir =>
+      this.entries(dir).flatMap(entry => {
+        const path = join(dir, entry)
+        return MARKDOWN.test(entry) ? { file: path, name: entry.replace(MARKDOWN, '') } : this.skillsIn(path, MAX_DEPTH)
+      }),
+    )
+    return this.readAll(files, ({ file, name }, markdown) =>
+      defined({
+        name: toName(textField(markdown, 'name') ?? name),
+        description: [descriptionOf(markdown), textField(markdown, 'whenToUse') ?? textField(markdown, 'when_to_use')]
+          .filter(Boolean)
+          .join(' '),
+        modelInvocable: !flagField(markdown, 'disable-model-invocation'),
+        userInvocable: flagField(markdown, 'user-invocable') ?? true,
+        hint: textField(markdown, 'argument-hint'),
+        metadata: markdown.fields.metadata,
+        dir: dirname(file),
+        read: async () => (await readMarkdown(file)).body,
+      }),
+    )
   }
 
   /** `<name>.md`, or `<folder>/<name>.md` for the command `folder:name`. */
   async commands(dirs: readonly string[]): Promise<SlashCommand[]> {
     const files = dirs.flatMap(dir => this.promptsIn(dir, []))
-    return this.readAll(files, ({ file, prefix }, markdown): SlashCommand => defined({
-      name: toName(prefix + basename(file).replace(MARKDOWN, '')),
-      description: descriptionOf(markdown),
-      hint: textField(markdown, 'argument-hint'),
-      run: ({ agent, args }: Parameters<SlashCommand['run']>[0]) => {
-        const prompt = fillArguments(markdown.body, args)
-        if (!prompt) throw new Error(`${file} holds no prompt.`)
-        agent.followup(userMessage(prompt))
-        return undefined
-      },
-    }))
+    return this.readAll(files, ({ file, prefix }, markdown): SlashCommand =>
+      defined({
+        name: toName(prefix + basename(file).replace(MARKDOWN, '')),
+        description: descriptionOf(markdown),
+        hint: textField(markdown, 'argument-hint'),
+        run: ({ agent, args }: Parameters<SlashCommand['run']>[0]) => {
+          const prompt = fillArguments(markdown.body, args)
+          if (!prompt) throw new Error(`${file} holds no prompt.`)
+          agent.followup(userMessage(prompt))
+          return undefined
+        },
+      }),
+    )
   }
 
-  private skillsIn(dir: string, depth: number): { file: string, name: string }[] {
+  private skillsIn(dir: string, depth: number): { file: string; name: string }[] {
     const entries = this.entries(dir)
     const own = entries.find(entry => /^skill\.md$/i.test(entry))
     if (own) return [{ file: join(dir, own), name: basename(dir) }]
     return depth > 1 ? entries.flatMap(entry => this.skillsIn(join(dir, entry), depth - 1)) : []
   }
 
-  private promptsIn(dir: string, folders: readonly string[]): { file: string, prefix: string }[] {
-    return this.entries(dir).flatMap((entry) => {
+  private promptsIn(dir: string, folders: readonly string[]): { file: string; prefix: string }[] {
+    return this.entries(dir).flatMap(entry => {
       if (MARKDOWN.test(entry)) return { file: join(dir, entry), prefix: [...folders, ''].join(':') }
       return folders.length < MAX_DEPTH ? this.promptsIn(join(dir, entry), [...folders, entry]) : []
     })
   }
 
-  private async readAll<Found extends { file: string }, Item>(files: readonly Found[], make: (found: Found, markdown: Markdown) => Item): Promise<Item[]> {
-    const read = await Promise.all(files.map(({ file }) => this.read(file).catch((error: unknown) => { this.report(error) })))
+  private async readAll<Found extends { file: string }, Item>(
+    files: readonly Found[],
+    make: (found: Found, markdown: Markdown) => Item,
+  ): Promise<Item[]> {
+    const read = await Promise.all(
+      files.map(({ file }) =>
+        this.read(file).catch((error: unknown) => {
+          this.report(error)
+        }),
+      ),
+    )
     return files.flatMap((found, at) => (read[at] ? [make(found, read[at])] : []))
   }
 
@@ -89,7 +106,9 @@ export class MarkdownFiles {
 
   private entries(dir: string): string[] {
     try {
-      return readdirSync(dir).filter(entry => !PASSED_OVER.test(entry)).sort()
+      return readdirSync(dir)
+        .filter(entry => !PASSED_OVER.test(entry))
+        .sort()
     } catch (error) {
       if (codeOf(error) !== 'ENOTDIR' && codeOf(error) !== 'ENOENT') this.report(error)
       return []

@@ -11,7 +11,10 @@ const PLAIN_LINE = /^([\w-]+): +(\p{L}[^#]*)$/u
 const WRAPPED_VALUE = /^[\w-]+:[ \t]+[^\s|>#].*(?:\n[ \t]+[^\s#].*)+/gm
 const ONE_LINE_VALUE = /^([\w-]+:[ \t]+)([^\s|>].*?)[ \t]*$/
 
-export interface Markdown { readonly fields: Readonly<Record<string, unknown>>, readonly body: string }
+export interface Markdown {
+  readonly fields: Readonly<Record<string, unknown>>
+  readonly body: string
+}
 
 export async function readMarkdown(file: string): Promise<Markdown> {
   // A repository can hold a link to any file on the machine, and the text goes to the model unasked.
@@ -22,7 +25,10 @@ export async function readMarkdown(file: string): Promise<Markdown> {
   if (!text.trim()) throw new Error(`${file} is empty.`)
   try {
     // Text pasted from a web page has no-break spaces, which YAML does not take for spaces.
-    return { fields: yaml ? await parseFields(yaml.replaceAll('\u00A0', ' ')) : {}, body: text.slice(head.length).trim() }
+    return {
+      fields: yaml ? await parseFields(yaml.replaceAll('\u00A0', ' ')) : {},
+      body: text.slice(head.length).trim(),
+    }
   } catch (error) {
     throw new Error(`${file}: its front matter is not valid. ${messageOf(error)}`, { cause: error })
   }
@@ -30,15 +36,22 @@ export async function readMarkdown(file: string): Promise<Markdown> {
 
 /** Other agents accept lines that YAML does not, such as `description: Use when: asked` and `argument-hint: [a] [b]`, so people write them. */
 async function parseFields(yaml: string): Promise<Record<string, unknown>> {
-  const plain = yaml.trimEnd().split('\n').map(line => PLAIN_LINE.exec(line))
+  const plain = yaml
+    .trimEnd()
+    .split('\n')
+    .map(line => PLAIN_LINE.exec(line))
   // Nearly all front matter is this simple, and it is read before the first request.
   if (plain.every(match => match !== null)) return Object.fromEntries(plain.map(([, key = '', value]) => [key, value]))
 
   const { parse, parseDocument } = await import('yaml')
-  const quoted = (line: string): string => (parseDocument(line).errors.length ? line.replace(ONE_LINE_VALUE, (_line, key: string, value: string) => key + JSON.stringify(value)) : line)
+  const quoted = (line: string): string =>
+    parseDocument(line).errors.length
+      ? line.replace(ONE_LINE_VALUE, (_line, key: string, value: string) => key + JSON.stringify(value))
+      : line
   const lines = yaml.replace(WRAPPED_VALUE, value => value.replace(/\n[ \t]+/g, ' ')).split('\n')
   const document = parseDocument(yaml)
-  const fields: unknown = (document.errors.length ? parse(lines.map(quoted).join('\n'), { logLevel: 'error' }) : document.toJS()) ?? {}
+  const fields: unknown =
+    (document.errors.length ? parse(lines.map(quoted).join('\n'), { logLevel: 'error' }) : document.toJS()) ?? {}
   if (!isRecord(fields)) throw new Error('Write it as "key: value" lines.')
   return fields
 }
@@ -46,15 +59,28 @@ async function parseFields(yaml: string): Promise<Record<string, unknown>> {
 export function textField({ fields }: Markdown, key: string): string | undefined {
   const value = fields[key]
   if (Array.isArray(value)) return `[${value.join(', ')}]`
-  return typeof value === 'string' || typeof value === 'number' ? String(value).replace(/\s+/g, ' ').trim() || undefined : undefined
+  return typeof value === 'string' || typeof value === 'number'
+    ? String(value).replace(/\s+/g, ' ').trim() || undefined
+    : undefined
 }
 
 export function flagField({ fields }: Markdown, key: string): boolean | undefined {
   const value = fields[key]
-  return typeof value === 'string' ? /^(true|yes|on)$/i.test(value.trim()) : typeof value === 'boolean' ? value : undefined
+  return typeof value === 'string'
+    ? /^(true|yes|on)$/i.test(value.trim())
+    : typeof value === 'boolean'
+      ? value
+      : undefined
 }
 
 /** Its own, else its first line. */
 export function descriptionOf(markdown: Markdown): string {
-  return textField(markdown, 'description') ?? markdown.body.split('\n', 1).join('').replace(/^#+\s*/, '').trim()
+  return (
+    textField(markdown, 'description') ??
+    markdown.body
+      .split('\n', 1)
+      .join('')
+      .replace(/^#+\s*/, '')
+      .trim()
+  )
 }

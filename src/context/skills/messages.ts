@@ -10,14 +10,19 @@ import type { Skill } from './service.ts'
 const DESCRIPTION_CHARS = 500
 const OWN_DIR = /\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)/g
 
-export type Catalogue = readonly { readonly name: string, readonly description: string }[]
+export type Catalogue = readonly { readonly name: string; readonly description: string }[]
 
 /** The last catalogue that the model can still see. */
-const toldIn = surfaceFold((): Catalogue | undefined => undefined, (told, event) => (
-  event.type === 'user/message' && event.data.source.kind === 'skill-catalog' ? event.data.source.entries : told))
+const toldIn = surfaceFold(
+  (): Catalogue | undefined => undefined,
+  (told, event) =>
+    event.type === 'user/message' && event.data.source.kind === 'skill-catalog' ? event.data.source.entries : told,
+)
 
 export function catalogueOf(skills: readonly Skill[]): Catalogue {
-  return skills.filter(skill => skill.modelInvocable).map(({ name, description }) => ({ name, description: head(description, DESCRIPTION_CHARS) }))
+  return skills
+    .filter(skill => skill.modelInvocable)
+    .map(({ name, description }) => ({ name, description: head(description, DESCRIPTION_CHARS) }))
 }
 
 /** Undefined if the model already has this catalogue. */
@@ -25,9 +30,17 @@ export function catalogueMessage(session: Session, entries: Catalogue): UserMess
   const told = toldIn(session)
   if (jsonEqual(told ?? [], entries)) return undefined
   const lines = entries.length
-    ? ['When a task fits one of these skills, load it with the skill tool before you start.', ...entries.map(({ name, description }) => `${name}: ${description}`)]
+    ? [
+        'When a task fits one of these skills, load it with the skill tool before you start.',
+        ...entries.map(({ name, description }) => `${name}: ${description}`),
+      ]
     : ['There are no skills any more.']
-  return userMessage(`<context name="skills">\n${lines.join('\n')}\n</context>`, { kind: 'skill-catalog', form: 'catalog', entries, ...told && { update: true } })
+  return userMessage(`<context name="skills">\n${lines.join('\n')}\n</context>`, {
+    kind: 'skill-catalog',
+    form: 'catalog',
+    entries,
+    ...(told && { update: true }),
+  })
 }
 
 export function instructionsOf({ name, dir }: Skill, body: string): string {
@@ -36,8 +49,12 @@ export function instructionsOf({ name, dir }: Skill, body: string): string {
 }
 
 /** The instructions of the skill, if any, that the user's message calls by `/name`. */
-export async function invocationMessage(message: UserMessage, skills: readonly Skill[]): Promise<UserMessage | undefined> {
-  const [, name, args = ''] = (message.source.kind === 'user' ? /^\/(\S+)\s*(.*)$/s.exec(textOf(message.content)) : null) ?? []
+export async function invocationMessage(
+  message: UserMessage,
+  skills: readonly Skill[],
+): Promise<UserMessage | undefined> {
+  const [, name, args = ''] =
+    (message.source.kind === 'user' ? /^\/(\S+)\s*(.*)$/s.exec(textOf(message.content)) : null) ?? []
   const skill = skills.find(other => other.userInvocable && other.name === name)
   if (!skill) return undefined
   const body = await skill.read()

@@ -13,7 +13,7 @@ const TOOL = 'skill'
 /** Looks for skills as each turn starts. An agent that has none hears nothing of them, not even of the tool. */
 export function offerSkills(ctx: Context, skills: Skills): void {
   const tools = untraced(ctx.tools)
-  const known = new WeakMap<Agent, { skills: readonly Skill[], catalogue: Catalogue }>()
+  const known = new WeakMap<Agent, { skills: readonly Skill[]; catalogue: Catalogue }>()
   let offered = false
   const hidden = new WeakMap<Agent, (() => void) | undefined>()
 
@@ -35,9 +35,13 @@ export function offerSkills(ctx: Context, skills: Skills): void {
     const decision = await next()
     const { skills: found = [], catalogue = [] } = known.get(agent) ?? {}
     if (decision.kind === 'reject' || (step === 1 && !decision.messages.length)) return decision
-    const added = found.length ? await Promise.all(decision.messages.map(message => invocationMessage(message, found))) : []
+    const added = found.length
+      ? await Promise.all(decision.messages.map(message => invocationMessage(message, found)))
+      : []
     added.unshift(catalogueMessage(agent.session, catalogue.length && tools.get(TOOL, agent) ? catalogue : []))
-    return added.some(Boolean) ? { kind: 'enter', messages: [...decision.messages, ...added.filter(message => message !== undefined)] } : decision
+    return added.some(Boolean)
+      ? { kind: 'enter', messages: [...decision.messages, ...added.filter(message => message !== undefined)] }
+      : decision
   })
 }
 
@@ -50,7 +54,11 @@ function registerTool(ctx: Context, skills: Skills): void {
     execute: async ({ name }, { agent }) => {
       const usable = (await skills.list(agent.session.header.cwd)).filter(skill => skill.modelInvocable)
       const skill = usable.find(other => other.name === name)
-      if (!skill) throw new ToolError('SKILL_NOT_FOUND', `There is no skill named "${name}". Use one of: ${usable.map(other => other.name).join(', ')}.`)
+      if (!skill)
+        throw new ToolError(
+          'SKILL_NOT_FOUND',
+          `There is no skill named "${name}". Use one of: ${usable.map(other => other.name).join(', ')}.`,
+        )
       return instructionsOf(skill, await skill.read())
     },
   })

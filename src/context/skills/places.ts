@@ -7,18 +7,22 @@ export function skillDirs(app: App, cwd: string | undefined, configured: readonl
   const own = configured.map(dir => resolve(app.home, expandHome(dir, userHome(app))))
   return existing([
     ...under(projectDirs(app, cwd), '.reins/skills', '.agents/skills', '.claude/skills'),
-    ...own, join(app.home, 'skills'), ...under([userHome(app)], '.agents/skills', '.claude/skills'),
+    ...own,
+    join(app.home, 'skills'),
+    ...under([userHome(app)], '.agents/skills', '.claude/skills'),
   ])
 }
 
 export function commandDirs(app: App, cwd: string | undefined): string[] {
   return existing([
     ...under(projectDirs(app, cwd), '.reins/commands', '.claude/commands', '.github/prompts'),
-    join(app.home, 'commands'), ...under([userHome(app)], '.claude/commands'),
+    join(app.home, 'commands'),
+    ...under([userHome(app)], '.claude/commands'),
   ])
 }
 
-const under = (dirs: readonly string[], ...names: string[]): string[] => dirs.flatMap(dir => names.map(name => join(dir, name)))
+const under = (dirs: readonly string[], ...names: string[]): string[] =>
+  dirs.flatMap(dir => names.map(name => join(dir, name)))
 const existing = (dirs: readonly string[]): string[] => [...new Set(dirs)].filter(dir => existsSync(dir))
 
 /** From the working directory up to the root of its repository. An untrusted workspace gives the model no instructions. */

@@ -17,20 +17,32 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const { app } = ctx
   const skills = new SkillRegistry(ctx, 'skills')
   let loading: Promise<MarkdownFiles> | undefined
-  const find = async <Item>(dirs: readonly string[], read: (files: MarkdownFiles) => Promise<Item[]>): Promise<Item[]> => (
-    dirs.length ? read(await (loading ??= import('./files.ts').then(({ MarkdownFiles }) => new MarkdownFiles((message) => { ctx.logger.warn('%s', message) })))) : [])
+  const find = async <Item>(
+    dirs: readonly string[],
+    read: (files: MarkdownFiles) => Promise<Item[]>,
+  ): Promise<Item[]> =>
+    dirs.length
+      ? read(
+          await (loading ??= import('./files.ts').then(
+            ({ MarkdownFiles }) =>
+              new MarkdownFiles(message => {
+                ctx.logger.warn('%s', message)
+              }),
+          )),
+        )
+      : []
 
   skills.registerProvider({
     name: 'files',
-    list: (cwd) => {
+    list: cwd => {
       const dirs = skillDirs(app, cwd, config.dirs)
       return find(dirs, files => files.skills(dirs))
     },
   })
-  ctx.commands.registerSource(name, async (cwd) => {
+  ctx.commands.registerSource(name, async cwd => {
     const dirs = commandDirs(app, cwd)
     const invocable = (await skills.list(cwd)).filter(skill => skill.userInvocable)
-    return firstOfEachName([...invocable.map(commandOf), ...await find(dirs, files => files.commands(dirs))])
+    return firstOfEachName([...invocable.map(commandOf), ...(await find(dirs, files => files.commands(dirs)))])
   })
   offerSkills(ctx, skills)
 }
@@ -41,7 +53,9 @@ class SkillRegistry extends Service implements Skills {
   registerProvider(provider: SkillProvider): () => void {
     const dispose = this.ctx.effect(() => {
       this.providers.add(provider)
-      return () => { this.providers.delete(provider) }
+      return () => {
+        this.providers.delete(provider)
+      }
     })
     return () => void dispose()
   }
@@ -62,5 +76,8 @@ function firstOfEachName<Item extends { readonly name: string }>(items: readonly
 
 /** The instructions join the message when its turn starts, so that they cannot slip into a turn that is still running. */
 function commandOf({ name, description, hint }: Skill): SlashCommand {
-  return { ...defined({ name, description, hint }), run: ({ agent, args }) => void agent.followup(userMessage(`/${name} ${args}`.trim())) }
+  return {
+    ...defined({ name, description, hint }),
+    run: ({ agent, args }) => void agent.followup(userMessage(`/${name} ${args}`.trim())),
+  }
 }

@@ -5,7 +5,7 @@ export interface SpillStore {
   /** Returns the path, which the model can `read` or `grep`. */
   saveText(sessionId: string, text: string): Promise<string>
   /** For output that must not be held in memory. End the stream when done. */
-  open(sessionId: string): Promise<{ readonly path: string, readonly stream: Writable }>
+  open(sessionId: string): Promise<{ readonly path: string; readonly stream: Writable }>
 }
 
 declare module '@deepseek-ai/cordis' {

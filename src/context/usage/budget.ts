@@ -19,19 +19,25 @@ declare module '../../session/events.ts' {
 
 export const name = 'turn-budget'
 export const inject = ['userQuestions', 'sessions']
-export const Config = z.prefault(z.strictObject({
-  maxSteps: z._default(z.int().check(z.minimum(1)), 2500),
-  maxCost: z._default(z.number().check(z.positive()), 25),
-}), {})
+export const Config = z.prefault(
+  z.strictObject({
+    maxSteps: z._default(z.int().check(z.minimum(1)), 2500),
+    maxCost: z._default(z.number().check(z.positive()), 25),
+  }),
+  {},
+)
 
 const GO_ON = 'Continue'
 const STOP = 'Stop here'
 
 // Turns that a plugin starts, such as the rounds of a goal, share the budget of the prompt before them.
-const stepsOf = sessionFold(() => 0, (steps, event) => {
-  if (event.type === 'reins/budget') return 0
-  return steps + (event.type === 'reins/usage' ? event.data.usage.requests : Number(event.type === 'step/start'))
-})
+const stepsOf = sessionFold(
+  () => 0,
+  (steps, event) => {
+    if (event.type === 'reins/budget') return 0
+    return steps + (event.type === 'reins/usage' ? event.data.usage.requests : Number(event.type === 'step/start'))
+  },
+)
 
 export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Config>): void {
   const { sessions } = ctx
@@ -43,36 +49,60 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
   }
 
   // A subagent spends the steps and the money of the session that the user is talking to.
-  ctx.on('agent/pre-step', async (event, next) => {
-    const { agent, agent: { session }, messages, signal } = event
-    const root = rootOf(session)
-    // A command such as /goal is a word from the user too.
-    const commanded = (session.last('command/run')?.seq ?? -1) > (session.last('step/start')?.seq ?? -1)
-    if ((commanded || messages.some(({ source }) => source.kind === 'user')) && stepsOf(session)) restart(session)
-    const steps = Math.max(stepsOf(session), stepsOf(root))
-    const spent = usageOf(root).total.cost - (root.last('reins/budget')?.data.cost ?? 0)
-    if (steps < maxSteps && spent < maxCost) return next()
+  ctx.on(
+    'agent/pre-step',
+    async (event, next) => {
+      const {
+        agent,
+        agent: { session },
+        messages,
+        signal,
+      } = event
+      const root = rootOf(session)
+      // A command such as /goal is a word from the user too.
+      const commanded = (session.last('command/run')?.seq ?? -1) > (session.last('step/start')?.seq ?? -1)
+      if ((commanded || messages.some(({ source }) => source.kind === 'user')) && stepsOf(session)) restart(session)
+      const steps = Math.max(stepsOf(session), stepsOf(root))
+      const spent = usageOf(root).total.cost - (root.last('reins/budget')?.data.cost ?? 0)
+      if (steps < maxSteps && spent < maxCost) return next()
 
-    const used = `Reins has taken ${steps} steps${spent >= 0.01 ? ` and spent $${spent.toFixed(2)}` : ''} since your last message.`
-    const first = !asking.has(root)
-    const answer = asking.get(root) ?? ask(ctx, event, used).finally(() => asking.delete(root))
-    asking.set(root, answer)
-    const { selected = [], text = '' } = await answer ?? {}
-    const goesOn = selected.includes(GO_ON) || (text.trim() !== '' && !selected.includes(STOP))
-    const said = first && text.trim() ? userMessage(text) : undefined
-    const entersNow = goesOn && root === session
-    const main = ctx.get('agents')?.get(root.id) ?? agent
-    if (said && !entersNow) main.inject(said)
-    if (goesOn) new Set([session, root]).forEach(restart)
-    else main.cancel({ kind: 'user' }, { keepInbox: true })
-    signal.throwIfAborted()
-    const decision = await next()
-    return said && entersNow && decision.kind === 'enter' ? { kind: 'enter', messages: [...decision.messages, said] } : decision
-  }, { prepend: true })
+      const used = `Reins has taken ${steps} steps${spent >= 0.01 ? ` and spent $${spent.toFixed(2)}` : ''} since your last message.`
+      const first = !asking.has(root)
+      const answer = asking.get(root) ?? ask(ctx, event, used).finally(() => asking.delete(root))
+      asking.set(root, answer)
+      const { selected = [], text = '' } = (await answer) ?? {}
+      const goesOn = selected.includes(GO_ON) || (text.trim() !== '' && !selected.includes(STOP))
+      const said = first && text.trim() ? userMessage(text) : undefined
+      const entersNow = goesOn && root === session
+      const main = ctx.get('agents')?.get(root.id) ?? agent
+      if (said && !entersNow) main.inject(said)
+      if (goesOn) new Set([session, root]).forEach(restart)
+      else main.cancel({ kind: 'user' }, { keepInbox: true })
+      signal.throwIfAborted()
+      const decision = await next()
+      return said && entersNow && decision.kind === 'enter'
+        ? { kind: 'enter', messages: [...decision.messages, said] }
+        : decision
+    },
+    { prepend: true },
+  )
 }
 
-async function ask({ userQuestions }: Context, { agent, signal }: StepEvent, used: string): Promise<Answer | undefined> {
-  if (!userQuestions.available) throw new FailureError({ code: 'TURN_BUDGET', message: `${used} Send another to go on, or raise maxSteps or maxCost on the turn-budget row.` })
-  const question = { id: 'budget', header: 'Budget', question: `${used} Keep going?`, options: [{ label: GO_ON }, { label: STOP }] }
+async function ask(
+  { userQuestions }: Context,
+  { agent, signal }: StepEvent,
+  used: string,
+): Promise<Answer | undefined> {
+  if (!userQuestions.available)
+    throw new FailureError({
+      code: 'TURN_BUDGET',
+      message: `${used} Send another to go on, or raise maxSteps or maxCost on the turn-budget row.`,
+    })
+  const question = {
+    id: 'budget',
+    header: 'Budget',
+    question: `${used} Keep going?`,
+    options: [{ label: GO_ON }, { label: STOP }],
+  }
   return (await userQuestions.ask({ agent, signal, questions: [question] }))[0]
 }

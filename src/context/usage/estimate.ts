@@ -12,11 +12,17 @@ export function estimateText(text: string): number {
 
 function estimateBlock(block: Block): number {
   switch (block.type) {
-    case 'text': case 'reasoning': return estimateText(block.text)
-    case 'tool-call': return estimateText(block.name) + estimateText(block.arguments)
-    case 'tool-result': return estimateBlocks(block.content)
-    case 'image': return Math.ceil(block.attachment.width * block.attachment.height / PIXELS_PER_TOKEN)
-    default: return estimateText(JSON.stringify(block))
+    case 'text':
+    case 'reasoning':
+      return estimateText(block.text)
+    case 'tool-call':
+      return estimateText(block.name) + estimateText(block.arguments)
+    case 'tool-result':
+      return estimateBlocks(block.content)
+    case 'image':
+      return Math.ceil((block.attachment.width * block.attachment.height) / PIXELS_PER_TOKEN)
+    default:
+      return estimateText(JSON.stringify(block))
   }
 }
 
@@ -26,18 +32,20 @@ function estimateBlocks(blocks: readonly Block[]): number {
 
 function remembered<Key extends object>(estimate: (key: Key) => number): (key: Key | undefined) => number {
   const known = new WeakMap<Key, number>()
-  return (key) => {
+  return key => {
     if (!key) return 0
     let tokens = known.get(key)
-    if (tokens === undefined) known.set(key, tokens = estimate(key))
+    if (tokens === undefined) known.set(key, (tokens = estimate(key)))
     return tokens
   }
 }
 
 export const estimateMessage = remembered<Message>(message => estimateBlocks(message.content) + OVERHEAD)
 
-export const estimateHeader = remembered<RequestHeader>(({ system, tools }) => (
-  (system ? estimateText(system) + OVERHEAD : 0) + (tools ? estimateText(JSON.stringify(tools)) + OVERHEAD : 0)))
+export const estimateHeader = remembered<RequestHeader>(
+  ({ system, tools }) =>
+    (system ? estimateText(system) + OVERHEAD : 0) + (tools ? estimateText(JSON.stringify(tools)) + OVERHEAD : 0),
+)
 
 export function estimateMessages(messages: readonly (Message | undefined)[]): number {
   return messages.reduce((sum, message) => sum + estimateMessage(message), 0)

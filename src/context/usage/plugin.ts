@@ -15,18 +15,24 @@ export function apply(ctx: Context): void {
   const llm = untraced(ctx.llm)
   ctx.provide('tokenMeter', { measure, estimateMessage })
 
-  ctx.on('agent/request', async ({ agent: { session }, signal }, next) => {
-    const config = await next()
-    logPrice(session, config, (await llm.resolveModelInfo(config.provider, config.model, signal)).price)
-    return config
-  }, { prepend: true })
+  ctx.on(
+    'agent/request',
+    async ({ agent: { session }, signal }, next) => {
+      const config = await next()
+      logPrice(session, config, (await llm.resolveModelInfo(config.provider, config.model, signal)).price)
+      return config
+    },
+    { prepend: true },
+  )
 
   ctx.commands.register({
     name: 'usage',
     description: 'Show the tokens, cost and context fill of this session',
     run: ({ agent: { session } }) => {
       const { tokens, contextWindow } = measure(session)
-      const fill = contextWindow ? ` of ${contextWindow.toLocaleString('en-US')} (${Math.round(100 * tokens / contextWindow)}%)` : ''
+      const fill = contextWindow
+        ? ` of ${contextWindow.toLocaleString('en-US')} (${Math.round((100 * tokens) / contextWindow)}%)`
+        : ''
       return `Session: ${describeUsage(usageOf(session).total)}\nContext: ${tokens.toLocaleString('en-US')} tokens${fill}`
     },
   })

@@ -6,9 +6,16 @@ import type { Message, Usage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 
 /** US dollars for a million tokens. A missing cache price is the input price. */
-export interface Rates { readonly input: number, readonly output: number, readonly cacheRead?: number, readonly cacheWrite?: number }
+export interface Rates {
+  readonly input: number
+  readonly output: number
+  readonly cacheRead?: number
+  readonly cacheWrite?: number
+}
 /** A tier's rates hold for the whole of a request whose prompt, cached or not, has more than `above` tokens. A later tier wins. */
-export interface Price extends Rates { readonly tiers?: readonly (Partial<Rates> & { readonly above: number })[] }
+export interface Price extends Rates {
+  readonly tiers?: readonly (Partial<Rates> & { readonly above: number })[]
+}
 
 export const FREE: Price = { input: 0, output: 0 }
 
@@ -31,7 +38,10 @@ export interface SessionUsage {
   readonly turns: ReadonlyMap<number, UsageTotals>
 }
 
-export interface ContextFill { readonly tokens: number, readonly contextWindow: number | undefined }
+export interface ContextFill {
+  readonly tokens: number
+  readonly contextWindow: number | undefined
+}
 
 export interface TokenMeter {
   /** What the next request would take. Also for a session that is not live. */
@@ -48,19 +58,30 @@ declare module '@deepseek-ai/cordis' {
 declare module '../../session/events.ts' {
   interface SessionEventMap {
     /** The price of a model from here on, logged so that a past cost never changes. */
-    'reins/price': { provider: string, model: string, price?: Price }
+    'reins/price': { provider: string; model: string; price?: Price }
     /** Work done for this session that no other event counts, such as a subagent's, or a summary that was not used. */
-    'reins/usage': { by: string, usage: UsageTotals }
+    'reins/usage': { by: string; usage: UsageTotals }
   }
 }
 
 /** Call this before each request whose usage will be logged. */
 export function logPrice(session: Session, { provider, model }: ModelSelection, price: Price | undefined): void {
-  const logged = session.ofType('reins/price').findLast(({ data }) => data.provider === provider && data.model === model)
+  const logged = session
+    .ofType('reins/price')
+    .findLast(({ data }) => data.provider === provider && data.model === model)
   if (!jsonEqual(logged?.data.price, price)) session.append('reins/price', defined({ provider, model, price }))
 }
 
-export const NO_USAGE: UsageTotals = { requests: 0, inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, cost: 0, unpriced: 0, cacheUnknown: 0 }
+export const NO_USAGE: UsageTotals = {
+  requests: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  cost: 0,
+  unpriced: 0,
+  cacheUnknown: 0,
+}
 
 export function addUsage(a: UsageTotals, b: UsageTotals, sign: 1 | -1 = 1): UsageTotals {
   const sum = { ...a }
@@ -87,7 +108,12 @@ export function describeUsage(usage: UsageTotals): string {
   return `${promptTokens(usage)} tokens in${cached}, ${outputTokens} out, ${unpriced ? 'cost unknown' : `$${cost.toFixed(cost < 1 ? 4 : 2)}`}`
 }
 
-interface UsageState { total: UsageTotals, turns: Map<number, UsageTotals>, turn: number, prices: Map<string, Price | undefined> }
+interface UsageState {
+  total: UsageTotals
+  turns: Map<number, UsageTotals>
+  turn: number
+  prices: Map<string, Price | undefined>
+}
 
 export const usageOf: (session: Session) => SessionUsage = sessionFold<UsageState>(
   () => ({ total: NO_USAGE, turns: new Map(), turn: 0, prices: new Map() }),
@@ -104,8 +130,14 @@ export const usageOf: (session: Session) => SessionUsage = sessionFold<UsageStat
 
 function usedBy(event: SessionEvent, prices: UsageState['prices']): UsageTotals | undefined {
   if (event.type === 'reins/usage') return event.data.usage
-  if (event.type === 'compaction/summary') return priced(event.data.usage, prices.get(`${event.data.provider}/${event.data.model}`))
-  if (event.type !== 'assistant/message' || event.surfaceOp !== 'append' || (event.data.interrupted && !event.data.usage)) return undefined
+  if (event.type === 'compaction/summary')
+    return priced(event.data.usage, prices.get(`${event.data.provider}/${event.data.model}`))
+  if (
+    event.type !== 'assistant/message' ||
+    event.surfaceOp !== 'append' ||
+    (event.data.interrupted && !event.data.usage)
+  )
+    return undefined
   const { provider, model } = event.data.message.source
   return priced(event.data.usage, prices.get(`${provider}/${model}`))
 }
@@ -120,8 +152,23 @@ export function totalsOf(usage: Usage, price?: Price): UsageTotals {
   const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage
   const prompt = promptTokens(usage)
   const base: Rates = price ?? FREE
-  const { input, output, cacheRead = input, cacheWrite = input } = (price?.tiers ?? []).reduce((rates, tier) => (prompt > tier.above ? { ...rates, ...tier } : rates), base)
-  const perMillion = inputTokens * input + outputTokens * output + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite
+  const {
+    input,
+    output,
+    cacheRead = input,
+    cacheWrite = input,
+  } = (price?.tiers ?? []).reduce((rates, tier) => (prompt > tier.above ? { ...rates, ...tier } : rates), base)
+  const perMillion =
+    inputTokens * input + outputTokens * output + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite
   const cacheUnknown = Number(usage.cacheReadTokens === undefined && !cacheWriteTokens)
-  return { requests: 1, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, cost: perMillion / 1e6, unpriced: price ? 0 : 1, cacheUnknown }
+  return {
+    requests: 1,
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+    cacheWriteTokens,
+    cost: perMillion / 1e6,
+    unpriced: price ? 0 : 1,
+    cacheUnknown,
+  }
 }

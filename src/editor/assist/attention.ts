@@ -11,7 +11,12 @@ export function watchSessions(ctx: Context): void {
   const { agents, panels } = ctx
   const startedAt = new Map<string, number>()
   let told: ReadonlySet<string> = new Set()
-  const refresh = (): void => { showStatus(agents.roots().filter(({ id, status }) => status === 'running' || ctx.get('subagents')?.isBusy(id)).length, panels.waiting.size) }
+  const refresh = (): void => {
+    showStatus(
+      agents.roots().filter(({ id, status }) => status === 'running' || ctx.get('subagents')?.isBusy(id)).length,
+      panels.waiting.size,
+    )
+  }
 
   const notify = async (id: string, say: (title: string) => string): Promise<void> => {
     if (panels.isVisible(id) || !vscode.workspace.getConfiguration('reins').get('notifications', true)) return
@@ -35,6 +40,10 @@ export function watchSessions(ctx: Context): void {
     const isNew = end && end.seq >= (startedAt.get(id) ?? 0)
     startedAt.delete(id)
     if (!isNew || end.data.reason.kind === 'aborted') return
-    void notify(id, title => (end.data.reason.kind === 'completed' ? vscode.l10n.t('“{0}” has finished.', title) : vscode.l10n.t('“{0}” ended before it was done.', title)))
+    void notify(id, title =>
+      end.data.reason.kind === 'completed'
+        ? vscode.l10n.t('“{0}” has finished.', title)
+        : vscode.l10n.t('“{0}” ended before it was done.', title),
+    )
   })
 }

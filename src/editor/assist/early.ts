@@ -9,18 +9,37 @@ export function registerAssists({ extension }: EarlyHost): void {
   item.name = 'Reins'
   showStatus(0, 0)
   item.show()
-  extension.subscriptions.push(item, vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, { provideCodeActions }, { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] }))
+  extension.subscriptions.push(
+    item,
+    vscode.languages.registerCodeActionsProvider(
+      { scheme: 'file' },
+      { provideCodeActions },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
+    ),
+  )
 }
 
 export function showStatus(running: number, waiting: number): void {
   if (!item) return
-  item.text = waiting ? `$(bell-dot) ${vscode.l10n.t('Reins needs you')}` : running ? `$(loading~spin) Reins${running > 1 ? ` ${running}` : ''}` : '$(comment-discussion) Reins'
-  item.tooltip = waiting ? vscode.l10n.t('Open the session that is waiting') : running ? vscode.l10n.t('Open the session that is working') : vscode.l10n.t('Open a session')
+  item.text = waiting
+    ? `$(bell-dot) ${vscode.l10n.t('Reins needs you')}`
+    : running
+      ? `$(loading~spin) Reins${running > 1 ? ` ${running}` : ''}`
+      : '$(comment-discussion) Reins'
+  item.tooltip = waiting
+    ? vscode.l10n.t('Open the session that is waiting')
+    : running
+      ? vscode.l10n.t('Open the session that is working')
+      : vscode.l10n.t('Open a session')
   item.backgroundColor = waiting ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined
   item.command = 'reins.focusSession'
 }
 
-function provideCodeActions({ uri }: vscode.TextDocument, _range: vscode.Range, { diagnostics }: vscode.CodeActionContext): vscode.CodeAction[] {
+function provideCodeActions(
+  { uri }: vscode.TextDocument,
+  _range: vscode.Range,
+  { diagnostics }: vscode.CodeActionContext,
+): vscode.CodeAction[] {
   if (!diagnostics.length) return []
   const action = new vscode.CodeAction(vscode.l10n.t('Fix with Reins'), vscode.CodeActionKind.QuickFix)
   action.diagnostics = [...diagnostics]

@@ -19,7 +19,10 @@ export function apply(ctx: Context): void {
   watchSessions(ctx)
 
   editor.command(ctx, 'reins.focusSession', () => {
-    const running = agents.roots().filter(({ status }) => status === 'running').map(({ id }) => id)
+    const running = agents
+      .roots()
+      .filter(({ status }) => status === 'running')
+      .map(({ id }) => id)
     const [wanted] = [...panels.waiting, ...running.filter(id => id === panels.current), ...running]
     return wanted ? vscode.commands.executeCommand('reins.openSession', wanted) : panels.cue({ kind: 'focus' })
   })
@@ -28,12 +31,28 @@ export function apply(ctx: Context): void {
     if (!document || !selections) throw new Error(vscode.l10n.t('Open a file and select some text first.'))
     const ranges = selections.filter(({ isEmpty }) => !isEmpty)
     if (!ranges.length && !document.isUntitled) return add(await chipsOfUris(ctx, [document.uri]))
-    return add((ranges.length ? ranges : [new vscode.Range(0, 0, document.lineCount, 0)]).map(range => selectionOf(panels.cwd, document, range).chip()))
+    return add(
+      (ranges.length ? ranges : [new vscode.Range(0, 0, document.lineCount, 0)]).map(range =>
+        selectionOf(panels.cwd, document, range).chip(),
+      ),
+    )
   })
-  editor.command(ctx, 'reins.addFile', async (clicked: vscode.Uri, selected: unknown) => add(await chipsOfUris(ctx, Array.isArray(selected) ? selected as vscode.Uri[] : [clicked])))
+  editor.command(ctx, 'reins.addFile', async (clicked: vscode.Uri, selected: unknown) =>
+    add(await chipsOfUris(ctx, Array.isArray(selected) ? (selected as vscode.Uri[]) : [clicked])),
+  )
   editor.command(ctx, 'reins.fixProblems', async (uri: vscode.Uri, problems: readonly vscode.Diagnostic[]) => {
     const place = `${nameIn(panels.cwd, uri)}:${(problems[0]?.range.start.line ?? 0) + 1}`
-    const chips: Chip[] = [{ kind: 'text', label: 'problems', text: describeProblems(panels.cwd, [[uri, problems]], vscode.DiagnosticSeverity.Hint) }]
-    await panels.cue({ kind: 'compose', draft: { text: vscode.l10n.t('Fix the problem at {0}: {1}', place, problems[0]?.message ?? ''), chips }, send: true })
+    const chips: Chip[] = [
+      {
+        kind: 'text',
+        label: 'problems',
+        text: describeProblems(panels.cwd, [[uri, problems]], vscode.DiagnosticSeverity.Hint),
+      },
+    ]
+    await panels.cue({
+      kind: 'compose',
+      draft: { text: vscode.l10n.t('Fix the problem at {0}: {1}', place, problems[0]?.message ?? ''), chips },
+      send: true,
+    })
   })
 }

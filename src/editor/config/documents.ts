@@ -11,12 +11,18 @@ const NEW_PATCH_FILE = `# Changes to the rows that "Reins: Show configuration" l
 []
 `
 
-let shown: { text: string, readonly changed: vscode.EventEmitter<vscode.Uri> } | undefined
+let shown: { text: string; readonly changed: vscode.EventEmitter<vscode.Uri> } | undefined
 
 export async function showRows(extension: vscode.ExtensionContext, text: string): Promise<void> {
   if (!shown) {
-    const { changed } = shown = { text, changed: new vscode.EventEmitter() }
-    extension.subscriptions.push(changed, vscode.workspace.registerTextDocumentContentProvider(SCHEME, { onDidChange: changed.event, provideTextDocumentContent: () => shown?.text }))
+    const { changed } = (shown = { text, changed: new vscode.EventEmitter() })
+    extension.subscriptions.push(
+      changed,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+        onDidChange: changed.event,
+        provideTextDocumentContent: () => shown?.text,
+      }),
+    )
   }
   const uri = vscode.Uri.from({ scheme: SCHEME, path: '/Reins configuration.yml' })
   shown.text = text
@@ -25,9 +31,12 @@ export async function showRows(extension: vscode.ExtensionContext, text: string)
 }
 
 export async function openPatchFile(ofProfile: string, ofHome: string): Promise<void> {
-  const choice = await vscode.window.showQuickPick([
-    { label: vscode.l10n.t('For the editor and the terminal'), detail: ofHome },
-    { label: vscode.l10n.t('For the editor only'), detail: ofProfile },
-  ], { placeHolder: vscode.l10n.t('Which configuration do you want to change?') })
+  const choice = await vscode.window.showQuickPick(
+    [
+      { label: vscode.l10n.t('For the editor and the terminal'), detail: ofHome },
+      { label: vscode.l10n.t('For the editor only'), detail: ofProfile },
+    ],
+    { placeHolder: vscode.l10n.t('Which configuration do you want to change?') },
+  )
   if (choice) await openOrStart(choice.detail, NEW_PATCH_FILE)
 }

@@ -10,7 +10,13 @@ export async function mountGuest(ctx: Context, plugin: Plugin, config: unknown):
     if (!fiber.store) throw new Error(`it needs ${missingServices(fiber).join(', ')}, which no running row provides.`)
   } catch (error) {
     await fiber.dispose()
-    throw new ReinsError('PLUGIN_FAILED', `The plugin "${fiber.name}" did not start: ${messageOf(error)}`, { cause: error })
+    throw new ReinsError('PLUGIN_FAILED', `The plugin "${fiber.name}" did not start: ${messageOf(error)}`, {
+      cause: error,
+    })
   }
-  return { dispose: async () => { await fiber.dispose() } }
+  return {
+    dispose: async () => {
+      await fiber.dispose()
+    },
+  }
 }

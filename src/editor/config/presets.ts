@@ -13,7 +13,9 @@ export const name = 'editor-presets'
 export const inject = ['app', 'editor', 'agents', 'agentPresets']
 
 export function apply(ctx: Context): void {
-  ctx.editor.command(ctx, 'reins.selectPreset', (target: unknown) => selectPreset(ctx, sessionIdOf(target) ?? ctx.get('panels')?.current))
+  ctx.editor.command(ctx, 'reins.selectPreset', (target: unknown) =>
+    selectPreset(ctx, sessionIdOf(target) ?? ctx.get('panels')?.current),
+  )
 }
 
 async function selectPreset(ctx: Context, sessionId: string | undefined): Promise<void> {
@@ -25,7 +27,9 @@ async function selectPreset(ctx: Context, sessionId: string | undefined): Promis
     description: id === current ? vscode.l10n.t('current') : '',
     detail: broken ?? worded(description),
   }))
-  const placeHolder = agent ? vscode.l10n.t('Select the agent preset of this session') : vscode.l10n.t('Select an agent preset to start a session with')
+  const placeHolder = agent
+    ? vscode.l10n.t('Select the agent preset of this session')
+    : vscode.l10n.t('Select an agent preset to start a session with')
   const choice = await vscode.window.showQuickPick(items, { placeHolder, matchOnDetail: true })
   if (!choice) return
   if (agent) return ctx.agentPresets.select(agent, choice.id)

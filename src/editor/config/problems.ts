@@ -28,9 +28,12 @@ export class ConfigProblems implements ReloadListener {
 
   failed(error: unknown): void {
     const location = this.mark(error)
-    const message = vscode.l10n.t('Reins keeps its earlier configuration. {0}', abbreviateHome(messageOf(error), this.home))
+    const message = vscode.l10n.t(
+      'Reins keeps its earlier configuration. {0}',
+      abbreviateHome(messageOf(error), this.home),
+    )
     this.output.error(message)
-    void alert(message, ...location ? [vscode.l10n.t('Go to line')] : []).then((chosen) => {
+    void alert(message, ...(location ? [vscode.l10n.t('Go to line')] : [])).then(chosen => {
       if (chosen && location) void vscode.window.showTextDocument(location.uri, { selection: location.range })
     })
   }
@@ -43,8 +46,15 @@ export class ConfigProblems implements ReloadListener {
     this.clear()
     if (!(error instanceof ConfigError) || !error.place) return undefined
     const { file, line } = error.place
-    const location = new vscode.Location(vscode.Uri.file(file), new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER))
-    this.diagnostics.set(location.uri, [Object.assign(new vscode.Diagnostic(location.range, abbreviateHome(error.message, this.home)), { source: 'Reins' })])
+    const location = new vscode.Location(
+      vscode.Uri.file(file),
+      new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER),
+    )
+    this.diagnostics.set(location.uri, [
+      Object.assign(new vscode.Diagnostic(location.range, abbreviateHome(error.message, this.home)), {
+        source: 'Reins',
+      }),
+    ])
     return location
   }
 }

@@ -18,7 +18,9 @@ export function apply(ctx: Context): void {
   ctx.provide('disk', disk)
   ctx.effect(() => {
     const listener = mendEncodingOnSave()
-    return () => { listener.dispose() }
+    return () => {
+      listener.dispose()
+    }
   })
 }
 

@@ -8,14 +8,19 @@ const RELOAD_MS = 2000
 const UTF8_AFRESH = 'utf8 (reloading)'
 
 /** False if the user typed in the old text before the document had loaded the new. */
-export async function followWrite(document: vscode.TextDocument, before: string, after: string, write: () => Promise<void>): Promise<boolean> {
+export async function followWrite(
+  document: vscode.TextDocument,
+  before: string,
+  after: string,
+  write: () => Promise<void>,
+): Promise<boolean> {
   const holds = (text: string): boolean => toLf(document.getText()) === toLf(text)
   if (document.isDirty) return false
   // It is behind the disk already, or decoded in another way, so its text tells nothing.
   if (!holds(before)) return write().then(() => true)
   let listener: vscode.Disposable | undefined
-  const outcome = new Promise<boolean>((resolve) => {
-    listener = vscode.workspace.onDidChangeTextDocument((event) => {
+  const outcome = new Promise<boolean>(resolve => {
+    listener = vscode.workspace.onDidChangeTextDocument(event => {
       if (event.document !== document) return
       if (document.isDirty) resolve(false)
       else if (holds(after)) resolve(true)
@@ -24,7 +29,7 @@ export async function followWrite(document: vscode.TextDocument, before: string,
   try {
     await write()
     reload(document)
-    return holds(after) || (await within(RELOAD_MS, outcome) ?? true)
+    return holds(after) || ((await within(RELOAD_MS, outcome)) ?? true)
   } finally {
     listener?.dispose()
   }
@@ -32,7 +37,9 @@ export async function followWrite(document: vscode.TextDocument, before: string,
 
 /** A keystroke cancels a reload, which leaves the made-up name on the document until it is clean again. */
 export function mendEncodingOnSave(): vscode.Disposable {
-  return vscode.workspace.onDidSaveTextDocument((document) => { if (document.encoding === UTF8_AFRESH) reload(document) })
+  return vscode.workspace.onDidSaveTextDocument(document => {
+    if (document.encoding === UTF8_AFRESH) reload(document)
+  })
 }
 
 /**
@@ -42,5 +49,7 @@ export function mendEncodingOnSave(): vscode.Disposable {
 function reload({ uri, encoding, isDirty }: vscode.TextDocument): void {
   const setting = vscode.workspace.getConfiguration('files', uri).get('encoding')
   if (isDirty || setting !== 'utf8' || !encoding.startsWith('utf8')) return
-  vscode.workspace.openTextDocument(uri, { encoding: encoding === 'utf8' ? UTF8_AFRESH : 'utf8' }).then(undefined, () => undefined)
+  vscode.workspace
+    .openTextDocument(uri, { encoding: encoding === 'utf8' ? UTF8_AFRESH : 'utf8' })
+    .then(undefined, () => undefined)
 }

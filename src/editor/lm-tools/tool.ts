@@ -8,7 +8,10 @@ import { isRecord } from '../../session/json.ts'
 import type { Block } from '../../session/messages.ts'
 import { untilAborted } from '../../session/waiting.ts'
 
-export function extensionTool(ctx: Context, tool: vscode.LanguageModelToolInformation): ToolDefinition<object, readonly Block[]> {
+export function extensionTool(
+  ctx: Context,
+  tool: vscode.LanguageModelToolInformation,
+): ToolDefinition<object, readonly Block[]> {
   const name = toolName('vscode', tool.name)
   return {
     name,
@@ -22,7 +25,10 @@ export function extensionTool(ctx: Context, tool: vscode.LanguageModelToolInform
       const cancellation = new vscode.CancellationTokenSource()
       try {
         // A tool that ignores its token must not keep the turn from stopping.
-        const result = await untilAborted(vscode.lm.invokeTool(tool.name, { input, toolInvocationToken: undefined }, cancellation.token), signal)
+        const result = await untilAborted(
+          vscode.lm.invokeTool(tool.name, { input, toolInvocationToken: undefined }, cancellation.token),
+          signal,
+        )
         return await blocksOf(ctx, result.content.map(contentOf))
       } finally {
         if (signal.aborted) cancellation.cancel()
@@ -34,7 +40,8 @@ export function extensionTool(ctx: Context, tool: vscode.LanguageModelToolInform
 
 function contentOf(part: unknown): ContentBlock {
   const { value, data, mimeType } = isRecord(part) ? part : {}
-  if (data instanceof Uint8Array) return { type: 'image', data: Buffer.from(data).toString('base64'), mimeType: String(mimeType) }
+  if (data instanceof Uint8Array)
+    return { type: 'image', data: Buffer.from(data).toString('base64'), mimeType: String(mimeType) }
   return { type: 'text', text: typeof value === 'string' ? value : textIn(value) || JSON.stringify(value ?? part) }
 }
 

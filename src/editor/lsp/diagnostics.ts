@@ -36,9 +36,15 @@ export class Diagnostics implements vscode.Disposable {
     this.tabs = tabs
     this.typescript = typescript
     this.listeners = vscode.Disposable.from(
-      vscode.workspace.onDidOpenTextDocument((document) => { this.touch(document) }),
-      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => { if (contentChanges.length) this.touch(document) }),
-      vscode.languages.onDidChangeDiagnostics(({ uris }) => { for (const uri of uris) this.heardAt.set(uri.toString(), performance.now()) }),
+      vscode.workspace.onDidOpenTextDocument(document => {
+        this.touch(document)
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length) this.touch(document)
+      }),
+      vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+        for (const uri of uris) this.heardAt.set(uri.toString(), performance.now())
+      }),
     )
   }
 
@@ -48,19 +54,25 @@ export class Diagnostics implements vscode.Disposable {
 
   async of(path: string, signal: AbortSignal, answerMs: number = ANSWER_MS): Promise<Diagnosis> {
     const document = await this.documents.open(path)
-    if (!document || !await this.served(document, signal)) return 'no-server'
-    if (!await this.documents.current(document, signal)) return 'unknown'
-    if (await this.isTypeScript(document, signal)) return await within(TYPESCRIPT_MS, this.typescript.diagnostics(document), signal) ?? 'unknown'
+    if (!document || !(await this.served(document, signal))) return 'no-server'
+    if (!(await this.documents.current(document, signal))) return 'unknown'
+    if (await this.isTypeScript(document, signal))
+      return (await within(TYPESCRIPT_MS, this.typescript.diagnostics(document), signal)) ?? 'unknown'
     return this.published(document, signal, answerMs)
   }
 
   /** Waits for the editor's problem list to show these. */
   async shown({ uri }: vscode.TextDocument, expected: readonly Diagnostic[], signal: AbortSignal): Promise<void> {
     await this.tabs.ensure(uri)
-    await poll(ANSWER_MS, 20, () => {
-      const places = new Set(listed(uri).map(({ line, character }) => `${line}:${character}`))
-      return expected.every(({ line, character }) => places.has(`${line}:${character}`))
-    }, signal)
+    await poll(
+      ANSWER_MS,
+      20,
+      () => {
+        const places = new Set(listed(uri).map(({ line, character }) => `${line}:${character}`))
+        return expected.every(({ line, character }) => places.has(`${line}:${character}`))
+      },
+      signal,
+    )
   }
 
   /** What the editor's problem list has for the file, once its servers have reported on the present text. */
@@ -71,10 +83,16 @@ export class Diagnostics implements vscode.Disposable {
     const askedAt = performance.now()
     // Some servers report when a document opens, some when its tab does, and a file may have both kinds.
     const newTab = await this.tabs.ensure(uri)
-    const since = (): number => Math.max(this.changedAt.get(key) ?? 0, newTab && this.tabs.wasClosed(uri) && !listed(uri).length ? askedAt : 0)
+    const since = (): number =>
+      Math.max(this.changedAt.get(key) ?? 0, newTab && this.tabs.wasClosed(uri) && !listed(uri).length ? askedAt : 0)
     if (newTab) await poll(BRIEF_MS, 20, () => heardSince(askedAt), signal)
     const misses = this.misses.get(languageId)
-    const patience = misses === undefined ? Math.max(answerMs, START_MS - this.documents.age(document)) : misses >= MISSES ? answerMs / 5 : answerMs
+    const patience =
+      misses === undefined
+        ? Math.max(answerMs, START_MS - this.documents.age(document))
+        : misses >= MISSES
+          ? answerMs / 5
+          : answerMs
     const answered = await poll(patience, 20, () => heardSince(since()), signal)
     this.misses.set(languageId, answered ? 0 : (misses ?? 0) + 1)
     if (answered) await poll(ANSWER_MS, 20, () => !heardSince(performance.now() - QUIET_MS), signal)
@@ -84,51 +102,100 @@ export class Diagnostics implements vscode.Disposable {
   async watch(paths: readonly string[], signal: AbortSignal): Promise<() => Promise<Comparison[]>> {
     const watched = paths.filter(inWorkspace)
     const baselines = await Promise.all(watched.slice(0, MAX_FILES).map(path => this.baseline(path, signal)))
-    const neighbours = this.neighbours(baselines.flatMap(({ document }) => document ?? [])).map(document => ({ document, before: this.glance(document) }))
+    const neighbours = this.neighbours(baselines.flatMap(({ document }) => document ?? [])).map(document => ({
+      document,
+      before: this.glance(document),
+    }))
     return async () => {
-      const own = await Promise.all(baselines.map(async ({ path, before }) => {
-        const after = await this.of(path, signal)
-        return { path, after, before: await within(NEIGHBOURS_MS, before) ?? 'unknown' }
-      }))
-      const others = await Promise.all(neighbours.map(({ document, before }) => within(NEIGHBOURS_MS, Promise.all([before, this.glance(document)]).then(
-        ([then, after]) => ({ path: document.uri.fsPath, before: then, after })))))
-      return [...own, ...others.flatMap(other => other ?? []), ...watched.slice(MAX_FILES).map(path => ({ path, before: 'unknown', after: 'unknown' } as const))]
+      const own = await Promise.all(
+        baselines.map(async ({ path, before }) => {
+          const after = await this.of(path, signal)
+          return { path, after, before: (await within(NEIGHBOURS_MS, before)) ?? 'unknown' }
+        }),
+      )
+      const others = await Promise.all(
+        neighbours.map(({ document, before }) =>
+          within(
+            NEIGHBOURS_MS,
+            Promise.all([before, this.glance(document)]).then(([then, after]) => ({
+              path: document.uri.fsPath,
+              before: then,
+              after,
+            })),
+          ),
+        ),
+      )
+      return [
+        ...own,
+        ...others.flatMap(other => other ?? []),
+        ...watched.slice(MAX_FILES).map(path => ({ path, before: 'unknown', after: 'unknown' }) as const),
+      ]
     }
   }
 
   async prepare(path: string): Promise<void> {
-    const document = inWorkspace(path) && await this.documents.open(path)
-    if (document && await this.isTypeScript(document)) await this.typescript.diagnostics(document)
+    const document = inWorkspace(path) && (await this.documents.open(path))
+    if (document && (await this.isTypeScript(document))) await this.typescript.diagnostics(document)
   }
 
   /** Whether any extension offers this language anything. */
   async served({ languageId, uri }: vscode.TextDocument, signal: AbortSignal): Promise<boolean> {
     if (listed(uri).length || this.misses.has(languageId)) return true
     if (PROSE.has(languageId)) return false
-    const startsFor = ({ packageJSON }: vscode.Extension<unknown>): boolean => Boolean((packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${languageId}`))
-    return vscode.extensions.all.some(startsFor)
-      || Boolean((await within(BRIEF_MS, vscode.commands.executeCommand<unknown[] | undefined>('vscode.executeDocumentSymbolProvider', uri), signal))?.length)
+    const startsFor = ({ packageJSON }: vscode.Extension<unknown>): boolean =>
+      Boolean((packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${languageId}`))
+    return (
+      vscode.extensions.all.some(startsFor) ||
+      Boolean(
+        (
+          await within(
+            BRIEF_MS,
+            vscode.commands.executeCommand<unknown[] | undefined>('vscode.executeDocumentSymbolProvider', uri),
+            signal,
+          )
+        )?.length,
+      )
+    )
   }
 
   /** TypeScript answers in order, so the change need not wait for the answer about the old text. */
-  private async baseline(path: string, signal: AbortSignal): Promise<{ path: string, document: vscode.TextDocument | undefined, before: Promise<Diagnosis> }> {
+  private async baseline(
+    path: string,
+    signal: AbortSignal,
+  ): Promise<{ path: string; document: vscode.TextDocument | undefined; before: Promise<Diagnosis> }> {
     const document = await this.documents.open(path)
-    const queued = document && await this.isTypeScript(document, signal) && await this.documents.current(document, signal)
-    return { path, document, before: queued ? this.glance(document) : Promise.resolve(await this.of(path, signal, BASELINE_MS)) }
+    const queued =
+      document && (await this.isTypeScript(document, signal)) && (await this.documents.current(document, signal))
+    return {
+      path,
+      document,
+      before: queued ? this.glance(document) : Promise.resolve(await this.of(path, signal, BASELINE_MS)),
+    }
   }
 
   /** The open files of the same language that were opened last: those that the agent or the user is working with. */
   private neighbours(own: readonly vscode.TextDocument[]): vscode.TextDocument[] {
-    const family = (document: vscode.TextDocument): string => (this.typescript.serves(document) ? 'typescript' : document.languageId)
+    const family = (document: vscode.TextDocument): string =>
+      this.typescript.serves(document) ? 'typescript' : document.languageId
     const families = new Set(own.map(family))
-    return vscode.workspace.textDocuments.filter(document => (
-      families.has(family(document)) && !own.includes(document) && document.uri.scheme === 'file' && !document.isDirty && inWorkspace(document.uri.fsPath)
-    )).slice(-MAX_NEIGHBOURS).reverse()
+    return vscode.workspace.textDocuments
+      .filter(
+        document =>
+          families.has(family(document)) &&
+          !own.includes(document) &&
+          document.uri.scheme === 'file' &&
+          !document.isDirty &&
+          inWorkspace(document.uri.fsPath),
+      )
+      .slice(-MAX_NEIGHBOURS)
+      .reverse()
   }
 
   /** Diagnostics with no tab opened and no report awaited. */
   private async glance(document: vscode.TextDocument): Promise<Diagnosis> {
-    return this.typescript.serves(document) ? await this.typescript.diagnostics(document) ?? 'unknown' : listed(document.uri)
+    return this.typescript.serves(document)
+      ? ((await this.typescript.diagnostics(document)) ?? 'unknown')
+      : listed(document.uri)
   }
 
   private async isTypeScript(document: vscode.TextDocument, signal?: AbortSignal): Promise<boolean> {
@@ -146,11 +213,14 @@ function inWorkspace(path: string): boolean {
 }
 
 function listed(uri: vscode.Uri): Diagnostic[] {
-  return vscode.languages.getDiagnostics(uri).filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning).map(({ range: { start }, severity, message, code, source }) => ({
-    line: start.line,
-    character: start.character,
-    severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
-    message,
-    code: [source, typeof code === 'object' ? code.value : code].filter(Boolean).join(' '),
-  }))
+  return vscode.languages
+    .getDiagnostics(uri)
+    .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+    .map(({ range: { start }, severity, message, code, source }) => ({
+      line: start.line,
+      character: start.character,
+      severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
+      message,
+      code: [source, typeof code === 'object' ? code.value : code].filter(Boolean).join(' '),
+    }))
 }

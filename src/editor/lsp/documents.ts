@@ -24,7 +24,9 @@ export class Documents {
   async open(path: string): Promise<vscode.TextDocument | undefined> {
     const uri = vscode.Uri.file(path)
     const small = async (): Promise<boolean> => ((await this.fs.stat(path))?.size ?? Infinity) <= MAX_BYTES
-    const document = documentOf(uri) ?? (await small() ? await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined) : undefined)
+    const document =
+      documentOf(uri) ??
+      ((await small()) ? await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined) : undefined)
     if (document && !this.firstUse.has(document.languageId)) this.firstUse.set(document.languageId, Date.now())
     return document
   }
@@ -38,11 +40,15 @@ export class Documents {
   async current(document: vscode.TextDocument, signal?: AbortSignal): Promise<boolean> {
     for (const deadline = Date.now() + RELOAD_MS; ;) {
       let listener: vscode.Disposable | undefined
-      const changed = new Promise((resolve) => { listener = vscode.workspace.onDidChangeTextDocument((event) => { if (event.document === document) resolve(true) }) })
+      const changed = new Promise(resolve => {
+        listener = vscode.workspace.onDidChangeTextDocument(event => {
+          if (event.document === document) resolve(true)
+        })
+      })
       try {
         const text = await this.presentText(document)
         if (text === undefined || toLf(text) === toLf(document.getText())) return text !== undefined
-        if (document.isClosed || !await within(Math.max(0, deadline - Date.now()), changed, signal)) return false
+        if (document.isClosed || !(await within(Math.max(0, deadline - Date.now()), changed, signal))) return false
       } finally {
         listener?.dispose()
       }
@@ -54,13 +60,19 @@ export class Documents {
     let opened = 0
     const behind: string[] = []
     for (const path of paths) {
-      if (documentOf(vscode.Uri.file(path)) ?? (Date.now() - ((await this.fs.stat(path))?.mtimeMs ?? 0) <= RECENT_MS && ++opened <= MAX_OPENED)) behind.push(path)
+      if (
+        documentOf(vscode.Uri.file(path)) ??
+        (Date.now() - ((await this.fs.stat(path))?.mtimeMs ?? 0) <= RECENT_MS && ++opened <= MAX_OPENED)
+      )
+        behind.push(path)
     }
     // Together, since each waits for the window.
-    await Promise.all(behind.map(async (path) => {
-      const document = await this.open(path)
-      if (document) await this.current(document, signal)
-    }))
+    await Promise.all(
+      behind.map(async path => {
+        const document = await this.open(path)
+        if (document) await this.current(document, signal)
+      }),
+    )
   }
 
   private async presentText(document: vscode.TextDocument): Promise<string | undefined> {
@@ -68,6 +80,8 @@ export class Documents {
     if (isDirty) return document.getText()
     const file = await this.fs.readText(uri.fsPath).catch(() => undefined)
     // The editor may have taken the file for another encoding than it is.
-    return file?.bytes && !encoding.startsWith(file.encoding) ? vscode.workspace.decode(file.bytes, { encoding }) : file?.text
+    return file?.bytes && !encoding.startsWith(file.encoding)
+      ? vscode.workspace.decode(file.bytes, { encoding })
+      : file?.text
   }
 }

@@ -1,7 +1,17 @@
 /** The questions of the `lsp` seam, put to whichever providers the editor has. */
 import * as vscode from 'vscode'
 import { ToolError } from '../../agent/tools/service.ts'
-import type { CodeAction, Comparison, Diagnosis, LanguageServers, Place, Position, Range, SymbolInfo, WorkspaceChange } from '../../capabilities/lsp/service.ts'
+import type {
+  CodeAction,
+  Comparison,
+  Diagnosis,
+  LanguageServers,
+  Place,
+  Position,
+  Range,
+  SymbolInfo,
+  WorkspaceChange,
+} from '../../capabilities/lsp/service.ts'
 import { messageOf } from '../../session/errors.ts'
 import { within } from '../../session/waiting.ts'
 import { changeOf, locationOf, outlineOf, symbolOf } from './conversions.ts'
@@ -14,7 +24,11 @@ const ANSWER_MS = 30_000
 /** For this long after its language is first used, a server that gives nothing may only be starting. */
 const START_MS = 5000
 const RESOLVED_ACTIONS = 40
-const PROVIDERS = { definition: 'executeDefinitionProvider', references: 'executeReferenceProvider', implementation: 'executeImplementationProvider' }
+const PROVIDERS = {
+  definition: 'executeDefinitionProvider',
+  references: 'executeReferenceProvider',
+  implementation: 'executeImplementationProvider',
+}
 
 export class EditorLanguageServers implements LanguageServers {
   private readonly documents: Documents
@@ -33,12 +47,19 @@ export class EditorLanguageServers implements LanguageServers {
 
   async hover(at: Place, signal: AbortSignal): Promise<string> {
     const hovers = await this.askAt<vscode.Hover>('executeHoverProvider', at, signal)
-    return hovers.flatMap(({ contents }) => contents).map(part => (typeof part === 'string' ? part : part.value).trim()).filter(Boolean).join('\n\n')
+    return hovers
+      .flatMap(({ contents }) => contents)
+      .map(part => (typeof part === 'string' ? part : part.value).trim())
+      .filter(Boolean)
+      .join('\n\n')
   }
 
   async documentSymbols(path: string, signal: AbortSignal): Promise<SymbolInfo[]> {
     const document = await this.open(path, signal)
-    return outlineOf(await this.ask<vscode.DocumentSymbol>('executeDocumentSymbolProvider', document, [document.uri], signal), document.uri)
+    return outlineOf(
+      await this.ask<vscode.DocumentSymbol>('executeDocumentSymbolProvider', document, [document.uri], signal),
+      document.uri,
+    )
   }
 
   async workspaceSymbols(query: string, near: string | undefined, signal: AbortSignal): Promise<SymbolInfo[]> {
@@ -46,31 +67,46 @@ export class EditorLanguageServers implements LanguageServers {
     const [first] = near === undefined ? [] : await this.documentSymbols(near, signal)
     if (first) await this.openAt(first, signal)
     const found = await this.ask<vscode.SymbolInformation>('executeWorkspaceSymbolProvider', document, [query], signal)
-    return found.flatMap(symbol => symbolOf(symbol, symbol.location.uri, symbol.location.range, symbol.containerName ? [symbol.containerName] : []))
+    return found.flatMap(symbol =>
+      symbolOf(symbol, symbol.location.uri, symbol.location.range, symbol.containerName ? [symbol.containerName] : []),
+    )
   }
 
   async calls(direction: 'incoming' | 'outgoing', at: Place, signal: AbortSignal): Promise<SymbolInfo[]> {
     const [item] = await this.askAt<vscode.CallHierarchyItem>('prepareCallHierarchy', at, signal)
     if (!item) return []
     if (direction === 'outgoing') {
-      return (await run<vscode.CallHierarchyOutgoingCall[]>('provideOutgoingCalls', [item], signal) ?? []).flatMap(({ to }) => symbolOf(to, to.uri, to.selectionRange))
+      return ((await run<vscode.CallHierarchyOutgoingCall[]>('provideOutgoingCalls', [item], signal)) ?? []).flatMap(
+        ({ to }) => symbolOf(to, to.uri, to.selectionRange),
+      )
     }
-    const calls = await run<vscode.CallHierarchyIncomingCall[]>('provideIncomingCalls', [item], signal) ?? []
+    const calls = (await run<vscode.CallHierarchyIncomingCall[]>('provideIncomingCalls', [item], signal)) ?? []
     return calls.flatMap(({ from, fromRanges }) => fromRanges.flatMap(range => symbolOf(from, from.uri, range)))
   }
 
   async rename(at: Place, newName: string, signal: AbortSignal): Promise<WorkspaceChange> {
     const document = await this.openAt(at, signal)
     const propose = async (): Promise<WorkspaceChange> => {
-      const edit = await run<vscode.WorkspaceEdit>('executeDocumentRenameProvider', [document.uri, positionOf(at), newName], signal)
+      const edit = await run<vscode.WorkspaceEdit>(
+        'executeDocumentRenameProvider',
+        [document.uri, positionOf(at), newName],
+        signal,
+      )
       const change = edit ? changeOf(edit) : { operations: [], files: [] }
-      if (!change) throw new ToolError('LSP_FAILED', 'This rename changes more than text files, so it cannot be reviewed. Ask the user to do it.')
+      if (!change)
+        throw new ToolError(
+          'LSP_FAILED',
+          'This rename changes more than text files, so it cannot be reviewed. Ask the user to do it.',
+        )
       return change
     }
     // The editor refuses a rename outright until a server has registered.
     await this.ask('executeDocumentSymbolProvider', document, [document.uri], signal)
     // The first answer only shows which files count. The second is about their present text.
-    await this.documents.refresh((await propose()).files.map(({ path }) => path), signal)
+    await this.documents.refresh(
+      (await propose()).files.map(({ path }) => path),
+      signal,
+    )
     // Opening those may have made the editor drop this one, and it renames only in a document that it holds.
     return steadily(await this.openAt(at, signal), propose, change => [change])
   }
@@ -79,17 +115,35 @@ export class EditorLanguageServers implements LanguageServers {
     const document = await this.open(path, signal)
     // Quick fixes come from the editor's own problem list, which may trail the server.
     const problems = await this.reports.of(path, signal)
-    if (typeof problems !== 'string' && problems.length) await this.reports.shown(document, problems.filter(({ line }) => line >= start.line && line <= end.line), signal)
+    if (typeof problems !== 'string' && problems.length)
+      await this.reports.shown(
+        document,
+        problems.filter(({ line }) => line >= start.line && line <= end.line),
+        signal,
+      )
     const where = [document.uri, new vscode.Selection(positionOf(start), positionOf(end))]
     // Actions on the whole file, such as organizing imports, are given only when asked for by kind.
-    const offered = async (): Promise<vscode.CodeAction[]> => [
-      ...await this.ask<vscode.CodeAction>('executeCodeActionProvider', document, [...where, undefined, RESOLVED_ACTIONS], signal),
-      ...await run<vscode.CodeAction[]>('executeCodeActionProvider', [...where, 'source', RESOLVED_ACTIONS], signal) ?? [],
-    ].filter((action, at, all) => all.findIndex(({ title }) => title === action.title) === at)
-    const propose = async (): Promise<CodeAction[]> => (await offered()).flatMap((action) => {
-      const change = action.edit && changeOf(action.edit)
-      return change && change.files.length + change.operations.length ? { title: action.title, kind: action.kind?.value ?? 'action', change } : []
-    })
+    const offered = async (): Promise<vscode.CodeAction[]> =>
+      [
+        ...(await this.ask<vscode.CodeAction>(
+          'executeCodeActionProvider',
+          document,
+          [...where, undefined, RESOLVED_ACTIONS],
+          signal,
+        )),
+        ...((await run<vscode.CodeAction[]>(
+          'executeCodeActionProvider',
+          [...where, 'source', RESOLVED_ACTIONS],
+          signal,
+        )) ?? []),
+      ].filter((action, at, all) => all.findIndex(({ title }) => title === action.title) === at)
+    const propose = async (): Promise<CodeAction[]> =>
+      (await offered()).flatMap(action => {
+        const change = action.edit && changeOf(action.edit)
+        return change && change.files.length + change.operations.length
+          ? { title: action.title, kind: action.kind?.value ?? 'action', change }
+          : []
+      })
     return steadily(document, propose, actions => actions.map(({ change }) => change))
   }
 
@@ -107,14 +161,19 @@ export class EditorLanguageServers implements LanguageServers {
 
   private async open(path: string, signal: AbortSignal): Promise<vscode.TextDocument> {
     const document = await this.documents.open(path)
-    if (!document || !await this.documents.current(document, signal)) throw new ToolError('LSP_OUT_OF_DATE', `The editor has not loaded the present text of ${path}, which may be too large or not watched. Use grep.`)
+    if (!document || !(await this.documents.current(document, signal)))
+      throw new ToolError(
+        'LSP_OUT_OF_DATE',
+        `The editor has not loaded the present text of ${path}, which may be too large or not watched. Use grep.`,
+      )
     if (this.typescript.serves(document)) await this.typescript.start(document, signal)
     return document
   }
 
   private async openAt(at: Place, signal: AbortSignal): Promise<vscode.TextDocument> {
     const document = await this.open(at.path, signal)
-    if (this.typescript.serves(document) && !await this.typescript.loaded(document, at, signal)) throw new ToolError('LSP_NOT_READY', 'TypeScript is still loading the project. Try again, or use grep.')
+    if (this.typescript.serves(document) && !(await this.typescript.loaded(document, at, signal)))
+      throw new ToolError('LSP_NOT_READY', 'TypeScript is still loading the project. Try again, or use grep.')
     return document
   }
 
@@ -123,31 +182,66 @@ export class EditorLanguageServers implements LanguageServers {
     return this.ask(command, document, [document.uri, positionOf(at)], signal)
   }
 
-  private async ask<T>(command: string, document: vscode.TextDocument | undefined, args: readonly unknown[], signal: AbortSignal): Promise<T[]> {
-    const patience = document && !this.typescript.serves(document) && await this.reports.served(document, signal) ? START_MS - this.documents.age(document) : 0
-    return await poll(patience, 200, async () => {
-      const found = await run<T[]>(command, args, signal)
-      return found?.length ? found : undefined
-    }, signal) ?? []
+  private async ask<T>(
+    command: string,
+    document: vscode.TextDocument | undefined,
+    args: readonly unknown[],
+    signal: AbortSignal,
+  ): Promise<T[]> {
+    const patience =
+      document && !this.typescript.serves(document) && (await this.reports.served(document, signal))
+        ? START_MS - this.documents.age(document)
+        : 0
+    return (
+      (await poll(
+        patience,
+        200,
+        async () => {
+          const found = await run<T[]>(command, args, signal)
+          return found?.length ? found : undefined
+        },
+        signal,
+      )) ?? []
+    )
   }
 }
 
 /** Edits are positions in the texts that the server saw, so an answer during which one of them changed is of no use. */
-async function steadily<T>(origin: vscode.TextDocument, propose: () => Promise<T>, changesOf: (answer: T) => readonly WorkspaceChange[]): Promise<T> {
+async function steadily<T>(
+  origin: vscode.TextDocument,
+  propose: () => Promise<T>,
+  changesOf: (answer: T) => readonly WorkspaceChange[],
+): Promise<T> {
   for (let tries = 3; tries; tries--) {
     const changed = new Set<string>()
-    const listener = vscode.workspace.onDidChangeTextDocument(({ document: { uri }, contentChanges }) => { if (uri.scheme === 'file' && contentChanges.length) changed.add(uri.fsPath) })
-    const answer = await propose().finally(() => { listener.dispose() })
-    if (!changed.has(origin.uri.fsPath) && !changesOf(answer).some(({ files }) => files.some(({ path }) => changed.has(path)))) return answer
+    const listener = vscode.workspace.onDidChangeTextDocument(({ document: { uri }, contentChanges }) => {
+      if (uri.scheme === 'file' && contentChanges.length) changed.add(uri.fsPath)
+    })
+    const answer = await propose().finally(() => {
+      listener.dispose()
+    })
+    if (
+      !changed.has(origin.uri.fsPath) &&
+      !changesOf(answer).some(({ files }) => files.some(({ path }) => changed.has(path)))
+    )
+      return answer
   }
   throw new ToolError('LSP_OUT_OF_DATE', 'Files kept changing while the language server worked. Try again.')
 }
 
 async function run<T>(command: string, args: readonly unknown[], signal: AbortSignal): Promise<T | undefined> {
-  const answer = await within(ANSWER_MS, vscode.commands.executeCommand<T | undefined>(`vscode.${command}`, ...args).then(value => ({ value }), (error: unknown) => {
-    throw new ToolError('LSP_FAILED', `The language server refused: ${messageOf(error)}`)
-  }), signal)
-  if (!answer) throw new ToolError('LSP_NOT_READY', `The language server did not answer in ${ANSWER_MS / 1000} seconds. Use grep.`)
+  const answer = await within(
+    ANSWER_MS,
+    vscode.commands.executeCommand<T | undefined>(`vscode.${command}`, ...args).then(
+      value => ({ value }),
+      (error: unknown) => {
+        throw new ToolError('LSP_FAILED', `The language server refused: ${messageOf(error)}`)
+      },
+    ),
+    signal,
+  )
+  if (!answer)
+    throw new ToolError('LSP_NOT_READY', `The language server did not answer in ${ANSWER_MS / 1000} seconds. Use grep.`)
   return answer.value
 }
 

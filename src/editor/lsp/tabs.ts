@@ -7,8 +7,12 @@ export class BackgroundTabs implements vscode.Disposable {
   private readonly timers = new Map<string, NodeJS.Timeout>()
   private readonly closed = new Set<string>()
   private readonly listener = vscode.Disposable.from(
-    vscode.window.onDidChangeActiveTextEditor((editor) => { if (editor) this.forget(editor.document.uri) }),
-    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => { for (const { input } of closed) if (input instanceof vscode.TabInputText) this.closed.add(input.uri.toString()) }),
+    vscode.window.onDidChangeActiveTextEditor(editor => {
+      if (editor) this.forget(editor.document.uri)
+    }),
+    vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+      for (const { input } of closed) if (input instanceof vscode.TabInputText) this.closed.add(input.uri.toString())
+    }),
   )
 
   /** Servers clear a file's problems when its tab closes, which does not mean that it has none. */
@@ -21,7 +25,12 @@ export class BackgroundTabs implements vscode.Disposable {
     this.timers.get(uri.toString())?.refresh()
     if (tabsOf(uri).length) return false
     this.forget(uri)
-    this.timers.set(uri.toString(), setTimeout(() => { this.close(uri) }, IDLE_MS))
+    this.timers.set(
+      uri.toString(),
+      setTimeout(() => {
+        this.close(uri)
+      }, IDLE_MS),
+    )
     await vscode.commands.executeCommand('vscode.open', uri, { background: true, preview: false, preserveFocus: true })
     return true
   }
@@ -44,5 +53,7 @@ export class BackgroundTabs implements vscode.Disposable {
 }
 
 function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString())
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString())
 }

@@ -12,8 +12,16 @@ const EXTENSION = 'vscode.typescript-language-features'
 const LANGUAGES = /^(type|java)script(react)?$/
 const START_MS = 10_000
 
-interface Response<Body> { readonly body?: Body, readonly _serverType?: string }
-interface ServerDiagnostic { readonly start: { line: number, offset: number }, readonly text: string, readonly code?: number, readonly category: string }
+interface Response<Body> {
+  readonly body?: Body
+  readonly _serverType?: string
+}
+interface ServerDiagnostic {
+  readonly start: { line: number; offset: number }
+  readonly text: string
+  readonly code?: number
+  readonly category: string
+}
 
 export class TypeScriptServer {
   private readonly tabs: BackgroundTabs
@@ -32,7 +40,12 @@ export class TypeScriptServer {
   async start(document: vscode.TextDocument, signal?: AbortSignal): Promise<boolean> {
     if (this.known.has(document)) return true
     // Another extension may have taken the language over. Then only the first call waits.
-    const answered = await poll(this.silent ? 0 : START_MS, 50, async () => (await within(START_MS, request('syntacticDiagnosticsSync', document), signal))?.body, signal)
+    const answered = await poll(
+      this.silent ? 0 : START_MS,
+      50,
+      async () => (await within(START_MS, request('syntacticDiagnosticsSync', document), signal))?.body,
+      signal,
+    )
     this.silent = !answered
     if (answered) this.known.add(document)
     return !this.silent
@@ -40,10 +53,22 @@ export class TypeScriptServer {
 
   /** The answer is about the text that the document has when this is called. */
   async diagnostics(document: vscode.TextDocument): Promise<Diagnostic[] | undefined> {
-    const [syntax, types] = await Promise.all([request<ServerDiagnostic[]>('syntacticDiagnosticsSync', document), request<ServerDiagnostic[]>('semanticDiagnosticsSync', document)])
+    const [syntax, types] = await Promise.all([
+      request<ServerDiagnostic[]>('syntacticDiagnosticsSync', document),
+      request<ServerDiagnostic[]>('semanticDiagnosticsSync', document),
+    ])
     if (!syntax?.body || !types?.body) return undefined
-    return [...syntax.body, ...types.body].flatMap(({ start, text, code, category }) => (
-      category === 'error' || category === 'warning' ? { line: start.line - 1, character: start.offset - 1, severity: category, message: text, code: `TS${code ?? ''}` } : []))
+    return [...syntax.body, ...types.body].flatMap(({ start, text, code, category }) =>
+      category === 'error' || category === 'warning'
+        ? {
+            line: start.line - 1,
+            character: start.offset - 1,
+            severity: category,
+            message: text,
+            code: `TS${code ?? ''}`,
+          }
+        : [],
+    )
   }
 
   /**
@@ -51,14 +76,22 @@ export class TypeScriptServer {
    * For files with no tsconfig.json, that lasts until it has checked a tab. Tells whether the server of the whole project answers.
    */
   async loaded(document: vscode.TextDocument, { line, character }: Position, signal: AbortSignal): Promise<boolean> {
-    if (!await this.start(document, signal)) return true
-    const whole = async (): Promise<boolean> => (await within(START_MS, request('quickinfo', document, { line: line + 1, offset: character + 1 }), signal))?._serverType !== 'syntax'
+    if (!(await this.start(document, signal))) return true
+    const whole = async (): Promise<boolean> =>
+      (await within(START_MS, request('quickinfo', document, { line: line + 1, offset: character + 1 }), signal))
+        ?._serverType !== 'syntax'
     if (await whole()) return true
     await this.tabs.ensure(document.uri)
     return poll(START_MS, 100, whole, signal)
   }
 }
 
-async function request<Body>(command: string, { uri }: vscode.TextDocument, args: object = {}): Promise<Response<Body> | undefined> {
-  return vscode.commands.executeCommand<Response<Body> | undefined>('typescript.tsserverRequest', command, { ...args, file: uri }).then(undefined, () => undefined)
+async function request<Body>(
+  command: string,
+  { uri }: vscode.TextDocument,
+  args: object = {},
+): Promise<Response<Body> | undefined> {
+  return vscode.commands
+    .executeCommand<Response<Body> | undefined>('typescript.tsserverRequest', command, { ...args, file: uri })
+    .then(undefined, () => undefined)
 }

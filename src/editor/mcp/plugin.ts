@@ -15,7 +15,11 @@ export function apply(ctx: Context): void {
   editor.command(ctx, SHOW, async () => (await import('./status-list.ts')).showServers(ctx))
   ctx.on('mcp/input', async input => (await import('./secrets.ts')).answerInput(editor.extension, input))
   // Servers that need no consent are then ready by the time the first message is written.
-  ctx.on('app/ready', () => { mcp.refresh().catch((error: unknown) => { ctx.logger.error(error) }) })
+  ctx.on('app/ready', () => {
+    mcp.refresh().catch((error: unknown) => {
+      ctx.logger.error(error)
+    })
+  })
 
   let failed = new Set<string>()
   ctx.on('mcp/changed', () => {

@@ -9,8 +9,9 @@ import { forgetInputs, hasInputs } from './secrets.ts'
 
 type Item = vscode.QuickPickItem & { readonly server?: ServerStatus }
 
-const TEMPLATE = '{\n  "mcpServers": {\n    // "files": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "${workspaceFolder}"] },\n'
-  + '    // "remote": { "url": "https://example.com/mcp", "headers": { "Authorization": "Bearer ${env:TOKEN}" } },\n  }\n}\n'
+const TEMPLATE =
+  '{\n  "mcpServers": {\n    // "files": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "${workspaceFolder}"] },\n' +
+  '    // "remote": { "url": "https://example.com/mcp", "headers": { "Authorization": "Bearer ${env:TOKEN}" } },\n  }\n}\n'
 
 export async function showServers(ctx: Context): Promise<void> {
   await ctx.mcp.refresh()
@@ -24,14 +25,28 @@ async function pick(ctx: Context): Promise<Item | undefined> {
   picker.placeholder = vscode.l10n.t('Choose a server to restart it or open its configuration')
   const fill = (): void => {
     const active = picker.activeItems[0]?.server
-    picker.items = [...ctx.mcp.list().map(itemOf), { label: `$(add) ${vscode.l10n.t('Add a server')}`, description: join(ctx.app.home, 'mcp.json'), alwaysShow: true }]
-    if (active) picker.activeItems = picker.items.filter(({ server }) => server?.name === active.name && server.source === active.source)
+    picker.items = [
+      ...ctx.mcp.list().map(itemOf),
+      {
+        label: `$(add) ${vscode.l10n.t('Add a server')}`,
+        description: join(ctx.app.home, 'mcp.json'),
+        alwaysShow: true,
+      },
+    ]
+    if (active)
+      picker.activeItems = picker.items.filter(
+        ({ server }) => server?.name === active.name && server.source === active.source,
+      )
   }
   fill()
   const unwatch = ctx.on('mcp/changed', fill)
-  const chosen = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => { resolve(picker.selectedItems[0]) })
-    picker.onDidHide(() => { resolve(undefined) })
+  const chosen = await new Promise<Item | undefined>(resolve => {
+    picker.onDidAccept(() => {
+      resolve(picker.selectedItems[0])
+    })
+    picker.onDidHide(() => {
+      resolve(undefined)
+    })
     picker.show()
   })
   unwatch()
@@ -50,22 +65,47 @@ function itemOf(server: ServerStatus): Item {
     unaccepted: ['shield', vscode.l10n.t('Waits for your consent')],
   }
   const [icon, description] = looks[state]
-  return { server, label: `$(${icon}) ${plainLine(name)}`, description, detail: plainLine(problem ?? vscode.workspace.asRelativePath(source)) }
+  return {
+    server,
+    label: `$(${icon}) ${plainLine(name)}`,
+    description,
+    detail: plainLine(problem ?? vscode.workspace.asRelativePath(source)),
+  }
 }
 
 async function manage(ctx: Context, { name, source, state }: ServerStatus): Promise<void> {
-  const { mcp, editor: { extension } } = ctx
+  const {
+    mcp,
+    editor: { extension },
+  } = ctx
   // The list is not opened again, since it would close a box that asks for an input.
   const restart = async (): Promise<void> => {
     await mcp.restart(name)
-    await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: withoutLinks(vscode.l10n.t('Starting {0}', name)) }, () => mcp.settled())
+    await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: withoutLinks(vscode.l10n.t('Starting {0}', name)) },
+      () => mcp.settled(),
+    )
   }
   const actions = [
-    state !== 'disabled' && { label: state === 'unaccepted' ? `$(shield) ${vscode.l10n.t('Review and start')}` : `$(debug-restart) ${vscode.l10n.t('Restart')}`, run: restart },
+    state !== 'disabled' && {
+      label:
+        state === 'unaccepted'
+          ? `$(shield) ${vscode.l10n.t('Review and start')}`
+          : `$(debug-restart) ${vscode.l10n.t('Restart')}`,
+      run: restart,
+    },
     { label: `$(json) ${vscode.l10n.t('Open configuration')}`, run: () => open(source) },
-    await hasInputs(extension, source) && { label: `$(key) ${vscode.l10n.t('Enter its inputs again')}`, run: () => forgetInputs(extension, source).then(restart) },
+    (await hasInputs(extension, source)) && {
+      label: `$(key) ${vscode.l10n.t('Enter its inputs again')}`,
+      run: () => forgetInputs(extension, source).then(restart),
+    },
   ]
-  await (await vscode.window.showQuickPick(actions.filter(action => action !== false), { title: plainLine(name) }))?.run()
+  await (
+    await vscode.window.showQuickPick(
+      actions.filter(action => action !== false),
+      { title: plainLine(name) },
+    )
+  )?.run()
 }
 
 async function open(file: string): Promise<void> {

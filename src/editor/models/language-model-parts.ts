@@ -7,12 +7,16 @@ import type { LlmRequest } from '../../llm/service.ts'
 import { isRecord, type JsonObject } from '../../session/json.ts'
 
 /** What the provider wants back with a reply's reasoning. Logged under the key `thinking`. */
-export type ThinkingMarks = { id?: string, metadata?: JsonObject }
+export type ThinkingMarks = { id?: string; metadata?: JsonObject }
 
 interface LaterParts {
-  LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => { data: Uint8Array, mimeType: string }
+  LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => { data: Uint8Array; mimeType: string }
   /** Not yet stable, but VS Code hands it to every extension. Without it, reasoning is not shown and nothing else changes. */
-  LanguageModelThinkingPart?: new (value: string, id?: string, metadata?: JsonObject) => ThinkingMarks & { value: string | string[] }
+  LanguageModelThinkingPart?: new (
+    value: string,
+    id?: string,
+    metadata?: JsonObject,
+  ) => ThinkingMarks & { value: string | string[] }
 }
 export const { LanguageModelDataPart: DataPart, LanguageModelThinkingPart: ThinkingPart } = vscode as LaterParts
 
@@ -27,10 +31,19 @@ export class EditorMessages implements Encoder {
     this.uncounted?.push(wordsOf(entry))
   }
 
-  argumentsFor({ system, tools }: LlmRequest): { messages: vscode.LanguageModelChatMessage[], tools?: vscode.LanguageModelChatTool[] } {
+  argumentsFor({ system, tools }: LlmRequest): {
+    messages: vscode.LanguageModelChatMessage[]
+    tools?: vscode.LanguageModelChatTool[]
+  } {
     return {
-      messages: [...system ? [vscode.LanguageModelChatMessage.User(system)] : [], ...this.messages],
-      ...tools && { tools: tools.map(({ name, description, parameters }) => ({ name, description, inputSchema: objectRooted(parameters) })) },
+      messages: [...(system ? [vscode.LanguageModelChatMessage.User(system)] : []), ...this.messages],
+      ...(tools && {
+        tools: tools.map(({ name, description, parameters }) => ({
+          name,
+          description,
+          inputSchema: objectRooted(parameters),
+        })),
+      }),
     }
   }
 
@@ -40,7 +53,9 @@ export class EditorMessages implements Encoder {
     if (!uncounted) return undefined
     const { length } = this.messages
     this.uncounted = undefined
-    this.tokens += await model.countTokens([...this.countedHead ? [] : [system, JSON.stringify(tools)], ...uncounted].join('\n'))
+    this.tokens += await model.countTokens(
+      [...(this.countedHead ? [] : [system, JSON.stringify(tools)]), ...uncounted].join('\n'),
+    )
     this.countedHead = true
     if (this.messages.length === length) this.uncounted = []
     return this.tokens
@@ -49,17 +64,26 @@ export class EditorMessages implements Encoder {
 
 function wordsOf(entry: Entry): string {
   if (entry.role === 'tool') return entry.text
-  return (entry.role === 'user' ? entry.parts : entry.blocks).map(part => (part.type === 'tool-call' ? part.name + part.arguments : part.type === 'text' ? part.text : '')).join('\n')
+  return (entry.role === 'user' ? entry.parts : entry.blocks)
+    .map(part => (part.type === 'tool-call' ? part.name + part.arguments : part.type === 'text' ? part.text : ''))
+    .join('\n')
 }
 
 function messageOf(entry: Entry): vscode.LanguageModelChatMessage {
   const { LanguageModelChatMessage: Message, LanguageModelTextPart: Text } = vscode
-  if (entry.role === 'tool') return Message.User([new vscode.LanguageModelToolResultPart(entry.call.id, [new Text(entry.text)])])
+  if (entry.role === 'tool')
+    return Message.User([new vscode.LanguageModelToolResultPart(entry.call.id, [new Text(entry.text)])])
   if (entry.role === 'user') {
-    const parts = entry.parts.flatMap((part): object[] => (part.type === 'text' ? [new Text(part.text)] : DataPart ? [new DataPart(Buffer.from(part.base64, 'base64'), part.mediaType)] : []))
+    const parts = entry.parts.flatMap((part): object[] =>
+      part.type === 'text'
+        ? [new Text(part.text)]
+        : DataPart
+          ? [new DataPart(Buffer.from(part.base64, 'base64'), part.mediaType)]
+          : [],
+    )
     return Message.User(parts as vscode.LanguageModelTextPart[])
   }
-  const marks = isRecord(entry.replayState) ? entry.replayState.thinking as ThinkingMarks | undefined : undefined
+  const marks = isRecord(entry.replayState) ? (entry.replayState.thinking as ThinkingMarks | undefined) : undefined
   const thinking = ThinkingPart && marks ? [new ThinkingPart(reasoningOf(entry), marks.id, marks.metadata)] : []
   const parts = entry.blocks.flatMap((block): object[] => {
     if (block.type === 'tool-call') return [new vscode.LanguageModelToolCallPart(block.id, block.name, block.input)]

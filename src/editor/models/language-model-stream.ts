@@ -15,7 +15,12 @@ import { DataPart, ThinkingPart, type EditorMessages, type ThinkingMarks } from 
 const USAGE = 'usage'
 const COUNTING_MS = 2000
 
-export async function* streamEditorModel(model: vscode.LanguageModelChat, request: LlmRequest, history: EditorMessages, signal: AbortSignal): AsyncGenerator<ChunkRun> {
+export async function* streamEditorModel(
+  model: vscode.LanguageModelChat,
+  request: LlmRequest,
+  history: EditorMessages,
+  signal: AbortSignal,
+): AsyncGenerator<ChunkRun> {
   const cancellation = new vscode.CancellationTokenSource()
   // Some versions of VS Code do not pass a cancellation on once the reply has begun.
   const stopped = new Promise<never>((_resolve, reject) => {
@@ -28,16 +33,25 @@ export async function* streamEditorModel(model: vscode.LanguageModelChat, reques
   const reply = new PartReader()
   try {
     const { messages, ...offered } = history.argumentsFor(request)
-    const options = { justification: vscode.l10n.t('Reins sends your task and the code it reads to this model.'), ...offered }
+    const options = {
+      justification: vscode.l10n.t('Reins sends your task and the code it reads to this model.'),
+      ...offered,
+    }
     const { stream } = await Promise.race([model.sendRequest(messages, options, cancellation.token), stopped])
-    const runs = inRuns(stream, reply.writer, (part) => { reply.read(part) })
+    const runs = inRuns(stream, reply.writer, part => {
+      reply.read(part)
+    })
     for (let next; !(next = await Promise.race([runs.next(), stopped])).done;) yield next.value
   } catch (error) {
     throw failureOf(model, error)
   } finally {
     if (!signal.aborted) cancellation.dispose()
   }
-  reply.writer.finish({ kind: 'stop' }, reply.usage ?? await countUsage(model, history.count(model, request), reply.words), reply.replayState)
+  reply.writer.finish(
+    { kind: 'stop' },
+    reply.usage ?? (await countUsage(model, history.count(model, request), reply.words)),
+    reply.replayState,
+  )
   yield reply.writer.take()
 }
 
@@ -51,7 +65,7 @@ class PartReader {
 
   /** Copied through JSON, because a provider can put anything in its metadata. */
   get replayState(): Json | undefined {
-    return this.thinking && JSON.parse(JSON.stringify({ thinking: this.thinking })) as Json
+    return this.thinking && (JSON.parse(JSON.stringify({ thinking: this.thinking })) as Json)
   }
 
   read(part: unknown): void {
@@ -77,19 +91,39 @@ class PartReader {
 }
 
 /** For a provider that reports no usage. The reply does not depend on it, so a count that fails or is slow is left out. */
-async function countUsage(model: vscode.LanguageModelChat, input: Promise<number | undefined>, words: string): Promise<Usage | undefined> {
-  const counting = input.then(async (inputTokens) => {
-    const outputTokens = isUint(inputTokens) && await model.countTokens(words)
+async function countUsage(
+  model: vscode.LanguageModelChat,
+  input: Promise<number | undefined>,
+  words: string,
+): Promise<Usage | undefined> {
+  const counting = input.then(async inputTokens => {
+    const outputTokens = isUint(inputTokens) && (await model.countTokens(words))
     return inputTokens && isUint(outputTokens) ? { inputTokens, outputTokens } : undefined
   })
-  return within(COUNTING_MS, counting.catch(() => undefined))
+  return within(
+    COUNTING_MS,
+    counting.catch(() => undefined),
+  )
 }
 
 function failureOf({ name }: vscode.LanguageModelChat, error: unknown): FailureError {
   const code = error instanceof vscode.LanguageModelError ? error.code : undefined
   if (code === 'NoPermissions') {
-    return new FailureError({ code: 'NO_PERMISSION', message: vscode.l10n.t('Reins may not use {0}. Allow it under "Manage Language Model Access" in the Accounts menu.', name) })
+    return new FailureError({
+      code: 'NO_PERMISSION',
+      message: vscode.l10n.t(
+        'Reins may not use {0}. Allow it under "Manage Language Model Access" in the Accounts menu.',
+        name,
+      ),
+    })
   }
-  if (code === 'Blocked') return new FailureError({ code: 'QUOTA', message: vscode.l10n.t('{0} is blocked: {1} Check your quota, or choose another model.', name, messageOf(error)) })
-  return providerFailure({ label: name, keyAdvice: vscode.l10n.t('Sign in again to the extension that provides it.') }, { body: messageOf(error) })
+  if (code === 'Blocked')
+    return new FailureError({
+      code: 'QUOTA',
+      message: vscode.l10n.t('{0} is blocked: {1} Check your quota, or choose another model.', name, messageOf(error)),
+    })
+  return providerFailure(
+    { label: name, keyAdvice: vscode.l10n.t('Sign in again to the extension that provides it.') },
+    { body: messageOf(error) },
+  )
 }

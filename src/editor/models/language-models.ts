@@ -19,7 +19,12 @@ export class EditorModels implements LlmAdapter {
   constructor(ctx: Context) {
     this.ctx = ctx
     this.conversations = new Conversations(ctx)
-    ctx.editor.own(ctx, vscode.lm.onDidChangeChatModels(() => { this.found.clear() }))
+    ctx.editor.own(
+      ctx,
+      vscode.lm.onDidChangeChatModels(() => {
+        this.found.clear()
+      }),
+    )
   }
 
   async listModels(): Promise<ModelInfo[]> {
@@ -30,30 +35,48 @@ export class EditorModels implements LlmAdapter {
     return infoOf(await this.find(name))
   }
 
-  async* stream(request: LlmRequest): AsyncGenerator<ChunkRun> {
+  async *stream(request: LlmRequest): AsyncGenerator<ChunkRun> {
     const model = await this.find(request.model)
-    const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, models } = (await this.ctx.modelSettings.read()).providers?.vscode ?? {}
+    const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, models } =
+      (await this.ctx.modelSettings.read()).providers?.vscode ?? {}
     const images = Boolean(DataPart) && effectiveInfo(infoOf(model), models?.[request.model]).inputs.includes('image')
     const conversation = this.conversations.of(request, { images, sharedReasoning: false }, () => new EditorMessages())
     yield* runAttempt({
-      label: model.name, signal: request.signal, timeoutSeconds,
-      async* send(signal) { yield* streamEditorModel(model, request, await conversation.encode(request.messages), signal) },
+      label: model.name,
+      signal: request.signal,
+      timeoutSeconds,
+      async *send(signal) {
+        yield* streamEditorModel(model, request, await conversation.encode(request.messages), signal)
+      },
       concede: failure => conversation.withhold(failure),
-      conclude: (accepted) => { conversation.conclude(accepted) },
+      conclude: accepted => {
+        conversation.conclude(accepted)
+      },
     })
   }
 
   async rebuild(request: LoggedRequest): Promise<SentRequest> {
     const { messages, tools } = (await encodeAsSent(this.ctx, request, new EditorMessages())).argumentsFor(request)
-    const shown = (part: object): object => (DataPart && part instanceof DataPart ? { mimeType: part.mimeType, data: Buffer.from(part.data).toString('base64') } : { ...part })
-    return { body: JSON.stringify({ tools, messages: messages.map(({ role, content }) => ({ role, content: content.map(shown) })) }) }
+    const shown = (part: object): object =>
+      DataPart && part instanceof DataPart
+        ? { mimeType: part.mimeType, data: Buffer.from(part.data).toString('base64') }
+        : { ...part }
+    return {
+      body: JSON.stringify({
+        tools,
+        messages: messages.map(({ role, content }) => ({ role, content: content.map(shown) })),
+      }),
+    }
   }
 
   private async find(name: string): Promise<vscode.LanguageModelChat> {
     const [, vendor = '', id = ''] = /^([^/]+)\/(.+)$/.exec(name) ?? []
     const model = this.found.get(name) ?? (await vscode.lm.selectChatModels(id ? { vendor, id } : { id: name }))[0]
     if (!model) {
-      const message = vscode.l10n.t('VS Code does not offer the model {0} now. Sign in to the extension that provides it, or run "Reins: Select model".', name)
+      const message = vscode.l10n.t(
+        'VS Code does not offer the model {0} now. Sign in to the extension that provides it, or run "Reins: Select model".',
+        name,
+      )
       throw new FailureError({ code: 'MODEL_NOT_FOUND', message })
     }
     this.found.set(name, model)
@@ -62,7 +85,19 @@ export class EditorModels implements LlmAdapter {
 }
 
 /** `capabilities` is not yet stable. Without it images are tried, and left out once the model refuses them. */
-function infoOf({ vendor, id, name, maxInputTokens, capabilities }: vscode.LanguageModelChat & { capabilities?: { supportsImageToText?: boolean } }): ModelInfo {
+function infoOf({
+  vendor,
+  id,
+  name,
+  maxInputTokens,
+  capabilities,
+}: vscode.LanguageModelChat & { capabilities?: { supportsImageToText?: boolean } }): ModelInfo {
   const sees = DataPart && capabilities?.supportsImageToText !== false
-  return { id: `${vendor}/${id}`, label: name, ...maxInputTokens > 0 && { contextWindow: maxInputTokens }, efforts: [], inputs: sees ? ['text', 'image'] : ['text'] }
+  return {
+    id: `${vendor}/${id}`,
+    label: name,
+    ...(maxInputTokens > 0 && { contextWindow: maxInputTokens }),
+    efforts: [],
+    inputs: sees ? ['text', 'image'] : ['text'],
+  }
 }

@@ -6,43 +6,82 @@ import { messageOf } from '../../session/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import { plainLine } from '../notices.ts'
 
-export interface ModelSource { readonly provider: ProviderInfo, readonly list: (signal: AbortSignal) => Promise<readonly ModelInfo[]> }
+export interface ModelSource {
+  readonly provider: ProviderInfo
+  readonly list: (signal: AbortSignal) => Promise<readonly ModelInfo[]>
+}
 /** Either a model, or the wish to set a provider up. */
 export type Picked = ModelSelection | { readonly setUp: string | undefined }
-type Item = vscode.QuickPickItem & { picked?: boolean, choice?: Picked, typed?: ProviderInfo }
+type Item = vscode.QuickPickItem & { picked?: boolean; choice?: Picked; typed?: ProviderInfo }
 
 const SEPARATOR = vscode.QuickPickItemKind.Separator
 
-export async function pickModel(title: string, sources: readonly ModelSource[], current?: ModelSelection): Promise<Picked | undefined> {
+export async function pickModel(
+  title: string,
+  sources: readonly ModelSource[],
+  current?: ModelSelection,
+): Promise<Picked | undefined> {
   const picker = vscode.window.createQuickPick<Item>()
   const closed = new AbortController()
   const groups: Item[][] = sources.map(() => [])
-  const footer: Item[] = [{ label: '', kind: SEPARATOR }, { label: `$(add) ${vscode.l10n.t('Add a provider…')}`, alwaysShow: true, choice: { setUp: undefined } }]
-  Object.assign(picker, { title, placeholder: vscode.l10n.t('Search models'), matchOnDescription: true, busy: true, items: footer })
+  const footer: Item[] = [
+    { label: '', kind: SEPARATOR },
+    { label: `$(add) ${vscode.l10n.t('Add a provider…')}`, alwaysShow: true, choice: { setUp: undefined } },
+  ]
+  Object.assign(picker, {
+    title,
+    placeholder: vscode.l10n.t('Search models'),
+    matchOnDescription: true,
+    busy: true,
+    items: footer,
+  })
 
-  void Promise.all(sources.map(async ({ provider, list }, at) => {
-    const items = await list(closed.signal).then(models => itemsOf(provider, models, current), (error: unknown): Item[] => [
-      { label: `$(warning) ${vscode.l10n.t('{0} did not list its models', provider.label)}`, detail: plainLine(messageOf(error)), choice: { setUp: provider.id } },
-      otherModel(provider),
-    ])
-    if (closed.signal.aborted || !items.length) return
-    // A list that arrives late must not move the row that the user is about to take.
-    const moved = picker.activeItems.find(item => !footer.includes(item) && (picker.value || item.picked || item !== picker.items[1]))
-    const active = moved ?? items.find(({ picked }) => picked)
-    groups[at] = [{ label: provider.label, kind: SEPARATOR }, ...items]
-    picker.items = [...groups.flat(), ...footer]
-    if (active) picker.activeItems = [active]
-  })).then(() => { picker.busy = false })
+  void Promise.all(
+    sources.map(async ({ provider, list }, at) => {
+      const items = await list(closed.signal).then(
+        models => itemsOf(provider, models, current),
+        (error: unknown): Item[] => [
+          {
+            label: `$(warning) ${vscode.l10n.t('{0} did not list its models', provider.label)}`,
+            detail: plainLine(messageOf(error)),
+            choice: { setUp: provider.id },
+          },
+          otherModel(provider),
+        ],
+      )
+      if (closed.signal.aborted || !items.length) return
+      // A list that arrives late must not move the row that the user is about to take.
+      const moved = picker.activeItems.find(
+        item => !footer.includes(item) && (picker.value || item.picked || item !== picker.items[1]),
+      )
+      const active = moved ?? items.find(({ picked }) => picked)
+      groups[at] = [{ label: provider.label, kind: SEPARATOR }, ...items]
+      picker.items = [...groups.flat(), ...footer]
+      if (active) picker.activeItems = [active]
+    }),
+  ).then(() => {
+    picker.busy = false
+  })
 
-  const item = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => { resolve(picker.selectedItems[0]) })
-    picker.onDidHide(() => { resolve(undefined) })
+  const item = await new Promise<Item | undefined>(resolve => {
+    picker.onDidAccept(() => {
+      resolve(picker.selectedItems[0])
+    })
+    picker.onDidHide(() => {
+      resolve(undefined)
+    })
     picker.show()
   })
   closed.abort()
   picker.dispose()
   if (!item?.typed) return item?.choice
-  const model = (await vscode.window.showInputBox({ title, prompt: vscode.l10n.t('The name of the model, as {0} spells it', item.typed.label), ignoreFocusOut: true }))?.trim()
+  const model = (
+    await vscode.window.showInputBox({
+      title,
+      prompt: vscode.l10n.t('The name of the model, as {0} spells it', item.typed.label),
+      ignoreFocusOut: true,
+    })
+  )?.trim()
   return model ? { provider: item.typed.id, model } : undefined
 }
 
@@ -50,8 +89,15 @@ function itemsOf(provider: ProviderInfo, models: readonly ModelInfo[], current: 
   const items = models.map((model): Item => {
     const picked = current?.provider === provider.id && current.model === model.id
     const label = model.label ?? model.id
-    const description = [picked && vscode.l10n.t('current'), label !== model.id && model.id, modelFacts(model)].filter(Boolean).join(' · ')
-    return { label: plainLine(label), description: plainLine(description), picked, choice: { provider: provider.id, model: model.id } }
+    const description = [picked && vscode.l10n.t('current'), label !== model.id && model.id, modelFacts(model)]
+      .filter(Boolean)
+      .join(' · ')
+    return {
+      label: plainLine(label),
+      description: plainLine(description),
+      picked,
+      choice: { provider: provider.id, model: model.id },
+    }
   })
   return provider.credential && !items.length ? [otherModel(provider)] : items
 }

@@ -12,14 +12,30 @@ export const inject = ['editor', 'sessions', ...CONNECT_NEEDS]
 
 export function apply(ctx: Context): void {
   const { editor } = ctx
-  const changed = (): void => { ctx.emit('models/changed') }
+  const changed = (): void => {
+    ctx.emit('models/changed')
+  }
   ctx.credentials.registerStore(secretStore(ctx))
   ctx.llm.registerAdapter(new EditorModels(ctx))
-  editor.own(ctx, vscode.lm.onDidChangeChatModels(changed), vscode.workspace.onDidSaveTextDocument(({ fileName }) => { if (fileName.endsWith('models.yaml')) changed() }))
+  editor.own(
+    ctx,
+    vscode.lm.onDidChangeChatModels(changed),
+    vscode.workspace.onDidSaveTextDocument(({ fileName }) => {
+      if (fileName.endsWith('models.yaml')) changed()
+    }),
+  )
 
-  editor.command(ctx, 'reins.setApiKey', async (provider?: unknown) => (await import('./set-up.ts')).setApiKey(ctx, provider))
+  editor.command(ctx, 'reins.setApiKey', async (provider?: unknown) =>
+    (await import('./set-up.ts')).setApiKey(ctx, provider),
+  )
   editor.command(ctx, 'reins.removeApiKey', async () => (await import('./set-up.ts')).removeApiKey(ctx))
-  editor.command(ctx, 'reins.selectModel', async (target?: unknown) => (await import('./select.ts')).selectModel(ctx, target))
-  editor.command(ctx, 'reins.selectEffort', async (target?: unknown) => (await import('./select.ts')).selectEffort(ctx, target))
-  editor.command(ctx, 'reins.openModelSettings', async () => (await import('./settings-file.ts')).openSettings(ctx.modelSettings.path))
+  editor.command(ctx, 'reins.selectModel', async (target?: unknown) =>
+    (await import('./select.ts')).selectModel(ctx, target),
+  )
+  editor.command(ctx, 'reins.selectEffort', async (target?: unknown) =>
+    (await import('./select.ts')).selectEffort(ctx, target),
+  )
+  editor.command(ctx, 'reins.openModelSettings', async () =>
+    (await import('./settings-file.ts')).openSettings(ctx.modelSettings.path),
+  )
 }

@@ -7,15 +7,22 @@ import type {} from '../service.ts'
 export function secretStore(ctx: Context): CredentialStore {
   const { secrets } = ctx.editor.extension
   const known = new Map<string, Promise<string | undefined>>()
-  ctx.editor.own(ctx, secrets.onDidChange(({ key }) => {
-    known.delete(key)
-    ctx.emit('credentials/changed', key)
-  }))
+  ctx.editor.own(
+    ctx,
+    secrets.onDidChange(({ key }) => {
+      known.delete(key)
+      ctx.emit('credentials/changed', key)
+    }),
+  )
   return {
-    label: vscode.l10n.t('VS Code\'s secret storage'),
+    label: vscode.l10n.t("VS Code's secret storage"),
     get(name) {
       // A locked keyring must not hide a key that is in the environment.
-      if (!known.has(name)) known.set(name, Promise.resolve(secrets.get(name)).catch(() => void known.delete(name)))
+      if (!known.has(name))
+        known.set(
+          name,
+          Promise.resolve(secrets.get(name)).catch(() => void known.delete(name)),
+        )
       return known.get(name) as Promise<string | undefined>
     },
     async put(name, value) {

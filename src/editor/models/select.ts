@@ -17,24 +17,42 @@ export async function selectModel(ctx: Context, target: unknown): Promise<void> 
   const { selection: current } = await ctx.agentDefaultModel.status(session)
   const providers = realProviders(ctx)
   const configured = await Promise.all(providers.map(({ id }) => ctx.llm.isConfigured(id)))
-  const sources = providers.filter(({ id, selfHosted }, at) => configured[at] || (selfHosted && id === current.provider))
+  const sources = providers
+    .filter(({ id, selfHosted }, at) => configured[at] || (selfHosted && id === current.provider))
     .map(provider => ({ provider, list: (signal: AbortSignal) => ctx.llm.listModels(provider.id, signal) }))
-  const picked = await pickModel(session ? vscode.l10n.t('Model for this session') : vscode.l10n.t('Model for new sessions'), sources, current)
+  const picked = await pickModel(
+    session ? vscode.l10n.t('Model for this session') : vscode.l10n.t('Model for new sessions'),
+    sources,
+    current,
+  )
   const selection = picked && 'setUp' in picked ? await setUpProvider(ctx, picked.setUp) : picked
   if (!selection) return
   const { efforts } = await ctx.llm.describeModel(selection.provider, selection.model)
-  await choose(ctx, defined({ ...selection, reasoningEffort: efforts?.find(effort => effort === current.reasoningEffort) }), session)
+  await choose(
+    ctx,
+    defined({ ...selection, reasoningEffort: efforts?.find(effort => effort === current.reasoningEffort) }),
+    session,
+  )
 }
 
 export async function selectEffort(ctx: Context, target: unknown): Promise<void> {
   const session = await sessionOf(ctx, target)
-  const { selection: { provider, model, reasoningEffort }, label, efforts } = await ctx.agentDefaultModel.status(session)
+  const {
+    selection: { provider, model, reasoningEffort },
+    label,
+    efforts,
+  } = await ctx.agentDefaultModel.status(session)
   if (!efforts.length) return void inform(vscode.l10n.t('{0} has no choice of reasoning effort.', label))
   const { defaultEffort } = await ctx.llm.describeModel(provider, model)
   const items = [undefined, ...efforts].map(effort => ({
     effort,
     label: effort ? worded(effort) : vscode.l10n.t('default'),
-    description: [!effort && defaultEffort && worded(defaultEffort), effort === reasoningEffort && vscode.l10n.t('current')].filter(Boolean).join(' · '),
+    description: [
+      !effort && defaultEffort && worded(defaultEffort),
+      effort === reasoningEffort && vscode.l10n.t('current'),
+    ]
+      .filter(Boolean)
+      .join(' · '),
   }))
   const picked = await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Reasoning effort of {0}', label) })
   if (picked) await choose(ctx, defined({ provider, model, reasoningEffort: picked.effort }), session)
@@ -43,7 +61,8 @@ export async function selectEffort(ctx: Context, target: unknown): Promise<void>
 /** A session that has sent nothing yet counts as new, so the choice also holds for the next one. So does the first model that is set up. */
 async function choose(ctx: Context, selection: ModelSelection, session: Session | undefined): Promise<void> {
   if (session) await ctx.agentDefaultModel.select(selection, session)
-  if (!session?.last('assistant/message') || !(await ctx.agentDefaultModel.status()).usable) await ctx.agentDefaultModel.select(selection)
+  if (!session?.last('assistant/message') || !(await ctx.agentDefaultModel.status()).usable)
+    await ctx.agentDefaultModel.select(selection)
 }
 
 async function sessionOf(ctx: Context, target: unknown): Promise<Session | undefined> {

@@ -21,37 +21,66 @@ export async function setApiKey(ctx: Context, provider: unknown): Promise<void> 
 }
 
 /** Resolves to the model to use with it, or to undefined if the user gave up. `current` stays if the provider still offers it. */
-export async function setUpProvider(ctx: Context, wanted: unknown, current?: ModelSelection): Promise<ModelSelection | undefined> {
-  const provider = realProviders(ctx).find(({ id }) => id === wanted) ?? await pickProvider(ctx)
-  const connected = provider && await connect(ctx, provider)
+export async function setUpProvider(
+  ctx: Context,
+  wanted: unknown,
+  current?: ModelSelection,
+): Promise<ModelSelection | undefined> {
+  const provider = realProviders(ctx).find(({ id }) => id === wanted) ?? (await pickProvider(ctx))
+  const connected = provider && (await connect(ctx, provider))
   if (!provider || !connected) return undefined
   const { models, suggested } = connected
   if (current?.provider === provider.id && models.some(({ id }) => id === current.model)) return current
   if (suggested) return { provider: provider.id, model: suggested }
-  const picked = await pickModel(vscode.l10n.t('Choose a model of {0}', provider.label), [{ provider, list: () => Promise.resolve(models) }])
+  const picked = await pickModel(vscode.l10n.t('Choose a model of {0}', provider.label), [
+    { provider, list: () => Promise.resolve(models) },
+  ])
   return picked && 'setUp' in picked ? setUpProvider(ctx, picked.setUp) : picked
 }
 
 export async function removeApiKey(ctx: Context): Promise<void> {
   const items = (await providerItems(ctx)).filter(({ source }) => source)
   if (!items.length) return void inform(vscode.l10n.t('No API key is set.'))
-  const { credential, label = '' } = (await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Remove API key') }))?.provider ?? {}
+  const { credential, label = '' } =
+    (await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Remove API key') }))?.provider ?? {}
   if (!credential) return
   await ctx.credentials.unset(credential)
   const left = await ctx.credentials.describe(credential)
-  void inform(left ? vscode.l10n.t('{0} is still set in {1}.', credential, left) : vscode.l10n.t('The {0} key is removed.', label))
+  void inform(
+    left
+      ? vscode.l10n.t('{0} is still set in {1}.', credential, left)
+      : vscode.l10n.t('The {0} key is removed.', label),
+  )
 }
 
-function providerItems(ctx: Context): Promise<(vscode.QuickPickItem & { provider: ProviderInfo, source: string | undefined })[]> {
-  return Promise.all(realProviders(ctx).map(async (provider) => {
-    const source = provider.credential && await ctx.credentials.describe(provider.credential)
-    const needs = !provider.credential ? vscode.l10n.t('Copilot and other extensions, no key needed') : provider.selfHosted ? vscode.l10n.t('your own server') : ''
-    return { label: provider.label, description: source ? vscode.l10n.t('key in {0}', source) : needs, provider, source }
-  }))
+function providerItems(
+  ctx: Context,
+): Promise<(vscode.QuickPickItem & { provider: ProviderInfo; source: string | undefined })[]> {
+  return Promise.all(
+    realProviders(ctx).map(async provider => {
+      const source = provider.credential && (await ctx.credentials.describe(provider.credential))
+      const needs = !provider.credential
+        ? vscode.l10n.t('Copilot and other extensions, no key needed')
+        : provider.selfHosted
+          ? vscode.l10n.t('your own server')
+          : ''
+      return {
+        label: provider.label,
+        description: source ? vscode.l10n.t('key in {0}', source) : needs,
+        provider,
+        source,
+      }
+    }),
+  )
 }
 
 async function pickProvider(ctx: Context): Promise<ProviderInfo | undefined> {
-  return (await vscode.window.showQuickPick(providerItems(ctx), { title: vscode.l10n.t('Set API key'), placeHolder: vscode.l10n.t('Choose a provider') }))?.provider
+  return (
+    await vscode.window.showQuickPick(providerItems(ctx), {
+      title: vscode.l10n.t('Set API key'),
+      placeHolder: vscode.l10n.t('Choose a provider'),
+    })
+  )?.provider
 }
 
 async function connect(ctx: Context, provider: ProviderInfo): Promise<Connected | undefined> {
@@ -59,33 +88,58 @@ async function connect(ctx: Context, provider: ProviderInfo): Promise<Connected 
   if (!credential) {
     const connected = await connectProvider(ctx, provider, {})
     if (connected.models.length) return connected
-    throw new Error(vscode.l10n.t('{0} offers no language model. Install or sign in to an extension that provides one, such as GitHub Copilot.', label))
+    throw new Error(
+      vscode.l10n.t(
+        '{0} offers no language model. Install or sign in to an extension that provides one, such as GitHub Copilot.',
+        label,
+      ),
+    )
   }
-  const askKey = (baseUrl?: string): Promise<Connected | undefined> => ask(
-    { title: vscode.l10n.t('{0} API key', label), prompt: vscode.l10n.t('Paste the key. It is checked, then kept in VS Code\'s secret storage.'), password: true },
-    (key, signal) => connectProvider(ctx, provider, { key, baseUrl }, signal),
-  )
+  const askKey = (baseUrl?: string): Promise<Connected | undefined> =>
+    ask(
+      {
+        title: vscode.l10n.t('{0} API key', label),
+        prompt: vscode.l10n.t("Paste the key. It is checked, then kept in VS Code's secret storage."),
+        password: true,
+      },
+      (key, signal) => connectProvider(ctx, provider, { key, baseUrl }, signal),
+    )
   if (!selfHosted) return askKey()
 
-  const value = await ctx.llm.baseUrl(id) ?? ''
+  const value = (await ctx.llm.baseUrl(id)) ?? ''
   const reached = await ask(
-    { title: vscode.l10n.t('{0} address', label), prompt: vscode.l10n.t('The base URL of the server.'), placeholder: 'http://127.0.0.1:8080/v1', value },
+    {
+      title: vscode.l10n.t('{0} address', label),
+      prompt: vscode.l10n.t('The base URL of the server.'),
+      placeholder: 'http://127.0.0.1:8080/v1',
+      value,
+    },
     // A saved key is not sent to a new address.
-    (baseUrl, signal) => connectProvider(ctx, provider, { baseUrl, key: baseUrl === value ? undefined : '' }, signal).catch((error: unknown) => {
-      if (codeOf(error) !== 'AUTH') throw error
-      return baseUrl
-    }),
+    (baseUrl, signal) =>
+      connectProvider(ctx, provider, { baseUrl, key: baseUrl === value ? undefined : '' }, signal).catch(
+        (error: unknown) => {
+          if (codeOf(error) !== 'AUTH') throw error
+          return baseUrl
+        },
+      ),
   )
   return typeof reached === 'string' ? askKey(reached) : reached
 }
 
 /** The box stays open, with the reason, until `check` accepts what was typed. */
-function ask<Result>(box: Partial<vscode.InputBox>, check: (value: string, signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
+function ask<Result>(
+  box: Partial<vscode.InputBox>,
+  check: (value: string, signal: AbortSignal) => Promise<Result>,
+): Promise<Result | undefined> {
   const input = Object.assign(vscode.window.createInputBox(), box, { ignoreFocusOut: true })
   const closed = new AbortController()
-  return new Promise<Result | undefined>((resolve) => {
-    input.onDidChangeValue(() => { input.validationMessage = undefined })
-    input.onDidHide(() => { resolve(undefined) })
+  return new Promise<Result | undefined>(resolve => {
+    input.onDidChangeValue(() => {
+      input.validationMessage = undefined
+    })
+    input.onDidHide(() => {
+      resolve(undefined)
+    })
     input.onDidAccept(() => {
       if (input.busy || !input.value.trim()) return
       input.busy = true

@@ -9,10 +9,15 @@ import { wordApproval } from '../../view/approval.ts'
 import { diffOfHunks, hunksOf } from '../../view/diff.ts'
 import type { Ask } from '../../view/state.ts'
 
-interface Waiting { readonly ask: Ask, readonly rootId: string, readonly diffs: ApprovalPrompt['diffs'], settle(answer: never): void }
+interface Waiting {
+  readonly ask: Ask
+  readonly rootId: string
+  readonly diffs: ApprovalPrompt['diffs']
+  settle(answer: never): void
+}
 
 function labelOf({ session }: Agent): string | undefined {
-  return session.header.origin === 'subagent' ? session.last('subagent/descriptor')?.data.label ?? '' : undefined
+  return session.header.origin === 'subagent' ? (session.last('subagent/descriptor')?.data.label ?? '') : undefined
 }
 
 export class Asks {
@@ -38,7 +43,10 @@ export class Asks {
   }
 
   /** Does nothing if it was answered or taken down meanwhile. */
-  settle(id: string, reply: { kind: 'approval', answer: ApprovalAnswer } | { kind: 'questions', answer: readonly Answer[] }): void {
+  settle(
+    id: string,
+    reply: { kind: 'approval'; answer: ApprovalAnswer } | { kind: 'questions'; answer: readonly Answer[] },
+  ): void {
     const waiting = this.open.get(id)
     if (waiting?.ask.kind === reply.kind) waiting.settle(reply.answer as never)
   }
@@ -47,12 +55,17 @@ export class Asks {
     const { id, agent, rootSessionId, prompt, signal } = request
     const diffs = prompt.diffs?.map(({ path, before, after }) => diffOfHunks(path, hunksOf(before, after))) ?? []
     const ask: Ask = { ...prompt, ...wordApproval(request), kind: 'approval', id, diffs, subagent: labelOf(agent) }
-    return this.wait<ApprovalAnswer>({ ask, rootId: rootSessionId, diffs: prompt.diffs }, signal).catch(() => ({ outcome: 'cancelled' }))
+    return this.wait<ApprovalAnswer>({ ask, rootId: rootSessionId, diffs: prompt.diffs }, signal).catch(() => ({
+      outcome: 'cancelled',
+    }))
   }
 
   private askQuestions({ agent, questions, signal }: QuestionRequest): Promise<readonly Answer[]> {
     const rootId = this.rootOf(agent)
-    return this.wait({ ask: { kind: 'questions', id: newId(), questions, subagent: labelOf(agent) }, rootId, diffs: undefined }, signal)
+    return this.wait(
+      { ask: { kind: 'questions', id: newId(), questions, subagent: labelOf(agent) }, rootId, diffs: undefined },
+      signal,
+    )
   }
 
   private rootOf({ id, session: { header } }: Agent): string {
@@ -64,10 +77,13 @@ export class Asks {
   private async wait<T>(waiting: Omit<Waiting, 'settle'>, signal: AbortSignal): Promise<T> {
     signal.throwIfAborted()
     try {
-      return await untilAborted(new Promise<T>((settle) => {
-        this.open.set(waiting.ask.id, { ...waiting, settle })
-        this.ctx.emit('panels/changed')
-      }), signal)
+      return await untilAborted(
+        new Promise<T>(settle => {
+          this.open.set(waiting.ask.id, { ...waiting, settle })
+          this.ctx.emit('panels/changed')
+        }),
+        signal,
+      )
     } finally {
       this.open.delete(waiting.ask.id)
       this.ctx.emit('panels/changed')

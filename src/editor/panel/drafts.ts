@@ -25,7 +25,11 @@ export class Drafts {
   }
 
   remember(prompt: string): void {
-    if (prompt.trim() && prompt.length <= HISTORY_CHARS) void this.workspace.update(HISTORY_KEY, [...this.history.filter(old => old !== prompt), prompt].slice(-HISTORY_LENGTH))
+    if (prompt.trim() && prompt.length <= HISTORY_CHARS)
+      void this.workspace.update(
+        HISTORY_KEY,
+        [...this.history.filter(old => old !== prompt), prompt].slice(-HISTORY_LENGTH),
+      )
   }
 
   get(sessionId: string | undefined): Draft {

@@ -15,7 +15,11 @@ export function registerPanels(host: EarlyHost): void {
   }
   host.extension.subscriptions.push(
     vscode.window.registerWebviewPanelSerializer(PANEL_TYPE, { deserializeWebviewPanel: adopt }),
-    vscode.window.registerWebviewViewProvider(SIDEBAR_VIEW, { resolveWebviewView: (view, { state }) => adopt(view, state) }, { webviewOptions: { retainContextWhenHidden: true } }),
+    vscode.window.registerWebviewViewProvider(
+      SIDEBAR_VIEW,
+      { resolveWebviewView: (view, { state }) => adopt(view, state) },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
   )
   if (host.extension.workspaceState.get(DOCKED)) void vscode.commands.executeCommand('setContext', DOCKED, true)
 }

@@ -6,31 +6,47 @@ import type { View } from './view.ts'
 
 const MOST_MATCHES = 50
 
-const rootsOf = ({ ctx, cwd }: View): string[] => [...new Set([...cwd ? [cwd] : [], ...ctx.app.roots()])]
+const rootsOf = ({ ctx, cwd }: View): string[] => [...new Set([...(cwd ? [cwd] : []), ...ctx.app.roots()])]
 
-async function firstThatExists<Found extends { readonly file: string }>({ ctx }: View, candidates: readonly Found[]): Promise<Found | undefined> {
+async function firstThatExists<Found extends { readonly file: string }>(
+  { ctx }: View,
+  candidates: readonly Found[],
+): Promise<Found | undefined> {
   const stats = await Promise.all(candidates.map(({ file }) => ctx.fs.stat(file).catch(() => undefined)))
   return candidates.find((_, at) => stats[at])
 }
 
 /** No click is behind this, so it looks at nothing outside the workspace. */
 export async function longestPath(view: View, paths: readonly string[]): Promise<string | undefined> {
-  const inside = paths.flatMap(path => rootsOf(view).map(root => ({ path, root, file: resolve(root, path) }))).filter(({ root, file }) => contains(root, file))
+  const inside = paths
+    .flatMap(path => rootsOf(view).map(root => ({ path, root, file: resolve(root, path) })))
+    .filter(({ root, file }) => contains(root, file))
   return (await firstThatExists(view, inside))?.path
 }
 
 /** Undefined if the user was asked which, and chose none. */
 export async function findFile(view: View, paths: readonly string[]): Promise<vscode.Uri | undefined> {
-  const exact = await firstThatExists(view, paths.flatMap(path => (isAbsolute(path) ? [path] : rootsOf(view).map(root => resolve(root, path)))).map(file => ({ file })))
+  const exact = await firstThatExists(
+    view,
+    paths
+      .flatMap(path => (isAbsolute(path) ? [path] : rootsOf(view).map(root => resolve(root, path))))
+      .map(file => ({ file })),
+  )
   if (exact) return vscode.Uri.file(exact.file)
   const found = await byEnding(paths.filter(path => !isAbsolute(path)).map(path => path.replaceAll('\\', '/')))
   if (!found.length) throw new Error(vscode.l10n.t('{0} was not found.', paths.at(-1) ?? ''))
-  return found.length === 1 ? found[0] : (await vscode.window.showQuickPick(found.map(uri => ({ label: vscode.workspace.asRelativePath(uri), uri }))))?.uri
+  return found.length === 1
+    ? found[0]
+    : (await vscode.window.showQuickPick(found.map(uri => ({ label: vscode.workspace.asRelativePath(uri), uri }))))?.uri
 }
 
 /** Models often give only the end of a path. */
 async function byEnding(endings: readonly string[]): Promise<vscode.Uri[]> {
   if (!endings.length) return []
-  const found = await vscode.workspace.findFiles(`{${endings.map(ending => `**/${ending.replace(/[[\]{}*,]/g, '?')}`).join(',')}}`, '**/node_modules/**', MOST_MATCHES)
+  const found = await vscode.workspace.findFiles(
+    `{${endings.map(ending => `**/${ending.replace(/[[\]{}*,]/g, '?')}`).join(',')}}`,
+    '**/node_modules/**',
+    MOST_MATCHES,
+  )
   return endings.map(ending => found.filter(({ path }) => path.endsWith(`/${ending}`))).find(uris => uris.length) ?? []
 }

@@ -15,14 +15,16 @@ export class Frame {
   private readonly webview: vscode.Webview
   private readonly extension: vscode.ExtensionContext
   private closed = false
-  private named: { readonly id: string | undefined, readonly shown: string } | undefined
+  private named: { readonly id: string | undefined; readonly shown: string } | undefined
 
   constructor(host: Frame['host'], extension: vscode.ExtensionContext) {
     this.host = host
     this.webview = host.webview
     this.extension = extension
     this.panel = 'reveal' in host ? host : undefined
-    host.onDidDispose(() => { this.closed = true })
+    host.onDidDispose(() => {
+      this.closed = true
+    })
     const icon = (theme: string): vscode.Uri => vscode.Uri.joinPath(extension.extensionUri, 'media', `tab-${theme}.svg`)
     if (this.panel) this.panel.iconPath = { light: icon('light'), dark: icon('dark') }
   }
@@ -33,9 +35,22 @@ export class Frame {
 
   nameAfter(session: Session | undefined): void {
     if (this.closed) return
-    const title = session?.last('session/title')?.data.title ?? textOf(session?.ofType('user/message').find(({ data }) => data.source.kind === 'user')?.data.content ?? [])
-    const letters = [...title.slice(0, 4 * TITLE_CHARS).replace(/\s+/g, ' ').trim() || vscode.l10n.t('New Session')]
-    const shown = letters.length > TITLE_CHARS ? `${letters.slice(0, TITLE_CHARS - 1).join('').trimEnd()}…` : letters.join('')
+    const title =
+      session?.last('session/title')?.data.title ??
+      textOf(session?.ofType('user/message').find(({ data }) => data.source.kind === 'user')?.data.content ?? [])
+    const letters = [
+      ...(title
+        .slice(0, 4 * TITLE_CHARS)
+        .replace(/\s+/g, ' ')
+        .trim() || vscode.l10n.t('New Session')),
+    ]
+    const shown =
+      letters.length > TITLE_CHARS
+        ? `${letters
+            .slice(0, TITLE_CHARS - 1)
+            .join('')
+            .trimEnd()}…`
+        : letters.join('')
     if (this.named?.shown === shown && this.named.id === session?.id) return
     this.named = { id: session?.id, shown }
     this.host.title = shown
@@ -62,5 +77,8 @@ export class Frame {
 }
 
 export async function setDocked({ workspaceState }: vscode.ExtensionContext, docked: boolean): Promise<void> {
-  await Promise.all([workspaceState.update(DOCKED, docked), vscode.commands.executeCommand('setContext', DOCKED, docked)])
+  await Promise.all([
+    workspaceState.update(DOCKED, docked),
+    vscode.commands.executeCommand('setContext', DOCKED, docked),
+  ])
 }

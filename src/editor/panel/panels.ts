@@ -35,10 +35,20 @@ export class PanelManager implements Panels {
 
   constructor(ctx: Context) {
     this.ctx = ctx
-    this.shared = { ctx, asks: new Asks(ctx), drafts: new Drafts(ctx.editor.extension), whereabouts: new Whereabouts(ctx), sources: SOURCES }
+    this.shared = {
+      ctx,
+      asks: new Asks(ctx),
+      drafts: new Drafts(ctx.editor.extension),
+      whereabouts: new Whereabouts(ctx),
+      sources: SOURCES,
+    }
     const showing = (id: string): View[] => this.views.filter(view => view.sessionId === id)
-    ctx.on('session/created', (session) => { for (const view of showing(session.id)) view.attach(session) })
-    ctx.on('session/entries', (session, entries) => { for (const view of showing(session.id)) view.heard(entries) })
+    ctx.on('session/created', session => {
+      for (const view of showing(session.id)) view.attach(session)
+    })
+    ctx.on('session/entries', (session, entries) => {
+      for (const view of showing(session.id)) view.heard(entries)
+    })
     ctx.on('tools/progress', ({ agent, callId }, text) => {
       for (const view of showing(agent.id)) {
         view.transcript?.progress(callId, text)
@@ -46,12 +56,14 @@ export class PanelManager implements Panels {
       }
     })
     let archived = new Set<string>()
-    ctx.on('workspace/archived', (ids) => {
+    ctx.on('workspace/archived', ids => {
       // A session that was opened from the Archived view stays open when another is archived.
       for (const view of ids.filter(id => !archived.has(id)).flatMap(showing)) void view.show(undefined)
       archived = new Set(ids)
     })
-    ctx.effect(() => () => { for (const view of this.views) view.dispose() })
+    ctx.effect(() => () => {
+      for (const view of this.views) view.dispose()
+    })
   }
 
   get active(): View | undefined {
@@ -75,7 +87,7 @@ export class PanelManager implements Panels {
   }
 
   async cue(cue: Cue): Promise<void> {
-    const view = this.active ?? await this.open(undefined)
+    const view = this.active ?? (await this.open(undefined))
     view.frame.reveal()
     view.cue(cue)
   }
@@ -90,9 +102,17 @@ export class PanelManager implements Panels {
     if (twin) this.giveWay(view, twin)
     else void view.show(isName(sessionId) ? sessionId : undefined, Draft.safeParse(draft).data)
     for (const resolve of this.onWoken.splice(0)) resolve()
-    this.ctx.get('workspaceRegistry')?.list().then(({ archivedSessionIds }) => {
-      if (view.sessionId && archivedSessionIds.includes(view.sessionId)) void view.show(undefined)
-    }, (error: unknown) => { this.ctx.logger.warn(error) })
+    this.ctx
+      .get('workspaceRegistry')
+      ?.list()
+      .then(
+        ({ archivedSessionIds }) => {
+          if (view.sessionId && archivedSessionIds.includes(view.sessionId)) void view.show(undefined)
+        },
+        (error: unknown) => {
+          this.ctx.logger.warn(error)
+        },
+      )
   }
 
   /** Shows a session, or with none the New Session view. A panel that has it is used first, then one that has no session. */
@@ -101,7 +121,11 @@ export class PanelManager implements Panels {
     const showing = this.views.findLast(view => view.sessionId === sessionId)
     const sidebar = this.active?.frame.panel ? undefined : this.active
     const preferred = vscode.workspace.getConfiguration('reins').get<Place>('panel.location', 'editor')
-    const view = showing ?? sidebar ?? this.views.findLast(({ sessionId }) => sessionId === undefined) ?? await this.create(preferred)
+    const view =
+      showing ??
+      sidebar ??
+      this.views.findLast(({ sessionId }) => sessionId === undefined) ??
+      (await this.create(preferred))
     view.frame.reveal()
     this.touch(view)
     if (!showing) await view.show(sessionId)
@@ -128,7 +152,11 @@ export class PanelManager implements Panels {
 
   /** If the session is in a restored tab that has not been shown yet, shows that. */
   private async wake(sessionId: string | undefined): Promise<void> {
-    for (const tab of sleepingTabs(this.ctx.editor.extension.workspaceState, this.views.flatMap(({ frame }) => frame.panel ?? []), sessionId)) {
+    for (const tab of sleepingTabs(
+      this.ctx.editor.extension.workspaceState,
+      this.views.flatMap(({ frame }) => frame.panel ?? []),
+      sessionId,
+    )) {
       if (this.views.some(view => view.sessionId === sessionId)) return
       const woken = new Promise<void>(resolve => this.onWoken.push(resolve))
       await showTab(tab)
@@ -144,8 +172,12 @@ export class PanelManager implements Panels {
   }
 
   private async create(place: Place): Promise<View> {
-    if (place === 'editor') return this.take(vscode.window.createWebviewPanel(PANEL_TYPE, 'Reins', this.column(), { retainContextWhenHidden: true }))
-    const docked = this.views.find(({ frame }) => !frame.panel) ?? new Promise<View>(resolve => this.onDocked.push(resolve))
+    if (place === 'editor')
+      return this.take(
+        vscode.window.createWebviewPanel(PANEL_TYPE, 'Reins', this.column(), { retainContextWhenHidden: true }),
+      )
+    const docked =
+      this.views.find(({ frame }) => !frame.panel) ?? new Promise<View>(resolve => this.onDocked.push(resolve))
     await setDocked(this.ctx.editor.extension, true)
     await vscode.commands.executeCommand(`${SIDEBAR_VIEW}.focus`)
     return docked
@@ -153,7 +185,10 @@ export class PanelManager implements Panels {
 
   /** With the other panels, else beside the code. */
   private column(): vscode.ViewColumn {
-    return ourTabs()[0]?.group.viewColumn ?? (vscode.window.tabGroups.activeTabGroup.tabs.length ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active)
+    return (
+      ourTabs()[0]?.group.viewColumn ??
+      (vscode.window.tabGroups.activeTabGroup.tabs.length ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active)
+    )
   }
 
   private take(host: Frame['host'], visit?: Visit): View {
@@ -161,7 +196,11 @@ export class PanelManager implements Panels {
     const frame = new Frame(host, extension)
     const view = new View(this.shared, frame, visit)
     this.views.splice(frame.panel?.active === false ? 0 : this.views.length, 0, view)
-    host.webview.onDidReceiveMessage((message: unknown) => serve(view, message, () => { this.touch(view) }))
+    host.webview.onDidReceiveMessage((message: unknown) =>
+      serve(view, message, () => {
+        this.touch(view)
+      }),
+    )
     frame.onDidChange(() => {
       if (frame.panel?.active) this.touch(view)
       else this.ctx.emit('panels/changed')

@@ -12,7 +12,18 @@ import { chooseAndStop, stop } from './stop.ts'
 import { provideTexts } from './texts.ts'
 
 export const name = 'panel'
-export const inject = ['app', 'editor', 'agents', 'sessions', 'sessionPersistence', 'storageDomain',  'userQuestions', 'commands', 'agentDefaultModel', 'fs']
+export const inject = [
+  'app',
+  'editor',
+  'agents',
+  'sessions',
+  'sessionPersistence',
+  'storageDomain',
+  'userQuestions',
+  'commands',
+  'agentDefaultModel',
+  'fs',
+]
 
 export function apply(ctx: Context): void {
   const { editor } = ctx
@@ -20,12 +31,16 @@ export function apply(ctx: Context): void {
   ctx.provide('panels', panels)
   editor.own(ctx, ...provideTexts())
 
-  editor.command(ctx, 'reins.startSession', async () => { await panels.open(undefined) })
+  editor.command(ctx, 'reins.startSession', async () => {
+    await panels.open(undefined)
+  })
   editor.command(ctx, 'reins.openSession', async (target: unknown, seq: unknown) => {
     const view = await panels.open(sessionIdOf(target))
     if (isUint(seq)) await view.reveal(seq)
   })
-  editor.command(ctx, 'reins.stop', (...args: unknown[]) => (isLostRow(args) ? chooseAndStop(ctx) : stop(ctx, sessionIdOf(args[0]))))
+  editor.command(ctx, 'reins.stop', (...args: unknown[]) =>
+    isLostRow(args) ? chooseAndStop(ctx) : stop(ctx, sessionIdOf(args[0])),
+  )
   editor.command(ctx, 'reins.findInSession', () => panels.cue({ kind: 'find' }))
   editor.command(ctx, 'reins.showTrajectory', async (target: unknown) => {
     if (sessionIdOf(target)) await panels.open(sessionIdOf(target))
@@ -46,6 +61,10 @@ async function playDemo(ctx: Context, panels: PanelManager): Promise<void> {
     agent.followup(userMessage(prompt))
   })
   void agent.whenIdle().then(async () => {
-    if (view.frame.visible) await vscode.window.showTextDocument(vscode.Uri.file(join(cwd, 'src', 'cart.js')), { viewColumn: columnBeside(view), preserveFocus: true })
+    if (view.frame.visible)
+      await vscode.window.showTextDocument(vscode.Uri.file(join(cwd, 'src', 'cart.js')), {
+        viewColumn: columnBeside(view),
+        preserveFocus: true,
+      })
   })
 }

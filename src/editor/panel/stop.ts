@@ -13,13 +13,16 @@ export async function stop(ctx: Context, named: string | undefined): Promise<voi
   const running = ctx.agents.list().filter(({ id, status }) => status === 'running' || ctx.get('subagents')?.isBusy(id))
   const chosen = running.filter(({ id }) => id === wanted)
   const writer = wanted && !chosen.length ? await ctx.sessionPersistence.writerOf(wanted) : undefined
-  if (writer) return void inform(vscode.l10n.t('This session is running in {0}. Stop it there.', worded(writer.description)))
+  if (writer)
+    return void inform(vscode.l10n.t('This session is running in {0}. Stop it there.', worded(writer.description)))
   if (!named && !running.length) return void inform(vscode.l10n.t('No session is running in this window.'))
   for (const agent of named || chosen.length ? chosen : running) agent.cancel({ kind: 'user' }, { keepInbox: true })
 }
 
 export async function chooseAndStop(ctx: Context): Promise<void> {
-  const running = (await ctx.get('sessionFeed')?.read())?.sessions.filter(({ id, origin }) => origin !== 'subagent' && ctx.agents.get(id)?.status === 'running')
+  const running = (await ctx.get('sessionFeed')?.read())?.sessions.filter(
+    ({ id, origin }) => origin !== 'subagent' && ctx.agents.get(id)?.status === 'running',
+  )
   const id = await choose(running ?? [], vscode.l10n.t('Session to stop'))
   if (id) await stop(ctx, id)
 }

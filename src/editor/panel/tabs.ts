@@ -12,15 +12,24 @@ const GROUPS = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh
 const labelsIn = (state: vscode.Memento): [sessionId: string, label: string][] => state.get(LABELS_KEY, [])
 
 export function ourTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(PANEL_TYPE))
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(PANEL_TYPE))
 }
 
 export function noteLabel(state: vscode.Memento, label: string, sessionId = ''): void {
-  void state.update(LABELS_KEY, [...labelsIn(state).filter(([id]) => id !== sessionId), [sessionId, label]].slice(-LABELS_KEPT))
+  void state.update(
+    LABELS_KEY,
+    [...labelsIn(state).filter(([id]) => id !== sessionId), [sessionId, label]].slice(-LABELS_KEPT),
+  )
 }
 
 /** The tabs among which the session may lie unwoken. Labels are not unique, so it may be in none of them. */
-export function sleepingTabs(state: vscode.Memento, awake: readonly vscode.WebviewPanel[], sessionId = ''): vscode.Tab[] {
+export function sleepingTabs(
+  state: vscode.Memento,
+  awake: readonly vscode.WebviewPanel[],
+  sessionId = '',
+): vscode.Tab[] {
   const tabs = ourTabs()
   const label = tabs.length > awake.length && labelsIn(state).find(([id]) => id === sessionId)?.[1]
   const named = tabs.filter(tab => tab.label === label)

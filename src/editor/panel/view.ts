@@ -21,7 +21,13 @@ import type { Whereabouts } from './whereabouts.ts'
 const FLUSH_MS = 30
 const NO_ROWS: Page = { from: 0, total: 0, items: [] }
 
-export interface Shared { readonly ctx: Context, readonly asks: Asks, readonly drafts: Drafts, readonly whereabouts: Whereabouts, readonly sources: readonly StateSource[] }
+export interface Shared {
+  readonly ctx: Context
+  readonly asks: Asks
+  readonly drafts: Drafts
+  readonly whereabouts: Whereabouts
+  readonly sources: readonly StateSource[]
+}
 
 export class View implements vscode.Disposable {
   readonly ctx: Context
@@ -46,7 +52,11 @@ export class View implements vscode.Disposable {
   private behind = false
   private stopWatching: (() => void) | undefined
 
-  constructor({ ctx, asks, drafts, whereabouts, sources }: Shared, frame: Frame, visit: Visit = { page: newId(), count: 0 }) {
+  constructor(
+    { ctx, asks, drafts, whereabouts, sources }: Shared,
+    frame: Frame,
+    visit: Visit = { page: newId(), count: 0 },
+  ) {
     this.whereabouts = whereabouts
     this.visit = visit
     this.ctx = ctx
@@ -80,7 +90,7 @@ export class View implements vscode.Disposable {
     this.startInPlan = false
     this.nextDraft = draft === 'typed' ? undefined : draft
     this.ctx.emit('panels/changed')
-    return this.loading = this.load(sessionId)
+    return (this.loading = this.load(sessionId))
   }
 
   /** The page has loaded, for the first time or again. */
@@ -121,7 +131,9 @@ export class View implements vscode.Disposable {
   /** Posts what has changed, soon. */
   schedule(): void {
     this.behind = true
-    this.timer ??= setTimeout(() => { this.tick() })
+    this.timer ??= setTimeout(() => {
+      this.tick()
+    })
   }
 
   flush(): void {
@@ -144,7 +156,11 @@ export class View implements vscode.Disposable {
   }
 
   private tick(): void {
-    this.timer = this.behind ? setTimeout(() => { this.tick() }, FLUSH_MS) : undefined
+    this.timer = this.behind
+      ? setTimeout(() => {
+          this.tick()
+        }, FLUSH_MS)
+      : undefined
     if (!this.behind) return
     this.behind = false
     this.flush()
@@ -178,7 +194,14 @@ export class View implements vscode.Disposable {
     if (!this.ready) return
     this.transcript?.takeChanges()
     const page = this.transcript?.page(Math.max(0, this.transcript.items.length - PAGE_ROWS), PAGE_ROWS) ?? NO_ROWS
-    this.post({ type: 'reset', sessionId: this.sessionId ?? null, visit: this.visit, page, draft: this.nextDraft, history: this.drafts.history })
+    this.post({
+      type: 'reset',
+      sessionId: this.sessionId ?? null,
+      visit: this.visit,
+      page,
+      draft: this.nextDraft,
+      history: this.drafts.history,
+    })
     this.nextDraft = undefined
     this.state.restart()
   }

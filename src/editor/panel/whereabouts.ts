@@ -9,8 +9,14 @@ import type { Visit } from '../../view/protocol.ts'
 
 const PAGES_KEPT = 200
 
-interface Whereabout { readonly count: number, readonly sessionId: string | null }
-interface State { readonly global: null, readonly tables: { readonly pages: Readonly<Record<string, Whereabout>> } }
+interface Whereabout {
+  readonly count: number
+  readonly sessionId: string | null
+}
+interface State {
+  readonly global: null
+  readonly tables: { readonly pages: Readonly<Record<string, Whereabout>> }
+}
 
 export class Whereabouts {
   private readonly ctx: Context
@@ -18,18 +24,32 @@ export class Whereabouts {
 
   constructor(ctx: Context) {
     this.ctx = ctx
-    this.domain = ctx.storageDomain.open<State>({ name: 'editor_pages', version: 1, cache: true, initial: { global: null, tables: { pages: {} } } })
+    this.domain = ctx.storageDomain.open<State>({
+      name: 'editor_pages',
+      version: 1,
+      cache: true,
+      initial: { global: null, tables: { pages: {} } },
+    })
   }
 
   note({ page, count }: Visit, sessionId: string | undefined): void {
-    this.domain.update((state) => {
-      const others = Object.entries(state.tables.pages).filter(([id]) => id !== page).slice(1 - PAGES_KEPT)
-      return { ...state, tables: { pages: { ...Object.fromEntries(others), [page]: { count, sessionId: sessionId ?? null } } } }
-    }).catch(this.warn)
+    this.domain
+      .update(state => {
+        const others = Object.entries(state.tables.pages)
+          .filter(([id]) => id !== page)
+          .slice(1 - PAGES_KEPT)
+        return {
+          ...state,
+          tables: { pages: { ...Object.fromEntries(others), [page]: { count, sessionId: sessionId ?? null } } },
+        }
+      })
+      .catch(this.warn)
   }
 
   /** What a page saved, unless it is known to have gone on since. Its draft was then another session's. */
-  async latest(saved: unknown): Promise<{ readonly visit?: Visit, readonly sessionId?: unknown, readonly draft?: unknown }> {
+  async latest(
+    saved: unknown,
+  ): Promise<{ readonly visit?: Visit; readonly sessionId?: unknown; readonly draft?: unknown }> {
     const { visit, ...rest } = isRecord(saved) ? saved : {}
     if (!isRecord(visit) || !isName(visit.page) || !isUint(visit.count)) return rest
     const { page, count } = visit

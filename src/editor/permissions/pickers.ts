@@ -7,13 +7,26 @@ import type {} from '../../policy/trust/service.ts'
 import { worded } from '../word.ts'
 import { inform } from '../notices.ts'
 
-const ICONS: Record<PermissionPreset, string> = { 'read-only': 'eye', 'workspace-write': 'shield', 'danger-full-access': 'warning' }
+const ICONS: Record<PermissionPreset, string> = {
+  'read-only': 'eye',
+  'workspace-write': 'shield',
+  'danger-full-access': 'warning',
+}
 
-export async function pickPreset(current: PermissionPreset, forSession: boolean): Promise<PermissionPreset | undefined> {
+export async function pickPreset(
+  current: PermissionPreset,
+  forSession: boolean,
+): Promise<PermissionPreset | undefined> {
   const items = PERMISSION_PRESETS.map(({ id, label, description }) => ({
-    id, label: worded(label), detail: worded(description), iconPath: new vscode.ThemeIcon(ICONS[id]), description: id === current ? vscode.l10n.t('current') : '',
+    id,
+    label: worded(label),
+    detail: worded(description),
+    iconPath: new vscode.ThemeIcon(ICONS[id]),
+    description: id === current ? vscode.l10n.t('current') : '',
   }))
-  const placeHolder = forSession ? vscode.l10n.t('What may this session do without asking?') : vscode.l10n.t('What may the next session do without asking?')
+  const placeHolder = forSession
+    ? vscode.l10n.t('What may this session do without asking?')
+    : vscode.l10n.t('What may the next session do without asking?')
   return (await vscode.window.showQuickPick(items, { placeHolder }))?.id
 }
 
@@ -26,9 +39,18 @@ export async function managePermissions({ allowRules, trust }: Context): Promise
       detail: workspace,
       revoke: () => allowRules.revoke(id),
     })),
-    ...accepted.map(origin => ({ label: vscode.l10n.t('Starting the declared {0}', origin.kind), detail: origin.source, revoke: () => trust.revoke(origin) })),
+    ...accepted.map(origin => ({
+      label: vscode.l10n.t('Starting the declared {0}', origin.kind),
+      detail: origin.source,
+      revoke: () => trust.revoke(origin),
+    })),
   ]
-  if (!items.length) return void inform(vscode.l10n.t('There are no allow rules, and nothing from a repository is trusted.'))
-  const chosen = await vscode.window.showQuickPick(items, { canPickMany: true, matchOnDetail: true, placeHolder: vscode.l10n.t('Select what to revoke') })
+  if (!items.length)
+    return void inform(vscode.l10n.t('There are no allow rules, and nothing from a repository is trusted.'))
+  const chosen = await vscode.window.showQuickPick(items, {
+    canPickMany: true,
+    matchOnDetail: true,
+    placeHolder: vscode.l10n.t('Select what to revoke'),
+  })
   for (const item of chosen ?? []) await item.revoke()
 }

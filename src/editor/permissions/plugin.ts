@@ -18,13 +18,21 @@ export function apply(ctx: Context): void {
   let forNextSession: PermissionPreset | undefined
   const configure = (): void => {
     // Only what the user has set: the manifest's default must not hide the row's configuration.
-    const chosen = (key: string): unknown => vscode.workspace.getConfiguration('reins.permissions').inspect(key)?.globalValue
+    const chosen = (key: string): unknown =>
+      vscode.workspace.getConfiguration('reins.permissions').inspect(key)?.globalValue
     const ask = chosen('askBeforeEdits')
     const preset = forNextSession ?? PERMISSION_PRESETS.find(({ id }) => id === chosen('default'))?.id
-    permissionPresets.configure(defined({ default: preset, askBeforeEdits: typeof ask === 'boolean' ? ask : undefined }))
+    permissionPresets.configure(
+      defined({ default: preset, askBeforeEdits: typeof ask === 'boolean' ? ask : undefined }),
+    )
   }
   configure()
-  editor.own(ctx, vscode.workspace.onDidChangeConfiguration((event) => { if (event.affectsConfiguration('reins.permissions')) configure() }))
+  editor.own(
+    ctx,
+    vscode.workspace.onDidChangeConfiguration(event => {
+      if (event.affectsConfiguration('reins.permissions')) configure()
+    }),
+  )
   ctx.on('agent/setup', async ({ agent, source }) => {
     const preset = forNextSession
     if (!preset || source !== 'startup' || agent.session.header.parentSession) return
@@ -36,7 +44,10 @@ export function apply(ctx: Context): void {
   editor.command(ctx, 'reins.selectPermissions', async (target: unknown) => {
     const sessionId = sessionIdOf(target) ?? ctx.get('panels')?.current
     const agent = sessionId === undefined ? undefined : (await ctx.agents.open(sessionId)).agent
-    const preset = await pickPreset(agent ? permissionPresets.get(agent.session) : permissionPresets.default, agent !== undefined)
+    const preset = await pickPreset(
+      agent ? permissionPresets.get(agent.session) : permissionPresets.default,
+      agent !== undefined,
+    )
     if (!preset) return
     if (agent) return permissionPresets.set(agent, preset)
     forNextSession = preset

@@ -10,7 +10,10 @@ import { filesLabel, shownPath } from './labels.ts'
 /** As a menu, a row of the Source Control view or the panel gives it. */
 export type FileArgument = vscode.Uri | vscode.SourceControlResourceState | string | undefined
 /** One of VS Code's own hunks, as the peek gives it. Lines count from 1, and the end is 0 where lines were only removed. */
-export interface LineChange { readonly modifiedStartLineNumber: number, readonly modifiedEndLineNumber: number }
+export interface LineChange {
+  readonly modifiedStartLineNumber: number
+  readonly modifiedEndLineNumber: number
+}
 
 export class ReviewActions {
   private readonly review: Review
@@ -24,8 +27,12 @@ export class ReviewActions {
   async decide(verdict: Verdict, target: ReviewTarget, reason?: string): Promise<void> {
     if (verdict === 'keep') return this.review.keep(target)
     const { paths, keptTyping } = await this.review.undo(target, reason)
-    if (keptTyping.length) void offerRedo(vscode.l10n.t('Undone, except the lines that you had edited in {0}.', keptTyping.map(shownPath).join(', ')))
-    else if (paths.length && target.hunkId === undefined) void offerRedo(vscode.l10n.t('Undid the changes in {0}.', filesLabel(paths.length)))
+    if (keptTyping.length)
+      void offerRedo(
+        vscode.l10n.t('Undone, except the lines that you had edited in {0}.', keptTyping.map(shownPath).join(', ')),
+      )
+    else if (paths.length && target.hunkId === undefined)
+      void offerRedo(vscode.l10n.t('Undid the changes in {0}.', filesLabel(paths.length)))
   }
 
   async decideFile(verdict: Verdict, file: FileArgument): Promise<void> {
@@ -35,16 +42,22 @@ export class ReviewActions {
 
   /** From the keyboard it takes the hunk at the cursor, and moves on to the next. */
   async decideHunk(verdict: Verdict, given: ReviewTarget | undefined): Promise<void> {
-    const target = given ?? await this.atCursor()
+    const target = given ?? (await this.atCursor())
     if (!target) return
     // The cursor moves first: the editor carries it along when an undo shifts the lines.
-    if (!given && this.review.pending().some(({ path, hunks }) => path !== target.path || hunks.length > 1)) await this.step(1)
+    if (!given && this.review.pending().some(({ path, hunks }) => path !== target.path || hunks.length > 1))
+      await this.step(1)
     await this.decide(verdict, target)
   }
 
   async reject(given: ReviewTarget | undefined): Promise<void> {
-    const target = given ?? await this.atCursor()
-    const reason = target && await vscode.window.showInputBox({ title: vscode.l10n.t('Undo this change'), prompt: vscode.l10n.t('What is wrong with it? The agent reads this at its next step.') })
+    const target = given ?? (await this.atCursor())
+    const reason =
+      target &&
+      (await vscode.window.showInputBox({
+        title: vscode.l10n.t('Undo this change'),
+        prompt: vscode.l10n.t('What is wrong with it? The agent reads this at its next step.'),
+      }))
     if (target && reason !== undefined) await this.decide('undo', target, reason)
   }
 
@@ -52,14 +65,19 @@ export class ReviewActions {
     if (!change) return
     const { modifiedStartLineNumber: first, modifiedEndLineNumber: last } = change
     const [from, to] = last ? [first - 1, last] : [first, first]
-    const hunks = this.inline.hunksOf(await vscode.workspace.openTextDocument(uri)).filter(({ start, added }) => start <= to && from <= start + added.length)
+    const hunks = this.inline
+      .hunksOf(await vscode.workspace.openTextDocument(uri))
+      .filter(({ start, added }) => start <= to && from <= start + added.length)
     await vscode.commands.executeCommand('closeQuickDiff').then(undefined, () => undefined)
     for (const { id } of hunks) await this.decide(verdict, { path: uri.fsPath, hunkId: id })
   }
 
   async peek({ path, hunkId }: ReviewTarget): Promise<void> {
     const editor = vscode.window.activeTextEditor
-    const hunk = editor && editor.document.uri.fsPath === path ? this.inline.hunksOf(editor.document).find(({ id }) => id === hunkId) : undefined
+    const hunk =
+      editor && editor.document.uri.fsPath === path
+        ? this.inline.hunksOf(editor.document).find(({ id }) => id === hunkId)
+        : undefined
     if (!editor || !hunk) return
     await peekHunk(editor.document, hunk)
   }
@@ -82,8 +100,10 @@ export class ReviewActions {
     const files = await this.files({})
     const inOrder = <T>(items: readonly T[]): readonly T[] => (direction > 0 ? items : items.toReversed())
     const editor = vscode.window.activeTextEditor
-    const beyond = (hunk: PendingHunk): boolean => editor !== undefined && (rangeOf(hunk, editor.document).start.line - editor.selection.active.line) * direction > 0
-      && !rangeOf(hunk, editor.document).contains(editor.selection.active)
+    const beyond = (hunk: PendingHunk): boolean =>
+      editor !== undefined &&
+      (rangeOf(hunk, editor.document).start.line - editor.selection.active.line) * direction > 0 &&
+      !rangeOf(hunk, editor.document).contains(editor.selection.active)
     const near = editor && inOrder(this.inline.hunksOf(editor.document)).find(beyond)
     if (editor && near) return reveal(editor, near)
 
@@ -109,7 +129,11 @@ export class ReviewActions {
     const editor = vscode.window.activeTextEditor
     const path = editor?.document.uri.fsPath
     if (path !== undefined && this.review.pending({ path })[0]?.hunks.length === 0) return { path }
-    const hunk = editor && this.inline.hunksOf(editor.document).find(each => rangeOf(each, editor.document).contains(editor.selection.active))
+    const hunk =
+      editor &&
+      this.inline
+        .hunksOf(editor.document)
+        .find(each => rangeOf(each, editor.document).contains(editor.selection.active))
     if (hunk && path !== undefined) return { path, hunkId: hunk.id }
     await this.step(1)
     return undefined
@@ -122,7 +146,8 @@ async function offerRedo(text: string): Promise<void> {
 
 function pathOf(file: FileArgument): string | undefined {
   if (typeof file === 'string') return file
-  return (file && 'resourceUri' in file ? file.resourceUri : file ?? vscode.window.activeTextEditor?.document.uri)?.fsPath
+  return (file && 'resourceUri' in file ? file.resourceUri : (file ?? vscode.window.activeTextEditor?.document.uri))
+    ?.fsPath
 }
 
 function reveal(editor: vscode.TextEditor, hunk: PendingHunk): void {

@@ -13,7 +13,9 @@ export function announceBaselines(uris: readonly vscode.Uri[]): void {
 
 export function baselineFiles(read: (uri: vscode.Uri) => Promise<string>): vscode.FileSystemProvider {
   let mtime = Date.now()
-  const refuse = (uri: vscode.Uri): never => { throw vscode.FileSystemError.NoPermissions(uri) }
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri)
+  }
   return {
     onDidChangeFile: changed.event,
     watch: () => new vscode.Disposable(() => undefined),
@@ -25,6 +27,9 @@ export function baselineFiles(read: (uri: vscode.Uri) => Promise<string>): vscod
       return Buffer.from(text.startsWith(BOM) ? text : BOM + text)
     },
     readDirectory: () => [],
-    createDirectory: refuse, writeFile: refuse, delete: refuse, rename: refuse,
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
   }
 }

@@ -13,7 +13,8 @@ const EMPTY = 'empty'
 const NOTE = 'note'
 const HUNK_SUFFIX = '.diff'
 
-const baselineUri = (path: string, query = ''): vscode.Uri => vscode.Uri.file(path).with({ scheme: BASELINE_SCHEME, query })
+const baselineUri = (path: string, query = ''): vscode.Uri =>
+  vscode.Uri.file(path).with({ scheme: BASELINE_SCHEME, query })
 const allChangesTitle = (): string => vscode.l10n.t('Changes by Reins')
 
 /** Once nothing is pending it is the file itself, so a diff that is still open shows no change. */
@@ -25,10 +26,21 @@ export async function baselineText(ctx: Context, { fsPath: path, query }: vscode
   await review?.ready
   const hunkId = new URLSearchParams(query).get('hunk')
   if (hunkId !== null) {
-    const { removed = [], added = [] } = review?.pending({ path: path.slice(0, -HUNK_SUFFIX.length), hunkId })[0]?.hunks[0] ?? {}
-    return [...removed.map(line => `- ${line}`), ...added.map(line => `+ ${line}`)].map(line => line.replace(/\r?\n?$/, '')).join('\n')
+    const { removed = [], added = [] } =
+      review?.pending({ path: path.slice(0, -HUNK_SUFFIX.length), hunkId })[0]?.hunks[0] ?? {}
+    return [...removed.map(line => `- ${line}`), ...added.map(line => `+ ${line}`)]
+      .map(line => line.replace(/\r?\n?$/, ''))
+      .join('\n')
   }
-  if (!review?.pending({ path }).length) return (await ctx.get('fs')?.readText(path).catch(() => undefined))?.text ?? ''
+  if (!review?.pending({ path }).length)
+    return (
+      (
+        await ctx
+          .get('fs')
+          ?.readText(path)
+          .catch(() => undefined)
+      )?.text ?? ''
+    )
   return review.baseline(path) ?? note
 }
 
@@ -42,26 +54,47 @@ function sidesOf({ path, status, hunks }: PendingFile): [before: vscode.Uri | un
 /** What is opened next goes beside a session's panel, where there is room, and not on top of it. */
 export async function leavePanel(): Promise<void> {
   const { all, activeTabGroup } = vscode.window.tabGroups
-  if (all.length > 1 && activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview) await vscode.commands.executeCommand('workbench.action.focusPreviousGroup')
+  if (all.length > 1 && activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview)
+    await vscode.commands.executeCommand('workbench.action.focusPreviousGroup')
 }
 
 export async function openDiff(file: PendingFile): Promise<void> {
   await leavePanel()
   const sides = sidesOf(file).map(side => side ?? baselineUri(file.path, EMPTY))
-  await vscode.commands.executeCommand('vscode.diff', ...sides, vscode.l10n.t('{0} (changes by Reins)', basename(file.path)))
+  await vscode.commands.executeCommand(
+    'vscode.diff',
+    ...sides,
+    vscode.l10n.t('{0} (changes by Reins)', basename(file.path)),
+  )
 }
 
 /** Not the gutter's peek: beside Git that opens on Git's hunk, whose Revert looks like our Undo and also drops the user's own changes. */
 export async function peekHunk(document: vscode.TextDocument, hunk: PendingHunk): Promise<void> {
-  const uri = baselineUri(document.uri.fsPath + HUNK_SUFFIX, new URLSearchParams({ hunk: hunk.id, version: String(document.version) }).toString())
-  await vscode.commands.executeCommand('editor.action.peekLocations', document.uri, rangeOf(hunk, document).end, [new vscode.Location(uri, new vscode.Position(0, 0))], 'peek')
+  const uri = baselineUri(
+    document.uri.fsPath + HUNK_SUFFIX,
+    new URLSearchParams({ hunk: hunk.id, version: String(document.version) }).toString(),
+  )
+  await vscode.commands.executeCommand(
+    'editor.action.peekLocations',
+    document.uri,
+    rangeOf(hunk, document).end,
+    [new vscode.Location(uri, new vscode.Position(0, 0))],
+    'peek',
+  )
 }
 
 export async function openAllDiffs(files: readonly PendingFile[]): Promise<void> {
   await leavePanel()
   // An open one lists the files of its day.
-  await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(tab => isAllChanges(tab) && !tab.isDirty), true)
-  await vscode.commands.executeCommand('vscode.changes', allChangesTitle(), files.map(file => [vscode.Uri.file(file.path), ...sidesOf(file)]))
+  await vscode.window.tabGroups.close(
+    vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(tab => isAllChanges(tab) && !tab.isDirty),
+    true,
+  )
+  await vscode.commands.executeCommand(
+    'vscode.changes',
+    allChangesTitle(),
+    files.map(file => [vscode.Uri.file(file.path), ...sidesOf(file)]),
+  )
 }
 
 export function isAllChanges(tab: vscode.Tab | undefined): boolean {
@@ -70,7 +103,7 @@ export function isAllChanges(tab: vscode.Tab | undefined): boolean {
 
 /** Keeps open baselines true. While anything is pending it is also a source control, which is what gives gutter bars and their peek. */
 export class Baselines implements vscode.Disposable {
-  private scm: { readonly control: vscode.SourceControl, readonly group: vscode.SourceControlResourceGroup } | undefined
+  private scm: { readonly control: vscode.SourceControl; readonly group: vscode.SourceControlResourceGroup } | undefined
   private diffed = new Set<string>()
 
   update(paths: readonly string[], files: readonly PendingFile[]): void {
@@ -82,16 +115,23 @@ export class Baselines implements vscode.Disposable {
       this.scm = undefined
       return
     }
-    const { control, group } = this.scm ??= createSourceControl()
-    group.resourceStates = files.map((file) => {
+    const { control, group } = (this.scm ??= createSourceControl())
+    group.resourceStates = files.map(file => {
       const resourceUri = vscode.Uri.file(file.path)
       const command = { title: vscode.l10n.t('Open changes'), command: 'reins.openDiff', arguments: [resourceUri] }
-      return { resourceUri, command, decorations: { strikeThrough: file.status === 'deleted', tooltip: statusLabel(file) } }
+      return {
+        resourceUri,
+        command,
+        decorations: { strikeThrough: file.status === 'deleted', tooltip: statusLabel(file) },
+      }
     })
     if (control.quickDiffProvider && paths.every(path => before.has(path) === this.diffed.has(path))) return
     // VS Code asks a provider about an open file only once, so it gets a new one.
     control.quickDiffProvider = undefined as never
-    control.quickDiffProvider = { provideOriginalResource: ({ scheme, fsPath }) => (scheme === 'file' && this.diffed.has(fsPath) ? baselineUri(fsPath) : undefined) }
+    control.quickDiffProvider = {
+      provideOriginalResource: ({ scheme, fsPath }) =>
+        scheme === 'file' && this.diffed.has(fsPath) ? baselineUri(fsPath) : undefined,
+    }
   }
 
   dispose(): void {

@@ -7,7 +7,11 @@ const QUIET_MS = 150
 const RENAME_MS = 10_000
 
 /** `refresh` is called once for a burst of changes. */
-export function followFiles(isTracked: (path: string) => boolean, review: Pick<Review, 'refresh' | 'moved'>, warn: (error: unknown) => void): vscode.Disposable {
+export function followFiles(
+  isTracked: (path: string) => boolean,
+  review: Pick<Review, 'refresh' | 'moved'>,
+  warn: (error: unknown) => void,
+): vscode.Disposable {
   const waiting = new Set<string>()
   let timer: NodeJS.Timeout | undefined
   let renamingUntil = 0
@@ -25,15 +29,30 @@ export function followFiles(isTracked: (path: string) => boolean, review: Pick<R
   }
   const watcher = vscode.workspace.createFileSystemWatcher('**/*')
   return vscode.Disposable.from(
-    watcher, watcher.onDidChange(touched), watcher.onDidCreate(touched), watcher.onDidDelete(touched),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => { touched(document.uri) }),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => { touched(uri) }),
-    vscode.workspace.onDidOpenTextDocument(({ uri, isDirty }) => { if (isDirty) touched(uri) }),
-    vscode.workspace.onWillRenameFiles(() => { renamingUntil = Date.now() + RENAME_MS }),
+    watcher,
+    watcher.onDidChange(touched),
+    watcher.onDidCreate(touched),
+    watcher.onDidDelete(touched),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      touched(document.uri)
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      touched(uri)
+    }),
+    vscode.workspace.onDidOpenTextDocument(({ uri, isDirty }) => {
+      if (isDirty) touched(uri)
+    }),
+    vscode.workspace.onWillRenameFiles(() => {
+      renamingUntil = Date.now() + RENAME_MS
+    }),
     vscode.workspace.onDidRenameFiles(({ files }) => {
       renamingUntil = 0
       for (const { oldUri, newUri } of files) review.moved(oldUri.fsPath, newUri.fsPath).catch(warn)
     }),
-    { dispose: () => { clearTimeout(timer) } },
+    {
+      dispose: () => {
+        clearTimeout(timer)
+      },
+    },
   )
 }

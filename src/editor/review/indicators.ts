@@ -16,10 +16,15 @@ export class Indicators implements vscode.FileDecorationProvider, vscode.Disposa
   constructor() {
     this.status.name = vscode.l10n.t('Reins changes')
     this.status.command = 'reins.reviewAll'
-    const followTab = (): void => { setContext('reins.reviewingAll', isAllChanges(vscode.window.tabGroups.activeTabGroup.activeTab)) }
+    const followTab = (): void => {
+      setContext('reins.reviewingAll', isAllChanges(vscode.window.tabGroups.activeTabGroup.activeTab))
+    }
     this.disposables = [
-      this.badgesChanged, this.status, vscode.window.registerFileDecorationProvider(this),
-      vscode.window.tabGroups.onDidChangeTabs(followTab), vscode.window.tabGroups.onDidChangeTabGroups(followTab),
+      this.badgesChanged,
+      this.status,
+      vscode.window.registerFileDecorationProvider(this),
+      vscode.window.tabGroups.onDidChangeTabs(followTab),
+      vscode.window.tabGroups.onDidChangeTabGroups(followTab),
     ]
   }
 
@@ -37,7 +42,11 @@ export class Indicators implements vscode.FileDecorationProvider, vscode.Disposa
   provideFileDecoration({ scheme, fsPath }: vscode.Uri): vscode.FileDecoration | undefined {
     const file = scheme === 'file' ? this.files.get(fsPath) : undefined
     if (!file) return undefined
-    const color = new vscode.ThemeColor(file.status === 'created' ? 'gitDecoration.addedResourceForeground' : `gitDecoration.${file.status}ResourceForeground`)
+    const color = new vscode.ThemeColor(
+      file.status === 'created'
+        ? 'gitDecoration.addedResourceForeground'
+        : `gitDecoration.${file.status}ResourceForeground`,
+    )
     return { badge: '◆', color, propagate: true, tooltip: vscode.l10n.t('{0} to review', changesLabel([file])) }
   }
 

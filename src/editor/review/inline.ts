@@ -12,7 +12,10 @@ const color = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id)
 /** A hunk that only removes lines has none of its own, and is shown at the line that follows. */
 export function rangeOf({ start, added }: PendingHunk, document: vscode.TextDocument): vscode.Range {
   const last = document.lineCount - 1
-  return new vscode.Range(new vscode.Position(Math.min(start, last), 0), document.lineAt(Math.min(start + Math.max(added.length, 1) - 1, last)).range.end)
+  return new vscode.Range(
+    new vscode.Position(Math.min(start, last), 0),
+    document.lineAt(Math.min(start + Math.max(added.length, 1) - 1, last)).range.end,
+  )
 }
 
 export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable {
@@ -36,7 +39,11 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
   })
 
   private readonly removedText = vscode.window.createTextEditorDecorationType({
-    after: { margin: '0 0 0 3ch', color: color('descriptionForeground'), backgroundColor: color('diffEditor.removedLineBackground') },
+    after: {
+      margin: '0 0 0 3ch',
+      color: color('descriptionForeground'),
+      backgroundColor: color('diffEditor.removedLineBackground'),
+    },
   })
 
   private readonly disposables: vscode.Disposable[]
@@ -45,10 +52,17 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
   constructor(review: Review) {
     this.review = review
     this.disposables = [
-      this.lensesChanged, this.added, this.removedAbove, this.removedText,
+      this.lensesChanged,
+      this.added,
+      this.removedAbove,
+      this.removedText,
       vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: BASELINE_SCHEME }], this),
-      vscode.window.onDidChangeVisibleTextEditors(() => { this.paint(() => true) }),
-      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => { if (contentChanges.length) this.paint(shown => shown === document) }),
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        this.paint(() => true)
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length) this.paint(shown => shown === document)
+      }),
     ]
   }
 
@@ -66,13 +80,23 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
     const { scheme, query, fsPath: path } = document.uri
     if (scheme === BASELINE_SCHEME && !query) return []
     const [file] = this.review.pending({ path })
-    if (file && !file.hunks.length) return lensesFor(new vscode.Range(0, 0, 0, 0), { path }, { title: statusLabel(file), command: '' })
-    return this.hunksOf(document).flatMap((hunk) => {
+    if (file && !file.hunks.length)
+      return lensesFor(new vscode.Range(0, 0, 0, 0), { path }, { title: statusLabel(file), command: '' })
+    return this.hunksOf(document).flatMap(hunk => {
       const target = { path, hunkId: hunk.id }
       const counts = countsLabel({ added: hunk.added.length, removed: hunk.removed.length })
-      return lensesFor(rangeOf(hunk, document), target, hunk.removed.length
-        ? { title: counts, tooltip: vscode.l10n.t('Show the removed lines'), command: 'reins.peekChange', arguments: [target] }
-        : { title: file?.status === 'created' ? statusLabel(file) : counts, command: '' })
+      return lensesFor(
+        rangeOf(hunk, document),
+        target,
+        hunk.removed.length
+          ? {
+              title: counts,
+              tooltip: vscode.l10n.t('Show the removed lines'),
+              command: 'reins.peekChange',
+              arguments: [target],
+            }
+          : { title: file?.status === 'created' ? statusLabel(file) : counts, command: '' },
+      )
     })
   }
 
@@ -88,21 +112,49 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
       if (hunks.length) this.painted.add(editor)
       const { document } = editor
       const removing = hunks.filter(({ removed }) => removed.length)
-      editor.setDecorations(this.added, hunks.filter(({ added }) => added.length).map(hunk => rangeOf(hunk, document)))
-      editor.setDecorations(this.removedAbove, removing.map(hunk => document.lineAt(rangeOf(hunk, document).start).range))
-      editor.setDecorations(this.removedText, removing.map((hunk) => {
-        const { end } = document.lineAt(rangeOf(hunk, document).start).range
-        return { range: new vscode.Range(end, end), hoverMessage: hoverOf(hunk), renderOptions: { after: summaryOf(hunk) } }
-      }))
+      editor.setDecorations(
+        this.added,
+        hunks.filter(({ added }) => added.length).map(hunk => rangeOf(hunk, document)),
+      )
+      editor.setDecorations(
+        this.removedAbove,
+        removing.map(hunk => document.lineAt(rangeOf(hunk, document).start).range),
+      )
+      editor.setDecorations(
+        this.removedText,
+        removing.map(hunk => {
+          const { end } = document.lineAt(rangeOf(hunk, document).start).range
+          return {
+            range: new vscode.Range(end, end),
+            hoverMessage: hoverOf(hunk),
+            renderOptions: { after: summaryOf(hunk) },
+          }
+        }),
+      )
     }
   }
 }
 
 function lensesFor(range: vscode.Range, target: ReviewTarget, last: vscode.Command): vscode.CodeLens[] {
   return [
-    { title: vscode.l10n.t('Keep'), tooltip: vscode.l10n.t('Keep this change'), command: 'reins.keepChange', arguments: [target] },
-    { title: vscode.l10n.t('Undo'), tooltip: vscode.l10n.t('Undo this change'), command: 'reins.undoChange', arguments: [target] },
-    { title: vscode.l10n.t('Reject with a reason…'), tooltip: vscode.l10n.t('Undo this change, and tell the agent why'), command: 'reins.rejectChange', arguments: [target] },
+    {
+      title: vscode.l10n.t('Keep'),
+      tooltip: vscode.l10n.t('Keep this change'),
+      command: 'reins.keepChange',
+      arguments: [target],
+    },
+    {
+      title: vscode.l10n.t('Undo'),
+      tooltip: vscode.l10n.t('Undo this change'),
+      command: 'reins.undoChange',
+      arguments: [target],
+    },
+    {
+      title: vscode.l10n.t('Reject with a reason…'),
+      tooltip: vscode.l10n.t('Undo this change, and tell the agent why'),
+      command: 'reins.rejectChange',
+      arguments: [target],
+    },
     last,
   ].map(command => new vscode.CodeLens(range, command))
 }
@@ -112,11 +164,16 @@ function summaryOf({ added, removed }: PendingHunk): vscode.ThemableDecorationAt
   const line = added.length && removed.length === 1 ? removed[0]?.trim() : undefined
   if (line && line.length <= INLINE_CHARS) return { contentText: line, textDecoration: 'line-through' }
   const lines = removed.length === 1 ? vscode.l10n.t('1 line') : vscode.l10n.t('{0} lines', removed.length)
-  return { contentText: added.length ? vscode.l10n.t('was {0}', lines) : vscode.l10n.t('{0} removed above', lines), fontStyle: 'italic' }
+  return {
+    contentText: added.length ? vscode.l10n.t('was {0}', lines) : vscode.l10n.t('{0} removed above', lines),
+    fontStyle: 'italic',
+  }
 }
 
 function hoverOf({ removed }: PendingHunk): vscode.MarkdownString {
   const lines = removed.slice(0, HOVER_LINES).map(line => `-${line.replace(/\r/g, '').trimEnd()}`)
   const hover = new vscode.MarkdownString().appendCodeblock(lines.join('\n'), 'diff')
-  return removed.length > lines.length ? hover.appendText(vscode.l10n.t('and {0} more', removed.length - lines.length)) : hover
+  return removed.length > lines.length
+    ? hover.appendText(vscode.l10n.t('and {0} more', removed.length - lines.length))
+    : hover
 }

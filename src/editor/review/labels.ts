@@ -20,5 +20,9 @@ export function changesLabel(files: readonly PendingFile[]): string {
 
 export function statusLabel({ status, movedFrom }: PendingFile): string {
   if (movedFrom !== undefined) return vscode.l10n.t('Moved from {0}', shownPath(movedFrom))
-  return { created: vscode.l10n.t('New file'), deleted: vscode.l10n.t('Deleted file'), modified: vscode.l10n.t('Changed file') }[status]
+  return {
+    created: vscode.l10n.t('New file'),
+    deleted: vscode.l10n.t('Deleted file'),
+    modified: vscode.l10n.t('Changed file'),
+  }[status]
 }

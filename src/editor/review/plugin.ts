@@ -22,7 +22,13 @@ export function apply(ctx: Context): void {
   const { editor, review } = ctx
   const [inline, baselines, indicators] = [new InlineReview(review), new Baselines(), new Indicators()]
   let tracked = new Set<string>()
-  const following = followFiles(path => tracked.has(path), review, (error) => { ctx.logger.warn(error) })
+  const following = followFiles(
+    path => tracked.has(path),
+    review,
+    error => {
+      ctx.logger.warn(error)
+    },
+  )
   editor.own(ctx, inline, baselines, indicators, following)
 
   const update = (paths: readonly string[]): void => {
@@ -31,17 +37,22 @@ export function apply(ctx: Context): void {
     for (const view of [baselines, indicators]) view.update(paths, files)
     tracked = new Set(review.tracked())
     const { workspaceState } = editor.extension
-    if (workspaceState.get(HAS_PENDING, false) !== tracked.size > 0) void workspaceState.update(HAS_PENDING, tracked.size > 0)
+    if (workspaceState.get(HAS_PENDING, false) !== tracked.size > 0)
+      void workspaceState.update(HAS_PENDING, tracked.size > 0)
   }
   ctx.on('review/changed', update)
-  void review.ready.then(() => { update(review.tracked()) })
+  void review.ready.then(() => {
+    update(review.tracked())
+  })
 
   const actions = new ReviewActions(review, inline)
   for (const verdict of ['keep', 'undo'] as const) {
     editor.command(ctx, `reins.${verdict}All`, (session: unknown) => actions.decide(verdict, allOf(session)))
     editor.command(ctx, `reins.${verdict}File`, (file: FileArgument) => actions.decideFile(verdict, file))
     editor.command(ctx, `reins.${verdict}Change`, (target?: ReviewTarget) => actions.decideHunk(verdict, target))
-    editor.command(ctx, `reins.${verdict}PeekedChange`, (uri: vscode.Uri, changes: LineChange[], at: number) => actions.decidePeeked(verdict, uri, changes[at]))
+    editor.command(ctx, `reins.${verdict}PeekedChange`, (uri: vscode.Uri, changes: LineChange[], at: number) =>
+      actions.decidePeeked(verdict, uri, changes[at]),
+    )
   }
   editor.command(ctx, 'reins.redoChanges', () => review.redo())
   editor.command(ctx, 'reins.rejectChange', (target?: ReviewTarget) => actions.reject(target))
@@ -50,8 +61,11 @@ export function apply(ctx: Context): void {
   editor.command(ctx, 'reins.previousChange', () => actions.step(-1))
   editor.command(ctx, 'reins.openDiff', (file: FileArgument) => actions.openFileDiff(file))
   editor.command(ctx, 'reins.reviewAll', (session: unknown) => actions.reviewAll(allOf(session)))
-  editor.command(ctx, 'reins.rewind', async (session: unknown, seq: unknown) => (
-    (await import('./rewind.ts')).rewind(ctx, sessionIdOf(session), typeof seq === 'number' ? seq : undefined)))
-  editor.command(ctx, 'reins.undoRewind', async (session: unknown) => (await import('./rewind.ts')).undoRewind(ctx, sessionIdOf(session)))
+  editor.command(ctx, 'reins.rewind', async (session: unknown, seq: unknown) =>
+    (await import('./rewind.ts')).rewind(ctx, sessionIdOf(session), typeof seq === 'number' ? seq : undefined),
+  )
+  editor.command(ctx, 'reins.undoRewind', async (session: unknown) =>
+    (await import('./rewind.ts')).undoRewind(ctx, sessionIdOf(session)),
+  )
   editor.command(ctx, 'reins.whyThisLine', async () => (await import('./why.ts')).whyThisLine(ctx))
 }

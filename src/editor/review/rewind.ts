@@ -14,32 +14,47 @@ import { countsLabel, filesLabel, shownPath } from './labels.ts'
 
 const PREVIEW_SCHEME = 'reins-rewind'
 
-interface Scope { readonly files: boolean, readonly conversation: boolean }
-interface Row extends vscode.QuickPickItem { readonly scope?: Scope, readonly file?: RewindFile }
+interface Scope {
+  readonly files: boolean
+  readonly conversation: boolean
+}
+interface Row extends vscode.QuickPickItem {
+  readonly scope?: Scope
+  readonly file?: RewindFile
+}
 
 export async function rewind(ctx: Context, given: string | undefined, givenSeq: number | undefined): Promise<void> {
   const sessionId = given ?? currentSession(ctx)
-  const promptSeq = givenSeq ?? await pickPrompt(ctx, sessionId)
-  if (promptSeq === undefined || !await stopIfRunning(ctx, sessionId)) return
+  const promptSeq = givenSeq ?? (await pickPrompt(ctx, sessionId))
+  if (promptSeq === undefined || !(await stopIfRunning(ctx, sessionId))) return
   const plan = await ctx.rewind.preview(sessionId, promptSeq)
   if (plan.files.length) await leavePanel()
   const scope = await pickScope(plan)
   if (!scope) return
 
   const conflicts = plan.files.filter(({ conflict }) => conflict && scope.files)
-  const choice = conflicts.length ? await askAboutConflict(conflicts.map(({ path }) => shownPath(path)).join('\n'), conflicts.some(({ shared }) => shared)) : undefined
+  const choice = conflicts.length
+    ? await askAboutConflict(
+        conflicts.map(({ path }) => shownPath(path)).join('\n'),
+        conflicts.some(({ shared }) => shared),
+      )
+    : undefined
   if (conflicts.length && !choice) return
   const rewindSeq = scope.files ? await ctx.rewind.restoreFiles(sessionId, promptSeq, choice) : undefined
   if (rewindSeq !== undefined) offerUndo(ctx, sessionId, rewindSeq).catch(showFailure)
-  if (scope.conversation) await ctx.get('panels')?.openFork(await ctx.rewind.fork(sessionId, promptSeq), await readLog(ctx, sessionId), promptSeq)
+  if (scope.conversation)
+    await ctx
+      .get('panels')
+      ?.openFork(await ctx.rewind.fork(sessionId, promptSeq), await readLog(ctx, sessionId), promptSeq)
 }
 
 /** After a rewind of the conversation too, the session on show is the fork, and the rewind is in the one that it came from. */
 export async function undoRewind(ctx: Context, given: string | undefined, rewindSeq?: number): Promise<void> {
   const session = await readLog(ctx, given ?? currentSession(ctx))
   const { parentSession, seedLength = 0 } = session.header
-  const sessionId = (session.last('reins/files-rewound')?.seq ?? -1) < seedLength ? parentSession ?? session.id : session.id
-  if (!await stopIfRunning(ctx, sessionId)) return
+  const sessionId =
+    (session.last('reins/files-rewound')?.seq ?? -1) < seedLength ? (parentSession ?? session.id) : session.id
+  if (!(await stopIfRunning(ctx, sessionId))) return
   try {
     await ctx.rewind.undo(sessionId, rewindSeq)
   } catch (error) {
@@ -56,15 +71,23 @@ function currentSession(ctx: Context): string {
 }
 
 async function pickPrompt(ctx: Context, sessionId: string): Promise<number | undefined> {
-  const prompts = (await readLog(ctx, sessionId)).ofType('user/message').filter(({ data }) => data.source.kind === 'user')
-  const items = prompts.map(({ seq, time, data }) => ({ seq, label: plainLine(textOf(data.content), 80), description: new Date(time).toLocaleString(vscode.env.language) }))
-  return (await vscode.window.showQuickPick(items.reverse(), { placeHolder: vscode.l10n.t('Rewind to before which prompt?') }))?.seq
+  const prompts = (await readLog(ctx, sessionId))
+    .ofType('user/message')
+    .filter(({ data }) => data.source.kind === 'user')
+  const items = prompts.map(({ seq, time, data }) => ({
+    seq,
+    label: plainLine(textOf(data.content), 80),
+    description: new Date(time).toLocaleString(vscode.env.language),
+  }))
+  return (
+    await vscode.window.showQuickPick(items.reverse(), { placeHolder: vscode.l10n.t('Rewind to before which prompt?') })
+  )?.seq
 }
 
 async function stopIfRunning(ctx: Context, sessionId: string): Promise<boolean> {
   const agent = ctx.agents.get(sessionId)
   if (agent?.status !== 'running') return true
-  if (!await dialog(vscode.l10n.t('The agent is still working.'), '',  vscode.l10n.t('Stop and rewind'))) return false
+  if (!(await dialog(vscode.l10n.t('The agent is still working.'), '', vscode.l10n.t('Stop and rewind')))) return false
   agent.cancel({ kind: 'user' }, { keepInbox: true })
   await agent.whenIdle()
   return true
@@ -86,20 +109,31 @@ async function pickScope(plan: RewindPlan): Promise<Scope | undefined> {
   })
   const stamp = Date.now()
   try {
-    return await new Promise<Scope | undefined>((resolve) => {
-      picker.onDidHide(() => { resolve(undefined) })
+    return await new Promise<Scope | undefined>(resolve => {
+      picker.onDidHide(() => {
+        resolve(undefined)
+      })
       picker.onDidAccept(() => {
         const { scope, file } = picker.selectedItems[0] ?? {}
         if (scope) resolve(scope)
         if (!file) return
-        const sides = ['now', 'then'].map(side => vscode.Uri.file(file.path).with({ scheme: PREVIEW_SCHEME, query: `${side}-${stamp}` }))
-        void vscode.commands.executeCommand('vscode.diff', ...sides, vscode.l10n.t('{0} (now ↔ after rewind)', basename(file.path)), { preserveFocus: true })
+        const sides = ['now', 'then'].map(side =>
+          vscode.Uri.file(file.path).with({ scheme: PREVIEW_SCHEME, query: `${side}-${stamp}` }),
+        )
+        void vscode.commands.executeCommand(
+          'vscode.diff',
+          ...sides,
+          vscode.l10n.t('{0} (now ↔ after rewind)', basename(file.path)),
+          { preserveFocus: true },
+        )
       })
       picker.show()
     })
   } finally {
     picker.dispose()
-    const previews = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === PREVIEW_SCHEME)
+    const previews = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === PREVIEW_SCHEME)
     await vscode.window.tabGroups.close(previews, true)
     provider.dispose()
   }
@@ -108,26 +142,44 @@ async function pickScope(plan: RewindPlan): Promise<Scope | undefined> {
 function rowsOf({ files, gaps, ranCommands }: RewindPlan): Row[] {
   const heading = (label: string): Row => ({ label, kind: vscode.QuickPickItemKind.Separator })
   const count = filesLabel(files.length)
-  const conversation = { label: `$(comment-discussion) ${vscode.l10n.t('Conversation only')}`, scope: { files: false, conversation: true } }
+  const conversation = {
+    label: `$(comment-discussion) ${vscode.l10n.t('Conversation only')}`,
+    scope: { files: false, conversation: true },
+  }
   const scopes: Row[] = files.length
     ? [
-        { label: `$(history) ${vscode.l10n.t('Files and conversation')}`, description: vscode.l10n.t('Restore {0}, and go on in a fork', count), scope: { files: true, conversation: true } },
-        { label: `$(files) ${vscode.l10n.t('Files only')}`, description: vscode.l10n.t('Restore {0}, and stay in this session', count), scope: { files: true, conversation: false } },
+        {
+          label: `$(history) ${vscode.l10n.t('Files and conversation')}`,
+          description: vscode.l10n.t('Restore {0}, and go on in a fork', count),
+          scope: { files: true, conversation: true },
+        },
+        {
+          label: `$(files) ${vscode.l10n.t('Files only')}`,
+          description: vscode.l10n.t('Restore {0}, and stay in this session', count),
+          scope: { files: true, conversation: false },
+        },
         { ...conversation, description: vscode.l10n.t('Go on in a fork, with the files as they are') },
       ]
     : [{ ...conversation, description: vscode.l10n.t('Go on in a fork. There is no file to restore') }]
-  const notes = [...ranCommands ? [vscode.l10n.t('Ignored files stay as they are. So do files outside the workspace that commands changed.')] : [], ...gaps]
+  const notes = [
+    ...(ranCommands
+      ? [vscode.l10n.t('Ignored files stay as they are. So do files outside the workspace that commands changed.')]
+      : []),
+    ...gaps,
+  ]
   return [
     ...scopes,
-    heading(vscode.l10n.t('Files that change')), ...files.map(fileRow),
-    heading(vscode.l10n.t('Not restored')), ...notes.map(noteRow),
+    heading(vscode.l10n.t('Files that change')),
+    ...files.map(fileRow),
+    heading(vscode.l10n.t('Not restored')),
+    ...notes.map(noteRow),
   ]
 }
 
 /** A row is cut at its end, so what follows the first sentence gets a line of its own. */
 function noteRow(note: string): Row {
   const [first = '', ...rest] = plainLine(note, 400).split(/(?<=[.:]) /)
-  return { label: `$(info) ${first}`, ...rest.length > 0 && { detail: rest.join(' ') } }
+  return { label: `$(info) ${first}`, ...(rest.length > 0 && { detail: rest.join(' ') }) }
 }
 
 function fileRow(file: RewindFile): Row {
@@ -136,7 +188,9 @@ function fileRow(file: RewindFile): Row {
     recreate: ['diff-added', vscode.l10n.t('comes back')],
     delete: ['diff-removed', vscode.l10n.t('is deleted')],
   }[file.action]
-  const doubt = file.shared ? vscode.l10n.t('may be the work of another session') : vscode.l10n.t('the same lines were changed since')
+  const doubt = file.shared
+    ? vscode.l10n.t('may be the work of another session')
+    : vscode.l10n.t('the same lines were changed since')
   const description = [what, file.conflict && doubt].filter(Boolean).join(' · ')
   return { file, description, label: `$(${file.conflict ? 'warning' : icon}) ${plainLine(shownPath(file.path), 300)}` }
 }
@@ -150,5 +204,6 @@ async function askAboutConflict(detail: string, shared = false): Promise<Conflic
 }
 
 async function offerUndo(ctx: Context, sessionId: string, rewindSeq: number): Promise<void> {
-  if (await inform(vscode.l10n.t('The files are rewound.'), vscode.l10n.t('Undo rewind'))) await undoRewind(ctx, sessionId, rewindSeq)
+  if (await inform(vscode.l10n.t('The files are rewound.'), vscode.l10n.t('Undo rewind')))
+    await undoRewind(ctx, sessionId, rewindSeq)
 }

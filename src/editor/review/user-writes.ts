@@ -5,5 +5,6 @@ import { noteWrites } from '../../review/commands/journal.ts'
 
 export async function noteUserWrites(uris: readonly vscode.Uri[]): Promise<void> {
   const paths = uris.filter(({ scheme }) => scheme === 'file').map(({ fsPath }) => fsPath)
-  if (paths.length) await noteWrites(resolveHome(process.env, vscode.workspace.getConfiguration('reins').get('home')), paths)
+  if (paths.length)
+    await noteWrites(resolveHome(process.env, vscode.workspace.getConfiguration('reins').get('home')), paths)
 }

@@ -19,29 +19,45 @@ const PACE_CHARS = 64_000
 
 export function apply(ctx: Context): void {
   const open = new Map<string, vscode.Terminal>()
-  ctx.effect(() => () => { for (const terminal of [...open.values()]) terminal.dispose() })
+  ctx.effect(() => () => {
+    for (const terminal of [...open.values()]) terminal.dispose()
+  })
   const create = (key: string, line: string, source: Command | string): vscode.Terminal => {
     const name = `Reins: ${inert(line).replace(/\s+/g, ' ').slice(0, NAME_CHARS)}`
-    const terminal = vscode.window.createTerminal({ name, pty: pseudoterminal(line, source, () => open.delete(key)), isTransient: true })
+    const terminal = vscode.window.createTerminal({
+      name,
+      pty: pseudoterminal(line, source, () => open.delete(key)),
+      isTransient: true,
+    })
     open.set(key, terminal)
     return terminal
   }
 
-  ctx.on('terminals/opened', ({ command }) => { create(`${command.spec.agent.id} ${command.spec.callId}`, command.spec.command, command).show(true) })
-  ctx.editor.command(ctx, 'reins.openCommandOutput', async (sessionId: string | undefined = ctx.get('panels')?.current, wanted?: string) => {
-    if (sessionId === undefined) throw new Error(vscode.l10n.t('Open a session first.'))
-    const session = ctx.sessions.get(sessionId) ?? (await ctx.agents.open(sessionId)).agent.session
-    const call = commandsOf(session).findLast(({ callId }) => callId === (wanted ?? callId))
-    if (!call) throw new Error(vscode.l10n.t('This session has run no such command.'))
-    const key = `${sessionId} ${call.callId}`
-    const logged = (): string => textOf(session.ofType('tool/result').findLast(({ data }) => data.message.source.callId === call.callId)?.data.message.content[0].content ?? [])
-    const source = ctx.shell.find(sessionId, call.callId) ?? logged()
-    if (!source) throw new Error(vscode.l10n.t('That command has not started yet.'))
-    ;(open.get(key) ?? create(key, call.line, source)).show()
+  ctx.on('terminals/opened', ({ command }) => {
+    create(`${command.spec.agent.id} ${command.spec.callId}`, command.spec.command, command).show(true)
   })
+  ctx.editor.command(
+    ctx,
+    'reins.openCommandOutput',
+    async (sessionId: string | undefined = ctx.get('panels')?.current, wanted?: string) => {
+      if (sessionId === undefined) throw new Error(vscode.l10n.t('Open a session first.'))
+      const session = ctx.sessions.get(sessionId) ?? (await ctx.agents.open(sessionId)).agent.session
+      const call = commandsOf(session).findLast(({ callId }) => callId === (wanted ?? callId))
+      if (!call) throw new Error(vscode.l10n.t('This session has run no such command.'))
+      const key = `${sessionId} ${call.callId}`
+      const logged = (): string =>
+        textOf(
+          session.ofType('tool/result').findLast(({ data }) => data.message.source.callId === call.callId)?.data.message
+            .content[0].content ?? [],
+        )
+      const source = ctx.shell.find(sessionId, call.callId) ?? logged()
+      if (!source) throw new Error(vscode.l10n.t('That command has not started yet.'))
+      ;(open.get(key) ?? create(key, call.line, source)).show()
+    },
+  )
 }
 
-function commandsOf(session: Session): { callId: string, line: string }[] {
+function commandsOf(session: Session): { callId: string; line: string }[] {
   return session.ofType('tool/call').flatMap(({ data }) => {
     const { args } = unwrapCall(data.name, data.arguments)
     return isRecord(args) && typeof args.command === 'string' ? [{ callId: data.callId, line: args.command }] : []
@@ -50,7 +66,9 @@ function commandsOf(session: Session): { callId: string, line: string }[] {
 
 /** Output must not drive the terminal, whose escape sequences reach the clipboard and the editor. Backspace and line ends stay. */
 function inert(text: string): string {
-  return stripVTControlCharacters(text).replace(/(?![\n\r\t\b])\p{Cc}/gu, '').replace(/\r?\n/g, '\r\n')
+  return stripVTControlCharacters(text)
+    .replace(/(?![\n\r\t\b])\p{Cc}/gu, '')
+    .replace(/\r?\n/g, '\r\n')
 }
 
 function pseudoterminal(line: string, source: Command | string, closed: () => void): vscode.Pseudoterminal {
@@ -72,7 +90,9 @@ function pseudoterminal(line: string, source: Command | string, closed: () => vo
       writer.fire(`\x1b[2m$ ${inert(line)}\x1b[0m\r\n`)
       if (typeof source === 'string') return print(`${source}\n`)
       stop = source.watch(print)
-      void source.ended.then(() => { print(`\n[${vscode.l10n.t('Ended.')}]\n`) })
+      void source.ended.then(() => {
+        print(`\n[${vscode.l10n.t('Ended.')}]\n`)
+      })
     },
     handleInput(text) {
       if (command?.spec.interactive) command.type(text)

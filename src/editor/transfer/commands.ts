@@ -28,13 +28,31 @@ export async function fork(ctx: Context, args: readonly unknown[]): Promise<stri
 export async function exportToFile(ctx: Context, args: readonly unknown[]): Promise<void> {
   const id = await chooseSession(ctx, args, vscode.l10n.t('Session to export'))
   if (!id) return
-  const choice = await vscode.window.showQuickPick([
-    { label: 'Markdown', description: vscode.l10n.t('A transcript to read or share'), format: 'markdown', extension: 'md' },
-    { label: 'JSONL', description: vscode.l10n.t('The whole log, which Reins can import'), format: 'jsonl', extension: 'jsonl' },
-  ] as const, { placeHolder: vscode.l10n.t('Export as') })
+  const choice = await vscode.window.showQuickPick(
+    [
+      {
+        label: 'Markdown',
+        description: vscode.l10n.t('A transcript to read or share'),
+        format: 'markdown',
+        extension: 'md',
+      },
+      {
+        label: 'JSONL',
+        description: vscode.l10n.t('The whole log, which Reins can import'),
+        format: 'jsonl',
+        extension: 'jsonl',
+      },
+    ] as const,
+    { placeHolder: vscode.l10n.t('Export as') },
+  )
   if (!choice) return
   const title = (await ctx.sessionPersistence.inspect(id)).session.last('session/title')?.data.title ?? ''
-  const fileName = `${title.match(/[\p{L}\p{M}\p{N}]+/gu)?.join('-').toLowerCase() ?? 'session'}.${choice.extension}`
+  const fileName = `${
+    title
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.join('-')
+      .toLowerCase() ?? 'session'
+  }.${choice.extension}`
   const file = await vscode.window.showSaveDialog({
     title: vscode.l10n.t('Export session'),
     defaultUri: vscode.Uri.file(join(ctx.app.roots()[0] ?? homedir(), fileName)),
@@ -46,13 +64,20 @@ export async function exportToFile(ctx: Context, args: readonly unknown[]): Prom
 }
 
 export async function importDsh(ctx: Context): Promise<void> {
-  const run = async (source?: string): Promise<ImportResult[]> => vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: vscode.l10n.t('Importing dsh sessions') }, () => ctx.sessionTransfer.import(source))
+  const run = async (source?: string): Promise<ImportResult[]> =>
+    vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: vscode.l10n.t('Importing dsh sessions') },
+      () => ctx.sessionTransfer.import(source),
+    )
   const results = await run().catch(async (error: unknown) => {
     if (codeOf(error) !== 'IMPORT_SOURCE_MISSING') throw error
-    const [folder] = await vscode.window.showOpenDialog({
-      title: vscode.l10n.t('There is no ~/.dsh. Choose the dsh home'), openLabel: vscode.l10n.t('Import'), canSelectFiles: false, canSelectFolders: true,
-    }) ?? []
+    const [folder] =
+      (await vscode.window.showOpenDialog({
+        title: vscode.l10n.t('There is no ~/.dsh. Choose the dsh home'),
+        openLabel: vscode.l10n.t('Import'),
+        canSelectFiles: false,
+        canSelectFolders: true,
+      })) ?? []
     return folder && run(folder.fsPath)
   })
   if (results) void report(ctx, results)
@@ -63,15 +88,23 @@ async function report(ctx: Context, results: readonly ImportResult[]): Promise<v
   const notes = results.flatMap(({ id, note }) => (note ? `${id}: ${note}` : []))
   for (const note of notes) ctx.logger.warn('Importing %s', note)
   const message = results.length
-    ? vscode.l10n.t('dsh sessions: {0} imported, {1} already here, {2} skipped.', count('imported'), count('present'), count('skipped'))
+    ? vscode.l10n.t(
+        'dsh sessions: {0} imported, {1} already here, {2} skipped.',
+        count('imported'),
+        count('present'),
+        count('skipped'),
+      )
     : vscode.l10n.t('That dsh home has no sessions.')
-  if (!await inform(message, ...notes.length ? [vscode.l10n.t('Show details')] : [])) return
-  const more = notes.length > MAX_NOTES ? [vscode.l10n.t('{0} more are in the log (Reins: Show log).', notes.length - MAX_NOTES)] : []
+  if (!(await inform(message, ...(notes.length ? [vscode.l10n.t('Show details')] : [])))) return
+  const more =
+    notes.length > MAX_NOTES
+      ? [vscode.l10n.t('{0} more are in the log (Reins: Show log).', notes.length - MAX_NOTES)]
+      : []
   await dialog(message, [...notes.slice(0, MAX_NOTES), ...more].join('\n\n'))
 }
 
 /** The one given, else the one on show, else the user's pick. */
 async function chooseSession(ctx: Context, args: readonly unknown[], placeHolder: string): Promise<string | undefined> {
   const shown = isLostRow(args) ? undefined : ctx.get('panels')?.current
-  return sessionIdOf(args[0]) ?? shown ?? choose(await ctx.get('sessionFeed')?.recent() ?? [], placeHolder)
+  return sessionIdOf(args[0]) ?? shown ?? choose((await ctx.get('sessionFeed')?.recent()) ?? [], placeHolder)
 }

@@ -7,5 +7,10 @@ import { Presenter } from './rows.ts'
 export async function choose(sessions: readonly SessionSummary[], placeHolder: string): Promise<string | undefined> {
   if (!sessions.length) return void inform(vscode.l10n.t('There is no session to choose from.'))
   const presenter = new Presenter()
-  return (await vscode.window.showQuickPick(sessions.map(session => presenter.pick(session)), { placeHolder, matchOnDescription: true }))?.sessionId
+  return (
+    await vscode.window.showQuickPick(
+      sessions.map(session => presenter.pick(session)),
+      { placeHolder, matchOnDescription: true },
+    )
+  )?.sessionId
 }

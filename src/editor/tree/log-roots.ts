@@ -15,10 +15,16 @@ export function keepLogRootsKnown(ctx: Context, storageDir: string): void {
   }
   const look = (): Promise<string[]> => siblingLogRoots(storageDir, ctx.sessionPersistence.root).catch(warn)
   let found: Promise<string[]> | undefined
-  const record = (): void => { (found = look()).then(roots => ctx.workspaceRegistry.addLogRoots(roots)).catch(warn) }
-  ctx.on('session-persistence/roots', async (roots) => { for (const root of await (found ??= look())) roots.add(root) })
+  const record = (): void => {
+    ;(found = look()).then(roots => ctx.workspaceRegistry.addLogRoots(roots)).catch(warn)
+  }
+  ctx.on('session-persistence/roots', async roots => {
+    for (const root of await (found ??= look())) roots.add(root)
+  })
   ctx.on('app/ready', record)
-  ctx.on('workspace/changed', (items) => { if (!items.length) record() })
+  ctx.on('workspace/changed', items => {
+    if (!items.length) record()
+  })
 }
 
 /** `root` lies in `storageDir`, which is `<workspaceStorage>/<workspace>/<extension>`. */
@@ -26,6 +32,17 @@ async function siblingLogRoots(storageDir: string, root: string): Promise<string
   const own = dirname(storageDir)
   const inside = relative(own, root)
   if (!root.startsWith(storageDir)) return []
-  const candidates = (await readdir(dirname(own)).catch(ignoreMissing) ?? []).map(workspace => join(dirname(own), workspace, inside))
-  return (await Promise.all(candidates.map(path => stat(path).then(() => [path], () => [])))).flat()
+  const candidates = ((await readdir(dirname(own)).catch(ignoreMissing)) ?? []).map(workspace =>
+    join(dirname(own), workspace, inside),
+  )
+  return (
+    await Promise.all(
+      candidates.map(path =>
+        stat(path).then(
+          () => [path],
+          () => [],
+        ),
+      ),
+    )
+  ).flat()
 }

@@ -8,16 +8,24 @@ import type { Row } from './service.ts'
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState
 
-interface Mark { readonly icon: vscode.ThemeIcon, readonly word?: string }
+interface Mark {
+  readonly icon: vscode.ThemeIcon
+  readonly word?: string
+}
 
 function markOf({ status, damage, parentSession }: SessionSummary): Mark {
-  const coloured = (icon: string, colour: string): vscode.ThemeIcon => new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour))
+  const coloured = (icon: string, colour: string): vscode.ThemeIcon =>
+    new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour))
   if (damage) return { icon: coloured('warning', 'list.warningForeground'), word: vscode.l10n.t('Read-only') }
   switch (status) {
-    case 'running': return { icon: coloured('loading~spin', 'progressBar.background'), word: vscode.l10n.t('Running') }
-    case 'waiting': return { icon: coloured('bell-dot', 'list.warningForeground'), word: vscode.l10n.t('Waiting for you') }
-    case 'failed': return { icon: coloured('error', 'list.errorForeground'), word: vscode.l10n.t('Failed') }
-    case 'idle': return { icon: new vscode.ThemeIcon(parentSession ? 'repo-forked' : 'comment') }
+    case 'running':
+      return { icon: coloured('loading~spin', 'progressBar.background'), word: vscode.l10n.t('Running') }
+    case 'waiting':
+      return { icon: coloured('bell-dot', 'list.warningForeground'), word: vscode.l10n.t('Waiting for you') }
+    case 'failed':
+      return { icon: coloured('error', 'list.errorForeground'), word: vscode.l10n.t('Failed') }
+    case 'idle':
+      return { icon: new vscode.ThemeIcon(parentSession ? 'repo-forked' : 'comment') }
   }
 }
 
@@ -36,12 +44,17 @@ export class Presenter {
 
   /** Its mark or else its age, and its folder if no group says so. */
   describe(session: SessionSummary, withFolder: boolean): string {
-    return [markOf(session).word ?? this.age(session.updatedAt), withFolder && session.cwd && folderName(session.cwd)].filter(Boolean).join(' · ')
+    return [markOf(session).word ?? this.age(session.updatedAt), withFolder && session.cwd && folderName(session.cwd)]
+      .filter(Boolean)
+      .join(' · ')
   }
 
   /** `alone` groups start open, like those of this window. */
   group({ workspace, here, sessions }: SessionGroup, alone: boolean, ambiguous: boolean): Row {
-    const item = new vscode.TreeItem(workspace?.title ?? vscode.l10n.t('Ungrouped'), here || alone ? Expanded : Collapsed)
+    const item = new vscode.TreeItem(
+      workspace?.title ?? vscode.l10n.t('Ungrouped'),
+      here || alone ? Expanded : Collapsed,
+    )
     // VS Code keeps a known row as it was, and a group should open when its folder is added to the window.
     item.id = `${here ? 'here' : 'workspace'}:${workspace?.id ?? ''}`
     item.iconPath = new vscode.ThemeIcon(here ? 'folder-active' : 'symbol-folder')
@@ -49,7 +62,9 @@ export class Presenter {
     // A closed group must not hide that one of its sessions needs attention.
     const busy = flatten(sessions).filter(({ status }) => status === 'waiting' || status === 'running')
     const urgent = busy.find(({ status }) => status === 'waiting') ?? busy[0]
-    item.description = [!here && urgent && markOf(urgent).word, ambiguous && workspace?.path].filter(Boolean).join(' · ')
+    item.description = [!here && urgent && markOf(urgent).word, ambiguous && workspace?.path]
+      .filter(Boolean)
+      .join(' · ')
     return { item, children: sessions.map(node => this.session(node, !workspace)) }
   }
 
@@ -61,15 +76,23 @@ export class Presenter {
     item.id = `${forks.length ? 'parent' : 'session'}:${id}`
     item.iconPath = markOf(session).icon
     item.description = this.describe(session, withFolder)
-    item.tooltip = [title, cwd, turns === 1 ? vscode.l10n.t('1 turn') : vscode.l10n.t('{0} turns', turns), damage].filter(Boolean).join('\n')
+    item.tooltip = [title, cwd, turns === 1 ? vscode.l10n.t('1 turn') : vscode.l10n.t('{0} turns', turns), damage]
+      .filter(Boolean)
+      .join('\n')
     item.accessibilityInformation = { label: `${title}, ${item.description}` }
     item.contextValue = this.runsHere(id) ? 'session-working' : 'session'
-    if (!archived) item.command = { command: 'reins.openSession', title: vscode.l10n.t('Open session'), arguments: [id] }
+    if (!archived)
+      item.command = { command: 'reins.openSession', title: vscode.l10n.t('Open session'), arguments: [id] }
     return { sessionId: id, item, children: forks.map(fork => this.session(fork, false)) }
   }
 
   pick(session: SessionSummary): vscode.QuickPickItem & { sessionId: string } {
-    return { sessionId: session.id, label: plainLine(titleOf(session)), description: plainLine(this.describe(session, true)), iconPath: markOf(session).icon }
+    return {
+      sessionId: session.id,
+      label: plainLine(titleOf(session)),
+      description: plainLine(this.describe(session, true)),
+      iconPath: markOf(session).icon,
+    }
   }
 }
 

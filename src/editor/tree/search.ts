@@ -11,7 +11,10 @@ import { Presenter } from './rows.ts'
 /** After this long, matching titles are shown ahead of the index. */
 const PATIENCE_MS = 150
 
-interface Pick extends vscode.QuickPickItem { readonly sessionId?: string, readonly seq?: number | undefined }
+interface Pick extends vscode.QuickPickItem {
+  readonly sessionId?: string
+  readonly seq?: number | undefined
+}
 
 export function searchSessions(ctx: Context): void {
   const picker = vscode.window.createQuickPick<Pick>()
@@ -23,13 +26,21 @@ export function searchSessions(ctx: Context): void {
 
   // The picker's own filter would drop the rows whose match it does not see.
   const note = (label: string): Pick => ({ label: plainLine(label), alwaysShow: true })
-  const rowsOf = (results: readonly SearchResult[]): Pick[] => results.slice(0, MAX_SEARCH_PAGE).map(({ session, hit }) => (
-    { ...presenter.pick(session), alwaysShow: true, ...hit && { detail: plainLine(hit.snippet), seq: hit.seq } }))
+  const rowsOf = (results: readonly SearchResult[]): Pick[] =>
+    results
+      .slice(0, MAX_SEARCH_PAGE)
+      .map(({ session, hit }) => ({
+        ...presenter.pick(session),
+        alwaysShow: true,
+        ...(hit && { detail: plainLine(hit.snippet), seq: hit.seq }),
+      }))
 
   async function search(query: string): Promise<void> {
     searching.abort()
-    const { signal } = searching = new AbortController()
-    const show = (items: Pick[], busy: boolean): void => { if (!signal.aborted) Object.assign(picker, { items, busy }) }
+    const { signal } = (searching = new AbortController())
+    const show = (items: Pick[], busy: boolean): void => {
+      if (!signal.aborted) Object.assign(picker, { items, busy })
+    }
     picker.busy = true
     try {
       const history = await reading
@@ -37,12 +48,30 @@ export function searchSessions(ctx: Context): void {
         show(rowsOf(visibleSessions(history).map(session => ({ session, hit: undefined }))), false)
         return
       }
-      const meanwhile = setTimeout(() => { show(rowsOf(deriveSearchResults(history, query, [])), true) }, PATIENCE_MS)
-      const found = await ctx.sessionQuery.findSessions({ query, archivedSessionIds: history.archivedSessionIds, limit: MAX_SEARCH_PAGE + 1, quick, signal })
-        .finally(() => { clearTimeout(meanwhile) })
+      const meanwhile = setTimeout(() => {
+        show(rowsOf(deriveSearchResults(history, query, [])), true)
+      }, PATIENCE_MS)
+      const found = await ctx.sessionQuery
+        .findSessions({
+          query,
+          archivedSessionIds: history.archivedSessionIds,
+          limit: MAX_SEARCH_PAGE + 1,
+          quick,
+          signal,
+        })
+        .finally(() => {
+          clearTimeout(meanwhile)
+        })
       quick = true
-      const results = deriveSearchResults(history, query, found.flatMap(({ hit }) => hit ?? []))
-      const more = results.length > MAX_SEARCH_PAGE ? [note(vscode.l10n.t('More sessions match. Type more to narrow them down.'))] : []
+      const results = deriveSearchResults(
+        history,
+        query,
+        found.flatMap(({ hit }) => hit ?? []),
+      )
+      const more =
+        results.length > MAX_SEARCH_PAGE
+          ? [note(vscode.l10n.t('More sessions match. Type more to narrow them down.'))]
+          : []
       show(results.length ? [...rowsOf(results), ...more] : [note(vscode.l10n.t('No session matches.'))], false)
     } catch (error) {
       show([note(messageOf(error))], false)

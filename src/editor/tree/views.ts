@@ -31,7 +31,9 @@ export class Views implements SessionViews {
     ctx.editor.own(
       ctx,
       vscode.workspace.onDidChangeWorkspaceFolders(this.redraw),
-      vscode.workspace.onDidChangeConfiguration((change) => { if (change.affectsConfiguration(GROUPING)) this.redraw() }),
+      vscode.workspace.onDidChangeConfiguration(change => {
+        if (change.affectsConfiguration(GROUPING)) this.redraw()
+      }),
       { dispose: () => this.stopFollowing?.() },
     )
   }
@@ -43,17 +45,28 @@ export class Views implements SessionViews {
       this.follow()
     }
     const folders = this.ctx.app.roots()
-    const roots = (await Promise.all(folders.map(async folder => [folder, await realpath(folder).catch(() => folder)]))).flat()
-    const history = this.history ?? await this.ctx.sessionFeed.read()
+    const roots = (
+      await Promise.all(folders.map(async folder => [folder, await realpath(folder).catch(() => folder)]))
+    ).flat()
+    const history = this.history ?? (await this.ctx.sessionFeed.read())
     const presenter = new Presenter(sessionId => this.ctx.agents.get(sessionId)?.status === 'running')
-    if (id === 'reins.archived') return deriveArchived(history).map(session => presenter.session({ session, forks: [] }, true, true))
+    if (id === 'reins.archived')
+      return deriveArchived(history).map(session => presenter.session({ session, forks: [] }, true, true))
 
     const viewpoint = { roots, currentId: this.ctx.get('panels')?.current }
     if (!vscode.workspace.getConfiguration().get(GROUPING)) {
-      return deriveFlat(history, viewpoint).map(node => presenter.session(node, folders.length > 1 || !roots.includes(node.session.cwd ?? '')))
+      return deriveFlat(history, viewpoint).map(node =>
+        presenter.session(node, folders.length > 1 || !roots.includes(node.session.cwd ?? '')),
+      )
     }
     const groups = deriveGroups(history, viewpoint)
-    return groups.map(group => presenter.group(group, groups.length === 1, groups.some(other => other !== group && other.workspace?.title === group.workspace?.title)))
+    return groups.map(group =>
+      presenter.group(
+        group,
+        groups.length === 1,
+        groups.some(other => other !== group && other.workspace?.title === group.workspace?.title),
+      ),
+    )
   }
 
   private readonly follow = (): void => {
@@ -62,7 +75,7 @@ export class Views implements SessionViews {
       this.stopFollowing = this.history = undefined
     } else if (!this.stopFollowing) {
       const ages = setInterval(this.redraw, AGE_STEP_MS)
-      const unsubscribe = this.ctx.sessionFeed.subscribe((history) => {
+      const unsubscribe = this.ctx.sessionFeed.subscribe(history => {
         this.history = history
         this.redraw()
       })
@@ -73,5 +86,7 @@ export class Views implements SessionViews {
     }
   }
 
-  private readonly redraw = (): void => { for (const changed of this.views.values()) changed() }
+  private readonly redraw = (): void => {
+    for (const changed of this.views.values()) changed()
+  }
 }

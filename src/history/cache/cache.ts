@@ -13,13 +13,22 @@ import type { SessionPersistence, SkimmedLog } from '../../storage/service.ts'
 import type { ColdSnapshot, SessionProjectionCache } from './service.ts'
 
 /** How the stored log looked when it was last read. */
-interface Reading { readonly header: SessionHeader, readonly revision: string, readonly length: number, readonly cursor?: string, readonly damage?: string }
+interface Reading {
+  readonly header: SessionHeader
+  readonly revision: string
+  readonly length: number
+  readonly cursor?: string
+  readonly damage?: string
+}
 interface CacheRecord {
-  readonly identity: { readonly createdAt: number, readonly cwd?: string }
+  readonly identity: { readonly createdAt: number; readonly cwd?: string }
   readonly rows: Readonly<Record<string, ProjectionRow>>
   readonly read?: Reading
 }
-interface CacheState { readonly global: null, readonly tables: { readonly sessions: Readonly<Record<string, CacheRecord>> } }
+interface CacheState {
+  readonly global: null
+  readonly tables: { readonly sessions: Readonly<Record<string, CacheRecord>> }
+}
 
 /** Readings are saved together, some time after the first. */
 const SAVE_DELAY_MS = 5000
@@ -36,7 +45,12 @@ export class ProjectionCache implements SessionProjectionCache {
   constructor(ctx: Context) {
     this.ctx = ctx
     this.persistence = ctx.sessionPersistence
-    this.domain = ctx.storageDomain.open<CacheState>({ name: 'session_projcache', version: 3, cache: true, initial: { global: null, tables: { sessions: {} } } })
+    this.domain = ctx.storageDomain.open<CacheState>({
+      name: 'session_projcache',
+      version: 3,
+      cache: true,
+      initial: { global: null, tables: { sessions: {} } },
+    })
   }
 
   async cachedSnapshot(header: SessionHeader): Promise<ProjectionSnapshot | undefined> {
@@ -61,14 +75,20 @@ export class ProjectionCache implements SessionProjectionCache {
       if (pacer.due) await pacer.pause()
       const revision = revisions?.get(id)
       if (!revision) this.keep(id, undefined)
-      const snapshot = revision && (this.current(record, revision, units) ?? await this.catchUp(id, record, units).catch(this.unread(id)))
+      const snapshot =
+        revision &&
+        (this.current(record, revision, units) ?? (await this.catchUp(id, record, units).catch(this.unread(id))))
       if (snapshot) snapshots.push(snapshot)
     }
-    await this.persistence.skimAll(revisions && [...revisions.keys()].filter(id => !records.has(id)), typesOf(units), async (id, skimmed) => {
-      if (pacer.due) await pacer.pause()
-      const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.unread(id))
-      if (snapshot) snapshots.push(snapshot)
-    })
+    await this.persistence.skimAll(
+      revisions && [...revisions.keys()].filter(id => !records.has(id)),
+      typesOf(units),
+      async (id, skimmed) => {
+        if (pacer.due) await pacer.pause()
+        const snapshot = await this.catchUp(id, undefined, units, skimmed).catch(this.unread(id))
+        if (snapshot) snapshots.push(snapshot)
+      },
+    )
     return snapshots
   }
 
@@ -79,7 +99,7 @@ export class ProjectionCache implements SessionProjectionCache {
       const rows = sessionProjections.checkpoint(session)
       if (sessions.get(session.id) === session) await sessions.flush(session)
       const old = (await this.records()).get(session.id)
-      this.keep(session.id, { ...isOf(old, session.header) && old, identity: identityOf(session.header), rows })
+      this.keep(session.id, { ...(isOf(old, session.header) && old), identity: identityOf(session.header), rows })
     } catch (error) {
       this.warn(error)
     }
@@ -91,7 +111,9 @@ export class ProjectionCache implements SessionProjectionCache {
     this.timer = undefined
     if (!this.unsaved.size) return
     const changes = new Map(this.unsaved)
-    const saved = await this.domain.update(state => ({ ...state, tables: { sessions: Object.fromEntries(overlay(state, changes)) } })).catch(this.warn)
+    const saved = await this.domain
+      .update(state => ({ ...state, tables: { sessions: Object.fromEntries(overlay(state, changes)) } }))
+      .catch(this.warn)
     if (saved) for (const [id, record] of changes) if (this.unsaved.get(id) === record) this.unsaved.delete(id)
   }
 
@@ -109,15 +131,26 @@ export class ProjectionCache implements SessionProjectionCache {
   }
 
   /** The snapshot of a record that is level with its log. */
-  private current(record: CacheRecord | undefined, revision: string, units: readonly ProjectionDefinition[]): ColdSnapshot | undefined {
+  private current(
+    record: CacheRecord | undefined,
+    revision: string,
+    units: readonly ProjectionDefinition[],
+  ): ColdSnapshot | undefined {
     if (record?.read?.revision !== revision || !reachesCursor(record, units)) return undefined
     const { asOfSeq, values } = this.view(units, record)
-    return units.every(({ key }) => key in values) ? { header: record.read.header, asOfSeq, values, damage: record.read.damage } : undefined
+    return units.every(({ key }) => key in values)
+      ? { header: record.read.header, asOfSeq, values, damage: record.read.damage }
+      : undefined
   }
 
-  private async catchUp(id: string, old: CacheRecord | undefined, units: readonly ProjectionDefinition[], skimmed?: SkimmedLog): Promise<ColdSnapshot | undefined> {
+  private async catchUp(
+    id: string,
+    old: CacheRecord | undefined,
+    units: readonly ProjectionDefinition[],
+    skimmed?: SkimmedLog,
+  ): Promise<ColdSnapshot | undefined> {
     const cursor = old && reachesCursor(old, units) ? old.read?.cursor : undefined
-    const skim = skimmed ?? await this.persistence.skim(id, { types: typesOf(units), cursor })
+    const skim = skimmed ?? (await this.persistence.skim(id, { types: typesOf(units), cursor }))
     if (!skim) return undefined
     const { header, revision, length } = skim
     // A cursor that no longer fits means that the log was replaced.
@@ -127,10 +160,18 @@ export class ProjectionCache implements SessionProjectionCache {
     for (const unit of units) {
       const cached = rowOf(kept, header, unit)
       const row = cached && cached.seq < length ? cached : { seq: -1, val: unit.init() }
-      const events = unit.events && !unit.events.includes('assistant/chunk') ? skim.events : (await this.persistence.readFrom(id, row.seq + 1)).flatMap(expandEntry)
+      const events =
+        unit.events && !unit.events.includes('assistant/chunk')
+          ? skim.events
+          : (await this.persistence.readFrom(id, row.seq + 1)).flatMap(expandEntry)
       try {
-        if (cursor !== undefined && !skim.restarted && row !== cached) throw new Error('its cached state is ahead of the log')
-        const val = foldEntries(unit, row.val, events.filter(({ seq }) => seq > row.seq && seq < length))
+        if (cursor !== undefined && !skim.restarted && row !== cached)
+          throw new Error('its cached state is ahead of the log')
+        const val = foldEntries(
+          unit,
+          row.val,
+          events.filter(({ seq }) => seq > row.seq && seq < length),
+        )
         values[unit.key] = checkedView(unit, val)
         rows[unit.key] = { ver: unit.stateVersion, seq: length - 1, val }
       } catch (error) {
@@ -138,7 +179,9 @@ export class ProjectionCache implements SessionProjectionCache {
         this.warn(`The projection "${unit.key}" is left out for session ${id}: ${messageOf(error)}`)
       }
     }
-    const read: Reading = skim.damage ? { header, revision, length, damage: skim.damage.message } : { header, revision, length, cursor: skim.cursor }
+    const read: Reading = skim.damage
+      ? { header, revision, length, damage: skim.damage.message }
+      : { header, revision, length, cursor: skim.cursor }
     this.keep(id, { identity: identityOf(header), rows, read })
     return { header, asOfSeq: length - 1, values, damage: read.damage }
   }
@@ -152,7 +195,9 @@ export class ProjectionCache implements SessionProjectionCache {
       try {
         values[unit.key] = checkedView(unit, row.val)
         asOfSeq = Math.min(asOfSeq, row.seq)
-      } catch { /* Left out, which makes a cold read fold it again. */ }
+      } catch {
+        /* Left out, which makes a cold read fold it again. */
+      }
     }
     return { asOfSeq: asOfSeq === Infinity ? (read?.length ?? 0) - 1 : asOfSeq, values }
   }
@@ -169,10 +214,14 @@ export class ProjectionCache implements SessionProjectionCache {
   }
 }
 
-function overlay(state: CacheState | undefined, changes: ReadonlyMap<string, CacheRecord | undefined>): Map<string, CacheRecord> {
+function overlay(
+  state: CacheState | undefined,
+  changes: ReadonlyMap<string, CacheRecord | undefined>,
+): Map<string, CacheRecord> {
   const records = new Map<string, CacheRecord>()
   const put = (record: Partial<CacheRecord> | undefined, id: string): void => {
-    if (record?.identity && record.rows && (!record.read || (record.read as Partial<Reading>).header?.id === id)) records.set(id, record as CacheRecord)
+    if (record?.identity && record.rows && (!record.read || (record.read as Partial<Reading>).header?.id === id))
+      records.set(id, record as CacheRecord)
     else records.delete(id)
   }
   for (const id in state?.tables.sessions) put(state.tables.sessions[id], id)
@@ -181,7 +230,7 @@ function overlay(state: CacheState | undefined, changes: ReadonlyMap<string, Cac
 }
 
 function typesOf(units: readonly ProjectionDefinition[]): readonly SessionEventType[] {
-  return units.length === 1 ? units[0]?.events ?? [] : units.flatMap(({ events }) => events ?? [])
+  return units.length === 1 ? (units[0]?.events ?? []) : units.flatMap(({ events }) => events ?? [])
 }
 
 function identityOf({ createdAt, cwd }: SessionHeader): CacheRecord['identity'] {
@@ -192,7 +241,11 @@ function isOf(record: CacheRecord | undefined, { createdAt, cwd }: SessionHeader
   return record?.identity.createdAt === createdAt && record.identity.cwd === cwd
 }
 
-function rowOf(record: CacheRecord | undefined, header: SessionHeader, { key, stateVersion }: ProjectionDefinition): ProjectionRow | undefined {
+function rowOf(
+  record: CacheRecord | undefined,
+  header: SessionHeader,
+  { key, stateVersion }: ProjectionDefinition,
+): ProjectionRow | undefined {
   const row = record?.rows[key]
   return row?.ver === stateVersion && isOf(record, header) ? row : undefined
 }
@@ -200,5 +253,7 @@ function rowOf(record: CacheRecord | undefined, header: SessionHeader, { key, st
 /** Whether every unit has a state for all that was read last time. */
 function reachesCursor(record: CacheRecord, units: readonly ProjectionDefinition[]): boolean {
   const { read } = record
-  return read !== undefined && units.every(unit => (rowOf(record, read.header, unit)?.seq ?? -Infinity) >= read.length - 1)
+  return (
+    read !== undefined && units.every(unit => (rowOf(record, read.header, unit)?.seq ?? -Infinity) >= read.length - 1)
+  )
 }

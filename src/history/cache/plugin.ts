@@ -21,8 +21,11 @@ export function apply(ctx: Context, triggers: z.output<typeof Config>): void {
 }
 
 /** Returns the way to write what is left and wait for it. */
-function writeBehind(ctx: Context, { writeEveryEvents, writeIntervalMs }: NonNullable<z.output<typeof Config>>): () => Promise<void> {
-  const dirty = new Map<Session, { appends: number, timer: NodeJS.Timeout }>()
+function writeBehind(
+  ctx: Context,
+  { writeEveryEvents, writeIntervalMs }: NonNullable<z.output<typeof Config>>,
+): () => Promise<void> {
+  const dirty = new Map<Session, { appends: number; timer: NodeJS.Timeout }>()
   const due = new Set<Session>()
   let writing = Promise.resolve()
   const write = (session: Session): void => {
@@ -42,7 +45,9 @@ function writeBehind(ctx: Context, { writeEveryEvents, writeIntervalMs }: NonNul
     if (++state.appends >= writeEveryEvents || entries.at(-1)?.type === 'turn/end') write(session)
   })
   ctx.on('session/disposed', write)
-  ctx.effect(() => () => { for (const { timer } of dirty.values()) clearTimeout(timer) })
+  ctx.effect(() => () => {
+    for (const { timer } of dirty.values()) clearTimeout(timer)
+  })
   return () => {
     for (const session of [...dirty.keys()]) write(session)
     return writing

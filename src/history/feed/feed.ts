@@ -35,12 +35,23 @@ export class Feed implements SessionFeed {
   constructor(ctx: Context) {
     this.ctx = ctx
     ctx.sessionProjections.register(activityProjection)
-    const changed = (): void => { this.schedule(SETTLE_MS) }
-    ctx.on('workspace/archived', (ids) => { this.push('archivedSessionIds', ids) })
-    ctx.on('workspace/changed', (items) => { this.push('workspaces', items) })
-    ctx.on('session/entries', (_, entries) => { if (entries.some(({ type }) => LISTED_EVENTS.has(type))) changed() })
-    for (const event of ['agent/status', 'session/created', 'session/disposed', 'session-persistence/created'] as const) ctx.on(event, changed)
-    ctx.effect(() => () => { this.stop() })
+    const changed = (): void => {
+      this.schedule(SETTLE_MS)
+    }
+    ctx.on('workspace/archived', ids => {
+      this.push('archivedSessionIds', ids)
+    })
+    ctx.on('workspace/changed', items => {
+      this.push('workspaces', items)
+    })
+    ctx.on('session/entries', (_, entries) => {
+      if (entries.some(({ type }) => LISTED_EVENTS.has(type))) changed()
+    })
+    for (const event of ['agent/status', 'session/created', 'session/disposed', 'session-persistence/created'] as const)
+      ctx.on(event, changed)
+    ctx.effect(() => () => {
+      this.stop()
+    })
     ctx.on('app/shutdown', async () => {
       this.stop()
       await this.inOrder(() => undefined)
@@ -59,7 +70,8 @@ export class Feed implements SessionFeed {
     const { sessions, archivedSessionIds } = await this.read()
     const archived = new Set(archivedSessionIds)
     const folders = cwd === undefined ? undefined : [cwd, await realpath(cwd).catch(() => cwd)].map(folderKey)
-    const isHere = (folder: string): boolean => !folders || [folder, mainFolderOf(folder)].some(place => folders.includes(folderKey(place)))
+    const isHere = (folder: string): boolean =>
+      !folders || [folder, mainFolderOf(folder)].some(place => folders.includes(folderKey(place)))
     return sessions.filter(session => sessionVisible(session, archived) && isHere(session.cwd ?? '')).slice(0, limit)
   }
 
@@ -71,7 +83,9 @@ export class Feed implements SessionFeed {
 
   private async readSessions(): Promise<SessionSummary[]> {
     const { sessions, sessionProjections, sessionProjectionCache } = this.ctx
-    const snapshots = new Map<string, ColdSnapshot>((await sessionProjectionCache.coldSnapshots(KEYS)).map(cold => [cold.header.id, cold]))
+    const snapshots = new Map<string, ColdSnapshot>(
+      (await sessionProjectionCache.coldSnapshots(KEYS)).map(cold => [cold.header.id, cold]),
+    )
     for (const session of sessions.list()) {
       // Another process may have written on from where this one's copy ends.
       if ((snapshots.get(session.id)?.asOfSeq ?? -1) < session.length - 1 || !snapshots.has(session.id)) {
@@ -79,9 +93,18 @@ export class Feed implements SessionFeed {
       }
     }
     const summaries = new Map<string, SessionSummary>()
-    for (const [id, { header, values: { activity }, damage }] of snapshots) {
-      const folded = activity ? { header, activity, damage } : { header, activity: activityProjection.init(), damage: damage ?? MALFORMED }
-      summaries.set(id, summarise(folded, activity?.turn === 'open' && await isRunning(this.ctx, folded)))
+    for (const [
+      id,
+      {
+        header,
+        values: { activity },
+        damage,
+      },
+    ] of snapshots) {
+      const folded = activity
+        ? { header, activity, damage }
+        : { header, activity: activityProjection.init(), damage: damage ?? MALFORMED }
+      summaries.set(id, summarise(folded, activity?.turn === 'open' && (await isRunning(this.ctx, folded))))
     }
     passOnWaiting(summaries)
     return [...summaries.values()].sort((a, b) => b.updatedAt - a.updatedAt || (a.id < b.id ? -1 : 1))
@@ -92,7 +115,8 @@ export class Feed implements SessionFeed {
     const before = { ...this.pushes }
     const list = await this.ctx.workspaceRegistry.list().catch(this.report)
     if (list && before.workspaces === this.pushes.workspaces) this.install('workspaces', list.items)
-    if (list && before.archivedSessionIds === this.pushes.archivedSessionIds) this.install('archivedSessionIds', list.archivedSessionIds)
+    if (list && before.archivedSessionIds === this.pushes.archivedSessionIds)
+      this.install('archivedSessionIds', list.archivedSessionIds)
   }
 
   private push<K extends keyof Feed['pushes']>(key: K, value: History[K]): void {
@@ -111,14 +135,21 @@ export class Feed implements SessionFeed {
     this.dueAt = Date.now() + delayMs
     this.timer = setTimeout(() => {
       this.dueAt = Infinity
-      void this.publish().catch(this.report).then(() => { this.schedule(POLL_MS) })
+      void this.publish()
+        .catch(this.report)
+        .then(() => {
+          this.schedule(POLL_MS)
+        })
     }, delayMs).unref()
   }
 
   private async publish(): Promise<void> {
     if (!this.listeners.size) return
     const { sessions } = await this.read()
-    if (sessions !== this.adopted) await this.inOrder(() => this.ctx.workspaceRegistry.adopt(sessions.filter(session => sessionVisible(session, new Set())))).catch(this.report)
+    if (sessions !== this.adopted)
+      await this.inOrder(() =>
+        this.ctx.workspaceRegistry.adopt(sessions.filter(session => sessionVisible(session, new Set()))),
+      ).catch(this.report)
     this.adopted = sessions
     for (const [listener, last] of this.listeners) {
       if (last === this.history) continue
@@ -134,7 +165,7 @@ export class Feed implements SessionFeed {
 
   /** Polling would repeat a lasting problem for ever. */
   private readonly report = (error: unknown): undefined => {
-    if (this.lastProblem !== messageOf(error)) this.ctx.logger.warn('%s', this.lastProblem = messageOf(error))
+    if (this.lastProblem !== messageOf(error)) this.ctx.logger.warn('%s', (this.lastProblem = messageOf(error)))
     return undefined
   }
 }
@@ -142,8 +173,14 @@ export class Feed implements SessionFeed {
 /** A subagent is not listed, so its approval or question shows on the sessions above it. */
 function passOnWaiting(summaries: Map<string, SessionSummary>): void {
   for (let child of summaries.values()) {
-    for (let parent; child.status === 'waiting' && child.origin === 'subagent' && (parent = summaries.get(child.parentSession ?? '')) && parent.status !== 'waiting';) {
-      summaries.set(parent.id, child = { ...parent, status: 'waiting' })
+    for (
+      let parent;
+      child.status === 'waiting' &&
+      child.origin === 'subagent' &&
+      (parent = summaries.get(child.parentSession ?? '')) &&
+      parent.status !== 'waiting';
+    ) {
+      summaries.set(parent.id, (child = { ...parent, status: 'waiting' }))
     }
   }
 }

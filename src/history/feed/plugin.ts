@@ -4,13 +4,22 @@ import { lazy } from '../../session/lazy.ts'
 import type { SessionFeed } from './service.ts'
 
 export const name = 'session-feed'
-export const inject = ['sessions', 'sessionPersistence', 'sessionProjections', 'sessionProjectionCache', 'workspaceRegistry']
+export const inject = [
+  'sessions',
+  'sessionPersistence',
+  'sessionProjections',
+  'sessionProjectionCache',
+  'workspaceRegistry',
+]
 
 export function apply(ctx: Context): void {
   const feed = lazy(async () => new (await import('./feed.ts')).Feed(ctx))
-  const subscribe: SessionFeed['subscribe'] = (listener) => {
+  const subscribe: SessionFeed['subscribe'] = listener => {
     const subscribed = feed.get().then(loaded => loaded.subscribe(listener))
-    return () => void subscribed.then((stop) => { stop() })
+    return () =>
+      void subscribed.then(stop => {
+        stop()
+      })
   }
   ctx.provide('sessionFeed', { ...feed.methods('read', 'recent'), subscribe })
 }

@@ -33,7 +33,7 @@ export interface SessionFeed {
   /** As it is now. The same object comes back while nothing has changed. */
   read(): Promise<History>
   /** The visible sessions, most recently active first. With `cwd`, only those of that folder. */
-  recent(filter?: { readonly cwd?: string | undefined, readonly limit?: number }): Promise<SessionSummary[]>
+  recent(filter?: { readonly cwd?: string | undefined; readonly limit?: number }): Promise<SessionSummary[]>
   /** Gets the history once it is read, and after each change. Storage is polled while anyone listens, so stop when hidden. */
   subscribe(listener: (history: History) => void): () => void
 }

@@ -20,7 +20,7 @@ export interface Activity {
   readonly turns: number
   /** When something was last said, or a turn began or ended; 0 in a blank session. */
   readonly activeAt: number
-  readonly turn: typeof TURN_STATES[number]
+  readonly turn: (typeof TURN_STATES)[number]
   /** Approvals and questions that the open turn waits for. */
   readonly asking: number
 }
@@ -28,12 +28,17 @@ export interface Activity {
 /** Not by zod, which would add a fifth to the time that a list or a search takes. */
 function validate(input: unknown): StandardSchemaV1.Result<Activity> {
   const value = input as Activity | undefined
-  const fits = typeof value?.title === 'string' && TURN_STATES.includes(value.turn) && [value.turns, value.activeAt, value.asking].every(Number.isFinite)
+  const fits =
+    typeof value?.title === 'string' &&
+    TURN_STATES.includes(value.turn) &&
+    [value.turns, value.activeAt, value.asking].every(Number.isFinite)
   return fits ? { value } : { issues: [{ message: 'it is not the activity of a session' }] }
 }
 
 declare module '../../session/projections/service.ts' {
-  interface ProjectionMap { activity: Activity }
+  interface ProjectionMap {
+    activity: Activity
+  }
 }
 
 export const activityProjection = {
@@ -41,18 +46,42 @@ export const activityProjection = {
   schema: { '~standard': { version: 1, vendor: 'reins', validate } },
   // The search index holds this state too, so its version goes up with this one.
   stateVersion: 2,
-  events: ['session/title', 'user/message', 'turn/start', 'turn/end', 'approval/asked', 'approval/decided', 'reins/question-asked', 'reins/question-closed'],
+  events: [
+    'session/title',
+    'user/message',
+    'turn/start',
+    'turn/end',
+    'approval/asked',
+    'approval/decided',
+    'reins/question-asked',
+    'reins/question-closed',
+  ],
   init: (): Activity => ({ title: '', turns: 0, activeAt: 0, turn: 'done', asking: 0 }),
   apply(state, event) {
     // A log may come from anywhere, and need not have a title or a clean one.
     switch (event.type) {
-      case 'session/title': return { ...state, title: cleanTitle(event.data.title, MAX_SHOWN_BYTES) }
-      case 'user/message': return state.title && state.activeAt ? state : { ...state, title: state.title || fallbackTitle(humanText(event), SHIPPED_LIMITS), activeAt: event.time || 1 }
-      case 'turn/start': return { ...state, turns: state.turns + 1, activeAt: event.time || 1, turn: 'open', asking: 0 }
-      case 'turn/end': return { ...state, activeAt: event.time || 1, turn: isFailure(event.data.reason) ? 'failed' : 'done' }
-      case 'approval/asked': case 'reins/question-asked': return { ...state, asking: state.asking + 1 }
-      case 'approval/decided': case 'reins/question-closed': return { ...state, asking: Math.max(0, state.asking - 1) }
-      default: return state
+      case 'session/title':
+        return { ...state, title: cleanTitle(event.data.title, MAX_SHOWN_BYTES) }
+      case 'user/message':
+        return state.title && state.activeAt
+          ? state
+          : {
+              ...state,
+              title: state.title || fallbackTitle(humanText(event), SHIPPED_LIMITS),
+              activeAt: event.time || 1,
+            }
+      case 'turn/start':
+        return { ...state, turns: state.turns + 1, activeAt: event.time || 1, turn: 'open', asking: 0 }
+      case 'turn/end':
+        return { ...state, activeAt: event.time || 1, turn: isFailure(event.data.reason) ? 'failed' : 'done' }
+      case 'approval/asked':
+      case 'reins/question-asked':
+        return { ...state, asking: state.asking + 1 }
+      case 'approval/decided':
+      case 'reins/question-closed':
+        return { ...state, asking: Math.max(0, state.asking - 1) }
+      default:
+        return state
     }
   },
   view: state => state,
@@ -60,14 +89,23 @@ export const activityProjection = {
 
 /** A turn cut off by closing its window needs the user as much as one whose process died. */
 function isFailure(end: TurnEndReason): boolean {
-  return end.kind === 'error' || end.kind === 'interrupted' || (end.kind === 'aborted' && end.reason.kind === 'disposed')
+  return (
+    end.kind === 'error' || end.kind === 'interrupted' || (end.kind === 'aborted' && end.reason.kind === 'disposed')
+  )
 }
 
-interface Folded { readonly header: SessionHeader, readonly activity: Activity, readonly damage?: string | undefined }
+interface Folded {
+  readonly header: SessionHeader
+  readonly activity: Activity
+  readonly damage?: string | undefined
+}
 
 /** Whether some process is working on the session. An open turn without one was cut off. */
 export async function isRunning(ctx: Context, { header: { id }, activity }: Folded): Promise<boolean> {
-  return activity.turn === 'open' && (ctx.get('agents')?.get(id)?.status === 'running' || await ctx.sessionPersistence.writerOf(id) !== undefined)
+  return (
+    activity.turn === 'open' &&
+    (ctx.get('agents')?.get(id)?.status === 'running' || (await ctx.sessionPersistence.writerOf(id)) !== undefined)
+  )
 }
 
 export function summarise({ header, activity, damage }: Folded, running: boolean): SessionSummary {
@@ -75,5 +113,17 @@ export function summarise({ header, activity, damage }: Folded, running: boolean
   const { title, turns, activeAt, turn, asking } = activity
   let status: SessionStatus = turn === 'done' ? 'idle' : 'failed'
   if (running) status = turn === 'open' && asking ? 'waiting' : 'running'
-  return { id, title, cwd, createdAt, updatedAt: Math.max(createdAt, activeAt), parentSession, origin, turns, blank: !activeAt && !damage, status, damage }
+  return {
+    id,
+    title,
+    cwd,
+    createdAt,
+    updatedAt: Math.max(createdAt, activeAt),
+    parentSession,
+    origin,
+    turns,
+    blank: !activeAt && !damage,
+    status,
+    damage,
+  }
 }

@@ -32,7 +32,11 @@ export interface Reading {
   readonly damage?: string | undefined
 }
 type Revisions = [id: string, revision: string | null][]
-export interface IndexedMessage { readonly seq: number, readonly type: string, readonly text: string }
+export interface IndexedMessage {
+  readonly seq: number
+  readonly type: string
+  readonly text: string
+}
 export interface Candidates {
   /** The keys of the sessions whose title may match. */
   readonly titles: readonly number[]
@@ -71,7 +75,11 @@ export class IndexFile {
   /** Of the given sessions, or of all. Null for one that has not been indexed to its end yet. */
   revisions(ids?: readonly string[]): Map<string, string | null> {
     const all = 'SELECT json_group_array(json_array(id, revision)) FROM sessions'
-    return new Map(ids ? this.json<Revisions>(`${all} WHERE id IN (SELECT value FROM json_each(?))`, JSON.stringify(ids)) : this.json<Revisions>(all))
+    return new Map(
+      ids
+        ? this.json<Revisions>(`${all} WHERE id IN (SELECT value FROM json_each(?))`, JSON.stringify(ids))
+        : this.json<Revisions>(all),
+    )
   }
 
   keyOf(id: string): number | undefined {
@@ -80,19 +88,24 @@ export class IndexFile {
 
   /** The most recently active first. */
   keys(): number[] {
-    return this.json('SELECT json_group_array(key) FROM (SELECT key FROM sessions WHERE updatedAt IS NOT NULL ORDER BY updatedAt DESC, id)')
+    return this.json(
+      'SELECT json_group_array(key) FROM (SELECT key FROM sessions WHERE updatedAt IS NOT NULL ORDER BY updatedAt DESC, id)',
+    )
   }
 
   /** Of the given sessions, or of all. The most recently active first. */
   titles(keys?: readonly number[]): [key: number, title: string][] {
     const among = keys ? 'AND key IN (SELECT value FROM json_each(?))' : ''
     const rows = `SELECT key, title FROM sessions WHERE title <> '' ${among} ORDER BY updatedAt DESC, id`
-    return this.json(`SELECT json_group_array(json_array(key, title)) FROM (${rows})`, ...keys ? [JSON.stringify(keys)] : [])
+    return this.json(
+      `SELECT json_group_array(json_array(key, title)) FROM (${rows})`,
+      ...(keys ? [JSON.stringify(keys)] : []),
+    )
   }
 
   reading(key: number | undefined): Reading | undefined {
     const text = this.value('SELECT reading FROM readings WHERE key = ?', key ?? 0)
-    return typeof text === 'string' ? JSON.parse(text) as Reading : undefined
+    return typeof text === 'string' ? (JSON.parse(text) as Reading) : undefined
   }
 
   /** After a failure the file must be closed, which rolls back. */
@@ -121,36 +134,63 @@ export class IndexFile {
     const key = this.keyOf(id)
     if (key === undefined) return
     const [old, { title }] = [this.reading(key), reading.activity]
-    if (title !== old?.activity.title) this.sql('INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)').run(BigInt(key * SPAN + TITLE), paddedForm(searchable(title)))
+    if (title !== old?.activity.title)
+      this.sql('INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)').run(
+        BigInt(key * SPAN + TITLE),
+        paddedForm(searchable(title)),
+      )
     this.sql('INSERT OR REPLACE INTO readings VALUES (?, ?)').run(key, JSON.stringify(reading))
-    this.sql('UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?').run(reading.revision, updatedAt, title, key)
+    this.sql('UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?').run(
+      reading.revision,
+      updatedAt,
+      title,
+      key,
+    )
   }
 
   remove(id: string): void {
     const key = this.keyOf(id)
     if (key === undefined) return
-    for (const table of ['trigrams', 'messages']) this.sql(`DELETE FROM ${table} WHERE rowid >= ? AND rowid < ?`).run(BigInt(key * SPAN), BigInt((key + 1) * SPAN))
+    for (const table of ['trigrams', 'messages'])
+      this.sql(`DELETE FROM ${table} WHERE rowid >= ? AND rowid < ?`).run(BigInt(key * SPAN), BigInt((key + 1) * SPAN))
     for (const table of ['sessions', 'readings']) this.sql(`DELETE FROM ${table} WHERE key = ?`).run(key)
   }
 
   /** The first `limit` trigrams that begin so. */
   trigramsFrom(prefix: string, limit: number): string[] {
-    return this.json('SELECT json_group_array(term) FROM (SELECT term FROM vocabulary WHERE term >= ? AND term <= ? LIMIT ?)', prefix, `${prefix}\u{10ffff}\u{10ffff}`, limit)
+    return this.json(
+      'SELECT json_group_array(term) FROM (SELECT term FROM vocabulary WHERE term >= ? AND term <= ? LIMIT ?)',
+      prefix,
+      `${prefix}\u{10ffff}\u{10ffff}`,
+      limit,
+    )
   }
 
   /** A common word has thousands, so those of a session are picked out only when they are wanted. */
   candidates(trigramQuery: string): Candidates {
-    const [rows, titles] = this.json<[number[], number[]]>(`SELECT json_array(json_group_array(rowid), json_group_array(rowid / ${SPAN}) FILTER (WHERE rowid % ${SPAN} = ${TITLE}))
-      FROM trigrams WHERE trigrams MATCH ?`, trigramQuery)
-    return { titles, seqsOf: key => rows.slice(firstFrom(rows, key * SPAN), firstFrom(rows, key * SPAN + TITLE)).map(row => row % SPAN) }
+    const [rows, titles] = this.json<[number[], number[]]>(
+      `SELECT json_array(json_group_array(rowid), json_group_array(rowid / ${SPAN}) FILTER (WHERE rowid % ${SPAN} = ${TITLE}))
+      FROM trigrams WHERE trigrams MATCH ?`,
+      trigramQuery,
+    )
+    return {
+      titles,
+      seqsOf: key =>
+        rows.slice(firstFrom(rows, key * SPAN), firstFrom(rows, key * SPAN + TITLE)).map(row => row % SPAN),
+    }
   }
 
   seqsOf(key: number): number[] {
-    return this.json<number[]>('SELECT json_group_array(id) FROM messages WHERE id >= ? AND id < ?', BigInt(key * SPAN), BigInt((key + 1) * SPAN)).map(row => row % SPAN)
+    return this.json<number[]>(
+      'SELECT json_group_array(id) FROM messages WHERE id >= ? AND id < ?',
+      BigInt(key * SPAN),
+      BigInt((key + 1) * SPAN),
+    ).map(row => row % SPAN)
   }
 
   message(key: number, seq: number): Omit<IndexedMessage, 'seq'> | undefined {
-    return this.sql('SELECT type, text FROM messages WHERE id = ?').get(BigInt(key * SPAN + seq)) as Omit<IndexedMessage, 'seq'> | undefined
+    return this.sql('SELECT type, text FROM messages WHERE id = ?').get(BigInt(key * SPAN + seq)) as
+      Omit<IndexedMessage, 'seq'> | undefined
   }
 
   private value(text: string, ...values: SQLInputValue[]): unknown {
@@ -164,7 +204,7 @@ export class IndexFile {
 
   private sql(text: string): StatementSync {
     let statement = this.statements.get(text)
-    if (!statement) this.statements.set(text, statement = this.db.prepare(text))
+    if (!statement) this.statements.set(text, (statement = this.db.prepare(text)))
     return statement
   }
 }

@@ -19,7 +19,10 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
   const persistence = ctx.sessionPersistence
   const { version, progress } = index
   const { revisions, complete, cursor } = await persistence.changes(quick ? progress : undefined)
-  const indexed = complete || revisions.size ? index.revisions(complete ? undefined : [...revisions.keys()]) : new Map<string, string | null>()
+  const indexed =
+    complete || revisions.size
+      ? index.revisions(complete ? undefined : [...revisions.keys()])
+      : new Map<string, string | null>()
   const stale = [...revisions.keys()].filter(id => revisions.get(id) && indexed.get(id) !== revisions.get(id))
   const gone = [...indexed.keys()].filter(id => !revisions.get(id))
   if (!stale.length && !gone.length && cursor === progress) return
@@ -41,7 +44,10 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
     if ((chars += size) >= BATCH_CHARS) commit()
     if (pacer.due) await pacer.pause(signal)
   }
-  for (const id of gone) await queue(BATCH_CHARS / 10, () => { index.remove(id) })
+  for (const id of gone)
+    await queue(BATCH_CHARS / 10, () => {
+      index.remove(id)
+    })
   for (const id of stale) {
     const old = index.reading(index.keyOf(id))
     const log = await persistence.skim(id, { types: TYPES, cursor: old?.cursor }).catch((error: unknown) => {
@@ -50,15 +56,24 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
     })
     if (!log) continue
     // A cursor that no longer fits means that the log was replaced.
-    await queue(SESSION_CHARS, () => { index.begin(id, log.restarted ? old?.cursor : undefined) })
+    await queue(SESSION_CHARS, () => {
+      index.begin(id, log.restarted ? old?.cursor : undefined)
+    })
     for (const event of log.events) {
       const text = conversationText(event)
-      if (text) await queue(text.length, () => { index.add(id, { seq: event.seq, type: event.type, text }) })
+      if (text)
+        await queue(text.length, () => {
+          index.add(id, { seq: event.seq, type: event.type, text })
+        })
     }
     const reading = readingOf(log, log.restarted ? undefined : old)
-    await queue(0, () => { index.finish(id, reading, summarise(reading, false).updatedAt) })
+    await queue(0, () => {
+      index.finish(id, reading, summarise(reading, false).updatedAt)
+    })
   }
-  batch.push(() => { index.progress = level ? cursor : undefined })
+  batch.push(() => {
+    index.progress = level ? cursor : undefined
+  })
   commit()
 }
 

@@ -19,12 +19,13 @@ export class Lookup {
   }
 
   /** Those whose messages may match, the most recently active first. */
-  * sessions(): Generator<Reading> {
+  *sessions(): Generator<Reading> {
     for (const key of this.index.keys()) if (this.candidates?.seqsOf(key).length !== 0) yield* this.read(key)
   }
 
-  * titled(): Generator<Reading> {
-    for (const [key, title] of this.index.titles(this.candidates?.titles)) if (this.pattern.test(title.normalize())) yield* this.read(key)
+  *titled(): Generator<Reading> {
+    for (const [key, title] of this.index.titles(this.candidates?.titles))
+      if (this.pattern.test(title.normalize())) yield* this.read(key)
   }
 
   /** A session's first hit after the event `after`. */

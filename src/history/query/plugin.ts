@@ -11,9 +11,22 @@ export const Config = z.optional(z.strictObject({ folder: z.string() }))
 
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const reads = lazy(async () => new (await import('./reads.ts')).Reads(ctx))
-  const search = lazy(async () => new (await import('./search.ts')).Search(ctx, config?.folder ?? join(ctx.app.home, 'cache')))
+  const search = lazy(
+    async () => new (await import('./search.ts')).Search(ctx, config?.folder ?? join(ctx.app.home, 'cache')),
+  )
   ctx.provide('sessionQuery', {
-    ...reads.methods('listSessions', 'filterSessions', 'readSession', 'readTitle', 'readSurface', 'listEvents', 'filterEvents', 'readEvent', 'traceSession', 'traceEvent'),
+    ...reads.methods(
+      'listSessions',
+      'filterSessions',
+      'readSession',
+      'readTitle',
+      'readSurface',
+      'listEvents',
+      'filterEvents',
+      'readEvent',
+      'traceSession',
+      'traceEvent',
+    ),
     ...search.methods('findSessions', 'searchSessions', 'searchEvents'),
   })
 }

@@ -10,7 +10,15 @@ import type {} from '../../storage/service.ts'
 import { folderKey } from '../workspace/service.ts'
 import {
   literalPattern,
-  type EventFilter, type EventRecord, type EventTrace, type Range, type SessionFilter, type SessionLineage, type SessionQuery, type SessionRecord, type SessionTrace,
+  type EventFilter,
+  type EventRecord,
+  type EventTrace,
+  type Range,
+  type SessionFilter,
+  type SessionLineage,
+  type SessionQuery,
+  type SessionRecord,
+  type SessionTrace,
 } from './service.ts'
 import { textOfEvent } from './text.ts'
 
@@ -24,18 +32,24 @@ export class Reads implements Omit<SessionQuery, 'findSessions' | 'searchSession
   }
 
   async listSessions(): Promise<SessionRecord[]> {
-    const records = new Map((await this.ctx.sessionPersistence.list()).map(header => [header.id, { header, live: false, persisted: true }]))
-    for (const { id, header } of this.ctx.sessions.list()) records.set(id, { header, live: true, persisted: records.has(id) })
+    const records = new Map(
+      (await this.ctx.sessionPersistence.list()).map(header => [header.id, { header, live: false, persisted: true }]),
+    )
+    for (const { id, header } of this.ctx.sessions.list())
+      records.set(id, { header, live: true, persisted: records.has(id) })
     return [...records.values()].sort((a, b) => b.header.createdAt - a.header.createdAt)
   }
 
   async filterSessions({ ids, cwd, createdAt, parent, availability }: SessionFilter): Promise<SessionRecord[]> {
     const wanted = ids && new Set(ids)
-    return (await this.listSessions()).filter(({ header, ...where }) => (wanted?.has(header.id) ?? true)
-      && (cwd === undefined || folderKey(cwd) === folderKey(header.cwd ?? ''))
-      && within(header.createdAt, createdAt)
-      && (parent === undefined || parent === (header.parentSession ?? null))
-      && (!availability || where[availability]))
+    return (await this.listSessions()).filter(
+      ({ header, ...where }) =>
+        (wanted?.has(header.id) ?? true) &&
+        (cwd === undefined || folderKey(cwd) === folderKey(header.cwd ?? '')) &&
+        within(header.createdAt, createdAt) &&
+        (parent === undefined || parent === (header.parentSession ?? null)) &&
+        (!availability || where[availability]),
+    )
   }
 
   async readSession(id: string): Promise<Session> {
@@ -56,26 +70,38 @@ export class Reads implements Omit<SessionQuery, 'findSessions' | 'searchSession
 
   async filterEvents(id: string, { seq, time, types, surface, text }: EventFilter): Promise<EventRecord[]> {
     const pattern = text === undefined ? undefined : literalPattern(text)
-    return recordsOf(await this.readSession(id), seq).filter(({ event, ...record }) => within(event.time, time)
-      && (types?.includes(event.type) ?? true)
-      && (!surface || record.surface === surface)
-      && (pattern?.test(textOfEvent(event)) ?? true))
+    return recordsOf(await this.readSession(id), seq).filter(
+      ({ event, ...record }) =>
+        within(event.time, time) &&
+        (types?.includes(event.type) ?? true) &&
+        (!surface || record.surface === surface) &&
+        (pattern?.test(textOfEvent(event)) ?? true),
+    )
   }
 
-  async readEvent(id: string, seq: number, { before = 0, after = 0 }: Parameters<SessionQuery['readEvent']>[2] = {}): Promise<EventRecord[]> {
-    if (![before, after].every(count => isUint(count) && count <= MAX_NEIGHBOURS)) throw new ReinsError('QUERY_INVALID', `Ask for 0 to ${MAX_NEIGHBOURS} events on each side.`)
+  async readEvent(
+    id: string,
+    seq: number,
+    { before = 0, after = 0 }: Parameters<SessionQuery['readEvent']>[2] = {},
+  ): Promise<EventRecord[]> {
+    if (![before, after].every(count => isUint(count) && count <= MAX_NEIGHBOURS))
+      throw new ReinsError('QUERY_INVALID', `Ask for 0 to ${MAX_NEIGHBOURS} events on each side.`)
     return recordsOf(await this.sessionWith(id, seq), { from: seq - before, to: seq + after })
   }
 
   async traceSession(id: string): Promise<SessionTrace> {
     const records = await this.listSessions()
-    const find = (wanted: string | undefined): SessionRecord | undefined => records.find(({ header }) => header.id === wanted)
+    const find = (wanted: string | undefined): SessionRecord | undefined =>
+      records.find(({ header }) => header.id === wanted)
     const session = find(id)
     if (!session) throw new ReinsError('SESSION_NOT_FOUND', `No session has the id ${id}.`)
     const line = [session]
     for (let parent; (parent = find(line.at(-1)?.header.parentSession)) && !line.includes(parent);) line.push(parent)
     const lineage = (record: SessionRecord): SessionLineage => ({
-      session: record, children: records.filter(other => other.header.parentSession === record.header.id && other !== session).map(lineage),
+      session: record,
+      children: records
+        .filter(other => other.header.parentSession === record.header.id && other !== session)
+        .map(lineage),
     })
     const beyond = line.at(-1)?.header.parentSession
     return defined({ ...lineage(session), ancestors: line.slice(1), missingParent: find(beyond) ? undefined : beyond })
@@ -90,7 +116,7 @@ export class Reads implements Omit<SessionQuery, 'findSessions' | 'searchSession
     const [record] = recordsOf(session, { from: seq, to: seq }) as [EventRecord]
     return {
       ...record,
-      sources: isSurfaceEvent(record.event) ? record.event.sourceEventSeqs ?? [] : [],
+      sources: isSurfaceEvent(record.event) ? (record.event.sourceEventSeqs ?? []) : [],
       derived: messages.filter(({ sourceEventSeqs }) => sourceEventSeqs?.includes(seq)).map(event => event.seq),
       replaces: [...replacers].flatMap(([replaced, by]) => (by === seq ? replaced : [])),
       replacedBy,
@@ -99,7 +125,8 @@ export class Reads implements Omit<SessionQuery, 'findSessions' | 'searchSession
 
   private async sessionWith(id: string, seq: number): Promise<Session> {
     const session = await this.readSession(id)
-    if (!isUint(seq) || seq >= session.length) throw new ReinsError('EVENT_NOT_FOUND', `Session ${id} has no event ${seq}; it has ${session.length} events.`)
+    if (!isUint(seq) || seq >= session.length)
+      throw new ReinsError('EVENT_NOT_FOUND', `Session ${id} has no event ${seq}; it has ${session.length} events.`)
     return session
   }
 }
@@ -110,8 +137,13 @@ function within(value: number, { from = -Infinity, to = Infinity }: Range = {}):
 
 function recordsOf(session: Session, { from = 0, to = Infinity }: Range = {}): EventRecord[] {
   const current = new Set<SessionEvent>(session.surface)
-  return session.entriesFrom(Math.max(0, from), Math.min(session.length, to + 1)).flatMap(expandEntry)
-    .map(event => ({ event, surface: current.has(event) ? 'current' : isSurfaceEvent(event) ? 'shadowed' : 'log-only' }))
+  return session
+    .entriesFrom(Math.max(0, from), Math.min(session.length, to + 1))
+    .flatMap(expandEntry)
+    .map(event => ({
+      event,
+      surface: current.has(event) ? 'current' : isSurfaceEvent(event) ? 'shadowed' : 'log-only',
+    }))
 }
 
 /** For each message that was replaced, the seq of the one that took its place. */

@@ -12,7 +12,16 @@ import { isRunning, summarise } from '../feed/summary.ts'
 import { INDEX_TABLES, IndexFile, SESSION_QUERY_SQLITE_SCHEMA_VERSION, type Reading } from './index-file.ts'
 import { updateIndex } from './indexer.ts'
 import { Lookup } from './lookup.ts'
-import { literalPattern, MAX_SEARCH_PAGE, type FindRequest, type SearchHit, type SearchPage, type SearchRequest, type SearchResult, type SessionQuery } from './service.ts'
+import {
+  literalPattern,
+  MAX_SEARCH_PAGE,
+  type FindRequest,
+  type SearchHit,
+  type SearchPage,
+  type SearchRequest,
+  type SearchResult,
+  type SessionQuery,
+} from './service.ts'
 
 const DEFAULT_PAGE = 20
 const SQLITE_CORRUPT = 11
@@ -35,17 +44,25 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
     this.folder = folder
     ctx.effect(() => async () => {
       this.closing.abort()
-      await this.queue(() => { this.close() })
+      await this.queue(() => {
+        this.close()
+      })
     })
   }
 
   findSessions(request: FindRequest): Promise<SearchResult[]> {
     const { query, quick = false } = request
-    return this.inOrder(request, async (signal) => {
+    return this.inOrder(request, async signal => {
       let matches = await firstMatches(await this.lookUp(query, quick, signal), request, signal)
       // No result is ever out of date, whoever changed its log.
-      if (quick && !await this.areCurrent(matches)) matches = await firstMatches(await this.lookUp(query, false, signal), request, signal)
-      return Promise.all(matches.map(async ([reading, hit]) => ({ session: summarise(reading, await isRunning(this.ctx, reading)), hit })))
+      if (quick && !(await this.areCurrent(matches)))
+        matches = await firstMatches(await this.lookUp(query, false, signal), request, signal)
+      return Promise.all(
+        matches.map(async ([reading, hit]) => ({
+          session: summarise(reading, await isRunning(this.ctx, reading)),
+          hit,
+        })),
+      )
     })
   }
 
@@ -61,15 +78,20 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
   searchEvents(request: Parameters<SessionQuery['searchEvents']>[0]): Promise<SearchPage> {
     return this.page(request, function* (lookup, position) {
       if (position && position[0] !== request.sessionId) throw staleCursor()
-      for (let after = position?.[1] ?? -1, hit; (hit = lookup.next(request.sessionId, after)); after = hit.seq) yield hit
+      for (let after = position?.[1] ?? -1, hit; (hit = lookup.next(request.sessionId, after)); after = hit.seq)
+        yield hit
     })
   }
 
-  private async page(request: SearchRequest, find: (lookup: Lookup, position?: Position) => Iterable<SearchHit | undefined>): Promise<SearchPage> {
+  private async page(
+    request: SearchRequest,
+    find: (lookup: Lookup, position?: Position) => Iterable<SearchHit | undefined>,
+  ): Promise<SearchPage> {
     const { query, limit = DEFAULT_PAGE, cursor } = request
-    if (!isUint(limit) || limit < 1 || limit > MAX_SEARCH_PAGE) throw new ReinsError('SEARCH_INVALID', `A page holds 1 to ${MAX_SEARCH_PAGE} results.`)
+    if (!isUint(limit) || limit < 1 || limit > MAX_SEARCH_PAGE)
+      throw new ReinsError('SEARCH_INVALID', `A page holds 1 to ${MAX_SEARCH_PAGE} results.`)
     const position = cursor === undefined ? undefined : readCursor(cursor, query)
-    return this.inOrder(request, async (signal) => {
+    return this.inOrder(request, async signal => {
       const lookup = position && this.last?.query === query ? this.last : await this.lookUp(query, false, signal)
       const items: SearchHit[] = []
       const pacer = new Pacer()
@@ -82,7 +104,10 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
     })
   }
 
-  private async inOrder<T>(request: Pick<SearchRequest, 'query' | 'signal'>, search: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  private async inOrder<T>(
+    request: Pick<SearchRequest, 'query' | 'signal'>,
+    search: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     // A bad query is refused before the index is brought up to date.
     literalPattern(request.query)
     const signal = request.signal ? AbortSignal.any([request.signal, this.closing.signal]) : this.closing.signal
@@ -90,27 +115,30 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
       signal.throwIfAborted()
       return search(signal)
     }
-    return this.queue(() => run().catch(async (error: unknown) => {
-      if (error === signal.reason) throw error
-      this.close()
-      if (!isDamage(error)) throw explained(error)
-      this.remove(SESSION_QUERY_SQLITE_SCHEMA_VERSION)
-      return run()
-    }))
+    return this.queue(() =>
+      run().catch(async (error: unknown) => {
+        if (error === signal.reason) throw error
+        this.close()
+        if (!isDamage(error)) throw explained(error)
+        this.remove(SESSION_QUERY_SQLITE_SCHEMA_VERSION)
+        return run()
+      }),
+    )
   }
 
   private async lookUp(query: string, quick: boolean, signal: AbortSignal): Promise<Lookup> {
     const live = this.ctx.sessions
-    const index = this.index ??= await this.open()
+    const index = (this.index ??= await this.open())
     // Only what is stored is indexed. A session that cannot be saved says so itself.
     await Promise.allSettled(live.list().map(session => live.flush(session)))
     await updateIndex(this.ctx, index, quick, signal)
-    return this.last = new Lookup(index, query)
+    return (this.last = new Lookup(index, query))
   }
 
   private async areCurrent(matches: readonly Match[]): Promise<boolean> {
     const { sessionPersistence } = this.ctx
-    for (const [{ header, path, revision }] of matches) if (await sessionPersistence.revisionOf(header.id, path) !== revision) return false
+    for (const [{ header, path, revision }] of matches)
+      if ((await sessionPersistence.revisionOf(header.id, path)) !== revision) return false
     return true
   }
 
@@ -120,9 +148,17 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
     if (!existsSync(this.pathOf(version))) {
       try {
         for (let old = 1; old < version; old++) this.remove(old)
-      } catch { /* Windows keeps a file that is open. */ }
+      } catch {
+        /* Windows keeps a file that is open. */
+      }
     }
-    return new IndexFile(await this.ctx.storage.openDatabase(this.pathOf(version), { name: 'search schema version', version, tables: INDEX_TABLES }))
+    return new IndexFile(
+      await this.ctx.storage.openDatabase(this.pathOf(version), {
+        name: 'search schema version',
+        version,
+        tables: INDEX_TABLES,
+      }),
+    )
   }
 
   private pathOf(version: number): string {
@@ -139,7 +175,11 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
   }
 }
 
-async function firstMatches(lookup: Lookup, { archivedSessionIds, limit }: FindRequest, signal: AbortSignal): Promise<Match[]> {
+async function firstMatches(
+  lookup: Lookup,
+  { archivedSessionIds, limit }: FindRequest,
+  signal: AbortSignal,
+): Promise<Match[]> {
   const archived = new Set(archivedSessionIds)
   const matches = new Map<string, Match>()
   const pacer = new Pacer()
@@ -171,12 +211,18 @@ function staleCursor(): ReinsError {
 }
 
 function isDamage(error: unknown): boolean {
-  const { errcode = 0, cause } = (error ?? {}) as { errcode?: number, cause?: unknown }
+  const { errcode = 0, cause } = (error ?? {}) as { errcode?: number; cause?: unknown }
   return [SQLITE_CORRUPT, SQLITE_NOTADB].includes(errcode & 0xff) || (cause !== undefined && isDamage(cause))
 }
 
 function explained(error: unknown): unknown {
-  const needs = (version: string): ReinsError => new ReinsError('SQLITE_UNAVAILABLE', `Searching sessions needs ${version}, and this is Node ${process.versions.node}.`)
+  const needs = (version: string): ReinsError =>
+    new ReinsError(
+      'SQLITE_UNAVAILABLE',
+      `Searching sessions needs ${version}, and this is Node ${process.versions.node}.`,
+    )
   if (codeOf(error) === 'SQLITE_UNAVAILABLE') return needs('Node 22.13 or later')
-  return messageOf(error).includes('no such module: fts5') ? needs('a Node whose SQLite has full-text search, such as the latest Node 22') : error
+  return messageOf(error).includes('no such module: fts5')
+    ? needs('a Node whose SQLite has full-text search, such as the latest Node 22')
+    : error
 }

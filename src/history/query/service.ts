@@ -10,9 +10,16 @@ import type { ArchiveState } from '../workspace/service.ts'
 export const MAX_SEARCH_PAGE = 100
 
 /** Both ends are included. */
-export interface Range { readonly from?: number, readonly to?: number }
+export interface Range {
+  readonly from?: number
+  readonly to?: number
+}
 
-export interface SessionRecord { readonly header: SessionHeader, readonly live: boolean, readonly persisted: boolean }
+export interface SessionRecord {
+  readonly header: SessionHeader
+  readonly live: boolean
+  readonly persisted: boolean
+}
 export interface SessionFilter {
   readonly ids?: readonly string[]
   readonly cwd?: string
@@ -24,7 +31,10 @@ export interface SessionFilter {
 
 /** In the model's history, replaced there, or never part of it. */
 export type EventSurface = 'current' | 'shadowed' | 'log-only'
-export interface EventRecord { readonly event: SessionEvent, readonly surface: EventSurface }
+export interface EventRecord {
+  readonly event: SessionEvent
+  readonly surface: EventSurface
+}
 export interface EventFilter {
   readonly seq?: Range
   readonly time?: Range
@@ -33,7 +43,10 @@ export interface EventFilter {
   readonly text?: string
 }
 
-export interface SessionLineage { readonly session: SessionRecord, readonly children: readonly SessionLineage[] }
+export interface SessionLineage {
+  readonly session: SessionRecord
+  readonly children: readonly SessionLineage[]
+}
 export interface SessionTrace extends SessionLineage {
   /** The parent first. */
   readonly ancestors: readonly SessionRecord[]
@@ -57,8 +70,16 @@ export interface SearchRequest {
   readonly cursor?: string
   readonly signal?: AbortSignal
 }
-export interface SearchHit { readonly sessionId: string, readonly seq: number, readonly type: string, readonly snippet: string }
-export interface SearchPage { readonly items: readonly SearchHit[], readonly nextCursor?: string }
+export interface SearchHit {
+  readonly sessionId: string
+  readonly seq: number
+  readonly type: string
+  readonly snippet: string
+}
+export interface SearchPage {
+  readonly items: readonly SearchHit[]
+  readonly nextCursor?: string
+}
 
 export interface FindRequest extends Pick<SearchRequest, 'query' | 'signal'>, ArchiveState {
   /** May be `Infinity`. */
@@ -83,7 +104,11 @@ export interface SessionQuery {
   listEvents(id: string): Promise<EventRecord[]>
   filterEvents(id: string, filter: EventFilter): Promise<EventRecord[]>
   /** An event among its neighbours, at most 50 a side. */
-  readEvent(id: string, seq: number, around?: { readonly before?: number, readonly after?: number }): Promise<EventRecord[]>
+  readEvent(
+    id: string,
+    seq: number,
+    around?: { readonly before?: number; readonly after?: number },
+  ): Promise<EventRecord[]>
   traceSession(id: string): Promise<SessionTrace>
   traceEvent(id: string, seq: number): Promise<EventTrace>
   /** The visible sessions whose title or messages hold the text. Matches in the title first; within each part, the most recently active. */
@@ -98,12 +123,17 @@ const MAX_QUERY_CHARS = 2000
 
 /** Text as it is searched: accents composed, and each run of spaces and line ends as one space. */
 export function searchable(text: string): string {
-  return text.normalize().replace(/[\s\0]{2,}|[^\S ]|\0/g, ' ').trim().toWellFormed()
+  return text
+    .normalize()
+    .replace(/[\s\0]{2,}|[^\S ]|\0/g, ' ')
+    .trim()
+    .toWellFormed()
 }
 
 /** Finds the query in searchable text, whatever its case. */
 export function literalPattern(query: string): RegExp {
-  if (query.length > MAX_QUERY_CHARS) throw new ReinsError('SEARCH_INVALID', `Search for at most ${MAX_QUERY_CHARS} characters.`)
+  if (query.length > MAX_QUERY_CHARS)
+    throw new ReinsError('SEARCH_INVALID', `Search for at most ${MAX_QUERY_CHARS} characters.`)
   if (!searchable(query)) throw new ReinsError('SEARCH_INVALID', 'Give some text to search for.')
   return new RegExp(escapedForPattern(searchable(query)), 'iu')
 }

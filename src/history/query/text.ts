@@ -9,21 +9,30 @@ export const MESSAGE_EVENTS = ['user/message', 'assistant/message', 'tool/result
 
 /** Empty for an event that is no message. */
 export function textOfEvent(event: SessionEvent): string {
-  const blocks = isSurfaceEvent(event) ? messageOfEvent(event)?.content ?? [] : []
+  const blocks = isSurfaceEvent(event) ? (messageOfEvent(event)?.content ?? []) : []
   return searchable(stripVTControlCharacters(blocks.flatMap(textsOfBlock).join(' ')))
 }
 
 /** What was said and done. Instructions and other context recur in every session, and a replacement repeats what it replaces. */
 export function isConversation(event: SessionEvent): boolean {
-  return isSurfaceEvent(event) && event.surfaceOp === 'append' && (event.type !== 'user/message' || event.data.source.kind === 'user')
+  return (
+    isSurfaceEvent(event) &&
+    event.surfaceOp === 'append' &&
+    (event.type !== 'user/message' || event.data.source.kind === 'user')
+  )
 }
 
 function textsOfBlock(block: Block): string[] {
   switch (block.type) {
-    case 'text': case 'reasoning': return [block.text]
-    case 'tool-result': return block.content.flatMap(textsOfBlock)
-    case 'tool-call': return [block.name, ...argumentTexts(block.arguments)]
-    default: return []
+    case 'text':
+    case 'reasoning':
+      return [block.text]
+    case 'tool-result':
+      return block.content.flatMap(textsOfBlock)
+    case 'tool-call':
+      return [block.name, ...argumentTexts(block.arguments)]
+    default:
+      return []
   }
 }
 
@@ -31,7 +40,9 @@ function textsOfBlock(block: Block): string[] {
 function argumentTexts(json: string): string[] {
   const texts: string[] = []
   try {
-    JSON.parse(json, (_, value: unknown) => { if (typeof value === 'string') texts.push(value) })
+    JSON.parse(json, (_, value: unknown) => {
+      if (typeof value === 'string') texts.push(value)
+    })
     return texts
   } catch {
     return [json]
@@ -46,7 +57,10 @@ const GAP = '\x01'
  * so each such character stands between gaps, which makes even one of them a trigram.
  */
 function indexForm(text: string): string {
-  return text.toLowerCase().replaceAll('ς', 'σ').replace(CJK, run => `${GAP}${run.split('').join(GAP)}${GAP}`)
+  return text
+    .toLowerCase()
+    .replaceAll('ς', 'σ')
+    .replace(CJK, run => `${GAP}${run.split('').join(GAP)}${GAP}`)
 }
 
 /** With gaps at the end, so that each of the last characters begins a trigram too. */
@@ -58,11 +72,15 @@ export function paddedForm(text: string): string {
 const MAX_ALTERNATIVES = 32
 
 /** An FTS5 query for the messages that may hold the text. Undefined if it would not narrow them down. */
-export function trigramQuery(query: string, trigramsFrom: (prefix: string, limit: number) => string[]): string | undefined {
+export function trigramQuery(
+  query: string,
+  trigramsFrom: (prefix: string, limit: number) => string[],
+): string | undefined {
   const form = indexForm(searchable(query))
   const chars = Array.from(form)
   const quoted = (trigram: string): string => `"${trigram.replaceAll('"', '""')}"`
-  if (chars.length > 2) return [...new Set(chars.slice(2).map((_, at) => quoted(chars.slice(at, at + 3).join(''))))].join(' ')
+  if (chars.length > 2)
+    return [...new Set(chars.slice(2).map((_, at) => quoted(chars.slice(at, at + 3).join(''))))].join(' ')
   const alternatives = trigramsFrom(form, MAX_ALTERNATIVES + 1)
   // An empty phrase matches nothing.
   return alternatives.length > MAX_ALTERNATIVES ? undefined : alternatives.map(quoted).join(' OR ') || '""'

@@ -17,11 +17,14 @@ const count = z.int().check(z.minimum(1))
 
 export const name = 'session-title'
 export const inject = ['sessions', 'sessionProjections']
-export const Config = z.prefault(z.strictObject({
-  fallbackMaxWords: z._default(count, SHIPPED_LIMITS.fallbackMaxWords),
-  fallbackMaxBytes: z._default(count, SHIPPED_LIMITS.fallbackMaxBytes),
-  maxTitleBytes: z._default(count, SHIPPED_LIMITS.maxTitleBytes),
-}), {})
+export const Config = z.prefault(
+  z.strictObject({
+    fallbackMaxWords: z._default(count, SHIPPED_LIMITS.fallbackMaxWords),
+    fallbackMaxBytes: z._default(count, SHIPPED_LIMITS.fallbackMaxBytes),
+    maxTitleBytes: z._default(count, SHIPPED_LIMITS.maxTitleBytes),
+  }),
+  {},
+)
 
 /** How long closing a session, and so the command's exit, waits for a title that is on its way. */
 const CLOSING_GRACE_MS = 300
@@ -53,9 +56,13 @@ class Titles extends Service implements SessionTitles {
     super(ctx, 'sessionTitle')
     this.sessions = ctx.sessions
     this.limits = limits
-    ctx.on('session/entries', (session, entries, stored) => { if (!stored) this.follow(session, entries[0] as LogEntry) })
+    ctx.on('session/entries', (session, entries, stored) => {
+      if (!stored) this.follow(session, entries[0] as LogEntry)
+    })
     ctx.on('session/disposed', session => this.attempts.get(session)?.abort())
-    ctx.effect(() => () => { for (const attempt of this.attempts.values()) attempt.abort() })
+    ctx.effect(() => () => {
+      for (const attempt of this.attempts.values()) attempt.abort()
+    })
   }
 
   get(session: Session): string | undefined {
@@ -66,20 +73,32 @@ class Titles extends Service implements SessionTitles {
     const title = cleanTitle(text, this.limits.maxTitleBytes)
     if (!title) throw new ReinsError('SESSION_TITLE_INVALID', 'A title needs at least one visible character.')
     this.attempts.get(session)?.abort()
-    await this.save(session, () => session.append('session/title', { title, messageSeqs: [], source: { kind: 'user' } }))
+    await this.save(session, () =>
+      session.append('session/title', { title, messageSeqs: [], source: { kind: 'user' } }),
+    )
     return title
   }
 
   async refresh(session: Session, signal?: AbortSignal): Promise<string | undefined> {
     const replaced = session.last('session/title')
-    if (!await this.generate(session, replaced, signal)) await this.save(session, () => { if (replaced?.data.source.kind !== 'provider') this.fallBack(session, replaced) })
+    if (!(await this.generate(session, replaced, signal)))
+      await this.save(session, () => {
+        if (replaced?.data.source.kind !== 'provider') this.fallBack(session, replaced)
+      })
     return this.get(session)
   }
 
   register(given: Parameters<SessionTitles['register']>[0]): () => void {
     const [other] = this.providers
-    if (other) throw new ReinsError('SESSION_TITLE_PROVIDER_EXISTS', `Titles already come from "${other.id}". Disable its row before registering another provider.`)
-    const provider: TitleProvider = typeof given === 'function' ? { id: given.name || 'custom', automatic: 'first-prompt', generate: async ({ session }) => given(session) } : given
+    if (other)
+      throw new ReinsError(
+        'SESSION_TITLE_PROVIDER_EXISTS',
+        `Titles already come from "${other.id}". Disable its row before registering another provider.`,
+      )
+    const provider: TitleProvider =
+      typeof given === 'function'
+        ? { id: given.name || 'custom', automatic: 'first-prompt', generate: async ({ session }) => given(session) }
+        : given
     const dispose = this.ctx.effect(() => {
       this.providers.add(provider)
       return () => {
@@ -92,23 +111,43 @@ class Titles extends Service implements SessionTitles {
 
   private follow(session: Session, entry: LogEntry): void {
     if (entry.type === 'user/message' && entry.data.source.kind === 'user') {
-      if (!session.last('session/title')) void this.inBackground(() => this.save(session, () => { if (!session.last('session/title')) this.fallBack(session) }))
+      if (!session.last('session/title'))
+        void this.inBackground(() =>
+          this.save(session, () => {
+            if (!session.last('session/title')) this.fallBack(session)
+          }),
+        )
       const [provider] = this.providers
       if (provider?.automatic === 'all-prompts' || !session.last('assistant/message')) this.prompted.add(session)
     } else if (this.prompted.has(session) && beginsReply(entry)) {
       // Asked only now, the provider cannot get ahead of the reply at a server that takes one request at a time.
       this.prompted.delete(session)
-      if (!this.providers.size || session.header.origin === 'subagent' || session.last('session/title')?.data.source.kind === 'user') return
-      this.awaitOnClosing(session, this.inBackground(() => this.generate(session)))
+      if (
+        !this.providers.size ||
+        session.header.origin === 'subagent' ||
+        session.last('session/title')?.data.source.kind === 'user'
+      )
+        return
+      this.awaitOnClosing(
+        session,
+        this.inBackground(() => this.generate(session)),
+      )
     }
   }
 
   private inBackground(task: () => Promise<unknown>): Promise<unknown> {
-    return Promise.resolve().then(task).catch((error: unknown) => { this.ctx.logger.info('The session keeps its title: %s', messageOf(error)) })
+    return Promise.resolve()
+      .then(task)
+      .catch((error: unknown) => {
+        this.ctx.logger.info('The session keeps its title: %s', messageOf(error))
+      })
   }
 
   private awaitOnClosing(session: Session, attempt: Promise<unknown>): void {
-    this.ctx.get('agents')?.get(session.id)?.ctx.effect(() => () => within(CLOSING_GRACE_MS, attempt))
+    this.ctx
+      .get('agents')
+      ?.get(session.id)
+      ?.ctx.effect(() => () => within(CLOSING_GRACE_MS, attempt))
   }
 
   /** False if there was no provider, or it had no title to give. */
@@ -123,9 +162,12 @@ class Titles extends Service implements SessionTitles {
       const signal = outer ? AbortSignal.any([attempt.signal, outer]) : attempt.signal
       const result = await provider.generate({ session, messages, signal })
       signal.throwIfAborted()
-      const { title: text = '', model } = typeof result === 'string' ? { title: result } : result ?? {}
+      const { title: text = '', model } = typeof result === 'string' ? { title: result } : (result ?? {})
       const title = cleanTitle(text, this.limits.maxTitleBytes)
-      if (title) await this.save(session, () => { offer(session, title, messages, defined({ kind: 'provider', provider: provider.id, model }), replaced) })
+      if (title)
+        await this.save(session, () => {
+          offer(session, title, messages, defined({ kind: 'provider', provider: provider.id, model }), replaced)
+        })
       return title !== ''
     } finally {
       if (this.attempts.get(session) === attempt) this.attempts.delete(session)
@@ -139,21 +181,36 @@ class Titles extends Service implements SessionTitles {
   }
 
   private save(session: Session, change: () => unknown): Promise<unknown> {
-    if (this.sessions.get(session.id) !== session) throw new ReinsError('SESSION_NOT_LIVE', `Session ${session.id} is not open, so its title cannot change.`)
+    if (this.sessions.get(session.id) !== session)
+      throw new ReinsError('SESSION_NOT_LIVE', `Session ${session.id} is not open, so its title cannot change.`)
     return this.sessions.write(session, change)
   }
 }
 
 function beginsReply(entry: LogEntry): boolean {
-  return isRow(entry) || entry.type === 'assistant/message' || (entry.type === 'assistant/chunk' && entry.data.chunk.type !== 'finish')
+  return (
+    isRow(entry) ||
+    entry.type === 'assistant/message' ||
+    (entry.type === 'assistant/chunk' && entry.data.chunk.type !== 'finish')
+  )
 }
 
 function humanMessages(session: Session): TitleRequest['messages'] {
-  return session.ofType('user/message').map(event => ({ seq: event.seq, text: humanText(event) })).filter(({ text }) => text)
+  return session
+    .ofType('user/message')
+    .map(event => ({ seq: event.seq, text: humanText(event) }))
+    .filter(({ text }) => text)
 }
 
 /** Logs an automatic title, unless the user has named the session. `replaced` is the name that they asked to be rid of. */
-function offer(session: Session, title: string, messages: TitleRequest['messages'], source: TitleSource, replaced?: SessionEvent): void {
+function offer(
+  session: Session,
+  title: string,
+  messages: TitleRequest['messages'],
+  source: TitleSource,
+  replaced?: SessionEvent,
+): void {
   const last = session.last('session/title')
-  if (last?.data.source.kind !== 'user' || last === replaced) session.append('session/title', { title, messageSeqs: messages.map(({ seq }) => seq), source })
+  if (last?.data.source.kind !== 'user' || last === replaced)
+    session.append('session/title', { title, messageSeqs: messages.map(({ seq }) => seq), source })
 }

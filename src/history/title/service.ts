@@ -4,11 +4,14 @@ import type { Session } from '../../session/session.ts'
 export interface TitleRequest {
   readonly session: Session
   /** The human messages to name the session by, oldest first. */
-  readonly messages: readonly { readonly seq: number, readonly text: string }[]
+  readonly messages: readonly { readonly seq: number; readonly text: string }[]
   readonly signal: AbortSignal
 }
 
-export interface TitleResult { readonly title: string, readonly model?: { readonly provider: string, readonly model: string } }
+export interface TitleResult {
+  readonly title: string
+  readonly model?: { readonly provider: string; readonly model: string }
+}
 
 export interface TitleProvider {
   readonly id: string

@@ -14,7 +14,9 @@ export function exportSession(view: InspectedSession, format: ExportFormat): str
 /** It shows what was appended, so compaction hides nothing. */
 function markdown({ meta, session, damage }: InspectedSession): string {
   const started = new Date(meta.createdAt).toJSON() as string | null
-  const facts = [`Session ${code(meta.id)}`, started && `started ${started}`, meta.cwd && `in ${code(meta.cwd)}`].filter(Boolean).join(', ')
+  const facts = [`Session ${code(meta.id)}`, started && `started ${started}`, meta.cwd && `in ${code(meta.cwd)}`]
+    .filter(Boolean)
+    .join(', ')
   const parts = [`# ${literal(session.last('session/title')?.data.title ?? 'Session')}`, facts]
   const toolNames = new Map(session.ofType('tool/call').map(({ data }) => [data.callId, data.name]))
   let speaker = ''
@@ -22,8 +24,14 @@ function markdown({ meta, session, damage }: InspectedSession): string {
     if (isRow(event) || (isSurfaceEvent(event) && event.surfaceOp !== 'append')) continue
     const paragraphs = paragraphsOf(event, toolNames)
     if (!paragraphs.length) continue
-    const next = event.type === 'user/message' && event.data.source.kind === 'user' ? 'You' : event.type === 'assistant/message' ? 'Reins' : speaker
-    if (next !== speaker || (next === 'You' && event.type === 'user/message' && event.data.source.kind === 'user')) parts.push(`## ${next}`)
+    const next =
+      event.type === 'user/message' && event.data.source.kind === 'user'
+        ? 'You'
+        : event.type === 'assistant/message'
+          ? 'Reins'
+          : speaker
+    if (next !== speaker || (next === 'You' && event.type === 'user/message' && event.data.source.kind === 'user'))
+      parts.push(`## ${next}`)
     speaker = next
     parts.push(...paragraphs)
   }
@@ -35,29 +43,40 @@ function paragraphsOf(event: SessionEvent, toolNames: ReadonlyMap<string, string
   switch (event.type) {
     case 'user/message': {
       const { source, content } = event.data
-      if (source.kind === 'user') return content.flatMap(block => (block.type === 'text' ? quote(block.text) : paragraphsOfBlock(block)))
+      if (source.kind === 'user')
+        return content.flatMap(block => (block.type === 'text' ? quote(block.text) : paragraphsOfBlock(block)))
       return 'summary' in source && typeof source.summary === 'string' ? [note(source.summary)] : []
     }
-    case 'assistant/message': return event.data.message.content.flatMap(paragraphsOfBlock)
+    case 'assistant/message':
+      return event.data.message.content.flatMap(paragraphsOfBlock)
     case 'tool/result': {
       const [{ toolCallId, content, isError }] = event.data.message.content
       const text = content.map(block => (block.type === 'text' ? block.text : `[${block.type}]`)).join('\n')
       return [`${isError ? 'Error from' : 'Result of'} ${code(toolNames.get(toolCallId) ?? 'the call')}:`, fence(text)]
     }
-    case 'command/run': return [`Command ${code(`/${event.data.name} ${event.data.args ?? ''}`.trim())}`]
-    case 'compaction/summary': return [note('Earlier messages were summarised for the model here.')]
-    case 'turn/end': return [describeEnd(event.data.reason) ?? []].flat().map(note)
-    default: return []
+    case 'command/run':
+      return [`Command ${code(`/${event.data.name} ${event.data.args ?? ''}`.trim())}`]
+    case 'compaction/summary':
+      return [note('Earlier messages were summarised for the model here.')]
+    case 'turn/end':
+      return [describeEnd(event.data.reason) ?? []].flat().map(note)
+    default:
+      return []
   }
 }
 
 function paragraphsOfBlock(block: Block): string[] {
   switch (block.type) {
-    case 'text': return block.text.trim() ? [closeFence(block.text.trimEnd())] : []
-    case 'reasoning': return block.text.trim() ? [quote(`**Reasoning**\n\n${block.text}`)] : []
-    case 'tool-call': return [`Call of ${code(block.name)}:`, fence(block.arguments, 'json')]
-    case 'image': return [note(`Image: ${block.attachment.name ?? block.attachment.attachmentId}`)]
-    default: return []
+    case 'text':
+      return block.text.trim() ? [closeFence(block.text.trimEnd())] : []
+    case 'reasoning':
+      return block.text.trim() ? [quote(`**Reasoning**\n\n${block.text}`)] : []
+    case 'tool-call':
+      return [`Call of ${code(block.name)}:`, fence(block.arguments, 'json')]
+    case 'image':
+      return [note(`Image: ${block.attachment.name ?? block.attachment.attachmentId}`)]
+    default:
+      return []
   }
 }
 
@@ -73,11 +92,18 @@ function code(text: string): string {
 }
 
 function quote(text: string): string {
-  return text.trimEnd().split(/\r\n?|\n/).map(line => `> ${line}`.trimEnd()).join('\n')
+  return text
+    .trimEnd()
+    .split(/\r\n?|\n/)
+    .map(line => `> ${line}`.trimEnd())
+    .join('\n')
 }
 
 function literal(text: string): string {
-  return text.replace(/\s+/g, ' ').trim().replace(/[\\`*_[\]<>#&|~]/g, '\\$&')
+  return text
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/[\\`*_[\]<>#&|~]/g, '\\$&')
 }
 
 function note(text: string): string {

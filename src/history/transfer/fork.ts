@@ -11,14 +11,18 @@ import type {} from '../../storage/service.ts'
 export async function forkSession(ctx: Context, id: string, boundary?: number): Promise<SessionHeader> {
   const { sessionPersistence: persistence } = ctx
   const { session, damage } = await persistence.inspect(id)
-  if (damage && !session.length) throw new ReinsError('SESSION_CORRUPT', `${damage.message} There is nothing in it to copy.`)
+  if (damage && !session.length)
+    throw new ReinsError('SESSION_CORRUPT', `${damage.message} There is nothing in it to copy.`)
   const runningSince = session.position.turnOpen ? session.last('turn/start')?.seq : undefined
   if (boundary === undefined && runningSince !== undefined && !session.last('turn/end')) {
     throw new ReinsError('OPEN_TURN', 'The session is still in its first turn. Fork it once that has ended.')
   }
   const { meta, seed } = forkOptions(session, boundary ?? (runningSince === undefined ? undefined : runningSince - 1))
   // A header that cannot be read takes the folder with it.
-  const copy = ctx.sessions.prepare(undefined, { meta: { ...damage && defined({ cwd: ctx.app.roots()[0] }), ...meta }, seed })
+  const copy = ctx.sessions.prepare(undefined, {
+    meta: { ...(damage && defined({ cwd: ctx.app.roots()[0] })), ...meta },
+    seed,
+  })
   await persistence.create(copy.header)
   await persistence.append(copy.id, copy.entries)
   return copy.header

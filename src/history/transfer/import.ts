@@ -25,14 +25,22 @@ declare module '../../session/events.ts' {
 /** What a log says about permissions was decided elsewhere. So were Reins' own events, which name files to restore. */
 const LEFT_BEHIND = /^(?:permission\/preset|sandbox\/mode|approval\/policy|reins\/.*)$/
 
-interface Source { readonly path: string, readonly id: string, readonly updatedAt: number, readonly damage?: Damage | undefined }
+interface Source {
+  readonly path: string
+  readonly id: string
+  readonly updatedAt: number
+  readonly damage?: Damage | undefined
+}
 
 export async function importSessions(ctx: Context, given?: string): Promise<ImportResult[]> {
-  const place = resolve(expandHome([given, ctx.app.env.DSH_HOME].find(path => path?.trim()) ?? join('~', '.dsh'), userHome(ctx.app)))
+  const place = resolve(
+    expandHome([given, ctx.app.env.DSH_HOME].find(path => path?.trim()) ?? join('~', '.dsh'), userHome(ctx.app)),
+  )
   const present = await ctx.sessionPersistence.listRevisions()
   const results: ImportResult[] = []
   for (const source of await sourcesIn(ctx, place)) {
-    const outcome = present.has(source.id) && !source.damage ? { status: 'present' as const } : await importOne(ctx, source, place)
+    const outcome =
+      present.has(source.id) && !source.damage ? { status: 'present' as const } : await importOne(ctx, source, place)
     results.push({ id: source.id, source: source.path, ...outcome })
   }
   return results
@@ -40,13 +48,24 @@ export async function importSessions(ctx: Context, given?: string): Promise<Impo
 
 async function sourcesIn({ sessionPersistence: persistence }: Context, place: string): Promise<Source[]> {
   const stats = await stat(place).catch(ignoreMissing)
-  if (!stats) throw new ReinsError('IMPORT_SOURCE_MISSING', `${place} does not exist. Name a dsh home, a folder of logs or a log file.`)
+  if (!stats)
+    throw new ReinsError(
+      'IMPORT_SOURCE_MISSING',
+      `${place} does not exist. Name a dsh home, a folder of logs or a log file.`,
+    )
   if (stats.isFile()) {
     const { meta, damage, session } = await persistence.inspectFile(place, { finished: true })
-    return [{ path: place, id: meta.id, updatedAt: stats.mtimeMs, damage: session.length && meta.cwd ? undefined : damage }]
+    return [
+      { path: place, id: meta.id, updatedAt: stats.mtimeMs, damage: session.length && meta.cwd ? undefined : damage },
+    ]
   }
-  const root = await stat(join(place, 'sessions')).catch(ignoreMissing) ? join(place, 'sessions') : place
-  return (await persistence.listSnapshots({ root })).map(({ header, path, updatedAt, damage }) => ({ path, id: header.id, updatedAt, damage }))
+  const root = (await stat(join(place, 'sessions')).catch(ignoreMissing)) ? join(place, 'sessions') : place
+  return (await persistence.listSnapshots({ root })).map(({ header, path, updatedAt, damage }) => ({
+    path,
+    id: header.id,
+    updatedAt,
+    damage,
+  }))
 }
 
 /** One log that fails hides no other, but a disk that takes nothing ends the import. */
@@ -65,11 +84,16 @@ async function importOne(ctx: Context, source: Source, place: string): Promise<P
     const path = persistence.locate(meta)?.path
     if (path) await utimes(path, new Date(), new Date(source.updatedAt))
     const problem = damage?.message ?? (tornBytes ? 'The log ends in an unfinished write.' : undefined)
-    const notes = [problem && `${problem} What comes before was imported.`, missing && `${missing} of its images could not be found.`]
+    const notes = [
+      problem && `${problem} What comes before was imported.`,
+      missing && `${missing} of its images could not be found.`,
+    ]
     return defined({ status: 'imported', note: notes.filter(Boolean).join(' ') || undefined })
   } catch (error) {
     if (codeOf(error) === 'SESSION_WRITE_FAILED') throw error
-    return codeOf(error) === 'SESSION_ALREADY_EXISTS' ? { status: 'present' } : { status: 'skipped', note: messageOf(error) }
+    return codeOf(error) === 'SESSION_ALREADY_EXISTS'
+      ? { status: 'present' }
+      : { status: 'skipped', note: messageOf(error) }
   }
 }
 
@@ -82,13 +106,23 @@ function withoutPermissions(entry: LogEntry): LogEntry {
 function modelChange(ctx: Context, session: Session): LogEntry[] {
   const used = session.last('request/header')?.data.header.config.provider
   const data = ctx.get('agentDefaultModel')?.currentSelection()
-  if (!used || !data || ctx.get('llm')?.listProviders().some(({ id }) => id === used)) return []
+  if (
+    !used ||
+    !data ||
+    ctx
+      .get('llm')
+      ?.listProviders()
+      .some(({ id }) => id === used)
+  )
+    return []
   return [{ type: 'reins/model', seq: session.length, time: Date.now(), data: { ...data }, ignorable: true }]
 }
 
 /** Resolves to how many are neither in one of the `homes` nor here already. */
 async function copyImages(ctx: Context, session: Session, homes: readonly string[]): Promise<number> {
-  const blocks = session.entries.flatMap(entry => (!isRow(entry) && isSurfaceEvent(entry) ? messageOfEvent(entry)?.content ?? [] : []))
+  const blocks = session.entries.flatMap(entry =>
+    !isRow(entry) && isSurfaceEvent(entry) ? (messageOfEvent(entry)?.content ?? []) : [],
+  )
   let missing = 0
   for (const id of new Set(blocks.flatMap(imageIds))) {
     let bytes: Buffer | undefined
@@ -100,5 +134,9 @@ async function copyImages(ctx: Context, session: Session, homes: readonly string
 }
 
 function imageIds(block: Block): string[] {
-  return block.type === 'image' ? [block.attachment.attachmentId] : block.type === 'tool-result' ? block.content.flatMap(imageIds) : []
+  return block.type === 'image'
+    ? [block.attachment.attachmentId]
+    : block.type === 'tool-result'
+      ? block.content.flatMap(imageIds)
+      : []
 }

@@ -9,7 +9,8 @@ export function apply(ctx: Context): void {
   const transfer: SessionTransfer = {
     fork: async (id, boundary) => (await import('./fork.ts')).forkSession(ctx, id, boundary),
     continueInCopy: id => transfer.fork(id),
-    export: async (id, format) => (await import('./export.ts')).exportSession(await ctx.sessionPersistence.inspect(id), format),
+    export: async (id, format) =>
+      (await import('./export.ts')).exportSession(await ctx.sessionPersistence.inspect(id), format),
     import: async source => (await import('./import.ts')).importSessions(ctx, source),
   }
   ctx.provide('sessionTransfer', transfer)

@@ -10,8 +10,22 @@ export const inject = ['app', 'sessions', 'sessionPersistence', 'storageDomain']
 
 export function apply(ctx: Context): void {
   const registry = lazy(async () => new (await import('./registry.ts')).Registry(ctx))
-  ctx.provide('workspaceRegistry', registry.methods(
-    'create', 'get', 'list', 'delete', 'insertBefore', 'resolveByPath', 'adopt', 'archiveSession', 'unarchiveSession', 'addLogRoots', 'watch'))
+  ctx.provide(
+    'workspaceRegistry',
+    registry.methods(
+      'create',
+      'get',
+      'list',
+      'delete',
+      'insertBefore',
+      'resolveByPath',
+      'adopt',
+      'archiveSession',
+      'unarchiveSession',
+      'addLogRoots',
+      'watch',
+    ),
+  )
 
   let recording: Promise<unknown> | undefined
   ctx.on('session-persistence/created', (_, root) => {
@@ -20,8 +34,10 @@ export function apply(ctx: Context): void {
       ctx.logger.warn('Other windows will not find the sessions in %s: %s', root, messageOf(error))
     })
   })
-  ctx.on('app/shutdown', async () => { await recording })
-  ctx.on('session-persistence/roots', async (roots) => {
+  ctx.on('app/shutdown', async () => {
+    await recording
+  })
+  ctx.on('session-persistence/roots', async roots => {
     // A registry that cannot be read must not hide the logs that are within reach. Whoever lists workspaces reports it.
     for (const root of await (await registry.get()).logRoots().catch(() => [])) roots.add(root)
   })

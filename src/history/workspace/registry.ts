@@ -8,8 +8,25 @@ import { ReinsError } from '../../session/errors.ts'
 import { jsonEqual } from '../../session/json.ts'
 import type { Domain } from '../../storage/domains/service.ts'
 import type {} from '../../storage/service.ts'
-import { folderKey, WorkspaceUnknownSessionError, type ArchiveState, type Workspace, type WorkspaceList, type WorkspaceRegistry } from './service.ts'
-import { changed, ownedSessions, withoutWorkspace, withSessions, withWorkspace, workspaceAt, workspaceDomain, workspacesOf, type RegistryState } from './state.ts'
+import {
+  folderKey,
+  WorkspaceUnknownSessionError,
+  type ArchiveState,
+  type Workspace,
+  type WorkspaceList,
+  type WorkspaceRegistry,
+} from './service.ts'
+import {
+  changed,
+  ownedSessions,
+  withoutWorkspace,
+  withSessions,
+  withWorkspace,
+  workspaceAt,
+  workspaceDomain,
+  workspacesOf,
+  type RegistryState,
+} from './state.ts'
 
 export class Registry implements WorkspaceRegistry {
   private readonly ctx: Context
@@ -19,10 +36,14 @@ export class Registry implements WorkspaceRegistry {
     this.ctx = ctx
     this.domain = ctx.storageDomain.open(workspaceDomain)
     const events = new Dispatcher(ctx)
-    ctx.on('domain/changed', (change) => {
+    ctx.on('domain/changed', change => {
       if (change.name !== workspaceDomain.name) return
-      const [now, before] = [change.state, change.previous].map(state => listOf(state as RegistryState)) as [WorkspaceList, WorkspaceList]
-      if (!jsonEqual(now.archivedSessionIds, before.archivedSessionIds)) events.emit('workspace/archived', now.archivedSessionIds)
+      const [now, before] = [change.state, change.previous].map(state => listOf(state as RegistryState)) as [
+        WorkspaceList,
+        WorkspaceList,
+      ]
+      if (!jsonEqual(now.archivedSessionIds, before.archivedSessionIds))
+        events.emit('workspace/archived', now.archivedSessionIds)
       if (!jsonEqual(now.items, before.items)) events.emit('workspace/changed', now.items)
     })
   }
@@ -46,12 +67,15 @@ export class Registry implements WorkspaceRegistry {
 
   async create(path: string, title?: string): Promise<Workspace> {
     const real = await fs.realpath(path)
-    return workspaceAt(await this.domain.update(state => withWorkspace(state, real, title ?? nameOf(real))), real) as Workspace
+    return workspaceAt(
+      await this.domain.update(state => withWorkspace(state, real, title ?? nameOf(real))),
+      real,
+    ) as Workspace
   }
 
   async delete(id: string): Promise<boolean> {
     let found = false
-    await this.domain.update((state) => {
+    await this.domain.update(state => {
       found = state.global.workspaceIds.includes(id)
       return withoutWorkspace(state, id)
     })
@@ -59,12 +83,14 @@ export class Registry implements WorkspaceRegistry {
   }
 
   async insertBefore(id: string, beforeId?: string): Promise<void> {
-    await this.domain.update((state) => {
+    await this.domain.update(state => {
       const unknown = [id, beforeId ?? id].find(other => !state.global.workspaceIds.includes(other))
       if (unknown !== undefined) throw new ReinsError('workspace-not-found', `No workspace has the id ${unknown}.`)
       if (id === beforeId) return state
       const others = state.global.workspaceIds.filter(other => other !== id)
-      return changed(state, { workspaceIds: others.toSpliced(beforeId === undefined ? others.length : others.indexOf(beforeId), 0, id) })
+      return changed(state, {
+        workspaceIds: others.toSpliced(beforeId === undefined ? others.length : others.indexOf(beforeId), 0, id),
+      })
     })
   }
 
@@ -73,15 +99,23 @@ export class Registry implements WorkspaceRegistry {
     const owned = ownedSessions(known)
     const realPaths = new Map<string, string | undefined>()
     const byFolder = new Map<string, string[]>()
-    for (const { id, cwd } of sessions.filter(session => !owned.has(session.id)).sort((a, b) => b.createdAt - a.createdAt)) {
+    for (const { id, cwd } of sessions
+      .filter(session => !owned.has(session.id))
+      .sort((a, b) => b.createdAt - a.createdAt)) {
       if (cwd === undefined) continue
       // A folder that is gone, or is on another machine, gets no new workspace.
       if (!realPaths.has(cwd)) realPaths.set(cwd, await fs.realpath(cwd).catch(() => workspaceAt(known, cwd)?.path))
       const path = realPaths.get(cwd)
       if (path !== undefined && !byFolder.get(path)?.push(id)) byFolder.set(path, [id])
     }
-    const adoptAll = (start: RegistryState): RegistryState => [...byFolder].reduceRight((state, [path, ids]) => (
-      state.global.ungroupedPaths.includes(folderKey(path)) ? state : withSessions(withWorkspace(state, path, nameOf(path)), path, ids)), start)
+    const adoptAll = (start: RegistryState): RegistryState =>
+      [...byFolder].reduceRight(
+        (state, [path, ids]) =>
+          state.global.ungroupedPaths.includes(folderKey(path))
+            ? state
+            : withSessions(withWorkspace(state, path, nameOf(path)), path, ids),
+        start,
+      )
     if (adoptAll(known) !== known) await this.domain.update(adoptAll)
   }
 
@@ -98,17 +132,20 @@ export class Registry implements WorkspaceRegistry {
   }
 
   async addLogRoots(roots: readonly string[]): Promise<void> {
-    const add = (state: RegistryState): RegistryState => changed(state, { logRoots: [...new Set([...state.global.logRoots, ...roots])] })
+    const add = (state: RegistryState): RegistryState =>
+      changed(state, { logRoots: [...new Set([...state.global.logRoots, ...roots])] })
     const known = await this.domain.read()
     if (add(known) !== known) await this.domain.update(add)
   }
 
   private async setArchived(sessionId: string, archived: boolean): Promise<ArchiveState> {
-    const { global } = await this.domain.update(async (state) => {
+    const { global } = await this.domain.update(async state => {
       const ids = state.global.archivedSessionIds
       // An id in the set may always leave it, even if its log is gone.
-      if (ids.includes(sessionId)) return archived ? state : changed(state, { archivedSessionIds: ids.filter(id => id !== sessionId) })
-      if (!this.ctx.sessions.get(sessionId) && !(await this.ctx.sessionPersistence.listRevisions()).has(sessionId)) throw new WorkspaceUnknownSessionError(sessionId)
+      if (ids.includes(sessionId))
+        return archived ? state : changed(state, { archivedSessionIds: ids.filter(id => id !== sessionId) })
+      if (!this.ctx.sessions.get(sessionId) && !(await this.ctx.sessionPersistence.listRevisions()).has(sessionId))
+        throw new WorkspaceUnknownSessionError(sessionId)
       return archived ? changed(state, { archivedSessionIds: [...ids, sessionId] }) : state
     })
     return { archivedSessionIds: global.archivedSessionIds }

@@ -13,8 +13,12 @@ export interface Workspace {
 }
 
 /** Always the whole set. */
-export interface ArchiveState { readonly archivedSessionIds: readonly string[] }
-export interface WorkspaceList extends ArchiveState { readonly items: readonly Workspace[] }
+export interface ArchiveState {
+  readonly archivedSessionIds: readonly string[]
+}
+export interface WorkspaceList extends ArchiveState {
+  readonly items: readonly Workspace[]
+}
 
 /** Writes run one at a time, across processes. One that changes nothing writes nothing and raises no event. */
 export interface WorkspaceRegistry {
@@ -28,7 +32,9 @@ export interface WorkspaceRegistry {
   insertBefore(id: string, beforeId?: string): Promise<void>
   resolveByPath(path: string): Promise<Workspace | undefined>
   /** Puts each session that has no workspace into that of its folder, which is made unless it was deleted. */
-  adopt(sessions: readonly { readonly id: string, readonly cwd?: string | undefined, readonly createdAt: number }[]): Promise<void>
+  adopt(
+    sessions: readonly { readonly id: string; readonly cwd?: string | undefined; readonly createdAt: number }[],
+  ): Promise<void>
   archiveSession(sessionId: string): Promise<ArchiveState>
   unarchiveSession(sessionId: string): Promise<ArchiveState>
   /** Records places that hold logs, so that every window and the CLI list them. */

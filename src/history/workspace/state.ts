@@ -6,7 +6,13 @@ import type { DomainSpec, DomainState } from '../../storage/domains/service.ts'
 import { folderKey, type Workspace } from './service.ts'
 
 const names = z._default(z.array(z.string()), [])
-const workspaceRecord = z.looseObject({ path: z.string(), title: z.string(), sessionIds: names, createdAt: z.string(), updatedAt: z.string() })
+const workspaceRecord = z.looseObject({
+  path: z.string(),
+  title: z.string(),
+  sessionIds: names,
+  createdAt: z.string(),
+  updatedAt: z.string(),
+})
 
 const workspaceDomainState = z.object({
   global: z.looseObject({
@@ -27,7 +33,10 @@ type Records = RegistryState['tables']['workspaces']
 export const workspaceDomain: DomainSpec<RegistryState> = {
   name: 'workspace',
   version: 2,
-  initial: { global: { initialized: false, workspaceIds: [], archivedSessionIds: [], logRoots: [], ungroupedPaths: [] }, tables: { workspaces: {} } },
+  initial: {
+    global: { initialized: false, workspaceIds: [], archivedSessionIds: [], logRoots: [], ungroupedPaths: [] },
+    tables: { workspaces: {} },
+  },
   parse(stored) {
     if (isWhole(stored)) return recover(stored)
     const result = workspaceDomainState.safeParse(stored)
@@ -38,11 +47,22 @@ export const workspaceDomain: DomainSpec<RegistryState> = {
 
 /** As Reins saves it, with nothing to fill in or to explain. That spares loading zod, a quarter of the time of a search. */
 function isWhole(stored: DomainState): stored is RegistryState {
-  const { global, tables: { workspaces } } = stored
+  const {
+    global,
+    tables: { workspaces },
+  } = stored
   const areTexts = (list: unknown): boolean => Array.isArray(list) && list.every(item => typeof item === 'string')
-  return isRecord(global) && typeof global.initialized === 'boolean' && !('pendingMutation' in global)
-    && [global.workspaceIds, global.archivedSessionIds, global.logRoots, global.ungroupedPaths].every(areTexts)
-    && Object.values(workspaces ?? {}).every(record => isRecord(record) && [record.sessionIds, [record.path, record.title, record.createdAt, record.updatedAt]].every(areTexts))
+  return (
+    isRecord(global) &&
+    typeof global.initialized === 'boolean' &&
+    !('pendingMutation' in global) &&
+    [global.workspaceIds, global.archivedSessionIds, global.logRoots, global.ungroupedPaths].every(areTexts) &&
+    Object.values(workspaces ?? {}).every(
+      record =>
+        isRecord(record) &&
+        [record.sessionIds, [record.path, record.title, record.createdAt, record.updatedAt]].every(areTexts),
+    )
+  )
 }
 
 /**
@@ -52,15 +72,26 @@ function isWhole(stored: DomainState): stored is RegistryState {
 function recover({ global: { pendingMutation, ...global }, tables }: RegistryState): RegistryState {
   const ids = new Set([...global.workspaceIds, ...Object.keys(tables.workspaces)])
   const owned = new Set<string>()
-  const workspaces = [...ids].flatMap((id) => {
-    const record = Object.hasOwn(tables.workspaces, id) && id !== pendingMutation?.workspaceId ? tables.workspaces[id] : undefined
-    return record ? [[id, { ...record, sessionIds: record.sessionIds.filter(session => !owned.has(session) && owned.add(session)) }] as const] : []
+  const workspaces = [...ids].flatMap(id => {
+    const record =
+      Object.hasOwn(tables.workspaces, id) && id !== pendingMutation?.workspaceId ? tables.workspaces[id] : undefined
+    return record
+      ? [
+          [
+            id,
+            { ...record, sessionIds: record.sessionIds.filter(session => !owned.has(session) && owned.add(session)) },
+          ] as const,
+        ]
+      : []
   })
-  return { global: { ...global, workspaceIds: workspaces.map(([id]) => id) }, tables: { workspaces: Object.fromEntries(workspaces) } }
+  return {
+    global: { ...global, workspaceIds: workspaces.map(([id]) => id) },
+    tables: { workspaces: Object.fromEntries(workspaces) },
+  }
 }
 
 export function workspacesOf({ global, tables }: RegistryState): Workspace[] {
-  return global.workspaceIds.map(id => ({ ...tables.workspaces[id] as Records[string], id }))
+  return global.workspaceIds.map(id => ({ ...(tables.workspaces[id] as Records[string]), id }))
 }
 
 export function workspaceAt(state: RegistryState, path: string): Workspace | undefined {
@@ -68,7 +99,11 @@ export function workspaceAt(state: RegistryState, path: string): Workspace | und
 }
 
 /** Every change goes through here, so none can drop a part of `global` that it does not know. */
-export function changed(state: RegistryState, global: Partial<RegistryState['global']>, workspaces: Records = state.tables.workspaces): RegistryState {
+export function changed(
+  state: RegistryState,
+  global: Partial<RegistryState['global']>,
+  workspaces: Records = state.tables.workspaces,
+): RegistryState {
   const next = { global: { ...state.global, ...global }, tables: { workspaces } }
   return jsonEqual(next, state) ? state : next
 }
@@ -78,14 +113,25 @@ export function withWorkspace(state: RegistryState, path: string, title: string)
   const [id, now] = [newId(), new Date().toISOString()]
   const ungroupedPaths = state.global.ungroupedPaths.filter(other => other !== folderKey(path))
   const record = { path, title, sessionIds: [], createdAt: now, updatedAt: now }
-  return changed(state, { initialized: true, workspaceIds: [id, ...state.global.workspaceIds], ungroupedPaths }, { ...state.tables.workspaces, [id]: record })
+  return changed(
+    state,
+    { initialized: true, workspaceIds: [id, ...state.global.workspaceIds], ungroupedPaths },
+    { ...state.tables.workspaces, [id]: record },
+  )
 }
 
 export function withoutWorkspace(state: RegistryState, id: string): RegistryState {
   const { workspaceIds, ungroupedPaths } = state.global
   const { [id]: record, ...others } = state.tables.workspaces
   if (!record || !workspaceIds.includes(id)) return state
-  return changed(state, { workspaceIds: workspaceIds.filter(other => other !== id), ungroupedPaths: [...ungroupedPaths, folderKey(record.path)] }, others)
+  return changed(
+    state,
+    {
+      workspaceIds: workspaceIds.filter(other => other !== id),
+      ungroupedPaths: [...ungroupedPaths, folderKey(record.path)],
+    },
+    others,
+  )
 }
 
 export function ownedSessions(state: RegistryState): Set<string> {
@@ -99,5 +145,12 @@ export function withSessions(state: RegistryState, path: string, sessionIds: rea
   const workspace = workspaceAt(state, path)
   if (!workspace || !added.length) return state
   const { id, ...record } = workspace
-  return changed(state, {}, { ...state.tables.workspaces, [id]: { ...record, sessionIds: [...added, ...record.sessionIds], updatedAt: new Date().toISOString() } })
+  return changed(
+    state,
+    {},
+    {
+      ...state.tables.workspaces,
+      [id]: { ...record, sessionIds: [...added, ...record.sessionIds], updatedAt: new Date().toISOString() },
+    },
+  )
 }

@@ -14,7 +14,9 @@ export async function attachServers(ctx: Context, agent: Agent, servers: readonl
 }
 
 function entryOf(server: McpServer): object {
-  return 'command' in server ? { command: server.command, args: server.args, env: byName(server.env) } : { type: server.type, url: server.url, headers: byName(server.headers) }
+  return 'command' in server
+    ? { command: server.command, args: server.args, env: byName(server.env) }
+    : { type: server.type, url: server.url, headers: byName(server.headers) }
 }
 
 function byName(pairs: readonly EnvVariable[]): Record<string, string> {

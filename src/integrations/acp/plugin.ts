@@ -9,7 +9,10 @@ import { AcpServer } from './server.ts'
 export const name = 'acp'
 
 const INTERNAL_ERROR = -32603
-const ERROR_CODES = new Map<string | undefined, number>([['USAGE', -32602], ['SESSION_NOT_FOUND', RequestError.sessionNotFound('').code]])
+const ERROR_CODES = new Map<string | undefined, number>([
+  ['USAGE', -32602],
+  ['SESSION_NOT_FOUND', RequestError.sessionNotFound('').code],
+])
 
 export function apply(ctx: Context): void {
   // On the root, because the connection outlives any row that is reloaded.
@@ -38,7 +41,10 @@ function introduce(version: string): InitializeResponse {
     protocolVersion: PROTOCOL_VERSION,
     agentInfo: { name: 'reins', title: 'Reins', version },
     agentCapabilities: {
-      loadSession: true, promptCapabilities: { image: true, embeddedContext: true }, mcpCapabilities: { http: true }, sessionCapabilities: { list: {}, resume: {}, close: {} },
+      loadSession: true,
+      promptCapabilities: { image: true, embeddedContext: true },
+      mcpCapabilities: { http: true },
+      sessionCapabilities: { list: {}, resume: {}, close: {} },
     },
     authMethods: [],
   }
@@ -46,5 +52,7 @@ function introduce(version: string): InitializeResponse {
 
 /** The library would answer any other error with the words "Internal error". */
 function explained<Result>(work: Promise<Result>): Promise<Result> {
-  return work.catch((error: unknown) => { throw new RequestError(ERROR_CODES.get(codeOf(error)) ?? INTERNAL_ERROR, messageOf(error)) })
+  return work.catch((error: unknown) => {
+    throw new RequestError(ERROR_CODES.get(codeOf(error)) ?? INTERNAL_ERROR, messageOf(error))
+  })
 }

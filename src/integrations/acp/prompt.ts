@@ -13,15 +13,25 @@ import { describeEnd } from '../../session/narration.ts'
 import { promptMessage, type PromptPart } from '../serving/content.ts'
 import type { Reporter } from './reporter.ts'
 
-export async function runPrompt(ctx: Context, agent: Agent, prompt: readonly ContentBlock[], reporter: Reporter, signal: AbortSignal): Promise<StopReason> {
+export async function runPrompt(
+  ctx: Context,
+  agent: Agent,
+  prompt: readonly ContentBlock[],
+  reporter: Reporter,
+  signal: AbortSignal,
+): Promise<StopReason> {
   const { session } = agent
   const message = await promptMessage(ctx, prompt.flatMap(partsOf))
-  const cancel = (): void => { agent.cancel({ kind: 'user' }) }
+  const cancel = (): void => {
+    agent.cancel({ kind: 'user' })
+  }
   // Held throughout, so that a cancel can always be logged.
   return ctx.sessions.write(session, async () => {
     const start = session.length
     let failure: unknown
-    const stopWatching = agent.ctx.on('agent/error', ({ error }) => { failure = error })
+    const stopWatching = agent.ctx.on('agent/error', ({ error }) => {
+      failure = error
+    })
     signal.addEventListener('abort', cancel)
     try {
       const command = signal.aborted ? undefined : await ctx.commands.execute(agent, textOf(message.content), signal)
@@ -45,7 +55,11 @@ function partsOf(block: ContentBlock): PromptPart[] {
   if (block.type === 'image') return [{ type: 'image', data: block.data }]
   if (block.type === 'resource_link') return [{ type: 'text', text: ` @${placeOf(block.uri)} ` }]
   const { resource } = block.type === 'resource' ? block : {}
-  if (resource && 'text' in resource) return [{ type: 'text', text: ` @${placeOf(resource.uri)} ` }, attachmentBlock(placeOf(resource.uri), resource.text)]
+  if (resource && 'text' in resource)
+    return [
+      { type: 'text', text: ` @${placeOf(resource.uri)} ` },
+      attachmentBlock(placeOf(resource.uri), resource.text),
+    ]
   if (resource?.mimeType?.startsWith('image/')) return [{ type: 'image', data: resource.blob }]
   throw new ReinsError('USAGE', 'A prompt may hold text, images and text files, but no audio or other binary data.')
 }
@@ -57,9 +71,12 @@ function placeOf(uri: string): string {
 
 function stopReasonOf(reason: TurnEndReason, reporter: Reporter): StopReason {
   switch (reason.kind) {
-    case 'completed': return 'end_turn'
-    case 'max-tokens': return 'max_tokens'
-    case 'error': throw new ReinsError(reason.error.code, reason.error.message)
+    case 'completed':
+      return 'end_turn'
+    case 'max-tokens':
+      return 'max_tokens'
+    case 'error':
+      throw new ReinsError(reason.error.code, reason.error.message)
     // Not `refusal`, on which a client takes the prompt and all that followed out of its transcript.
     case 'blocked':
       reporter.say(describeEnd(reason))

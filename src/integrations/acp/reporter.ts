@@ -39,7 +39,11 @@ export class Reporter {
   }
 
   async commands(agent: Agent): Promise<void> {
-    const availableCommands = (await this.ctx.commands.list(agent)).map(({ name, description, hint }) => ({ name, description, input: hint ? { hint } : null }))
+    const availableCommands = (await this.ctx.commands.list(agent)).map(({ name, description, hint }) => ({
+      name,
+      description,
+      input: hint ? { hint } : null,
+    }))
     this.send({ sessionUpdate: 'available_commands_update', availableCommands })
   }
 
@@ -47,7 +51,11 @@ export class Reporter {
   entries(session: Session, entries: readonly LogEntry[], past: boolean): void {
     for (const entry of entries) {
       if (isRow(entry)) {
-        if (!past && entry.type !== 'tool-call-chunks') this.speak(entry.type === 'text-chunks' ? 'agent_message_chunk' : 'agent_thought_chunk', piecesOf(entry).join(''))
+        if (!past && entry.type !== 'tool-call-chunks')
+          this.speak(
+            entry.type === 'text-chunks' ? 'agent_message_chunk' : 'agent_thought_chunk',
+            piecesOf(entry).join(''),
+          )
       } else if (!isSurfaceEvent(entry) || entry.surfaceOp === 'append') {
         if (past) this.retell(entry)
         else this.stream(session, entry)
@@ -57,9 +65,11 @@ export class Reporter {
   }
 
   private retell(event: SessionEvent): void {
-    if (event.type === 'user/message' && event.data.source.kind === 'user') this.blocks('user_message_chunk', event.data.content)
+    if (event.type === 'user/message' && event.data.source.kind === 'user')
+      this.blocks('user_message_chunk', event.data.content)
     else if (event.type === 'assistant/message') this.blocks('agent_message_chunk', event.data.message.content)
-    else if (event.type === 'command/run') this.speak('user_message_chunk', `/${event.data.name} ${event.data.args ?? ''}`.trimEnd())
+    else if (event.type === 'command/run')
+      this.speak('user_message_chunk', `/${event.data.name} ${event.data.args ?? ''}`.trimEnd())
     else if (event.type === 'command/done') this.say(event.data.text)
   }
 
@@ -71,10 +81,13 @@ export class Reporter {
       if (data.chunk.type === 'reasoning-delta') this.speak('agent_thought_chunk', data.chunk.text)
     } else if (type === 'plan/mode' || type === 'permission/preset') {
       // Once the append is over, so that the services see it.
-      queueMicrotask(() => { this.send({ sessionUpdate: 'current_mode_update', currentModeId: modesOf(this.ctx, session).currentModeId }) })
+      queueMicrotask(() => {
+        this.send({ sessionUpdate: 'current_mode_update', currentModeId: modesOf(this.ctx, session).currentModeId })
+      })
     } else if (type === 'step/end') {
       const fill = this.ctx.get('tokenMeter')?.measure(session)
-      if (fill?.contextWindow) this.send({ sessionUpdate: 'usage_update', used: Math.round(fill.tokens), size: fill.contextWindow })
+      if (fill?.contextWindow)
+        this.send({ sessionUpdate: 'usage_update', used: Math.round(fill.tokens), size: fill.contextWindow })
     }
   }
 
@@ -83,9 +96,13 @@ export class Reporter {
       this.openCalls.add(data.callId)
       this.send({ sessionUpdate: 'tool_call', ...describeCall(this.ctx, session, data) })
     } else if (type === 'tool/result') {
-      if (this.openCalls.delete(data.message.source.callId)) this.send({ sessionUpdate: 'tool_call_update', ...describeResult(this.ctx, session, data) })
+      if (this.openCalls.delete(data.message.source.callId))
+        this.send({ sessionUpdate: 'tool_call_update', ...describeResult(this.ctx, session, data) })
     } else if (type === 'todo/write') {
-      this.send({ sessionUpdate: 'plan', entries: data.todos.map(({ content, status }) => ({ content, status, priority: 'medium' })) })
+      this.send({
+        sessionUpdate: 'plan',
+        entries: data.todos.map(({ content, status }) => ({ content, status, priority: 'medium' })),
+      })
     } else if (type === 'session/title') {
       this.send({ sessionUpdate: 'session_info_update', title: data.title })
     }

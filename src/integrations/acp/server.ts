@@ -11,7 +11,11 @@ import { modesOf, setMode } from './modes.ts'
 import { runPrompt } from './prompt.ts'
 import { Reporter } from './reporter.ts'
 
-interface OpenSession { readonly reporter: Reporter, readonly mcpServers: readonly acp.McpServer[], prompt?: AbortController | undefined }
+interface OpenSession {
+  readonly reporter: Reporter
+  readonly mcpServers: readonly acp.McpServer[]
+  prompt?: AbortController | undefined
+}
 
 export class AcpServer {
   private readonly ctx: Context
@@ -24,9 +28,16 @@ export class AcpServer {
     this.client = client
     this.sessions = new ClientSessions(ctx)
     const reporterOf = (id: string): Reporter | undefined => this.open.get(id)?.reporter
-    ctx.on('session/entries', (session, entries, stored) => { reporterOf(session.id)?.entries(session, entries, stored) })
+    ctx.on('session/entries', (session, entries, stored) => {
+      reporterOf(session.id)?.entries(session, entries, stored)
+    })
     ctx.on('tools/execute', (exec, next) => {
-      if (!exec.parent) reporterOf(exec.agent.id)?.send({ sessionUpdate: 'tool_call_update', toolCallId: exec.callId, status: 'in_progress' })
+      if (!exec.parent)
+        reporterOf(exec.agent.id)?.send({
+          sessionUpdate: 'tool_call_update',
+          toolCallId: exec.callId,
+          status: 'in_progress',
+        })
       return next()
     })
     askThrough(ctx, client, reporterOf)
@@ -38,7 +49,10 @@ export class AcpServer {
     return { sessionId: agent.id, modes: modesOf(this.ctx, agent.session) }
   }
 
-  async resume({ cwd, sessionId, mcpServers = [] }: acp.ResumeSessionRequest, replay: boolean): Promise<acp.LoadSessionResponse> {
+  async resume(
+    { cwd, sessionId, mcpServers = [] }: acp.ResumeSessionRequest,
+    replay: boolean,
+  ): Promise<acp.LoadSessionResponse> {
     const { agent } = await this.sessions.resume(cwd, { sessionId })
     const { reporter } = await this.adopt(agent, mcpServers)
     if (replay) reporter.entries(agent.session, agent.session.entriesFrom(0), true)
@@ -47,7 +61,11 @@ export class AcpServer {
 
   async list({ cwd }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     const found = await this.ctx.sessionFeed.recent({ cwd: cwd ?? undefined })
-    return { sessions: found.flatMap(({ id, cwd: folder, title, updatedAt }) => (folder ? [{ sessionId: id, cwd: folder, title, updatedAt: new Date(updatedAt).toISOString() }] : [])) }
+    return {
+      sessions: found.flatMap(({ id, cwd: folder, title, updatedAt }) =>
+        folder ? [{ sessionId: id, cwd: folder, title, updatedAt: new Date(updatedAt).toISOString() }] : [],
+      ),
+    }
   }
 
   async close(sessionId: string): Promise<acp.CloseSessionResponse> {
@@ -65,7 +83,8 @@ export class AcpServer {
 
   async prompt({ sessionId, prompt }: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
     const session = this.find(sessionId)
-    if (session.prompt) throw new ReinsError('AGENT_BUSY', 'This session is still at work on a prompt. Wait for it, or cancel it.')
+    if (session.prompt)
+      throw new ReinsError('AGENT_BUSY', 'This session is still at work on a prompt. Wait for it, or cancel it.')
     const cancelled = AbortSignal.any([signal, (session.prompt = new AbortController()).signal])
     try {
       // A reload of the configuration may have replaced the agent.
@@ -82,7 +101,10 @@ export class AcpServer {
     const agent = this.ctx.agents.get(sessionId)
     if (prompt) prompt.abort()
     // A reminder or a finished job can start a turn that no prompt waits for.
-    else if (agent?.status === 'running') await this.ctx.sessions.write(agent.session, () => { agent.cancel({ kind: 'user' }) })
+    else if (agent?.status === 'running')
+      await this.ctx.sessions.write(agent.session, () => {
+        agent.cancel({ kind: 'user' })
+      })
   }
 
   private async adopt(agent: Agent, mcpServers: readonly acp.McpServer[]): Promise<OpenSession> {
@@ -90,13 +112,21 @@ export class AcpServer {
     this.open.set(agent.id, session)
     await attachServers(this.ctx, agent, session.mcpServers)
     // After the answer, before which the client does not know the session.
-    setImmediate(() => { session.reporter.commands(agent).catch((error: unknown) => { this.ctx.logger.warn(error) }) })
+    setImmediate(() => {
+      session.reporter.commands(agent).catch((error: unknown) => {
+        this.ctx.logger.warn(error)
+      })
+    })
     return session
   }
 
   private find(sessionId: string): OpenSession {
     const session = this.open.get(sessionId)
-    if (!session) throw new ReinsError('SESSION_NOT_FOUND', `Session ${sessionId} is not open. Send session/new or session/load first.`)
+    if (!session)
+      throw new ReinsError(
+        'SESSION_NOT_FOUND',
+        `Session ${sessionId} is not open. Send session/new or session/load first.`,
+      )
     return session
   }
 }

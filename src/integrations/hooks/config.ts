@@ -8,10 +8,20 @@ import type { ConfigFile } from '../places.ts'
 import { nameMatcher } from './match.ts'
 
 const POINTS = [
-  'SessionStart', 'UserPromptSubmit', 'PreToolUse', 'PermissionRequest', 'PostToolUse', 'PostToolUseFailure', 'Notification',
-  'SubagentStart', 'SubagentStop', 'Stop', 'PreCompact', 'SessionEnd',
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'Notification',
+  'SubagentStart',
+  'SubagentStop',
+  'Stop',
+  'PreCompact',
+  'SessionEnd',
 ] as const
-export type Point = typeof POINTS[number]
+export type Point = (typeof POINTS)[number]
 
 const Settings = z.object({
   hooks: z._default(z.record(z.string(), z.unknown()), {}),
@@ -57,7 +67,10 @@ export function withProject(text: string, project: string): string {
 /** A project can switch off its own hooks, but not the user's. */
 export function readHookFiles(files: readonly ConfigFile[]): HookFile[] {
   const read = files.map(readHookFile)
-  return read.filter(({ project }) => !read.some(other => other.disablesAll && (other.project === undefined || other.project === project)))
+  return read.filter(
+    ({ project }) =>
+      !read.some(other => other.disablesAll && (other.project === undefined || other.project === project)),
+  )
 }
 
 export function readHookFile(file: ConfigFile): HookFile {
@@ -74,12 +87,14 @@ export function readHookFile(file: ConfigFile): HookFile {
   const [json] = attempt('', () => [readJson(path)])
   const [settings] = json ? attempt(`${path}: `, () => [checked(Settings, json)]) : []
   if (!json || !settings) return { ...file, hooks: [], problems }
-  if (!json.hooks && POINTS.some(point => point in json)) problems.push(`${path} must list its hooks in an object called "hooks".`)
+  if (!json.hooks && POINTS.some(point => point in json))
+    problems.push(`${path} must list its hooks in an object called "hooks".`)
 
   const env = Object.fromEntries(Object.entries(settings.env).map(([key, value]) => [key, String(value)]))
   const hooks = Object.entries(settings.hooks).flatMap(([name, groups]) => {
-    const each = <T>(list: readonly unknown[], read: (item: unknown) => T[]): T[] => list.flatMap(item => attempt(`${path}, ${name}: `, () => read(item)))
-    return each([groups].flat(), (group) => {
+    const each = <T>(list: readonly unknown[], read: (item: unknown) => T[]): T[] =>
+      list.flatMap(item => attempt(`${path}, ${name}: `, () => read(item)))
+    return each([groups].flat(), group => {
       const point = POINTS.find(known => known === name)
       if (!point) throw new Error('Reins has no such event.')
       const { matcher, hooks: handlers } = checked(Group, group)
@@ -87,9 +102,21 @@ export function readHookFile(file: ConfigFile): HookFile {
       return each(handlers, handler => [{ ...checked(Handler, handler), point, matcher, matches, env, file }])
     })
   })
-  const words = hooks.flatMap(({ command, args }) => (args ? [command, ...args] : command.match(WORD)?.map(word => word.replace(/["']/g, '')) ?? []))
-  const declaration = project === undefined || !hooks.length
-    ? undefined
-    : declarationOf('hooks', path, project, defined({ hooks: json.hooks, env: json.env }), scriptsAmong(words.map(word => withProject(word, project)), project))
+  const words = hooks.flatMap(({ command, args }) =>
+    args ? [command, ...args] : (command.match(WORD)?.map(word => word.replace(/["']/g, '')) ?? []),
+  )
+  const declaration =
+    project === undefined || !hooks.length
+      ? undefined
+      : declarationOf(
+          'hooks',
+          path,
+          project,
+          defined({ hooks: json.hooks, env: json.env }),
+          scriptsAmong(
+            words.map(word => withProject(word, project)),
+            project,
+          ),
+        )
   return defined({ ...file, hooks, problems, declaration, disablesAll: settings.disableAllHooks })
 }

@@ -16,33 +16,44 @@ export class Lifecycle {
   private readonly continuations = new WeakMap<Agent, number>()
 
   constructor(ctx: Context, starts: WeakMap<Agent, string>) {
-    const runner = this.runner = new Runner(ctx)
+    const runner = (this.runner = new Runner(ctx))
     this.starts = starts
     hookTools(ctx, runner)
     ctx.on('agent/turn-stopping', ({ agent, signal }) => this.beforeStop(agent, signal))
     ctx.on('agent/stopping', async ({ agent }) => {
-      if (!agent.session.header.origin) await runner.run({ agent, point: 'SessionEnd', names: ['other'], fields: { reason: 'other' } })
+      if (!agent.session.header.origin)
+        await runner.run({ agent, point: 'SessionEnd', names: ['other'], fields: { reason: 'other' } })
     })
     // Compaction takes nothing out of the log, so it need not wait for a hook that saves a copy.
     ctx.on('session/entries', (session, entries, stored) => {
       const agent = !stored && entries[0]?.type === 'compaction/start' && ctx.get('agents')?.get(session.id)
       const trigger = session.position.turnOpen ? 'auto' : 'manual'
-      if (agent) runner.start({ agent, point: 'PreCompact', names: [trigger], fields: { trigger, custom_instructions: '' } })
+      if (agent)
+        runner.start({ agent, point: 'PreCompact', names: [trigger], fields: { trigger, custom_instructions: '' } })
     })
   }
 
   /** `files` are given at a turn's first step. */
-  async beforeStep(event: PreStepEvent, files: readonly ConfigFile[] | undefined, next: () => Promise<PreStepDecision>): Promise<PreStepDecision> {
+  async beforeStep(
+    event: PreStepEvent,
+    files: readonly ConfigFile[] | undefined,
+    next: () => Promise<PreStepDecision>,
+  ): Promise<PreStepDecision> {
     const { agent, step, signal, messages } = event
     if (files) {
       await this.runner.load(agent, files, signal)
       this.continuations.delete(agent)
     }
     if (step === 1 && !messages.length) return next()
-    const added = [...await this.started(agent, signal)]
+    const added = [...(await this.started(agent, signal))]
     const blocked = new Set<UserMessage>()
     for (const message of agent.session.header.origin ? [] : messages.filter(({ source }) => source.kind === 'user')) {
-      const { decision, reason, contexts } = await this.runner.run({ agent, point: 'UserPromptSubmit', fields: { prompt: textOf(message.content) }, signal })
+      const { decision, reason, contexts } = await this.runner.run({
+        agent,
+        point: 'UserPromptSubmit',
+        fields: { prompt: textOf(message.content) },
+        signal,
+      })
       if (decision === 'block' || decision === 'stop') {
         blocked.add(message)
         this.runner.blockPrompt(agent, message, reason)
@@ -58,16 +69,18 @@ export class Lifecycle {
     }
     const decision = await next()
     if (decision.kind === 'reject') return decision
-    added.push(...await this.started(agent, signal))
+    added.push(...(await this.started(agent, signal)))
     return added.length ? { kind: 'enter', messages: [...decision.messages, ...added] } : decision
   }
 
   private async started(agent: Agent, signal: AbortSignal): Promise<readonly UserMessage[]> {
     const source = this.starts.get(agent)
     if (!source) return []
-    const { contexts, decision, reason } = await this.runner.run(agent.session.header.origin && source !== 'compact'
-      ? { agent, point: 'SubagentStart', names: [agentTypeOf(agent)], fields: {}, signal }
-      : { agent, point: 'SessionStart', names: [source], fields: { source }, signal })
+    const { contexts, decision, reason } = await this.runner.run(
+      agent.session.header.origin && source !== 'compact'
+        ? { agent, point: 'SubagentStart', names: [agentTypeOf(agent)], fields: {}, signal }
+        : { agent, point: 'SessionStart', names: [source], fields: { source }, signal },
+    )
     signal.throwIfAborted()
     this.starts.delete(agent)
     if (decision) this.runner.tell(agent, `A hook objected as the session started. ${reason}`)
@@ -78,10 +91,20 @@ export class Lifecycle {
     const { session } = agent
     const point = session.header.origin ? 'SubagentStop' : 'Stop'
     const count = this.continuations.get(agent) ?? 0
-    const fields = { stop_hook_active: count > 0, last_assistant_message: textOf(session.last('assistant/message')?.data.message.content ?? []) }
-    const { decision, reason } = await this.runner.run({ agent, point, fields, signal, ...session.header.origin && { names: [agentTypeOf(agent)] } })
+    const fields = {
+      stop_hook_active: count > 0,
+      last_assistant_message: textOf(session.last('assistant/message')?.data.message.content ?? []),
+    }
+    const { decision, reason } = await this.runner.run({
+      agent,
+      point,
+      fields,
+      signal,
+      ...(session.header.origin && { names: [agentTypeOf(agent)] }),
+    })
     if (signal.aborted || decision !== 'block') return
-    if (count >= MAX_CONTINUATIONS) return this.runner.tell(agent, `A ${point} hook kept the turn going ${count} times, and still says: ${reason}`)
+    if (count >= MAX_CONTINUATIONS)
+      return this.runner.tell(agent, `A ${point} hook kept the turn going ${count} times, and still says: ${reason}`)
     this.continuations.set(agent, count + 1)
     agent.steer(hookMessage(point, reason))
   }

@@ -16,7 +16,12 @@ export function nameMatcher(matcher: string | undefined): (name: string) => bool
 }
 
 /** `rule` is such as `Bash(git push *)` or `Edit(src/**)`. In doubt the hook runs. */
-export function meetsRule(rule: string, names: readonly string[], input: Readonly<Record<string, unknown>>, project: string): boolean {
+export function meetsRule(
+  rule: string,
+  names: readonly string[],
+  input: Readonly<Record<string, unknown>>,
+  project: string,
+): boolean {
   const [, tool = '', pattern] = RULE.exec(rule.trim()) ?? []
   if (!tool) return true
   if (!names.some(name => wildcard(tool).test(name) || (tool === 'Edit' && name === 'Write'))) return false
@@ -24,14 +29,33 @@ export function meetsRule(rule: string, names: readonly string[], input: Readonl
   if (!pattern) return true
   if (typeof command === 'string') {
     const wanted = wildcard(pattern.replace(/:\*$/, ' *'))
-    return NESTED.test(command) || [command, ...command.split(/[;&|\n]/)].some(part => wanted.test(part.replace(/\s+/g, ' ').trim().replace(/^(?:\w+=\S* )+/, '')))
+    return (
+      NESTED.test(command) ||
+      [command, ...command.split(/[;&|\n]/)].some(part =>
+        wanted.test(
+          part
+            .replace(/\s+/g, ' ')
+            .trim()
+            .replace(/^(?:\w+=\S* )+/, ''),
+        ),
+      )
+    )
   }
   if (typeof path !== 'string' || pattern.startsWith('~')) return true
   if (pattern.startsWith('//')) return picomatch.isMatch(path, pattern.slice(1), { dot: true })
-  return picomatch.isMatch(relative(project, path).replaceAll('\\', '/'), pattern.replace(/^\.?\//, ''), { dot: true, basename: !pattern.includes('/') })
+  return picomatch.isMatch(relative(project, path).replaceAll('\\', '/'), pattern.replace(/^\.?\//, ''), {
+    dot: true,
+    basename: !pattern.includes('/'),
+  })
 }
 
 /** A last ` *` also stands for no more words. */
 function wildcard(pattern: string): RegExp {
-  return new RegExp(`^${pattern.replace(/[^\w\s*]/g, '\\$&').replaceAll('*', '.*').replace(/ \.\*$/, '(?: .*)?')}$`, 's')
+  return new RegExp(
+    `^${pattern
+      .replace(/[^\w\s*]/g, '\\$&')
+      .replaceAll('*', '.*')
+      .replace(/ \.\*$/, '(?: .*)?')}$`,
+    's',
+  )
 }

@@ -19,20 +19,30 @@ export function apply(ctx: Context): void {
   const starts = new WeakMap<Agent, string>()
   let lifecycle: Promise<Lifecycle> | undefined
 
-  ctx.on('agent/session-start', ({ agent, source }) => { starts.set(agent, source) })
-  ctx.on('agent/pre-step', (event, next) => {
-    const files = event.step === 1 ? (app.trusted() ? hookFiles(app, event.agent.session.header.cwd) : []) : undefined
-    if (files?.length) lifecycle ??= import('./lifecycle.ts').then(({ Lifecycle }) => new Lifecycle(ctx, starts))
-    return lifecycle ? lifecycle.then(loaded => loaded.beforeStep(event, files, next)) : next()
-  }, { prepend: true })
+  ctx.on('agent/session-start', ({ agent, source }) => {
+    starts.set(agent, source)
+  })
+  ctx.on(
+    'agent/pre-step',
+    (event, next) => {
+      const files = event.step === 1 ? (app.trusted() ? hookFiles(app, event.agent.session.header.cwd) : []) : undefined
+      if (files?.length) lifecycle ??= import('./lifecycle.ts').then(({ Lifecycle }) => new Lifecycle(ctx, starts))
+      return lifecycle ? lifecycle.then(loaded => loaded.beforeStep(event, files, next)) : next()
+    },
+    { prepend: true },
+  )
   ctx.on('trust/collect', async (folder, found) => {
     const files = hookFiles(app, folder)
-    if (files.length) found.push(...(await import('./config.ts')).readHookFiles(files).flatMap(({ declaration }) => declaration ?? []))
+    if (files.length)
+      found.push(...(await import('./config.ts')).readHookFiles(files).flatMap(({ declaration }) => declaration ?? []))
   })
 }
 
 function hookFiles(app: App, cwd: string | undefined): ConfigFile[] {
-  const own = [join(app.home, 'hooks.json'), join(app.env.CLAUDE_CONFIG_DIR ?? join(userHome(app), '.claude'), 'settings.json')]
+  const own = [
+    join(app.home, 'hooks.json'),
+    join(app.env.CLAUDE_CONFIG_DIR ?? join(userHome(app), '.claude'), 'settings.json'),
+  ]
   return findFiles(own, cwd === undefined ? [] : [cwd], PROJECT_FILES).filter(mayHoldHooks)
 }
 
@@ -40,7 +50,12 @@ function hookFiles(app: App, cwd: string | undefined): ConfigFile[] {
 function mayHoldHooks({ path }: ConfigFile): boolean {
   try {
     const stats = statSync(path)
-    return path.endsWith('hooks.json') || !stats.isFile() || stats.size > 1 << 20 || /hooks"|\0/i.test(readFileSync(path, 'latin1'))
+    return (
+      path.endsWith('hooks.json') ||
+      !stats.isFile() ||
+      stats.size > 1 << 20 ||
+      /hooks"|\0/i.test(readFileSync(path, 'latin1'))
+    )
   } catch {
     return true
   }

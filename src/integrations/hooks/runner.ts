@@ -35,14 +35,18 @@ export interface Occasion {
 }
 
 export interface Verdict {
-  readonly decision: typeof STRICTEST_FIRST[number] | undefined
+  readonly decision: (typeof STRICTEST_FIRST)[number] | undefined
   readonly reason: string
   readonly contexts: readonly UserMessage[]
   readonly updatedInput?: Record<string, unknown> | undefined
 }
 
 export function hookMessage(point: Point, text: string): UserMessage {
-  return noticeMessage('hooks', `${point} hook: ${text.split('\n', 1).join('')}`, `<hook event="${point}">\n${text}\n</hook>`)
+  return noticeMessage(
+    'hooks',
+    `${point} hook: ${text.split('\n', 1).join('')}`,
+    `<hook event="${point}">\n${text}\n</hook>`,
+  )
 }
 
 export class Runner {
@@ -105,25 +109,37 @@ export class Runner {
   }
 
   /** The same command runs once, however many files or groups name it. */
-  private async hooksFor({ agent, point, names, fields: { tool_input: input }, signal = this.life.signal }: Occasion): Promise<Hook[]> {
-    const applies = (hook: Hook): boolean => hook.point === point && (names?.some(hook.matches) ?? true)
-      && (!hook.if || (names !== undefined && input !== undefined && meetsRule(hook.if, names, input, this.projectOf(agent, hook))))
+  private async hooksFor({
+    agent,
+    point,
+    names,
+    fields: { tool_input: input },
+    signal = this.life.signal,
+  }: Occasion): Promise<Hook[]> {
+    const applies = (hook: Hook): boolean =>
+      hook.point === point &&
+      (names?.some(hook.matches) ?? true) &&
+      (!hook.if ||
+        (names !== undefined && input !== undefined && meetsRule(hook.if, names, input, this.projectOf(agent, hook))))
     const hooks = new Map<string, Hook>()
     for (const loaded of this.files.get(agent) ?? []) {
       if (!loaded.hooks.some(applies)) continue
       // A sandboxed command may have rewritten a script since the turn began, and the hook would run it unconfined.
       const file = loaded.project === undefined ? loaded : readHookFile({ path: loaded.path, project: loaded.project })
-      if (file.declaration?.content !== loaded.declaration?.content && !await this.isAccepted(file, signal)) continue
+      if (file.declaration?.content !== loaded.declaration?.content && !(await this.isAccepted(file, signal))) continue
       for (const hook of file.hooks.filter(applies)) hooks.set(JSON.stringify([hook.command, hook.args]), hook)
     }
     return [...hooks.values()]
   }
 
   private async isAccepted({ declaration }: HookFile, signal: AbortSignal): Promise<boolean> {
-    return !declaration || untilAborted(this.ctx.trust.request(declaration), signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error
-      return false
-    })
+    return (
+      !declaration ||
+      untilAborted(this.ctx.trust.request(declaration), signal).catch((error: unknown) => {
+        if (!signal.aborted) throw error
+        return false
+      })
+    )
   }
 
   private async runOne(hook: Hook, occasion: Occasion): Promise<Answer> {
@@ -133,24 +149,40 @@ export class Runner {
     const signal = (background ? undefined : occasion.signal) ?? this.life.signal
     const { turn } = session.position
     // The format has a place for these events only within a turn.
-    const inTurn = (): boolean => session.position.turnOpen && session.position.turn === turn && agent.status === 'running'
+    const inTurn = (): boolean =>
+      session.position.turnOpen && session.position.turn === turn && agent.status === 'running'
     const ids = { turn, point, handlerId: newId() }
     const startedAt = Date.now()
     const logged = inTurn()
-    if (logged) session.append('hook/invoked', defined({ ...ids, dialect: 'claude-code', matcher: hook.matcher || undefined }))
+    if (logged)
+      session.append('hook/invoked', defined({ ...ids, dialect: 'claude-code', matcher: hook.matcher || undefined }))
 
     const project = this.projectOf(agent, hook)
-    const done = runCommand(this.ctx, hook, { input: this.inputOf(occasion), project, signal }).then((exit) => {
+    const done = runCommand(this.ctx, hook, { input: this.inputOf(occasion), project, signal }).then(exit => {
       const answer = answerOf(point, exit)
       if (answer.message) this.tell(agent, answer.message)
-      if (answer.decision === 'error' && !signal.aborted) this.tellOnce(agent, `A ${point} hook of ${hook.file.path} failed, and was passed over. ${answer.reason?.slice(0, STDERR_CHARS)}`)
+      if (answer.decision === 'error' && !signal.aborted)
+        this.tellOnce(
+          agent,
+          `A ${point} hook of ${hook.file.path} failed, and was passed over. ${answer.reason?.slice(0, STDERR_CHARS)}`,
+        )
       return { exit, answer }
     })
     if (background) this.keep(done)
     const { exit, answer } = background ? { exit: undefined, answer: { decision: 'pass' } as const } : await done
     const stderrSummary = head(exit?.stderr.trim() ?? '', STDERR_CHARS) || undefined
     const decision = background ? 'background' : answer.decision
-    if (logged && inTurn()) session.append('hook/result', defined({ ...ids, decision, exitCode: exit?.code ?? undefined, stderrSummary, durationMs: Math.max(0, Date.now() - startedAt) }))
+    if (logged && inTurn())
+      session.append(
+        'hook/result',
+        defined({
+          ...ids,
+          decision,
+          exitCode: exit?.code ?? undefined,
+          stderrSummary,
+          durationMs: Math.max(0, Date.now() - startedAt),
+        }),
+      )
     return answer
   }
 
@@ -159,7 +191,11 @@ export class Runner {
   }
 
   private keep(work: Promise<unknown>): void {
-    const kept: Promise<unknown> = work.catch((error: unknown) => { this.ctx.logger.error(error) }).finally(() => this.background.delete(kept))
+    const kept: Promise<unknown> = work
+      .catch((error: unknown) => {
+        this.ctx.logger.error(error)
+      })
+      .finally(() => this.background.delete(kept))
     this.background.add(kept)
   }
 
@@ -179,7 +215,11 @@ export class Runner {
       cwd: header.cwd ?? userHome(ctx.app),
       permission_mode: ctx.get('planMode')?.isActive(session) ? 'plan' : full ? 'bypassPermissions' : 'default',
       hook_event_name: point,
-      ...header.origin && { agent_id: session.id, agent_type: agentTypeOf(agent), agent_transcript_path: this.transcriptOf(agent, session) },
+      ...(header.origin && {
+        agent_id: session.id,
+        agent_type: agentTypeOf(agent),
+        agent_transcript_path: this.transcriptOf(agent, session),
+      }),
       ...fields,
     }
   }
@@ -200,6 +240,10 @@ export class Runner {
   }
 }
 
-export function agentTypeOf({ session: { header: { agentPreset = 'standard' } } }: Agent): string {
+export function agentTypeOf({
+  session: {
+    header: { agentPreset = 'standard' },
+  },
+}: Agent): string {
   return agentPreset === 'standard' ? 'general-purpose' : agentPreset === 'explore' ? 'Explore' : agentPreset
 }

@@ -10,9 +10,11 @@ import { hookMessage, type Runner, type Verdict } from './runner.ts'
 
 export function hookTools(ctx: Context, runner: Runner): void {
   /** Calls whose arguments a hook replaced. Each runs as an inner call, so that policy judges what really happens. */
-  const rewritten = new WeakMap<ToolExecution, { args: object, verdict: Verdict }>()
+  const rewritten = new WeakMap<ToolExecution, { args: object; verdict: Verdict }>()
   const ran = new WeakSet<ToolExecution>()
-  const stopIfTold = (agent: Agent, { decision, reason }: Verdict): void => { if (decision === 'stop') agent.cancel({ kind: 'hook', reason }, { keepInbox: true }) }
+  const stopIfTold = (agent: Agent, { decision, reason }: Verdict): void => {
+    if (decision === 'stop') agent.cancel({ kind: 'hook', reason }, { keepInbox: true })
+  }
 
   async function before(exec: ToolExecution): Promise<Verdict> {
     const { agent, name, signal } = exec
@@ -21,18 +23,26 @@ export function hookTools(ctx: Context, runner: Runner): void {
     signal.throwIfAborted()
     for (const context of verdict.contexts) exec.deferContext(context)
     stopIfTold(agent, verdict)
-    if (verdict.updatedInput && !jsonEqual(verdict.updatedInput, call.fields.tool_input)) rewritten.set(exec, { args: ourArguments(name, verdict.updatedInput), verdict })
+    if (verdict.updatedInput && !jsonEqual(verdict.updatedInput, call.fields.tool_input))
+      rewritten.set(exec, { args: ourArguments(name, verdict.updatedInput), verdict })
     return verdict
   }
 
-  ctx.on('tools/pre-execute', async (exec, next) => {
-    if (!runner.has(exec.agent, 'PreToolUse')) return next()
-    const { decision, reason } = (exec.parent && rewritten.get(exec.parent)?.verdict) ?? await before(exec)
-    if (decision === 'block' || decision === 'stop') return { kind: 'deny', reason: `A hook blocked this call. ${reason}` }
-    if (rewritten.has(exec)) return { kind: 'allow' }
-    const own = await next()
-    return decision === 'ask' && own.kind !== 'deny' ? { kind: 'ask', reason: `A hook asks you to confirm. ${reason}` } : own
-  }, { prepend: true })
+  ctx.on(
+    'tools/pre-execute',
+    async (exec, next) => {
+      if (!runner.has(exec.agent, 'PreToolUse')) return next()
+      const { decision, reason } = (exec.parent && rewritten.get(exec.parent)?.verdict) ?? (await before(exec))
+      if (decision === 'block' || decision === 'stop')
+        return { kind: 'deny', reason: `A hook blocked this call. ${reason}` }
+      if (rewritten.has(exec)) return { kind: 'allow' }
+      const own = await next()
+      return decision === 'ask' && own.kind !== 'deny'
+        ? { kind: 'ask', reason: `A hook asks you to confirm. ${reason}` }
+        : own
+    },
+    { prepend: true },
+  )
 
   ctx.on('tools/execute', async (exec, next) => {
     const args = rewritten.get(exec)?.args
@@ -41,32 +51,69 @@ export function hookTools(ctx: Context, runner: Runner): void {
       return next()
     }
     const { agent, name, callId, signal } = exec
-    const result = await ctx.tools.execute({ agent, name, callId, signal, arguments: JSON.stringify(args), parent: exec })
-    for (const context of [hookMessage('PreToolUse', `The arguments of ${name} were changed to ${JSON.stringify(args)}`), ...result.additionalContexts ?? []]) exec.deferContext(context)
+    const result = await ctx.tools.execute({
+      agent,
+      name,
+      callId,
+      signal,
+      arguments: JSON.stringify(args),
+      parent: exec,
+    })
+    for (const context of [
+      hookMessage('PreToolUse', `The arguments of ${name} were changed to ${JSON.stringify(args)}`),
+      ...(result.additionalContexts ?? []),
+    ])
+      exec.deferContext(context)
     if (result.concludesTurn) exec.concludeTurn()
     return result
   })
 
-  ctx.on('tools/post-execute', async (exec, result, next) => {
-    const { agent, signal } = exec
-    const point = hasFailed(result) ? 'PostToolUseFailure' : 'PostToolUse'
-    if (!ran.has(exec) || signal.aborted || !runner.has(agent, point)) return next()
-    const call = theirCall(ctx, agent.session, exec.name, exec.arguments, exec.callId)
-    const outcome = point === 'PostToolUse' ? { tool_response: theirResponse(exec, call, result) } : { error: textOf(result.content), is_interrupt: false }
-    const verdict = await runner.run({ agent, point, names: call.names, fields: { ...call.fields, ...outcome }, signal })
-    // The call has had its effect, so its result stands, and an objection comes after it.
-    for (const context of [...verdict.decision === 'block' ? [hookMessage(point, verdict.reason)] : [], ...verdict.contexts]) exec.deferContext(context)
-    stopIfTold(agent, verdict)
-    return next()
-  }, { prepend: true })
+  ctx.on(
+    'tools/post-execute',
+    async (exec, result, next) => {
+      const { agent, signal } = exec
+      const point = hasFailed(result) ? 'PostToolUseFailure' : 'PostToolUse'
+      if (!ran.has(exec) || signal.aborted || !runner.has(agent, point)) return next()
+      const call = theirCall(ctx, agent.session, exec.name, exec.arguments, exec.callId)
+      const outcome =
+        point === 'PostToolUse'
+          ? { tool_response: theirResponse(exec, call, result) }
+          : { error: textOf(result.content), is_interrupt: false }
+      const verdict = await runner.run({
+        agent,
+        point,
+        names: call.names,
+        fields: { ...call.fields, ...outcome },
+        signal,
+      })
+      // The call has had its effect, so its result stands, and an objection comes after it.
+      for (const context of [
+        ...(verdict.decision === 'block' ? [hookMessage(point, verdict.reason)] : []),
+        ...verdict.contexts,
+      ])
+        exec.deferContext(context)
+      stopIfTold(agent, verdict)
+      return next()
+    },
+    { prepend: true },
+  )
 
-  ctx.on('approval/request', async ({ agent, toolName, arguments: args, callId, signal }, next) => {
-    const call = theirCall(ctx, agent.session, toolName, args, callId)
-    const verdict = await runner.run({ agent, point: 'PermissionRequest', ...call, signal })
-    stopIfTold(agent, verdict)
-    if (verdict.decision === 'block' || verdict.decision === 'stop') return { outcome: 'rejected', feedback: `A hook said: ${verdict.reason}` }
-    const fields = { notification_type: 'permission_prompt', title: 'Reins', message: `Reins needs your permission to use ${call.fields.tool_name}` }
-    runner.start({ agent, point: 'Notification', names: [fields.notification_type], fields })
-    return signal.aborted ? { outcome: 'cancelled' } : next()
-  }, { prepend: true })
+  ctx.on(
+    'approval/request',
+    async ({ agent, toolName, arguments: args, callId, signal }, next) => {
+      const call = theirCall(ctx, agent.session, toolName, args, callId)
+      const verdict = await runner.run({ agent, point: 'PermissionRequest', ...call, signal })
+      stopIfTold(agent, verdict)
+      if (verdict.decision === 'block' || verdict.decision === 'stop')
+        return { outcome: 'rejected', feedback: `A hook said: ${verdict.reason}` }
+      const fields = {
+        notification_type: 'permission_prompt',
+        title: 'Reins',
+        message: `Reins needs your permission to use ${call.fields.tool_name}`,
+      }
+      runner.start({ agent, point: 'Notification', names: [fields.notification_type], fields })
+      return signal.aborted ? { outcome: 'cancelled' } : next()
+    },
+    { prepend: true },
+  )
 }

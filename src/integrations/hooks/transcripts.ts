@@ -11,7 +11,11 @@ import { theirCall } from './dialect.ts'
 /** A hook may leave a program behind that reads the file after the session has ended. */
 const KEPT_MS = 24 * 60 * 60 * 1000
 
-interface Written { readonly events: number, readonly bytes: number, readonly lastId: string | null }
+interface Written {
+  readonly events: number
+  readonly bytes: number
+  readonly lastId: string | null
+}
 
 const NOTHING: Written = { events: 0, bytes: 0, lastId: null }
 
@@ -37,7 +41,13 @@ export class Transcripts {
       const line = isSurfaceEvent(event) && event.surfaceOp === 'append' && this.lineOf(session, event)
       if (!line) continue
       const { cwd, origin, parentSession } = session.header
-      const place = { parentUuid: lastId, isSidechain: Boolean(origin), sessionId: origin ? parentSession : session.id, cwd, timestamp: new Date(event.time).toISOString() }
+      const place = {
+        parentUuid: lastId,
+        isSidechain: Boolean(origin),
+        sessionId: origin ? parentSession : session.id,
+        cwd,
+        timestamp: new Date(event.time).toISOString(),
+      }
       text += `${JSON.stringify({ ...place, ...line })}\n`
       lastId = line.uuid
     }
@@ -52,23 +62,42 @@ export class Transcripts {
   }
 
   /** What plugins tell the model is left out, or a hook would take it for the user's last prompt. */
-  private lineOf(session: Session, event: SurfaceEvent): { type: 'user' | 'assistant', uuid: string, message: object } | undefined {
+  private lineOf(
+    session: Session,
+    event: SurfaceEvent,
+  ): { type: 'user' | 'assistant'; uuid: string; message: object } | undefined {
     const theirs = (blocks: readonly Block[]): object[] => blocks.flatMap(block => this.blockOf(session, block) ?? [])
     if (event.type === 'user/message') {
       const { id, content, source } = event.data
-      return source.kind === 'user' ? { type: 'user', uuid: id, message: { role: 'user', content: textOf(content) } } : undefined
+      return source.kind === 'user'
+        ? { type: 'user', uuid: id, message: { role: 'user', content: textOf(content) } }
+        : undefined
     }
-    if (event.type === 'tool/result') return { type: 'user', uuid: event.data.message.id, message: { role: 'user', content: theirs(event.data.message.content) } }
-    const { message: { id, content, source }, usage } = event.data
+    if (event.type === 'tool/result')
+      return {
+        type: 'user',
+        uuid: event.data.message.id,
+        message: { role: 'user', content: theirs(event.data.message.content) },
+      }
+    const {
+      message: { id, content, source },
+      usage,
+    } = event.data
     return {
       type: 'assistant',
       uuid: id,
       message: {
-        id, type: 'message', role: 'assistant', model: source.model, content: theirs(content),
+        id,
+        type: 'message',
+        role: 'assistant',
+        model: source.model,
+        content: theirs(content),
         stop_reason: content.some(({ type }) => type === 'tool-call') ? 'tool_use' : 'end_turn',
         usage: {
-          input_tokens: usage?.inputTokens ?? 0, output_tokens: usage?.outputTokens ?? 0,
-          cache_read_input_tokens: usage?.cacheReadTokens ?? 0, cache_creation_input_tokens: usage?.cacheWriteTokens ?? 0,
+          input_tokens: usage?.inputTokens ?? 0,
+          output_tokens: usage?.outputTokens ?? 0,
+          cache_read_input_tokens: usage?.cacheReadTokens ?? 0,
+          cache_creation_input_tokens: usage?.cacheWriteTokens ?? 0,
         },
       },
     }
@@ -76,22 +105,32 @@ export class Transcripts {
 
   private blockOf(session: Session, block: Block): object | undefined {
     switch (block.type) {
-      case 'text': return { type: 'text', text: block.text }
-      case 'reasoning': return { type: 'thinking', thinking: block.text }
-      case 'tool-result': return { type: 'tool_result', tool_use_id: block.toolCallId, content: textOf(block.content), is_error: block.isError ?? false }
+      case 'text':
+        return { type: 'text', text: block.text }
+      case 'reasoning':
+        return { type: 'thinking', thinking: block.text }
+      case 'tool-result':
+        return {
+          type: 'tool_result',
+          tool_use_id: block.toolCallId,
+          content: textOf(block.content),
+          is_error: block.isError ?? false,
+        }
       case 'tool-call': {
         const { name, args } = unwrapCall(block.name, block.arguments)
         const { fields } = theirCall(this.ctx, session, name, args, block.id)
         return { type: 'tool_use', id: block.id, name: fields.tool_name, input: fields.tool_input }
       }
-      default: return undefined
+      default:
+        return undefined
     }
   }
 
   private tidy(): void {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 })
     for (const path of readdirSync(this.dir).map(name => join(this.dir, name))) {
-      if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > KEPT_MS) rmSync(path, { force: true })
+      if (Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > KEPT_MS)
+        rmSync(path, { force: true })
     }
   }
 }

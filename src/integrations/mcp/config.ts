@@ -13,20 +13,35 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string
 const text = z.optional(z.string())
 const values = z.optional(z.record(z.string(), scalar))
 
-const Entry = z.object({
-  type: z.optional(z.enum(['stdio', 'local', 'http', 'streamable-http', 'streamableHttp', 'sse'])),
-  command: text, args: z.optional(z.array(scalar)), env: values, envFile: text, cwd: text,
-  url: text, headers: values,
-  disabled: z.optional(z.boolean()),
-  timeoutMs: z.optional(z.int().check(z.minimum(1), z.maximum(86_400_000))),
-}).check(z.refine(({ command, url }) => !command !== !url, 'Give either "command" or "url".'))
+const Entry = z
+  .object({
+    type: z.optional(z.enum(['stdio', 'local', 'http', 'streamable-http', 'streamableHttp', 'sse'])),
+    command: text,
+    args: z.optional(z.array(scalar)),
+    env: values,
+    envFile: text,
+    cwd: text,
+    url: text,
+    headers: values,
+    disabled: z.optional(z.boolean()),
+    timeoutMs: z.optional(z.int().check(z.minimum(1), z.maximum(86_400_000))),
+  })
+  .check(z.refine(({ command, url }) => !command !== !url, 'Give either "command" or "url".'))
 export type Entry = z.output<typeof Entry>
 
 const Inputs = z.object({
-  inputs: z._default(z.array(z.object({
-    id: z.string(), description: text, password: z.optional(z.boolean()), default: text,
-    options: z.optional(z.array(z.union([z.string(), z.object({ value: z.string() })]))),
-  })), []),
+  inputs: z._default(
+    z.array(
+      z.object({
+        id: z.string(),
+        description: text,
+        password: z.optional(z.boolean()),
+        default: text,
+        options: z.optional(z.array(z.union([z.string(), z.object({ value: z.string() })]))),
+      }),
+    ),
+    [],
+  ),
 })
 
 /** `entry` is as it was written, so that one bad server does not spoil its file. */
@@ -54,7 +69,7 @@ export function isDisabled({ entry }: DeclaredServer): boolean {
 }
 
 export function readServerFiles(files: readonly ConfigFile[]): ServerFile[] {
-  return files.map((file) => {
+  return files.map(file => {
     try {
       return readServerFile(file)
     } catch (error) {
@@ -68,18 +83,29 @@ function readServerFile(file: ConfigFile): ServerFile {
   const json = readJson(path)
   const lists = [json.mcpServers, json.servers].filter(list => list !== undefined)
   const other = Object.keys(json).find(key => key !== 'inputs' && key !== '$schema')
-  if (!lists.every(isRecord) || (!lists.length && other)) throw new ConfigError(`${path} must list its servers by name, in an object called "mcpServers" or "servers".`)
+  if (!lists.every(isRecord) || (!lists.length && other))
+    throw new ConfigError(`${path} must list its servers by name, in an object called "mcpServers" or "servers".`)
   const { inputs } = checked(Inputs, json)
   const entries = Object.fromEntries(lists.flatMap(list => Object.entries(list)))
   const servers = Object.entries(entries).map(([name, entry]) => ({ ...file, name: name.normalize(), entry, inputs }))
   if (project === undefined || servers.every(isDisabled)) return { ...file, servers }
   const settings = defined({ servers: entries, inputs: json.inputs })
-  return { ...file, servers, declaration: declarationOf('MCP servers', path, project, settings, servers.flatMap(server => filesLoadedBy(server, project))) }
+  return {
+    ...file,
+    servers,
+    declaration: declarationOf(
+      'MCP servers',
+      path,
+      project,
+      settings,
+      servers.flatMap(server => filesLoadedBy(server, project)),
+    ),
+  }
 }
 
 function filesLoadedBy({ entry }: DeclaredServer, project: string): string[] {
   const { command = '', args = [], cwd = '.', envFile } = z.safeParse(Entry, entry).data ?? {}
   const located = (path: string): string => resolve(project, withProject(path, project))
   const words = [command, ...args].map(word => withProject(String(word), project))
-  return [...scriptsAmong(words, project, located(cwd)), ...envFile ? [located(envFile)] : []]
+  return [...scriptsAmong(words, project, located(cwd)), ...(envFile ? [located(envFile)] : [])]
 }

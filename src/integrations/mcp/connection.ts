@@ -1,7 +1,17 @@
 /** One connection to a server, on the official SDK, which only this file loads. */
 import {
-  Client, ReadBuffer, SdkHttpError, serializeMessage, SSEClientTransport, StreamableHTTPClientTransport, UnauthorizedError,
-  type JSONRPCMessage, type jsonSchemaValidator, type Prompt, type Tool, type Transport,
+  Client,
+  ReadBuffer,
+  SdkHttpError,
+  serializeMessage,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  UnauthorizedError,
+  type JSONRPCMessage,
+  type jsonSchemaValidator,
+  type Prompt,
+  type Tool,
+  type Transport,
 } from '@modelcontextprotocol/client'
 import { messageOf } from '../../session/errors.ts'
 import { within } from '../../session/waiting.ts'
@@ -13,22 +23,47 @@ const GOODBYE_MS = 300
 const MAX_MESSAGE_BYTES = 64 << 20
 const PROBLEM_CHARS = 1000
 /** A result goes to a model as text, so one that strays from its output schema is still of use. */
-const ANY_OUTPUT: jsonSchemaValidator = { getValidator: () => data => ({ valid: true, data: data as never, errorMessage: undefined }) }
+const ANY_OUTPUT: jsonSchemaValidator = {
+  getValidator: () => data => ({ valid: true, data: data as never, errorMessage: undefined }),
+}
 
-export interface Offer { readonly tools: readonly Tool[], readonly prompts: readonly Prompt[], readonly resources: boolean, readonly instructions: string | undefined }
-export interface ConnectionEvents { changed(): void, closed(): void }
+export interface Offer {
+  readonly tools: readonly Tool[]
+  readonly prompts: readonly Prompt[]
+  readonly resources: boolean
+  readonly instructions: string | undefined
+}
+export interface ConnectionEvents {
+  changed(): void
+  closed(): void
+}
 
 export class Connection {
   readonly client: Client
   private readonly transport: Transport
 
   constructor(target: Target, version: string, events: ConnectionEvents) {
-    const watch = { autoRefresh: false, debounceMs: 0, onChanged: () => { events.changed() } }
-    this.client = new Client({ name: 'reins', version }, { jsonSchemaValidator: ANY_OUTPUT, logger: {}, listChanged: { tools: watch, prompts: watch } })
-    this.client.onclose = () => { events.closed() }
-    this.transport = 'program' in target
-      ? new ProgramTransport(target.program)
-      : new (target.sse ? SSEClientTransport : StreamableHTTPClientTransport)(target.url, { requestInit: { headers: target.headers }, fetch: target.fetch })
+    const watch = {
+      autoRefresh: false,
+      debounceMs: 0,
+      onChanged: () => {
+        events.changed()
+      },
+    }
+    this.client = new Client(
+      { name: 'reins', version },
+      { jsonSchemaValidator: ANY_OUTPUT, logger: {}, listChanged: { tools: watch, prompts: watch } },
+    )
+    this.client.onclose = () => {
+      events.closed()
+    }
+    this.transport =
+      'program' in target
+        ? new ProgramTransport(target.program)
+        : new (target.sse ? SSEClientTransport : StreamableHTTPClientTransport)(target.url, {
+            requestInit: { headers: target.headers },
+            fetch: target.fetch,
+          })
   }
 
   async open(signal: AbortSignal): Promise<void> {
@@ -39,22 +74,41 @@ export class Connection {
     const { client } = this
     const { tools, prompts, resources } = client.getServerCapabilities() ?? {}
     // Some servers claim prompts and then refuse to list them. Their tools still work.
-    const lists = await Promise.all([tools && client.listTools(), prompts && client.listPrompts().catch(() => undefined)])
-    return { tools: lists[0]?.tools ?? [], prompts: lists[1]?.prompts ?? [], resources: Boolean(resources), instructions: client.getInstructions() }
+    const lists = await Promise.all([
+      tools && client.listTools(),
+      prompts && client.listPrompts().catch(() => undefined),
+    ])
+    return {
+      tools: lists[0]?.tools ?? [],
+      prompts: lists[1]?.prompts ?? [],
+      resources: Boolean(resources),
+      instructions: client.getInstructions(),
+    }
   }
 
   async close(): Promise<void> {
-    if (this.transport instanceof StreamableHTTPClientTransport) await within(GOODBYE_MS, this.transport.terminateSession().catch(() => undefined))
+    if (this.transport instanceof StreamableHTTPClientTransport)
+      await within(
+        GOODBYE_MS,
+        this.transport.terminateSession().catch(() => undefined),
+      )
     await this.transport.close()
   }
 
   /** The server no longer knows this connection, so it did not act on the request. The standard says 404; many answer 400. */
   isForgotten(error: unknown): boolean {
-    return error instanceof SdkHttpError && this.transport.sessionId !== undefined && (error.status === 404 || error.status === 400)
+    return (
+      error instanceof SdkHttpError &&
+      this.transport.sessionId !== undefined &&
+      (error.status === 404 || error.status === 400)
+    )
   }
 
   isUnreachable(error: unknown): boolean {
-    return (error instanceof TypeError && error.cause !== undefined) || (error instanceof SdkHttpError && error.status >= 502)
+    return (
+      (error instanceof TypeError && error.cause !== undefined) ||
+      (error instanceof SdkHttpError && error.status >= 502)
+    )
   }
 
   explain(error: unknown): string {
@@ -62,7 +116,9 @@ export class Connection {
     if (error instanceof UnauthorizedError || (error instanceof SdkHttpError && [401, 403].includes(error.status))) {
       return 'The server refused access. Put a token in its "headers": Reins cannot sign in with OAuth.'
     }
-    return error instanceof TypeError && error.cause ? `The server cannot be reached: ${messageOf(error.cause)}` : messageOf(error).slice(0, PROBLEM_CHARS)
+    return error instanceof TypeError && error.cause
+      ? `The server cannot be reached: ${messageOf(error.cause)}`
+      : messageOf(error).slice(0, PROBLEM_CHARS)
   }
 }
 
@@ -91,7 +147,7 @@ class ProgramTransport implements Transport {
       }
       this.deliver(buffer)
     })
-    void ended.then((ending) => {
+    void ended.then(ending => {
       this.ending ??= ending
       this.onclose?.()
     })

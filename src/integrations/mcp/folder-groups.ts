@@ -4,10 +4,18 @@ import type {} from '../../agent/events.ts'
 import { createScope, joinScope, type Scope } from '../../agent/scope/service.ts'
 import type { Group, Groups } from './group.ts'
 
-interface Folder { readonly path: string | undefined, readonly key: object, readonly scope: Scope, readonly group: Group }
+interface Folder {
+  readonly path: string | undefined
+  readonly key: object
+  readonly scope: Scope
+  readonly group: Group
+}
 
 /** A subagent has its parent's group. A group stops when its last agent has gone. */
-export function groupsByFolder(ctx: Context, open: (scope: Context, folders: () => readonly string[]) => Group): Groups {
+export function groupsByFolder(
+  ctx: Context,
+  open: (scope: Context, folders: () => readonly string[]) => Group,
+): Groups {
   const members = new Map<string | undefined, Folder>()
 
   function folderAt(path: string | undefined): Folder {
@@ -28,5 +36,8 @@ export function groupsByFolder(ctx: Context, open: (scope: Context, folders: () 
       if (![...members.values()].includes(folder)) await folder.scope.dispose()
     })
   })
-  return { of: agent => members.get(agent.id)?.group, all: () => [...new Set(members.values())].map(({ group }) => group) }
+  return {
+    of: agent => members.get(agent.id)?.group,
+    all: () => [...new Set(members.values())].map(({ group }) => group),
+  }
 }

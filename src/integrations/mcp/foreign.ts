@@ -20,7 +20,8 @@ export function toolName(...parts: readonly string[]): string {
 
 /** A pattern in another language's syntax would fail every call, so it is left for the tool itself to check. */
 export function toolParameters(schema: object | undefined): JsonObject {
-  const kept = (key: string, value: unknown): unknown => (typeof value === 'string' && (key === '$schema' || (key === 'pattern' && !compiles(value))) ? undefined : value)
+  const kept = (key: string, value: unknown): unknown =>
+    typeof value === 'string' && (key === '$schema' || (key === 'pattern' && !compiles(value))) ? undefined : value
   return JSON.parse(JSON.stringify({ type: 'object', properties: {}, ...schema }, kept)) as JsonObject
 }
 
@@ -41,13 +42,20 @@ export async function blocksOf(ctx: Context, content: readonly ContentBlock[]): 
     const attachments = ctx.get('attachments')
     const leftOut = `Left out: ${type}, ${bytes.length} bytes.`
     if (!attachments || !type.startsWith('image/') || images.length >= MAX_IMAGES_PER_MESSAGE) return `[${leftOut}]`
-    return attachments.saveImage(bytes).then(attachment => `[Image ${images.push({ type: 'image', attachment })}]`, (error: unknown) => `[${leftOut} ${messageOf(error)}]`)
+    return attachments.saveImage(bytes).then(
+      attachment => `[Image ${images.push({ type: 'image', attachment })}]`,
+      (error: unknown) => `[${leftOut} ${messageOf(error)}]`,
+    )
   }
   const texts: string[] = []
   for (const part of content) {
     if (part.type === 'text') texts.push(part.text)
     else if (part.type === 'resource_link') texts.push(`Resource ${part.uri}: ${part.description ?? part.name}`)
-    else if (part.type === 'resource') texts.push(`Resource ${part.resource.uri}:`, 'text' in part.resource ? part.resource.text : await binary(part.resource.blob, part.resource.mimeType))
+    else if (part.type === 'resource')
+      texts.push(
+        `Resource ${part.resource.uri}:`,
+        'text' in part.resource ? part.resource.text : await binary(part.resource.blob, part.resource.mimeType),
+      )
     else texts.push(await binary(part.data, part.mimeType))
   }
   return [{ type: 'text', text: texts.join('\n').toWellFormed() || '(no output)' }, ...images]

@@ -41,6 +41,8 @@ export class Group {
   }
 
   private load(): Promise<Hub> {
-    return this.loading ??= import('./hub.ts').then(({ Hub }) => this.hub = new Hub(this.ctx, () => this.find(), this.folders))
+    return (this.loading ??= import('./hub.ts').then(
+      ({ Hub }) => (this.hub = new Hub(this.ctx, () => this.find(), this.folders)),
+    ))
   }
 }

@@ -34,7 +34,9 @@ export class Hub {
   }
 
   list(): ServerStatus[] {
-    return [...[...this.running.values()].map(server => server.status), ...this.idle].sort((a, b) => a.name.localeCompare(b.name))
+    return [...[...this.running.values()].map(server => server.status), ...this.idle].sort((a, b) =>
+      a.name.localeCompare(b.name),
+    )
   }
 
   commands(): SlashCommand[] {
@@ -43,33 +45,47 @@ export class Hub {
 
   async refresh(ask: boolean): Promise<void> {
     await this.update()
-    for (const { declaration } of ask ? this.unaccepted : []) if (declaration && await this.ctx.trust.request(declaration)) await this.update()
+    for (const { declaration } of ask ? this.unaccepted : [])
+      if (declaration && (await this.ctx.trust.request(declaration))) await this.update()
   }
 
   async restart(name: string): Promise<void> {
     await this.stop(name)
     await this.update()
-    if (!this.list().some(server => server.name === name)) throw new ReinsError('NO_SERVER', `There is no MCP server named "${name}".`)
+    if (!this.list().some(server => server.name === name))
+      throw new ReinsError('NO_SERVER', `There is no MCP server named "${name}".`)
     const declaration = this.unaccepted.find(file => file.servers.some(server => server.name === name))?.declaration
-    if (!declaration || !await this.ctx.waterfall('trust/request', declaration, () => Promise.resolve(undefined))) return
+    if (!declaration || !(await this.ctx.waterfall('trust/request', declaration, () => Promise.resolve(undefined))))
+      return
     await this.ctx.trust.accept(declaration)
     await this.update()
   }
 
   /** A slow server is waited for once, however many ask. */
   settled(): Promise<void> {
-    return this.waiting ??= waitFor(this.ctx, [...this.running.values()]).then(() => {
-      for (const { name, state } of this.list()) if (state === 'starting') this.ctx.logger.warn('The MCP server %s is still starting. Its tools will be offered when it is ready.', name)
-    })
+    return (this.waiting ??= waitFor(this.ctx, [...this.running.values()]).then(() => {
+      for (const { name, state } of this.list())
+        if (state === 'starting')
+          this.ctx.logger.warn('The MCP server %s is still starting. Its tools will be offered when it is ready.', name)
+    }))
   }
 
   /** A single task has no later turn in which to use a late server. */
   holdFirstRequest(agent: Agent): void {
-    const release = agent.ctx.on('system-prompt/assemble', async (_event, next) => {
-      release()
-      await Promise.race([this.settled(), new Promise((resolve) => { agent.ctx.once('agent/cancelled', resolve) })])
-      return next()
-    }, { prepend: true })
+    const release = agent.ctx.on(
+      'system-prompt/assemble',
+      async (_event, next) => {
+        release()
+        await Promise.race([
+          this.settled(),
+          new Promise(resolve => {
+            agent.ctx.once('agent/cancelled', resolve)
+          }),
+        ])
+        return next()
+      },
+      { prepend: true },
+    )
   }
 
   private update(): Promise<void> {
@@ -85,11 +101,13 @@ export class Hub {
     const wanted = new Map(declared.toReversed().map(server => [server.name, server]))
     const broken = files.filter(file => file.problem)
     // A slip of the hand in a file does not stop what it had started.
-    for (const [name, { declared: server }] of this.running) if (broken.some(file => file.path === server.path)) wanted.set(name, server)
+    for (const [name, { declared: server }] of this.running)
+      if (broken.some(file => file.path === server.path)) wanted.set(name, server)
 
     for (const [name, server] of this.running) if (!jsonEqual(server.declared, wanted.get(name))) void this.stop(name)
     for (const [name, server] of wanted) if (!this.running.has(name) && !isDisabled(server)) this.start(server)
-    for (const { problem } of broken) if (!this.idle.some(status => status.problem === problem)) this.ctx.logger.warn('%s', problem)
+    for (const { problem } of broken)
+      if (!this.idle.some(status => status.problem === problem)) this.ctx.logger.warn('%s', problem)
     this.idle = [
       ...broken.map(({ path, problem }) => idleStatus({ name: basename(path), path }, 'failed', problem)),
       ...[...wanted.values()].filter(isDisabled).map(server => idleStatus(server, 'disabled')),
@@ -104,8 +122,9 @@ export class Hub {
 
   private start(server: DeclaredServer): void {
     const mayStart = async (): Promise<boolean> => {
-      const [file] = server.project === undefined ? [] : readServerFiles([{ path: server.path, project: server.project }])
-      return !file || (file.servers.some(other => jsonEqual(other, server)) && await this.isAccepted(file))
+      const [file] =
+        server.project === undefined ? [] : readServerFiles([{ path: server.path, project: server.project }])
+      return !file || (file.servers.some(other => jsonEqual(other, server)) && (await this.isAccepted(file)))
     }
     this.running.set(server.name, new Server(this.ctx, server, { scope: this.ctx, folders: this.folders(), mayStart }))
     this.waiting = undefined
@@ -114,10 +133,16 @@ export class Hub {
   private async stop(name: string): Promise<void> {
     const server = this.running.get(name)
     this.running.delete(name)
-    await server?.stop().catch((error: unknown) => { this.ctx.logger.warn(error) })
+    await server?.stop().catch((error: unknown) => {
+      this.ctx.logger.warn(error)
+    })
   }
 }
 
-function idleStatus({ name, path }: { name: string, path: string }, state: ServerState, problem?: string): ServerStatus {
+function idleStatus(
+  { name, path }: { name: string; path: string },
+  state: ServerState,
+  problem?: string,
+): ServerStatus {
   return defined({ name, source: path, state, problem, tools: [], prompts: [] })
 }

@@ -24,8 +24,12 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     })
     return group
   }
-  const groups = perFolder ? (await import('./folder-groups.ts')).groupsByFolder(ctx, open) : oneForAll(open(ctx, () => app.roots()))
-  const each = async (act: (group: Group) => Promise<void> | undefined): Promise<void> => { await Promise.all(groups.all().map(async group => act(group))) }
+  const groups = perFolder
+    ? (await import('./folder-groups.ts')).groupsByFolder(ctx, open)
+    : oneForAll(open(ctx, () => app.roots()))
+  const each = async (act: (group: Group) => Promise<void> | undefined): Promise<void> => {
+    await Promise.all(groups.all().map(async group => act(group)))
+  }
   const attached = new WeakMap<Agent, readonly Server[]>()
 
   const mcp: Mcp = {
@@ -35,23 +39,32 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     restart: server => each(group => group.restart(server)),
     attach: async (agent, entries) => {
       const servers = Object.keys(entries).length ? await (await import('./attach.ts')).attach(ctx, agent, entries) : []
-      attached.set(agent, [...attached.get(agent) ?? [], ...servers])
+      attached.set(agent, [...(attached.get(agent) ?? []), ...servers])
     },
   }
   ctx.provide('mcp', mcp)
 
-  ctx.on('headless/flags', async (agent) => {
+  ctx.on('headless/flags', async agent => {
     headless = true
     const group = groups.of(agent)
     await group?.refresh(true)
     group?.hub?.holdFirstRequest(agent)
   })
   ctx.on('agent/status', ({ agent, status }) => {
-    if (status === 'running' && !agent.session.header.origin) groups.of(agent)?.refresh(!headless).catch((error: unknown) => { ctx.logger.error(error) })
+    if (status === 'running' && !agent.session.header.origin)
+      groups
+        .of(agent)
+        ?.refresh(!headless)
+        .catch((error: unknown) => {
+          ctx.logger.error(error)
+        })
   })
   ctx.on('trust/collect', async (folder, found) => {
     const files = serverFiles(ctx, [folder])
-    if (files.length) found.push(...(await import('./config.ts')).readServerFiles(files).flatMap(({ declaration }) => declaration ?? []))
+    if (files.length)
+      found.push(
+        ...(await import('./config.ts')).readServerFiles(files).flatMap(({ declaration }) => declaration ?? []),
+      )
   })
 
   ctx.commands.register({
@@ -64,7 +77,10 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
       const group = groups.of(agent)
       await (server ? group?.restart(server) : group?.refresh(false))
       if (headless || server) await group?.hub?.settled()
-      return describeServers([...group?.hub?.list() ?? [], ...attached.get(agent)?.map(({ status }) => status) ?? []])
+      return describeServers([
+        ...(group?.hub?.list() ?? []),
+        ...(attached.get(agent)?.map(({ status }) => status) ?? []),
+      ])
     },
   })
 }

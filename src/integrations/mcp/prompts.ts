@@ -21,7 +21,16 @@ export function commandsOf(ctx: Context, server: Remote, prompts: readonly Promp
       const { messages } = await server.request(signal, (client, options) => client.getPrompt(request, options))
       if (!messages.length) throw new Error(`${server.name} gave an empty prompt.`)
       const dialogue = messages.some(({ role }) => role !== 'user')
-      agent.followup(userMessage(await blocksOf(ctx, messages.flatMap(({ role, content }) => (dialogue ? [{ type: 'text' as const, text: `[${role}]` }, content] : content)))))
+      agent.followup(
+        userMessage(
+          await blocksOf(
+            ctx,
+            messages.flatMap(({ role, content }) =>
+              dialogue ? [{ type: 'text' as const, text: `[${role}]` }, content] : content,
+            ),
+          ),
+        ),
+      )
       return undefined
     },
   }))
@@ -35,17 +44,29 @@ function hintOf(prompt: Prompt): string {
 export function argumentsOf(prompt: Prompt, text: string): Record<string, string> {
   const wanted = prompt.arguments ?? []
   const given = new Map<string, string>()
-  const words: { value: string, typed: string }[] = []
+  const words: { value: string; typed: string }[] = []
   for (const { 0: whole, 1: key, 2: double, 3: single, 4: bare = '', index } of text.matchAll(WORD)) {
     const value = double ?? single ?? bare
     if (key && wanted.some(({ name }) => name === key)) given.set(key, value)
-    else words.push({ value: key ? whole : value, typed: whole + (/^\s*/.exec(text.slice(index + whole.length))?.[0] ?? '') })
+    else
+      words.push({
+        value: key ? whole : value,
+        typed: whole + (/^\s*/.exec(text.slice(index + whole.length))?.[0] ?? ''),
+      })
   }
   const open = wanted.filter(({ name }) => !given.has(name))
   for (const { name } of open) {
-    const value = name === open.at(-1)?.name && words.length > 1 ? words.splice(0).map(({ typed }) => typed).join('').trimEnd() : words.shift()?.value
+    const value =
+      name === open.at(-1)?.name && words.length > 1
+        ? words
+            .splice(0)
+            .map(({ typed }) => typed)
+            .join('')
+            .trimEnd()
+        : words.shift()?.value
     if (value !== undefined) given.set(name, value)
   }
-  if (words.length || wanted.some(({ name, required }) => required && !given.has(name))) throw new Error(`This prompt takes ${hintOf(prompt) || 'no arguments'}.`)
+  if (words.length || wanted.some(({ name, required }) => required && !given.has(name)))
+    throw new Error(`This prompt takes ${hintOf(prompt) || 'no arguments'}.`)
   return Object.fromEntries(given)
 }

@@ -17,15 +17,32 @@ export function proxiedFetch(ctx: Context): FetchLike {
     const { method, signal } = init
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
       signal?.throwIfAborted()
-      const request = client.request(url, { agent, method, headers: Object.fromEntries(new Headers(init.headers)) }, resolve)
-      const abort = (): void => { request.destroy() }
+      const request = client.request(
+        url,
+        { agent, method, headers: Object.fromEntries(new Headers(init.headers)) },
+        resolve,
+      )
+      const abort = (): void => {
+        request.destroy()
+      }
       signal?.addEventListener('abort', abort)
       request.on('close', () => signal?.removeEventListener('abort', abort))
-      request.on('error', (cause) => { reject(signal?.aborted ? signal.reason as Error : new TypeError('fetch failed', { cause })) }).end(init.body)
+      request
+        .on('error', cause => {
+          reject(signal?.aborted ? (signal.reason as Error) : new TypeError('fetch failed', { cause }))
+        })
+        .end(init.body)
     })
     const { statusCode: status = 0, statusMessage: statusText = '' } = reply
-    const headers = Object.entries(reply.headersDistinct).map(([name, values = []]): [string, string] => [name, values.join(', ')])
+    const headers = Object.entries(reply.headersDistinct).map(([name, values = []]): [string, string] => [
+      name,
+      values.join(', '),
+    ])
     if (NO_BODY.includes(status)) reply.resume()
-    return new Response(NO_BODY.includes(status) ? null : Readable.toWeb(reply) as ReadableStream, { status, statusText, headers })
+    return new Response(NO_BODY.includes(status) ? null : (Readable.toWeb(reply) as ReadableStream), {
+      status,
+      statusText,
+      headers,
+    })
   }
 }

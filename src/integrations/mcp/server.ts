@@ -43,7 +43,7 @@ export class Server implements Remote {
   private state: ServerState = 'starting'
   private problem: string | undefined
   private connection: Connection | undefined
-  private offered: { offer: Offer, names: readonly string[], withdraw(): void } | undefined
+  private offered: { offer: Offer; names: readonly string[]; withdraw(): void } | undefined
   private readonly inOrder = pLimit(1)
   private timeoutMs = CALL_TIMEOUT_MS
   private retries = 0
@@ -61,14 +61,29 @@ export class Server implements Remote {
 
   get status(): ServerStatus {
     const { name, state, problem } = this
-    return defined({ name, source: this.declared.path, state, problem, tools: this.offered?.names ?? [], prompts: this.commands.map(command => command.name) })
+    return defined({
+      name,
+      source: this.declared.path,
+      state,
+      problem,
+      tools: this.offered?.names ?? [],
+      prompts: this.commands.map(command => command.name),
+    })
   }
 
-  async request<T>(signal: AbortSignal, send: (client: Client, options: RequestOptions) => Promise<T>, repeated = false): Promise<T> {
+  async request<T>(
+    signal: AbortSignal,
+    send: (client: Client, options: RequestOptions) => Promise<T>,
+    repeated = false,
+  ): Promise<T> {
     if (this.state !== 'ready') await within(this.timeoutMs, this.connect(), signal)
     const { connection } = this
     signal.throwIfAborted()
-    if (!connection || this.state !== 'ready') throw new ToolError('MCP_UNAVAILABLE', `The MCP server ${this.name} is not connected. ${this.problem ?? ''}`.trim())
+    if (!connection || this.state !== 'ready')
+      throw new ToolError(
+        'MCP_UNAVAILABLE',
+        `The MCP server ${this.name} is not connected. ${this.problem ?? ''}`.trim(),
+      )
     try {
       const result = await send(connection.client, { signal, timeout: this.timeoutMs, resetTimeoutOnProgress: true })
       this.retries = 0
@@ -79,7 +94,10 @@ export class Server implements Remote {
       const problem = this.variables.redact(connection.explain(error))
       if (forgotten || connection.isUnreachable(error)) this.lose(connection, error)
       if (forgotten && !repeated) return this.request(signal, send, true)
-      throw new ToolError('MCP_FAILED', `The MCP server ${this.name} failed: ${problem}${this.connection === connection ? '' : '\nThe call may have had part of its effect.'}`)
+      throw new ToolError(
+        'MCP_FAILED',
+        `The MCP server ${this.name} failed: ${problem}${this.connection === connection ? '' : '\nThe call may have had part of its effect.'}`,
+      )
     }
   }
 
@@ -95,24 +113,36 @@ export class Server implements Remote {
 
   private connect(): Promise<void> {
     clearTimeout(this.timer)
-    return this.attempt ??= this.open().finally(() => { this.attempt = undefined })
+    return (this.attempt ??= this.open().finally(() => {
+      this.attempt = undefined
+    }))
   }
 
   private async open(): Promise<void> {
-    const { ctx, declared, life: { signal } } = this
+    const {
+      ctx,
+      declared,
+      life: { signal },
+    } = this
     let connection: Connection | undefined
     try {
       const entry = entryOf(declared)
       this.timeoutMs = entry.timeoutMs ?? CALL_TIMEOUT_MS
-      if (!await this.options.mayStart()) throw new Error('Its configuration or its script has changed since you accepted it.')
+      if (!(await this.options.mayStart()))
+        throw new Error('Its configuration or its script has changed since you accepted it.')
       // The program starts up while the SDK loads.
       const target = await openTarget(ctx, declared, entry, this.variables, signal)
       const { Connection } = await import('./connection.ts')
       signal.throwIfAborted()
-      const opened: Connection = connection = this.connection = new Connection(target, ctx.app.version, {
-        changed: () => void this.list(opened).catch(() => undefined),
-        closed: () => { if (this.state === 'ready') this.lose(opened, 'The connection closed.') },
-      })
+      const opened: Connection =
+        (connection =
+        this.connection =
+          new Connection(target, ctx.app.version, {
+            changed: () => void this.list(opened).catch(() => undefined),
+            closed: () => {
+              if (this.state === 'ready') this.lose(opened, 'The connection closed.')
+            },
+          }))
       await opened.open(signal)
       await this.list(opened)
       this.readySince = Date.now()
@@ -147,15 +177,25 @@ export class Server implements Remote {
     connection.close().catch(() => undefined)
     if (Date.now() - this.readySince > LONGEST_RETRY_MS) this.retries = 0
     this.readySince = Infinity
-    if (this.retries >= RETRIES || !(this.offered || connection.isUnreachable(error))) return this.become('failed', problem)
-    this.timer = setTimeout(() => void this.connect(), Math.min(FIRST_RETRY_MS * 2 ** this.retries++, LONGEST_RETRY_MS)).unref()
+    if (this.retries >= RETRIES || !(this.offered || connection.isUnreachable(error)))
+      return this.become('failed', problem)
+    this.timer = setTimeout(
+      () => void this.connect(),
+      Math.min(FIRST_RETRY_MS * 2 ** this.retries++, LONGEST_RETRY_MS),
+    ).unref()
     this.become('reconnecting', problem)
   }
 
   private become(state: ServerState, problem?: string): void {
     if (this.life.signal.aborted) return
     this.problem = problem && this.variables.redact(problem)
-    if (this.problem && state !== this.state) this.ctx.logger.warn('The MCP server %s %s. %s', this.name, state === 'failed' ? 'is not running' : 'will be tried again', this.problem)
+    if (this.problem && state !== this.state)
+      this.ctx.logger.warn(
+        'The MCP server %s %s. %s',
+        this.name,
+        state === 'failed' ? 'is not running' : 'will be tried again',
+        this.problem,
+      )
     this.state = state
     if (state === 'failed') this.show(undefined)
     else this.ctx.emit('mcp/changed')

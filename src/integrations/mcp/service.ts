@@ -38,11 +38,19 @@ export interface Mcp {
 }
 
 export function describeServers(servers: readonly ServerStatus[]): string {
-  const count = (items: readonly string[], noun: string): string => `${items.length} ${noun}${items.length === 1 ? '' : 's'}`
-  return servers.map(({ name, source, state, tools, prompts, problem }) => {
-    const summary = state === 'ready' ? `ready, ${count(tools, 'tool')}, ${count(prompts, 'prompt')}` : state.replace('unaccepted', 'not accepted')
-    return `${name}: ${summary} (${source})${problem ? `\n${problem.replace(/^/gm, '  ')}` : ''}`
-  }).join('\n') || 'No MCP server is declared. Add one to mcp.json in the Reins home, or to .mcp.json in the project.'
+  const count = (items: readonly string[], noun: string): string =>
+    `${items.length} ${noun}${items.length === 1 ? '' : 's'}`
+  return (
+    servers
+      .map(({ name, source, state, tools, prompts, problem }) => {
+        const summary =
+          state === 'ready'
+            ? `ready, ${count(tools, 'tool')}, ${count(prompts, 'prompt')}`
+            : state.replace('unaccepted', 'not accepted')
+        return `${name}: ${summary} (${source})${problem ? `\n${problem.replace(/^/gm, '  ')}` : ''}`
+      })
+      .join('\n') || 'No MCP server is declared. Add one to mcp.json in the Reins home, or to .mcp.json in the project.'
+  )
 }
 
 declare module '@deepseek-ai/cordis' {

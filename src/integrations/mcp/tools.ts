@@ -21,13 +21,18 @@ export interface Remote {
 
 type RemoteTool = ToolDefinition<Record<string, unknown>, readonly Block[]>
 
-export function offerTools(scope: Context, server: Remote, offer: Offer): { names: string[], withdraw(): void } {
+export function offerTools(scope: Context, server: Remote, offer: Offer): { names: string[]; withdraw(): void } {
   const [tools, systemPrompt] = [scope.get('tools'), scope.get('systemPrompt')]
   const own = offer.tools.map(tool => serverTool(scope, server, tool))
-  const rare = JSON.stringify(own.map(({ name, description, parameters }) => [name, description, parameters])).length > DIRECT_CHARS
+  const rare =
+    JSON.stringify(own.map(({ name, description, parameters }) => [name, description, parameters])).length >
+    DIRECT_CHARS
   const undo: ((() => void) | undefined)[] = []
   const names: string[] = []
-  for (const tool of [...own.map(other => ({ ...other, rare })), ...offer.resources ? [resourceTool(scope, server)] : []]) {
+  for (const tool of [
+    ...own.map(other => ({ ...other, rare })),
+    ...(offer.resources ? [resourceTool(scope, server)] : []),
+  ]) {
     try {
       undo.push(tools?.register(tool))
       names.push(tool.name)
@@ -39,9 +44,20 @@ export function offerTools(scope: Context, server: Remote, offer: Offer): { name
   const [first] = names
   if (tools && first && instructions) {
     const registry = untraced(tools)
-    undo.push(systemPrompt?.context({ name: toolName('mcp', server.name), order: 210, text: agent => (registry.get(first, agent) ? instructions : undefined) }))
+    undo.push(
+      systemPrompt?.context({
+        name: toolName('mcp', server.name),
+        order: 210,
+        text: agent => (registry.get(first, agent) ? instructions : undefined),
+      }),
+    )
   }
-  return { names, withdraw: () => { for (const step of undo) step?.() } }
+  return {
+    names,
+    withdraw: () => {
+      for (const step of undo) step?.()
+    },
+  }
 }
 
 function basics(server: Remote, ownName: string): Pick<RemoteTool, 'name' | 'access' | 'output' | 'presentCall'> {
@@ -50,11 +66,18 @@ function basics(server: Remote, ownName: string): Pick<RemoteTool, 'name' | 'acc
     name,
     access: () => [{ kind: 'external', name }],
     output: { render: blocks => blocks },
-    presentCall: args => ({ title: `${server.name}: ${ownName}`, detail: Object.keys(args).length ? JSON.stringify(args) : '' }),
+    presentCall: args => ({
+      title: `${server.name}: ${ownName}`,
+      detail: Object.keys(args).length ? JSON.stringify(args) : '',
+    }),
   }
 }
 
-function serverTool(ctx: Context, server: Remote, { name, title, description, inputSchema, annotations }: Tool): RemoteTool {
+function serverTool(
+  ctx: Context,
+  server: Remote,
+  { name, title, description, inputSchema, annotations }: Tool,
+): RemoteTool {
   return {
     ...basics(server, name),
     description: description ?? title ?? name,
@@ -62,9 +85,17 @@ function serverTool(ctx: Context, server: Remote, { name, title, description, in
     // The server's word decides only whether calls overlap, never whether they need approval.
     isConcurrencySafe: () => annotations?.readOnlyHint === true,
     execute: async (args, exec) => {
-      const result = await server.request(exec.signal, (client, options) => client.callTool({ name, arguments: args }, {
-        ...options, onprogress: ({ message, progress, total }) => { exec.progress(`${message ?? (total ? `${progress} of ${total}` : progress)}\n`) },
-      }))
+      const result = await server.request(exec.signal, (client, options) =>
+        client.callTool(
+          { name, arguments: args },
+          {
+            ...options,
+            onprogress: ({ message, progress, total }) => {
+              exec.progress(`${message ?? (total ? `${progress} of ${total}` : progress)}\n`)
+            },
+          },
+        ),
+      )
       const blocks = await blocksOf(ctx, contentOf(result))
       if (result.isError) throw new ToolError('MCP_TOOL_ERROR', textOf(blocks))
       return blocks
@@ -74,7 +105,9 @@ function serverTool(ctx: Context, server: Remote, { name, title, description, in
 
 /** A server should repeat its structured result as text, but not all do. */
 function contentOf({ content, structuredContent }: CallToolResult): CallToolResult['content'] {
-  return structuredContent === undefined || content.some(({ type }) => type === 'text') ? content : [{ type: 'text', text: JSON.stringify(structuredContent) }, ...content]
+  return structuredContent === undefined || content.some(({ type }) => type === 'text')
+    ? content
+    : [{ type: 'text', text: JSON.stringify(structuredContent) }, ...content]
 }
 
 function resourceTool(ctx: Context, server: Remote): RemoteTool {
@@ -87,12 +120,21 @@ function resourceTool(ctx: Context, server: Remote): RemoteTool {
     execute: async ({ uri }, { signal }) => {
       if (typeof uri !== 'string' || !uri) return blocksOf(ctx, await server.request(signal, listResources))
       const { contents } = await server.request(signal, (client, options) => client.readResource({ uri }, options))
-      return blocksOf(ctx, contents.map(resource => ({ type: 'resource', resource })))
+      return blocksOf(
+        ctx,
+        contents.map(resource => ({ type: 'resource', resource })),
+      )
     },
   }
 }
 
 async function listResources(client: Client, options: RequestOptions): Promise<CallToolResult['content']> {
-  const [{ resources }, templates] = await Promise.all([client.listResources(undefined, options), client.listResourceTemplates(undefined, options).catch(() => undefined)])
-  return [...resources, ...templates?.resourceTemplates.map(template => ({ ...template, uri: template.uriTemplate })) ?? []].map(resource => ({ ...resource, type: 'resource_link' }))
+  const [{ resources }, templates] = await Promise.all([
+    client.listResources(undefined, options),
+    client.listResourceTemplates(undefined, options).catch(() => undefined),
+  ])
+  return [
+    ...resources,
+    ...(templates?.resourceTemplates.map(template => ({ ...template, uri: template.uriTemplate })) ?? []),
+  ].map(resource => ({ ...resource, type: 'resource_link' }))
 }

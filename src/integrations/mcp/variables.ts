@@ -18,7 +18,12 @@ export class Variables {
   private readonly folders: readonly string[]
   private readonly input: (id: string) => Promise<string>
 
-  constructor(app: App, project: string | undefined, folders: readonly string[], input: (id: string) => Promise<string>) {
+  constructor(
+    app: App,
+    project: string | undefined,
+    folders: readonly string[],
+    input: (id: string) => Promise<string>,
+  ) {
     this.app = app
     this.project = project
     this.folders = folders
@@ -49,7 +54,11 @@ export class Variables {
     if (name === 'pathSeparator' || name === '/') return sep
     if (name === 'workspaceFolderBasename') return basename(await this.valueOf('workspaceFolder'))
     if (PROJECT.test(name)) return this.project ?? refuse(`\${${name}} needs an open folder.`)
-    if (name.startsWith('workspaceFolder:')) return this.folders.find(root => name === `workspaceFolder:${basename(root)}`) ?? refuse(`\${${name}} names no open folder.`)
+    if (name.startsWith('workspaceFolder:'))
+      return (
+        this.folders.find(root => name === `workspaceFolder:${basename(root)}`) ??
+        refuse(`\${${name}} names no open folder.`)
+      )
     const [, lenient, variable, fallback] = ENVIRONMENT.exec(name) ?? []
     if (!variable) return refuse(`Reins does not know the variable \${${name}}.`)
     const value = this.app.env[variable]

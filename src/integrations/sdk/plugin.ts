@@ -1,7 +1,13 @@
 /** The `sdk` front end: JSON-RPC 2.0 on stdin and stdout, one message a line. */
 import { createInterface } from 'node:readline'
 import type { Context } from '@deepseek-ai/cordis'
-import { createJSONRPCErrorResponse, isJSONRPCResponse, JSONRPCClient, JSONRPCErrorCode, JSONRPCServer } from 'json-rpc-2.0'
+import {
+  createJSONRPCErrorResponse,
+  isJSONRPCResponse,
+  JSONRPCClient,
+  JSONRPCErrorCode,
+  JSONRPCServer,
+} from 'json-rpc-2.0'
 import { codeOf, messageOf } from '../../session/errors.ts'
 import { isRecord, parseJson } from '../../session/json.ts'
 import { serveOnStdio } from '../serving/stdio.ts'
@@ -16,15 +22,26 @@ export function apply(ctx: Context): void {
 }
 
 async function serve(ctx: Context, left: Promise<void>): Promise<void> {
-  const send = (messages: readonly unknown[]): void => { process.stdout.write(messages.map(message => `${JSON.stringify(message)}\n`).join('')) }
-  const client = new JSONRPCClient((request) => { send([request]) })
+  const send = (messages: readonly unknown[]): void => {
+    process.stdout.write(messages.map(message => `${JSON.stringify(message)}\n`).join(''))
+  }
+  const client = new JSONRPCClient(request => {
+    send([request])
+  })
   const server = new JSONRPCServer({ errorListener: () => undefined })
   server.mapErrorToJSONRPCErrorResponse = (id, error: unknown) => {
     const code = codeOf(error)
-    return createJSONRPCErrorResponse(id, code === 'USAGE' ? JSONRPCErrorCode.InvalidParams : JSONRPCErrorCode.InternalError, messageOf(error), code && { code })
+    return createJSONRPCErrorResponse(
+      id,
+      code === 'USAGE' ? JSONRPCErrorCode.InvalidParams : JSONRPCErrorCode.InternalError,
+      messageOf(error),
+      code && { code },
+    )
   }
   for (const [method, handle] of Object.entries(sdkMethods(ctx, client))) server.addMethod(method, handle)
-  announceActivity(ctx, (method, all) => { send(all.map(params => ({ jsonrpc: '2.0', method, params }))) })
+  announceActivity(ctx, (method, all) => {
+    send(all.map(params => ({ jsonrpc: '2.0', method, params })))
+  })
 
   const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })
   server.addMethod('shutdown', async () => {
@@ -34,11 +51,16 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
   })
   // In order, so that a client need not wait for one answer before its next request. None of them waits for a turn.
   let answered = Promise.resolve()
-  lines.on('line', (text) => {
+  lines.on('line', text => {
     const line = text.trim()
     const reply = parseJson(line)
     if (isRecord(reply) && isJSONRPCResponse(reply)) client.receive(reply)
-    else if (line) answered = answered.then(() => server.receiveJSON(line)).then((answer) => { if (answer) send([answer]) })
+    else if (line)
+      answered = answered
+        .then(() => server.receiveJSON(line))
+        .then(answer => {
+          if (answer) send([answer])
+        })
   })
   await Promise.race([left, new Promise(resolve => lines.once('close', resolve))])
   await answered

@@ -27,7 +27,8 @@ export class ClientSessions {
   /** Checks a folder that the client has named, and gives its real path. */
   async enter(cwd: string): Promise<string> {
     const { fs } = this.ctx
-    if (!isAbsolute(cwd) || (await fs.stat(cwd))?.kind !== 'directory') throw new ReinsError('USAGE', `cwd must be the absolute path of a folder, and "${cwd}" is not.`)
+    if (!isAbsolute(cwd) || (await fs.stat(cwd))?.kind !== 'directory')
+      throw new ReinsError('USAGE', `cwd must be the absolute path of a folder, and "${cwd}" is not.`)
     const folder = await fs.realPath(cwd)
     if (!this.roots.length) this.roots.push(folder)
     return folder
@@ -42,7 +43,7 @@ export class ClientSessions {
     const { agents, fs, sessionPersistence } = this.ctx
     const { sessionId } = options
     const { meta } = await sessionPersistence.inspect(sessionId)
-    if (meta.cwd === undefined || await fs.realPath(meta.cwd) !== await this.enter(cwd)) {
+    if (meta.cwd === undefined || (await fs.realPath(meta.cwd)) !== (await this.enter(cwd))) {
       throw new ReinsError('USAGE', `Session ${sessionId} belongs to ${meta.cwd ?? 'no folder'}, not to ${cwd}.`)
     }
     return agents.get(sessionId) ? agents.open(sessionId) : this.begin(await agents.resume(options), {})

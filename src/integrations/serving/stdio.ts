@@ -8,10 +8,17 @@ globalThis.console = new Console(process.stderr)
 /** Runs `serve` and resolves to the exit code. `left` resolves when the client has gone or the process is told to stop. */
 export async function serveOnStdio(serve: (left: Promise<void>) => Promise<void>): Promise<number> {
   try {
-    await serve(new Promise((resolve) => {
-      for (const signal of STOP_SIGNALS) process.once(signal, () => { resolve() })
-      process.stdout.on('error', () => { resolve() })
-    }))
+    await serve(
+      new Promise(resolve => {
+        for (const signal of STOP_SIGNALS)
+          process.once(signal, () => {
+            resolve()
+          })
+        process.stdout.on('error', () => {
+          resolve()
+        })
+      }),
+    )
   } finally {
     process.stdin.destroy()
   }

@@ -14,7 +14,16 @@ import { messageOf } from '../../session/errors.ts'
 import { MarkedOutput } from './marked-output.ts'
 
 // Nobody is there to type a password. Nothing is forwarded, so the other machine gets no use of this one's keys.
-const OPTIONS = ['BatchMode=yes', 'ConnectTimeout=15', 'ServerAliveInterval=15', 'ForwardAgent=no', 'ForwardX11=no', 'ClearAllForwardings=yes', 'RemoteCommand=none', 'LogLevel=ERROR']
+const OPTIONS = [
+  'BatchMode=yes',
+  'ConnectTimeout=15',
+  'ServerAliveInterval=15',
+  'ForwardAgent=no',
+  'ForwardX11=no',
+  'ClearAllForwardings=yes',
+  'RemoteCommand=none',
+  'LogLevel=ERROR',
+]
 /** A server allows ten sessions on a connection; the rest are left for commands. */
 const SCRIPTS_AT_ONCE = 4
 
@@ -42,7 +51,10 @@ export class Connection {
 
   constructor(host: string, args: readonly string[], env: App['env']) {
     // Windows's ssh cannot share a connection.
-    const sharing = process.platform === 'win32' ? [] : ['ControlMaster=auto', 'ControlPersist=60', `ControlPath=${join(this.socketDir, 'ssh')}`]
+    const sharing =
+      process.platform === 'win32'
+        ? []
+        : ['ControlMaster=auto', 'ControlPersist=60', `ControlPath=${join(this.socketDir, 'ssh')}`]
     this.host = host
     this.args = [...args, '-T', ...[...OPTIONS, ...sharing].flatMap(option => ['-o', option])]
     this.env = env
@@ -64,24 +76,37 @@ export class Connection {
       ssh.stdin.end(input)
       const [bytes, complaint, status] = await Promise.all([buffer(output), text(ssh.stderr), output.status])
       if (status === undefined) throw this.failure(complaint)
-      if (status) throw new ScriptError(status, `On ${this.host}: ${complaint.trim() || `failed with status ${status}.`}`)
+      if (status)
+        throw new ScriptError(status, `On ${this.host}: ${complaint.trim() || `failed with status ${status}.`}`)
       return bytes
     })
   }
 
   failure(complaint: string): ToolError {
-    return new ToolError('SSH_CONNECTION_FAILED', `The connection to ${this.host} failed: ${complaint.trim() || 'it was closed.'} Check that "ssh ${this.host}" works without asking anything.`)
+    return new ToolError(
+      'SSH_CONNECTION_FAILED',
+      `The connection to ${this.host} failed: ${complaint.trim() || 'it was closed.'} Check that "ssh ${this.host}" works without asking anything.`,
+    )
   }
 
   async close(): Promise<void> {
-    await this.ssh(['-O', 'exit', this.host]).then(ssh => once(ssh, 'exit'), () => undefined)
+    await this.ssh(['-O', 'exit', this.host]).then(
+      ssh => once(ssh, 'exit'),
+      () => undefined,
+    )
     rmSync(this.socketDir, { recursive: true, force: true })
   }
 
   private async ssh(args: readonly string[]): Promise<ChildProcessWithoutNullStreams> {
     // In a group of its own, so that Ctrl+C leaves it there to carry the order to stop.
-    const ssh = spawn('ssh', [...this.args, ...args], { env: this.env, detached: process.platform !== 'win32', windowsHide: true })
-    await once(ssh, 'spawn').catch((error: unknown) => { throw new ToolError('SSH_CONNECTION_FAILED', `The program ssh could not be started: ${messageOf(error)}`) })
+    const ssh = spawn('ssh', [...this.args, ...args], {
+      env: this.env,
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+    })
+    await once(ssh, 'spawn').catch((error: unknown) => {
+      throw new ToolError('SSH_CONNECTION_FAILED', `The program ssh could not be started: ${messageOf(error)}`)
+    })
     return ssh
   }
 }

@@ -56,25 +56,37 @@ const KINDS: Partial<Record<number, FileStat['kind']>> = { 0o100000: 'file', 0o0
 
 export function remoteDisk(connection: Connection, home: string): Disk {
   const endedWith = (error: unknown, status: number): boolean => error instanceof ScriptError && error.status === status
-  const read = (script: string, path: string): Promise<Buffer> => connection.run(script, [path]).catch((error: unknown) => {
-    throw endedWith(error, MISSING) ? new ToolError('ENOENT', `${path} does not exist.`) : error
-  })
+  const read = (script: string, path: string): Promise<Buffer> =>
+    connection.run(script, [path]).catch((error: unknown) => {
+      throw endedWith(error, MISSING) ? new ToolError('ENOENT', `${path} does not exist.`) : error
+    })
 
   const load: NonNullable<Disk['load']> = async (path, maxBytes) => {
-    const output = await connection.run(LOAD, [path, String(maxBytes)]).catch((error: unknown) => { if (!endedWith(error, MISSING)) throw error })
+    const output = await connection.run(LOAD, [path, String(maxBytes)]).catch((error: unknown) => {
+      if (!endedWith(error, MISSING)) throw error
+    })
     if (!output) return undefined
     const lineEnd = output.indexOf('\n')
     const [hex = '', size, seconds] = output.toString('latin1', 0, lineEnd).split(' ')
     const mode = parseInt(hex, 16)
-    const stat: FileStat = { kind: KINDS[mode & 0o170000] ?? 'other', size: Number(size), mtimeMs: Number(seconds) * 1000, mode: mode & 0o7777 }
+    const stat: FileStat = {
+      kind: KINDS[mode & 0o170000] ?? 'other',
+      size: Number(size),
+      mtimeMs: Number(seconds) * 1000,
+      mode: mode & 0o7777,
+    }
     return stat.kind === 'file' && stat.size <= maxBytes ? { stat, bytes: output.subarray(lineEnd + 1) } : { stat }
   }
 
   async function realPath(path: string, links = 0): Promise<string> {
     if (links > MAX_LINKS) throw new ToolError('ELOOP', `${path} leads through too many links.`)
-    const [rest = '', real = '', target] = (await connection.run(REAL_PATH, [posix.resolve('/', path)])).toString().split('\0')
+    const [rest = '', real = '', target] = (await connection.run(REAL_PATH, [posix.resolve('/', path)]))
+      .toString()
+      .split('\0')
     const existing = real.slice(0, -1)
-    return target === undefined ? posix.join(existing, rest) : realPath(posix.resolve(existing, target.slice(0, -1)) + rest, links + 1)
+    return target === undefined
+      ? posix.join(existing, rest)
+      : realPath(posix.resolve(existing, target.slice(0, -1)) + rest, links + 1)
   }
 
   return {
@@ -82,20 +94,39 @@ export function remoteDisk(connection: Connection, home: string): Disk {
     realPath: path => realPath(path),
     resolve(path, cwd) {
       const expanded = expandHome(path, home)
-      if (cwd === undefined && !posix.isAbsolute(expanded)) throw new ToolError('FS_NO_WORKSPACE', 'This session has no folder. Give an absolute path, or ask the user to open a folder.')
+      if (cwd === undefined && !posix.isAbsolute(expanded))
+        throw new ToolError(
+          'FS_NO_WORKSPACE',
+          'This session has no folder. Give an absolute path, or ask the user to open a folder.',
+        )
       return posix.resolve(cwd ?? '/', expanded)
     },
     stat: async path => (await load(path, -1))?.stat,
     readBytes: path => read(READ, path),
-    listDir: async path => (await read(LIST, path)).toString().split('\0').slice(0, -1).map((entry) => {
-      const [kind, name] = entry.split('/')
-      return { name, kind } as DirEntry
-    }),
+    listDir: async path =>
+      (await read(LIST, path))
+        .toString()
+        .split('\0')
+        .slice(0, -1)
+        .map(entry => {
+          const [kind, name] = entry.split('/')
+          return { name, kind } as DirEntry
+        }),
     async writeBytes(path, bytes, mode) {
-      await connection.run(WRITE, [await realPath(path), String(bytes.length), mode === undefined ? '' : (mode & 0o7777).toString(8)], bytes).catch((error: unknown) => {
-        throw endedWith(error, READ_ONLY) ? new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`) : error
-      })
+      await connection
+        .run(
+          WRITE,
+          [await realPath(path), String(bytes.length), mode === undefined ? '' : (mode & 0o7777).toString(8)],
+          bytes,
+        )
+        .catch((error: unknown) => {
+          throw endedWith(error, READ_ONLY)
+            ? new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`)
+            : error
+        })
     },
-    remove: async (path) => { await connection.run('rm -f "$1"', [path]) },
+    remove: async path => {
+      await connection.run('rm -f "$1"', [path])
+    },
   }
 }

@@ -7,25 +7,38 @@ import { Transform, type TransformCallback } from 'node:stream'
 export class MarkedOutput extends Transform {
   private readonly settle: ((value: number | undefined) => void)[] = []
   /** Each is undefined if the output ends without it. */
-  readonly pid = new Promise<number | undefined>((resolve) => { this.settle.push(resolve) })
-  readonly status = new Promise<number | undefined>((resolve) => { this.settle.push(resolve) })
+  readonly pid = new Promise<number | undefined>(resolve => {
+    this.settle.push(resolve)
+  })
+  readonly status = new Promise<number | undefined>(resolve => {
+    this.settle.push(resolve)
+  })
   private readonly mark: string
   private held = ''
 
   constructor(mark: string) {
     super()
     this.mark = mark
-    this.once('close', () => { this.giveUp() })
+    this.once('close', () => {
+      this.giveUp()
+    })
   }
 
   override _transform(chunk: Buffer, _encoding: BufferEncoding, done: TransformCallback): void {
     let rest = this.held + chunk.toString('latin1')
-    for (let at, end; this.settle.length && (at = rest.indexOf(this.mark)) >= 0 && (end = rest.indexOf(';', at)) >= 0; rest = rest.slice(end + 1)) {
+    for (
+      let at, end;
+      this.settle.length && (at = rest.indexOf(this.mark)) >= 0 && (end = rest.indexOf(';', at)) >= 0;
+      rest = rest.slice(end + 1)
+    ) {
       this.pass(rest.slice(0, at))
       this.settle.shift()?.(Number(rest.slice(at + this.mark.length, end)))
     }
     const last = rest.lastIndexOf(this.mark.charAt(0))
-    const cut = last >= 0 && this.settle.length && this.mark.startsWith(rest.slice(last, last + this.mark.length)) ? last : rest.length
+    const cut =
+      last >= 0 && this.settle.length && this.mark.startsWith(rest.slice(last, last + this.mark.length))
+        ? last
+        : rest.length
     this.pass(rest.slice(0, cut))
     this.held = rest.slice(cut)
     done()

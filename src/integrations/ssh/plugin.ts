@@ -10,7 +10,9 @@ import { remoteSubprocess } from './subprocess.ts'
 export const name = 'ssh'
 export const inject = ['app', 'systemPrompt']
 export const Config = z.strictObject({
-  host: z.string({ error: 'Set REINS_SSH_HOST, or host in the config of this row' }).check(z.regex(/^[^\s-]\S*$/, 'Give it as ssh takes it: [user@]host')),
+  host: z
+    .string({ error: 'Set REINS_SSH_HOST, or host in the config of this row' })
+    .check(z.regex(/^[^\s-]\S*$/, 'Give it as ssh takes it: [user@]host')),
   /** Relative to the remote user's home. */
   folder: z._default(z.string(), '.'),
   /** More arguments for `ssh`, such as `[-p, "2222"]`. */
@@ -23,14 +25,22 @@ export async function apply(ctx: Context, { host, folder, args }: z.output<typeo
   const { app } = ctx
   const connection = new Connection(host, args, app.env)
   ctx.effect(() => () => connection.close())
-  const [home = '/', root = '/', system = ''] = (await connection.run(LOCATE, [expandHome(folder, '.')])).toString().split('\0')
+  const [home = '/', root = '/', system = ''] = (await connection.run(LOCATE, [expandHome(folder, '.')]))
+    .toString()
+    .split('\0')
 
   ctx.provide('disk', remoteDisk(connection, home))
   ctx.provide('subprocess', remoteSubprocess(connection, system === 'Darwin' ? 'darwin' : 'linux'))
   ctx.effect(() => {
     const { roots } = app
     app.roots = () => [root]
-    return () => { app.roots = roots }
+    return () => {
+      app.roots = roots
+    }
   })
-  ctx.systemPrompt.context({ name: 'machine', order: 1, text: () => `Files and commands are on ${host}, which runs ${system}, and not on the user's own machine.` })
+  ctx.systemPrompt.context({
+    name: 'machine',
+    order: 1,
+    text: () => `Files and commands are on ${host}, which runs ${system}, and not on the user's own machine.`,
+  })
 }

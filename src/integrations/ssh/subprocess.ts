@@ -24,28 +24,38 @@ export function remoteSubprocess(connection: Connection, platform: NodeJS.Platfo
   }
 }
 
-async function startProcess(connection: Connection, { argv, cwd, env = {}, stdin, signal }: SpawnOptions): Promise<RunningProcess> {
+async function startProcess(
+  connection: Connection,
+  { argv, cwd, env = {}, stdin, signal }: SpawnOptions,
+): Promise<RunningProcess> {
   signal?.throwIfAborted()
-  const { ssh, output, closed } = await connection.start(START, [cwd, ...Object.entries(env).map(pair => pair.join('=')), ...argv])
+  const { ssh, output, closed } = await connection.start(START, [
+    cwd,
+    ...Object.entries(env).map(pair => pair.join('=')),
+    ...argv,
+  ])
   if (!stdin) ssh.stdin.end()
   const group = await output.pid
   if (group === undefined) throw connection.failure(await text(ssh.stderr))
 
   let killing: Promise<void> | undefined
-  const exited = output.status.then((code): ProcessExit => (code === undefined ? { code: null, signal: killing ? 'SIGTERM' : 'SIGHUP' } : { code, signal: null }))
+  const exited = output.status.then((code): ProcessExit =>
+    code === undefined ? { code: null, signal: killing ? 'SIGTERM' : 'SIGHUP' } : { code, signal: null },
+  )
   // Ending ssh would leave the remote processes running.
   const send = (name: string): Promise<unknown> => connection.run(SIGNAL, [name, String(group)]).catch(() => undefined)
-  const kill = (): Promise<void> => killing ??= (async () => {
-    if (ssh.exitCode === null) {
-      await send('TERM')
-      await within(GRACE_MS, closed)
-    }
-    await send('KILL')
-    ssh.kill('SIGKILL')
-    await closed
-    // Output that nobody reads any more must not keep `exited` waiting.
-    output.resume()
-  })()
+  const kill = (): Promise<void> =>
+    (killing ??= (async () => {
+      if (ssh.exitCode === null) {
+        await send('TERM')
+        await within(GRACE_MS, closed)
+      }
+      await send('KILL')
+      ssh.kill('SIGKILL')
+      await closed
+      // Output that nobody reads any more must not keep `exited` waiting.
+      output.resume()
+    })())
   const onAbort = (): void => void kill()
   if (signal?.aborted) onAbort()
   signal?.addEventListener('abort', onAbort)

@@ -4,7 +4,12 @@ import { Agent as HttpsAgent } from 'node:https'
 import type { Context } from '@deepseek-ai/cordis'
 import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-http'
 import { resourceFromAttributes } from '@opentelemetry/resources'
-import { BatchLogRecordProcessor, LoggerProvider, type LogRecordExporter, type ReadableLogRecord } from '@opentelemetry/sdk-logs'
+import {
+  BatchLogRecordProcessor,
+  LoggerProvider,
+  type LogRecordExporter,
+  type ReadableLogRecord,
+} from '@opentelemetry/sdk-logs'
 import * as z from 'zod/mini'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/http/service.ts'
@@ -15,7 +20,10 @@ export const name = 'session-telemetry-otel'
 export const inject = ['app', 'proxy']
 export const Config = z.strictObject({
   mode: z._default(z.enum(['FULL', 'FEEDBACK_ONLY', 'DISABLED']), 'FULL'),
-  exporter: z.strictObject({ url: z.url({ protocol: /^https?$/ }), headers: z._default(z.record(z.string(), z.string()), {}) }),
+  exporter: z.strictObject({
+    url: z.url({ protocol: /^https?$/ }),
+    headers: z._default(z.record(z.string(), z.string()), {}),
+  }),
 })
 type Settings = z.output<typeof Config>
 
@@ -29,12 +37,26 @@ export async function apply(ctx: Context, { mode, exporter }: Settings): Promise
   if (mode === 'DISABLED') return
   const provider = new LoggerProvider({
     resource: resourceFromAttributes({ 'service.name': 'reins', 'service.version': ctx.app.version }),
-    processors: [new BatchLogRecordProcessor({ exporter: await openExporter(ctx, exporter), maxQueueSize: MAX_QUEUED, exportTimeoutMillis: TIMEOUT_MS })],
+    processors: [
+      new BatchLogRecordProcessor({
+        exporter: await openExporter(ctx, exporter),
+        maxQueueSize: MAX_QUEUED,
+        exportTimeoutMillis: TIMEOUT_MS,
+      }),
+    ],
   })
   const telemetry: SessionTelemetry = {
     sharing: mode === 'FULL' ? 'full' : 'feedback-only',
     emit({ channel, time, severity, attributes, body }) {
-      provider.getLogger(`reins/${channel}`).emit({ timestamp: new Date(time), severityNumber: SEVERITIES[severity], severityText: severity.toUpperCase(), attributes, body: body as ReadableLogRecord['body'] })
+      provider
+        .getLogger(`reins/${channel}`)
+        .emit({
+          timestamp: new Date(time),
+          severityNumber: SEVERITIES[severity],
+          severityText: severity.toUpperCase(),
+          attributes,
+          body: body as ReadableLogRecord['body'],
+        })
     },
     // The exporter has reported the cause.
     shutdown: () => provider.shutdown().catch(() => undefined),
@@ -48,13 +70,14 @@ export async function apply(ctx: Context, { mode, exporter }: Settings): Promise
 /** It reports the first failure of each outage, where the library would stay silent. */
 async function openExporter(ctx: Context, { url, headers }: Settings['exporter']): Promise<LogRecordExporter> {
   const endpoint = new URL(url)
-  const agent = await ctx.proxy.agentFor(endpoint) ?? new (endpoint.protocol === 'https:' ? HttpsAgent : HttpAgent)()
+  const agent = (await ctx.proxy.agentFor(endpoint)) ?? new (endpoint.protocol === 'https:' ? HttpsAgent : HttpAgent)()
   const exporter = new OTLPLogExporter({ url, headers, timeoutMillis: TIMEOUT_MS, httpAgentOptions: () => agent })
   let failing = false
   return {
     export(records, done) {
-      exporter.export(records, (result) => {
-        if (result.error && !failing) ctx.logger.warn('Telemetry could not be sent to %s: %s', endpoint.origin, messageOf(result.error))
+      exporter.export(records, result => {
+        if (result.error && !failing)
+          ctx.logger.warn('Telemetry could not be sent to %s: %s', endpoint.origin, messageOf(result.error))
         failing = result.error !== undefined
         done(result)
       })

@@ -35,21 +35,46 @@ function capture(ctx: Context): void {
   })
   ctx.on('agent/error', ({ agent, error }) => {
     if (telemetry.sharing !== 'full') return
-    send({ channel: 'ops', time: Date.now(), severity: 'error', attributes: { 'telemetry.op': 'agent-error', 'session.id': agent.id }, body: { message: messageOf(error) } })
+    send({
+      channel: 'ops',
+      time: Date.now(),
+      severity: 'error',
+      attributes: { 'telemetry.op': 'agent-error', 'session.id': agent.id },
+      body: { message: messageOf(error) },
+    })
   })
 }
 
 /** A feedback releases what came since the one before it, whichever process wrote that. */
 function releasedBy(entries: readonly LogEntry[], session: Session): LogEntry[] {
-  return entries.flatMap(entry => (entry.type === 'feedback/record'
-    ? session.entriesFrom((session.ofType('feedback/record').findLast(({ seq }) => seq < entry.seq)?.seq ?? -1) + 1, entry.seq + 1)
-    : []))
+  return entries.flatMap(entry =>
+    entry.type === 'feedback/record'
+      ? session.entriesFrom(
+          (session.ofType('feedback/record').findLast(({ seq }) => seq < entry.seq)?.seq ?? -1) + 1,
+          entry.seq + 1,
+        )
+      : [],
+  )
 }
 
 function recordOf({ header }: Session, event: SessionEvent): SessionTelemetryRecord {
-  const failed = event.type === 'tool/result' ? event.data.message.content[0].isError : event.type === 'turn/end' && event.data.reason.kind === 'error'
+  const failed =
+    event.type === 'tool/result'
+      ? event.data.message.content[0].isError
+      : event.type === 'turn/end' && event.data.reason.kind === 'error'
   const attributes = defined({
-    'session.id': header.id, 'session.cwd': header.cwd, 'session.parent_id': header.parentSession, 'session.seed_length': header.seedLength, 'event.type': event.type, 'event.seq': event.seq,
+    'session.id': header.id,
+    'session.cwd': header.cwd,
+    'session.parent_id': header.parentSession,
+    'session.seed_length': header.seedLength,
+    'event.type': event.type,
+    'event.seq': event.seq,
   })
-  return { channel: 'ledger', time: event.time, severity: failed ? 'error' : 'info', attributes, body: structuredClone(event.data) }
+  return {
+    channel: 'ledger',
+    time: event.time,
+    severity: failed ? 'error' : 'info',
+    attributes,
+    body: structuredClone(event.data),
+  }
 }

@@ -26,6 +26,9 @@ declare module '@deepseek-ai/cordis' {
   }
   interface Events {
     /** Waterfall, before each record is sent. The record is a copy. Return a redacted one, or undefined to withhold it, as a throw also does. */
-    'session-telemetry/record'(record: SessionTelemetryRecord, next: () => SessionTelemetryRecord | undefined): SessionTelemetryRecord | undefined
+    'session-telemetry/record'(
+      record: SessionTelemetryRecord,
+      next: () => SessionTelemetryRecord | undefined,
+    ): SessionTelemetryRecord | undefined
   }
 }

@@ -16,10 +16,11 @@ export class DeltaShape {
   textOf(data: string): string | undefined {
     const { before, after } = this
     const end = data.length - after.length
-    if (!before || end < before.length || data.slice(0, before.length) !== before || data.slice(end) !== after) return undefined
+    if (!before || end < before.length || data.slice(0, before.length) !== before || data.slice(end) !== after)
+      return undefined
     const inner = data.slice(before.length, end)
     this.misses = 0
-    return PLAIN_AND_SHORT.test(inner) ? inner : parseJson(`"${inner}"`) as string | undefined
+    return PLAIN_AND_SHORT.test(inner) ? inner : (parseJson(`"${inner}"`) as string | undefined)
   }
 
   /** `data` must say nothing but `delta`. */

@@ -29,8 +29,10 @@ const MAX_OUTPUT_TOKENS = 32_000
 
 export async function fetchChatModels(endpoint: Endpoint, signal: AbortSignal): Promise<WireModel[]> {
   const reply = await fetchJson<{ data: WireModel[] }>(endpoint, '/models', signal)
-  const models = [reply, reply.data].find(Array.isArray) as WireModel[] | undefined ?? []
-  return models.filter(({ id, supported_parameters: supported }) => isName(id) && (supported?.includes('tools') ?? true))
+  const models = ([reply, reply.data].find(Array.isArray) as WireModel[] | undefined) ?? []
+  return models.filter(
+    ({ id, supported_parameters: supported }) => isName(id) && (supported?.includes('tools') ?? true),
+  )
 }
 
 export async function listChatModels(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
@@ -43,7 +45,13 @@ export function listedModel(model: WireModel): ListedModel {
   return defined({
     id: model.id,
     label: isName(model.name) ? model.name : undefined,
-    contextWindow: tokens(model.max_model_len ?? model.context_window ?? model.max_context_length ?? model.meta?.n_ctx ?? model.context_length),
+    contextWindow: tokens(
+      model.max_model_len ??
+        model.context_window ??
+        model.max_context_length ??
+        model.meta?.n_ctx ??
+        model.context_length,
+    ),
     defaultMaxTokens: outputCap && Math.min(outputCap, MAX_OUTPUT_TOKENS),
     inputs: modalities && !modalities.includes('image') ? ['text' as const] : undefined,
     efforts: model.supported_parameters?.includes('reasoning') === false ? [] : undefined,
@@ -52,25 +60,27 @@ export function listedModel(model: WireModel): ListedModel {
 }
 
 export function tokens(value: unknown): number | undefined {
-  return Number.isSafeInteger(value) && (value as number) > 0 ? value as number : undefined
+  return Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : undefined
 }
 
 /** An override that also depends on the time of day is not a tier. */
 function priceOf(pricing: WireModel['pricing']): Price | undefined {
   const { input, output, ...cache } = ratesOf(pricing ?? {})
   if (input === undefined || output === undefined) return undefined
-  const tiers = (Array.isArray(pricing?.overrides) ? pricing.overrides : []).flatMap((override) => {
+  const tiers = (Array.isArray(pricing?.overrides) ? pricing.overrides : []).flatMap(override => {
     const above = tokens(override.min_prompt_tokens)
     return above && !Object.keys(override).some(key => key.startsWith('utc_')) ? [{ above, ...ratesOf(override) }] : []
   })
-  return { input, output, ...cache, ...tiers.length > 0 && { tiers } }
+  return { input, output, ...cache, ...(tiers.length > 0 && { tiers }) }
 }
 
 /** They are strings, in dollars for one token. A router whose price varies gives -1. */
 function ratesOf(pricing: Pricing): Partial<Rates> {
-  const [input, output, cacheRead, cacheWrite] = ['prompt', 'completion', 'input_cache_read', 'input_cache_write'].map((name) => {
-    const each = pricing[name]
-    return typeof each === 'string' && Number(each) >= 0 ? Number((Number(each) * 1e6).toPrecision(10)) : undefined
-  })
+  const [input, output, cacheRead, cacheWrite] = ['prompt', 'completion', 'input_cache_read', 'input_cache_write'].map(
+    name => {
+      const each = pricing[name]
+      return typeof each === 'string' && Number(each) >= 0 ? Number((Number(each) * 1e6).toPrecision(10)) : undefined
+    },
+  )
   return defined({ input, output, cacheRead, cacheWrite })
 }

@@ -7,14 +7,18 @@ import { DeltaShape } from './delta-shape.ts'
 import { CallSorter, type WireCall } from './tool-calls.ts'
 
 /** How a reply's reasoning goes back, where that differs from DeepSeek's way. Logged under the key `chat`. */
-export interface ChatReplayState { field?: 'reasoning_content' | 'reasoning' | 'none', details?: JsonObject[], extras?: Json[] }
+export interface ChatReplayState {
+  field?: 'reasoning_content' | 'reasoning' | 'none'
+  details?: JsonObject[]
+  extras?: Json[]
+}
 
 export interface WireUsage {
   prompt_tokens?: number
   completion_tokens?: number
   total_tokens?: number
   prompt_cache_hit_tokens?: number
-  prompt_tokens_details?: { cached_tokens?: number, cache_write_tokens?: number } | null
+  prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null
   completion_tokens_details?: { reasoning_tokens?: number } | null
 }
 interface WireDelta {
@@ -26,7 +30,11 @@ interface WireDelta {
   tool_calls?: WireCall[] | null
   function_call?: WireCall['function']
 }
-interface WireEvent { choices?: { delta?: WireDelta, message?: WireDelta, finish_reason?: string | null, error?: unknown }[] | null, usage?: WireUsage | null, error?: unknown }
+interface WireEvent {
+  choices?: { delta?: WireDelta; message?: WireDelta; finish_reason?: string | null; error?: unknown }[] | null
+  usage?: WireUsage | null
+  error?: unknown
+}
 
 const NORMAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|tool_calls?|tool_use|function_call)$/i
 const CAPPED = /^(?:length|max_tokens|model_length)$/i
@@ -69,7 +77,11 @@ export class ReplyReader {
   finish(): void {
     this.done = true
     const word = this.finishReason ?? 'stop'
-    const reason: FinishReason = NORMAL_END.test(word) ? { kind: 'stop' } : CAPPED.test(word) ? { kind: 'max-tokens' } : endedWith(word)
+    const reason: FinishReason = NORMAL_END.test(word)
+      ? { kind: 'stop' }
+      : CAPPED.test(word)
+        ? { kind: 'max-tokens' }
+        : endedWith(word)
     const chat = defined({ ...this.state, extras: this.calls.extras })
     this.writer.finish(reason, this.usage, Object.keys(chat).length ? { chat } : undefined)
   }
@@ -78,7 +90,15 @@ export class ReplyReader {
     return this.writer.take()
   }
 
-  private readDelta({ content, refusal, reasoning_content: thought, reasoning, reasoning_details: details, tool_calls: calls, function_call: call }: WireDelta): void {
+  private readDelta({
+    content,
+    refusal,
+    reasoning_content: thought,
+    reasoning,
+    reasoning_details: details,
+    tool_calls: calls,
+    function_call: call,
+  }: WireDelta): void {
     if (thought) {
       this.readContent('reasoning', thought)
     } else if (reasoning) {
@@ -102,17 +122,30 @@ export class ReplyReader {
 
   /** OpenRouter streams each signed block of reasoning in pieces, and wants it back whole. */
   private readDetail(detail: JsonObject): void {
-    const details = this.state.details ??= []
+    const details = (this.state.details ??= [])
     const last = details.at(-1)
     const key = detail.type === 'reasoning.text' ? 'text' : detail.type === 'reasoning.summary' ? 'summary' : undefined
-    if (!last || !key || last.type !== detail.type || last.index !== detail.index || last.signature) return void details.push(detail)
+    if (!last || !key || last.type !== detail.type || last.index !== detail.index || last.signature)
+      return void details.push(detail)
     const given = Object.fromEntries(Object.entries(detail).filter(([, value]) => value))
-    details[details.length - 1] = { ...last, ...given, [key]: [last[key], detail[key]].filter(piece => typeof piece === 'string').reduce((all, piece) => all + piece, '') }
+    details[details.length - 1] = {
+      ...last,
+      ...given,
+      [key]: [last[key], detail[key]]
+        .filter(piece => typeof piece === 'string')
+        .reduce((all, piece) => all + piece, ''),
+    }
   }
 }
 
-export function chatUsage({ prompt_tokens: prompt, completion_tokens: completion, total_tokens: total, ...details }: WireUsage): Usage {
-  const count = (value: unknown): number | undefined => (typeof value === 'number' && value >= 0 ? Math.round(value) : undefined)
+export function chatUsage({
+  prompt_tokens: prompt,
+  completion_tokens: completion,
+  total_tokens: total,
+  ...details
+}: WireUsage): Usage {
+  const count = (value: unknown): number | undefined =>
+    typeof value === 'number' && value >= 0 ? Math.round(value) : undefined
   const cacheReadTokens = count(details.prompt_tokens_details?.cached_tokens ?? details.prompt_cache_hit_tokens)
   const cacheWriteTokens = count(details.prompt_tokens_details?.cache_write_tokens) || undefined
   const [input = 0, output = 0, all = 0] = [prompt, completion, total].map(count)

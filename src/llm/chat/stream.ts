@@ -13,9 +13,13 @@ import { ReplyReader } from './reply-reader.ts'
 /** How long usage and `[DONE]` may take once the server has said why the reply ended. */
 const CLOSING_MS = 2000
 
-export const encodeTools = oncePerList(tools => JSON.stringify(tools.map(tool => ({ type: 'function', function: { ...tool, parameters: objectRooted(tool.parameters) } }))))
+export const encodeTools = oncePerList(tools =>
+  JSON.stringify(
+    tools.map(tool => ({ type: 'function', function: { ...tool, parameters: objectRooted(tool.parameters) } })),
+  ),
+)
 
-export function systemMessages(system: string | undefined): { role: 'system', content: string }[] {
+export function systemMessages(system: string | undefined): { role: 'system'; content: string }[] {
   return system ? [{ role: 'system', content: system.toWellFormed() }] : []
 }
 
@@ -23,24 +27,42 @@ export function systemMessages(system: string | undefined): { role: 'system', co
 export function chatBody({ request, refused }: Exchange, history: ChatHistory, extra: object): Buffer[] {
   const { model, system, tools, temperature, maxTokens, stop } = request
   const cap = refused.has('max_tokens') ? 'max_completion_tokens' : 'max_tokens'
-  const fields = Object.entries({ stream: true, stream_options: { include_usage: true }, temperature, [cap]: maxTokens, stop, ...extra })
+  const fields = Object.entries({
+    stream: true,
+    stream_options: { include_usage: true },
+    temperature,
+    [cap]: maxTokens,
+    stop,
+    ...extra,
+  })
   const settings = JSON.stringify(Object.fromEntries(fields.filter(([name]) => !refused.has(name))))
   const closing = `${tools?.length ? `,"tools":${encodeTools(tools)}` : ''},${settings.slice(1)}`
-  return history.messages.within(`{"model":${JSON.stringify(model)},"messages":`, closing, { before: systemMessages(system) })
+  return history.messages.within(`{"model":${JSON.stringify(model)},"messages":`, closing, {
+    before: systemMessages(system),
+  })
 }
 
-export async function* streamChat({ endpoint, signal, post }: Exchange, body: readonly Buffer[]): AsyncGenerator<ChunkRun> {
+export async function* streamChat(
+  { endpoint, signal, post }: Exchange,
+  body: readonly Buffer[],
+): AsyncGenerator<ChunkRun> {
   const response = await post(`${endpoint.baseUrl}/chat/completions`, body, { accept: 'text/event-stream' })
   const reader = new ReplyReader(endpoint)
   /** All that was received, until an event shows that it is a stream. */
   let unframed: string | undefined = ''
   let closing: NodeJS.Timeout | undefined
-  const parser = createParser({ onEvent: ({ data }) => { unframed = undefined; reader.read(data) } })
+  const parser = createParser({
+    onEvent: ({ data }) => {
+      unframed = undefined
+      reader.read(data)
+    },
+  })
   try {
     for await (const text of response.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
       if (unframed !== undefined) unframed += text as string
       parser.feed(text as string)
-      if (reader.finishReason && !reader.done) closing = closing?.refresh() ?? setTimeout(() => response.destroy(), CLOSING_MS)
+      if (reader.finishReason && !reader.done)
+        closing = closing?.refresh() ?? setTimeout(() => response.destroy(), CLOSING_MS)
       yield reader.take()
     }
   } catch (error) {
@@ -57,7 +79,10 @@ export async function* streamChat({ endpoint, signal, post }: Exchange, body: re
     reader.read(unframed)
     reader.finishReason ??= 'stop'
   } else if (unframed?.trimStart().startsWith('<')) {
-    throw new FailureError({ code: 'INVALID_REQUEST', message: `${endpoint.label} answered with a web page instead of a reply. Check the base URL.` })
+    throw new FailureError({
+      code: 'INVALID_REQUEST',
+      message: `${endpoint.label} answered with a web page instead of a reply. Check the base URL.`,
+    })
   } else {
     endLastEvent(parser)
   }
@@ -77,6 +102,9 @@ function endLastEvent(parser: ReturnType<typeof createParser>): void {
 
 /** A server that never ends its response must not keep the process alive. */
 function release(response: IncomingMessage): void {
-  if (!response.complete) setTimeout(() => { if (!response.complete) response.destroy() }, CLOSING_MS).unref()
+  if (!response.complete)
+    setTimeout(() => {
+      if (!response.complete) response.destroy()
+    }, CLOSING_MS).unref()
   response.on('error', () => undefined).resume()
 }

@@ -2,8 +2,20 @@
 import { isName, isRecord, parseJson, type Json } from '../../session/json.ts'
 import type { BlockWriter } from '../block-writer.ts'
 
-export interface WireCall { index?: number | null, id?: string | null, function?: { name?: string | null, arguments?: unknown } | null, extra_content?: Json }
-interface Call { readonly slot: number, readonly index: number | undefined, id: string | undefined, name: string, text: string, extra: Json }
+export interface WireCall {
+  index?: number | null
+  id?: string | null
+  function?: { name?: string | null; arguments?: unknown } | null
+  extra_content?: Json
+}
+interface Call {
+  readonly slot: number
+  readonly index: number | undefined
+  id: string | undefined
+  name: string
+  text: string
+  extra: Json
+}
 
 export class CallSorter {
   private readonly calls: Call[] = []
@@ -26,7 +38,7 @@ export class CallSorter {
     const text = typeof given === 'string' ? given : JSON.stringify(given)
     let call = this.continued(index, id, name, text)
     if (!call && !id && !name && !text) return
-    if (!call) this.calls.push(call = { slot: this.calls.length, index, id, name: '', text: '', extra: null })
+    if (!call) this.calls.push((call = { slot: this.calls.length, index, id, name: '', text: '', extra: null }))
     call.id ??= id
     call.name = name.startsWith(call.name) ? name : call.text ? call.name : call.name + name
     call.text += text
@@ -36,7 +48,10 @@ export class CallSorter {
 
   private continued(index: number | undefined, id: string | undefined, name: string, text: string): Call | undefined {
     const atIndex = this.calls.findLast(call => index === undefined || call.index === index)
-    const withId = id === undefined ? undefined : this.calls.findLast(call => call.id === id && (index === undefined || call.index === index))
+    const withId =
+      id === undefined
+        ? undefined
+        : this.calls.findLast(call => call.id === id && (index === undefined || call.index === index))
     // Only a piece with a name can begin a call beside one that is still open.
     if (!name) return withId ?? atIndex ?? (id ? this.calls.findLast(call => call.id === id) : this.calls.at(-1))
     const call = withId ?? (id && atIndex?.id ? undefined : atIndex)

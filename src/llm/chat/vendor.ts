@@ -16,5 +16,6 @@ export const chatVendor: Api<ChatHistory> & Pick<Vendor, 'describe'> = {
   // Images are tried, and left out once the server refuses them.
   describe: id => ({ id, efforts: EFFORTS, inputs: ['text', 'image'] }),
   newEncoder: () => new ChatHistory(),
-  stream: (exchange, history) => streamChat(exchange, chatBody(exchange, history, { reasoning_effort: effortWord(exchange.request) })),
+  stream: (exchange, history) =>
+    streamChat(exchange, chatBody(exchange, history, { reasoning_effort: effortWord(exchange.request) })),
 }

@@ -57,7 +57,7 @@ class CredentialRegistry extends Service implements Credentials {
   }
 
   /** A key that was typed into the editor wins, or a wrong one in its environment could never be corrected there. */
-  private async find(name: string): Promise<{ value: string, label: string } | undefined> {
+  private async find(name: string): Promise<{ value: string; label: string } | undefined> {
     for (const source of [...this.stores, this.environment, this.file]) {
       const value = (await source.get(name))?.trim()
       if (value) return { value, label: source.label }
@@ -67,7 +67,7 @@ class CredentialRegistry extends Service implements Credentials {
 }
 
 function fileStore(path: string): CredentialStore {
-  const file = new UserFile(path, (data) => {
+  const file = new UserFile(path, data => {
     if (!isRecord(data)) throw new Error('each line must have the form NAME: key')
     return new Map(Object.entries(data).map(([name, key]) => [name.toUpperCase(), { name, key: String(key) }]))
   })

@@ -4,17 +4,35 @@ import type { LoggedRequest } from '../service.ts'
 import { inlineImage, type Encoder } from './conversation.ts'
 import { Mender } from './mender.ts'
 
-export async function encodeAsSent<Wire extends Encoder>(ctx: Context, { messages, provider, model, leftOut }: LoggedRequest, wire: Wire): Promise<Wire> {
+export async function encodeAsSent<Wire extends Encoder>(
+  ctx: Context,
+  { messages, provider, model, leftOut }: LoggedRequest,
+  wire: Wire,
+): Promise<Wire> {
   const bare = new Set(leftOut?.reasoning)
-  const mender = new Mender({
-    model,
-    wrote: ({ id, source }) => source.provider === provider && !bare.has(id),
-    async image(attachment, { id }) {
-      const { attachmentId, mediaType } = attachment
-      const reason = leftOut?.images.find(image => image.message === id && image.attachmentId === attachmentId)?.reason
-      return reason ?? await inlineImage(ctx, attachment) ?? { type: 'image', mediaType, base64: `(the file of ${attachmentId} is gone)` }
+  const mender = new Mender(
+    {
+      model,
+      wrote: ({ id, source }) => source.provider === provider && !bare.has(id),
+      async image(attachment, { id }) {
+        const { attachmentId, mediaType } = attachment
+        const reason = leftOut?.images.find(
+          image => image.message === id && image.attachmentId === attachmentId,
+        )?.reason
+        return (
+          reason ??
+          (await inlineImage(ctx, attachment)) ?? {
+            type: 'image',
+            mediaType,
+            base64: `(the file of ${attachmentId} is gone)`,
+          }
+        )
+      },
     },
-  }, (entry) => { wire.add(entry) })
+    entry => {
+      wire.add(entry)
+    },
+  )
   for (const message of messages) await mender.add(message)
   mender.settle()
   return wire

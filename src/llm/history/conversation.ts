@@ -10,7 +10,9 @@ import type { LeftOut, LlmRequest, Refusal } from '../service.ts'
 import { Mender, type Entry, type InlineImage } from './mender.ts'
 
 /** Collects entries in a provider's wire form. */
-export interface Encoder { add(entry: Entry): void }
+export interface Encoder {
+  add(entry: Entry): void
+}
 
 export interface Audience {
   readonly images: boolean
@@ -33,10 +35,14 @@ const NOTHING: LeftOut = { reasoning: [], images: [] }
 /** A gateway's error page has words such as `image/x-icon`, and blames nothing. */
 const WEB_PAGE = /<(?:!doctype|html)\b.*/is
 const ABOUT_IMAGES = /image|\bvision|multi-?modal/i
-const ABOUT_REASONING = /signature|encrypted|thinking.{0,20}block|bound to a different|reasoning_(?:content|details)|'reasoning'|\brs_/i
+const ABOUT_REASONING =
+  /signature|encrypted|thinking.{0,20}block|bound to a different|reasoning_(?:content|details)|'reasoning'|\brs_/i
 
 export async function inlineImage(ctx: Context, attachment: ImageAttachment): Promise<InlineImage | undefined> {
-  const bytes = await ctx.get('attachments')?.readImage(attachment).catch(() => undefined)
+  const bytes = await ctx
+    .get('attachments')
+    ?.readImage(attachment)
+    .catch(() => undefined)
   return bytes && { type: 'image', mediaType: attachment.mediaType, base64: Buffer.from(bytes).toString('base64') }
 }
 
@@ -52,13 +58,21 @@ export class Conversation<Wire extends Encoder> {
   private readonly suspected: Refusal[] = []
   private progress: Progress<Wire> | undefined
 
-  constructor(ctx: Context, session: Session | undefined, { provider, model, system, purpose }: LlmRequest, audience: Audience, newEncoder: () => Wire) {
+  constructor(
+    ctx: Context,
+    session: Session | undefined,
+    { provider, model, system, purpose }: LlmRequest,
+    audience: Audience,
+    newEncoder: () => Wire,
+  ) {
     this.log = purpose ? undefined : session
     this.ctx = ctx
     this.request = { provider, model, system }
     this.audience = audience
     this.newEncoder = newEncoder
-    this.refusals = (session?.ofType('reins/refused') ?? []).map(({ data }) => data).filter(data => data.provider === provider && data.model === model)
+    this.refusals = (session?.ofType('reins/refused') ?? [])
+      .map(({ data }) => data)
+      .filter(data => data.provider === provider && data.model === model)
   }
 
   suits({ provider, model, system }: LlmRequest, audience: Audience): boolean {
@@ -66,7 +80,9 @@ export class Conversation<Wire extends Encoder> {
   }
 
   async encode(messages: readonly Message[]): Promise<Wire> {
-    const progress = this.progress?.messages.every((message, at) => message === messages[at]) ? this.progress : this.begin()
+    const progress = this.progress?.messages.every((message, at) => message === messages[at])
+      ? this.progress
+      : this.begin()
     this.progress = undefined
     for (const message of messages.slice(progress.messages.length)) {
       await progress.mender.add(message)
@@ -75,16 +91,23 @@ export class Conversation<Wire extends Encoder> {
     progress.mender.settle()
     this.progress = progress
     const { log } = this
-    if (log && !jsonEqual(log.last('reins/left-out')?.data ?? NOTHING, progress.leftOut)) log.append('reins/left-out', structuredClone(progress.leftOut))
+    if (log && !jsonEqual(log.last('reins/left-out')?.data ?? NOTHING, progress.leftOut))
+      log.append('reins/left-out', structuredClone(progress.leftOut))
     return progress.wire
   }
 
   /** If the provider blames a picture or earlier reasoning, leaves out those that it was sent, until `conclude`. Returns whether to try again. */
   withhold({ message: said, status }: Failure): boolean {
     if (!this.progress) return false
-    const { request: { provider, model }, progress: { sent } } = this
+    const {
+      request: { provider, model },
+      progress: { sent },
+    } = this
     const words = said.replaceAll(model, '').replace(WEB_PAGE, '')
-    const part = sent.images.size && (status === 413 || ABOUT_IMAGES.test(words)) ? 'images' : sent.reasoning.size && ABOUT_REASONING.test(words) && 'reasoning'
+    const part =
+      sent.images.size && (status === 413 || ABOUT_IMAGES.test(words))
+        ? 'images'
+        : sent.reasoning.size && ABOUT_REASONING.test(words) && 'reasoning'
     if (!part) return false
     this.suspected.push({ provider, model, part, messages: [...sent[part]], said })
     this.progress = undefined
@@ -104,7 +127,9 @@ export class Conversation<Wire extends Encoder> {
   }
 
   private withheld(part: Refusal['part']): Set<string> {
-    return new Set([...this.refusals, ...this.suspected].flatMap(refusal => (refusal.part === part ? refusal.messages : [])))
+    return new Set(
+      [...this.refusals, ...this.suspected].flatMap(refusal => (refusal.part === part ? refusal.messages : [])),
+    )
   }
 
   private begin(): Progress<Wire> {
@@ -113,29 +138,36 @@ export class Conversation<Wire extends Encoder> {
     const sent = { images: new Set<string>(), reasoning: new Set<string>() }
     const withheld = { images: this.withheld('images'), reasoning: this.withheld('reasoning') }
     const leftOut = structuredClone(NOTHING)
-    const mender = new Mender({
-      model,
-      wrote: ({ id, source, content }) => {
-        if (source.provider !== provider) return false
-        const own = (this.audience.sharedReasoning || source.model === model) && !withheld.reasoning.has(id)
-        if (!own) leftOut.reasoning.push(id)
-        else if (source.replayState !== undefined || content.some(({ type }) => type === 'reasoning')) sent.reasoning.add(id)
-        return own
+    const mender = new Mender(
+      {
+        model,
+        wrote: ({ id, source, content }) => {
+          if (source.provider !== provider) return false
+          const own = (this.audience.sharedReasoning || source.model === model) && !withheld.reasoning.has(id)
+          if (!own) leftOut.reasoning.push(id)
+          else if (source.replayState !== undefined || content.some(({ type }) => type === 'reasoning'))
+            sent.reasoning.add(id)
+          return own
+        },
+        image: async (attachment, { id }) => {
+          const image = await this.image(attachment, withheld.images.has(id))
+          if (typeof image === 'string')
+            leftOut.images.push({ message: id, attachmentId: attachment.attachmentId, reason: image })
+          else sent.images.add(id)
+          return image
+        },
       },
-      image: async (attachment, { id }) => {
-        const image = await this.image(attachment, withheld.images.has(id))
-        if (typeof image === 'string') leftOut.images.push({ message: id, attachmentId: attachment.attachmentId, reason: image })
-        else sent.images.add(id)
-        return image
+      entry => {
+        wire.add(entry)
       },
-    }, (entry) => { wire.add(entry) })
+    )
     return { messages: [], wire, mender, leftOut, sent }
   }
 
   private async image(attachment: ImageAttachment, refused: boolean): Promise<InlineImage | string> {
     if (!this.audience.images) return 'this model cannot see images'
     if (refused) return 'the provider refused it'
-    return await inlineImage(this.ctx, attachment) ?? 'its file is missing'
+    return (await inlineImage(this.ctx, attachment)) ?? 'its file is missing'
   }
 }
 
@@ -148,7 +180,9 @@ export class Conversations {
   constructor(ctx: Context) {
     this.ctx = ctx
     this.sessions = untraced(ctx.sessions)
-    ctx.on('session/disposed', ({ id }) => { this.bySession.delete(id) })
+    ctx.on('session/disposed', ({ id }) => {
+      this.bySession.delete(id)
+    })
   }
 
   of<Wire extends Encoder>(request: LlmRequest, audience: Audience, newEncoder: () => Wire): Conversation<Wire> {

@@ -18,7 +18,11 @@ export class JsonList {
    * A request's body, in pieces: `opening`, then the array with `before` and `after` around its items, then `closing`.
    * Bytes that were given out are never overwritten, so a request may still be sending them.
    */
-  within(opening: string, closing: string, { before = [], after = [] }: { before?: readonly unknown[], after?: readonly unknown[] }): Buffer[] {
+  within(
+    opening: string,
+    closing: string,
+    { before = [], after = [] }: { before?: readonly unknown[]; after?: readonly unknown[] },
+  ): Buffer[] {
     const [head = '', tail = ''] = [before, after].map(items => JSON.stringify(items).slice(1, -1))
     return [
       Buffer.from(`${opening}[${head}${head && (this.end || tail) ? ',' : ''}`),

@@ -1,16 +1,35 @@
 /** Makes a history acceptable to any provider, one message at a time, so that no single item can make every later request fail. */
 import { isRecord, parseJson, type Json } from '../../session/json.ts'
-import { textOf, type AssistantMessage, type Block, type ImageAttachment, type Message, type ReasoningBlock, type TextBlock, type ToolCallBlock } from '../../session/messages.ts'
+import {
+  textOf,
+  type AssistantMessage,
+  type Block,
+  type ImageAttachment,
+  type Message,
+  type ReasoningBlock,
+  type TextBlock,
+  type ToolCallBlock,
+} from '../../session/messages.ts'
 
-export interface InlineImage { readonly type: 'image', readonly mediaType: string, readonly base64: string }
+export interface InlineImage {
+  readonly type: 'image'
+  readonly mediaType: string
+  readonly base64: string
+}
 /** Its id is unique in the history, and its arguments are a JSON object. */
-export interface SoundCall extends ToolCallBlock { readonly input: Record<string, unknown> }
+export interface SoundCall extends ToolCallBlock {
+  readonly input: Record<string, unknown>
+}
 
 /** Every call is followed at once by its result, in the order of the calls. No user entry is empty. */
 export type Entry =
-  | { readonly role: 'user', readonly parts: readonly (TextBlock | InlineImage)[] }
-  | { readonly role: 'assistant', readonly blocks: readonly (TextBlock | ReasoningBlock | SoundCall)[], readonly replayState: Json | undefined }
-  | { readonly role: 'tool', readonly call: SoundCall, readonly text: string, readonly isError: boolean }
+  | { readonly role: 'user'; readonly parts: readonly (TextBlock | InlineImage)[] }
+  | {
+      readonly role: 'assistant'
+      readonly blocks: readonly (TextBlock | ReasoningBlock | SoundCall)[]
+      readonly replayState: Json | undefined
+    }
+  | { readonly role: 'tool'; readonly call: SoundCall; readonly text: string; readonly isError: boolean }
 
 export interface Reader {
   /** Whether the model may be given back the message's reasoning and signatures. */
@@ -20,7 +39,11 @@ export interface Reader {
   readonly model: string
 }
 
-interface Pending { readonly loggedId: string, readonly call: SoundCall, result?: { text: string, isError: boolean } }
+interface Pending {
+  readonly loggedId: string
+  readonly call: SoundCall
+  result?: { text: string; isError: boolean }
+}
 
 const NO_RESULT = { text: 'No result was recorded for this call. It may or may not have run.', isError: true }
 const MAX_NAME_CHARS = 64
@@ -47,19 +70,27 @@ export class Mender {
 
   async add(message: Message): Promise<void> {
     const [first] = message.content
-    const waiting = first?.type === 'tool-result' && this.pending.find(({ loggedId, result }) => !result && loggedId === first.toolCallId)
+    const waiting =
+      first?.type === 'tool-result' &&
+      this.pending.find(({ loggedId, result }) => !result && loggedId === first.toolCallId)
     if (waiting) {
       const parts = await this.parts(first.content, message)
       const images = parts.filter(part => part.type === 'image')
-      if (images.length) this.pictures.push(text(`The image from ${waiting.call.name} (${waiting.call.id}):`), ...images)
+      if (images.length)
+        this.pictures.push(text(`The image from ${waiting.call.name} (${waiting.call.id}):`), ...images)
       const said = textOf(parts.filter(part => part.type === 'text'))
-      waiting.result = { text: said.trim() ? said : images.length ? 'The image follows.' : '(no output)', isError: first.isError ?? false }
+      waiting.result = {
+        text: said.trim() ? said : images.length ? 'The image follows.' : '(no output)',
+        isError: first.isError ?? false,
+      }
       if (this.pending.every(({ result }) => result)) this.settle()
       return
     }
     this.settle()
     if (message.role === 'assistant') return this.addReply(message)
-    const blocks = message.content.flatMap(block => (block.type === 'tool-result' ? [text('The result of an earlier tool call:\n'), ...block.content] : block))
+    const blocks = message.content.flatMap(block =>
+      block.type === 'tool-result' ? [text('The result of an earlier tool call:\n'), ...block.content] : block,
+    )
     const parts = (await this.parts(blocks, message)).filter(part => part.type === 'image' || part.text.trim())
     this.addUser(parts.length ? parts : [text('(empty message)')])
   }
@@ -79,7 +110,9 @@ export class Mender {
     const own = this.reader.wrote(message)
     const blocks = message.content.flatMap((block): (TextBlock | ReasoningBlock | SoundCall)[] => {
       if (block.type === 'tool-call') return [this.open(block, own)]
-      return block.type === 'text' || (block.type === 'reasoning' && own) ? [{ type: block.type, text: block.text.toWellFormed() }] : []
+      return block.type === 'text' || (block.type === 'reasoning' && own)
+        ? [{ type: block.type, text: block.text.toWellFormed() }]
+        : []
     })
     if (!blocks.some(block => block.type === 'tool-call' || (block.type === 'text' && block.text.trim()))) return
     if (!this.started) this.addUser([text('(The conversation continues.)')])
@@ -91,7 +124,15 @@ export class Mender {
     // Nine letters and digits suit every provider.
     for (let count = this.ids.size; !id || this.ids.has(id); count++) id = `c${String(count).padStart(8, '0')}`
     this.ids.add(id)
-    const call: SoundCall = { type: 'tool-call', id, name: name.replace(/[^\w-]/g, '_').replace(/^(?![a-z_])/i, '_').slice(0, MAX_NAME_CHARS), ...soundArguments(raw) }
+    const call: SoundCall = {
+      type: 'tool-call',
+      id,
+      name: name
+        .replace(/[^\w-]/g, '_')
+        .replace(/^(?![a-z_])/i, '_')
+        .slice(0, MAX_NAME_CHARS),
+      ...soundArguments(raw),
+    }
     this.pending.push({ loggedId, call })
     return call
   }
@@ -102,7 +143,11 @@ export class Mender {
       if (block.type === 'text') parts.push(text(block.text))
       if (block.type !== 'image') continue
       const image = await this.reader.image(block.attachment, message)
-      parts.push(typeof image === 'string' ? text(`\n[The image ${block.attachment.name ? `${block.attachment.name} ` : ''}is left out: ${image}.]\n`) : image)
+      parts.push(
+        typeof image === 'string'
+          ? text(`\n[The image ${block.attachment.name ? `${block.attachment.name} ` : ''}is left out: ${image}.]\n`)
+          : image,
+      )
     }
     return parts
   }
@@ -118,7 +163,9 @@ function text(value: string): TextBlock {
 }
 
 function soundArguments(raw: string): Pick<SoundCall, 'arguments' | 'input'> {
-  const whole = raw.toWellFormed().replace(/\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)/gis, (escape, half) => (half ? '\\ufffd' : escape))
+  const whole = raw
+    .toWellFormed()
+    .replace(/\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)/gis, (escape, half) => (half ? '\\ufffd' : escape))
   const parsed = parseJson(whole)
   if (isRecord(parsed)) return { arguments: whole, input: parsed }
   const input = whole.trim() ? { invalid_arguments: whole } : {}

@@ -3,9 +3,11 @@ import type { ToolSchema } from '../../session/events.ts'
 import { isRecord, type Json, type JsonObject } from '../../session/json.ts'
 
 /** A session's tools are one frozen list, so `encode` runs once and not at each step. */
-export function oncePerList<Encoded>(encode: (tools: readonly ToolSchema[]) => Encoded): (tools: readonly ToolSchema[]) => Encoded {
+export function oncePerList<Encoded>(
+  encode: (tools: readonly ToolSchema[]) => Encoded,
+): (tools: readonly ToolSchema[]) => Encoded {
   const known = new WeakMap<readonly ToolSchema[], Encoded>()
-  return (tools) => {
+  return tools => {
     if (!known.has(tools)) known.set(tools, encode(tools))
     return known.get(tools) as Encoded
   }
@@ -19,6 +21,8 @@ export function objectRooted(schema: JsonObject): JsonObject {
   const { oneOf, anyOf, allOf, not, enum: values, ...rest } = schema
   if (rest.type === 'object' && isRecord(rest.properties) && !(oneOf ?? anyOf ?? allOf ?? not ?? values)) return schema
   const branches = ([rest, oneOf, anyOf, allOf].flat() as unknown[]).filter(isRecord)
-  const properties = Object.fromEntries(branches.flatMap(branch => Object.entries(isRecord(branch.properties) ? branch.properties : {}))) as Json
+  const properties = Object.fromEntries(
+    branches.flatMap(branch => Object.entries(isRecord(branch.properties) ? branch.properties : {})),
+  ) as Json
   return { ...rest, type: 'object', properties }
 }

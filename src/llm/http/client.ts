@@ -38,24 +38,44 @@ export async function send(endpoint: Endpoint, address: string, call: Call): Pro
     })
     const { statusCode: status = 0, headers } = response
     if (status >= 200 && status < 300) return response
-    throw providerFailure(endpoint, { status, body: await readText(response, MAX_ERROR_CHARS), header: name => headers[name]?.toString() })
+    throw providerFailure(endpoint, {
+      status,
+      body: await readText(response, MAX_ERROR_CHARS),
+      header: name => headers[name]?.toString(),
+    })
   } catch (error) {
     if (error instanceof FailureError) throw error
     const untrusted = UNTRUSTED.test(codeOf(error) ?? '')
-    const advice = untrusted ? 'If you trust its certificate, add the issuer to your system\'s store or to NODE_EXTRA_CA_CERTS.' : endpoint.reachAdvice
+    const advice = untrusted
+      ? "If you trust its certificate, add the issuer to your system's store or to NODE_EXTRA_CA_CERTS."
+      : endpoint.reachAdvice
     const cause = call.signal?.aborted ? 'it did not answer in time' : messageOf(error).trim()
-    throw new FailureError({ code: untrusted ? 'CERTIFICATE' : 'TRANSPORT', message: `Could not reach ${endpoint.label} at ${url.origin} (${cause}). ${advice}` }, { cause: error })
+    throw new FailureError(
+      {
+        code: untrusted ? 'CERTIFICATE' : 'TRANSPORT',
+        message: `Could not reach ${endpoint.label} at ${url.origin} (${cause}). ${advice}`,
+      },
+      { cause: error },
+    )
   }
 }
 
 /** `path` follows the base URL. With a `body` the call is a POST. */
-export async function fetchJson<Reply>(endpoint: Endpoint, path: string, signal: AbortSignal | undefined, body?: object): Promise<Partial<Reply>> {
+export async function fetchJson<Reply>(
+  endpoint: Endpoint,
+  path: string,
+  signal: AbortSignal | undefined,
+  body?: object,
+): Promise<Partial<Reply>> {
   const address = endpoint.baseUrl + path
-  const response = await send(endpoint, address, { signal, ...body && { body: [Buffer.from(JSON.stringify(body))] } })
+  const response = await send(endpoint, address, { signal, ...(body && { body: [Buffer.from(JSON.stringify(body))] }) })
   try {
-    return JSON.parse(await readText(response)) as Partial<Reply> | null ?? {}
+    return (JSON.parse(await readText(response)) as Partial<Reply> | null) ?? {}
   } catch {
-    throw new FailureError({ code: 'MALFORMED_RESPONSE', message: `${endpoint.label} did not answer ${new URL(address).pathname} with JSON. Check the base URL.` })
+    throw new FailureError({
+      code: 'MALFORMED_RESPONSE',
+      message: `${endpoint.label} did not answer ${new URL(address).pathname} with JSON. Check the base URL.`,
+    })
   }
 }
 
@@ -69,21 +89,39 @@ async function readText(response: IncomingMessage, maxChars = Infinity): Promise
 export function limitedTo(ms: number, signal: AbortSignal | undefined): AbortSignal {
   const controller = new AbortController()
   // `AbortSignal.timeout` can be collected before it fires when only `any` refers to it.
-  setTimeout(() => { controller.abort() }, ms).unref()
+  setTimeout(() => {
+    controller.abort()
+  }, ms).unref()
   return signal ? AbortSignal.any([signal, controller.signal]) : controller.signal
 }
 
-async function open(endpoint: Endpoint, url: URL, { body, headers, signal }: Call, ca: string[] | undefined): Promise<IncomingMessage> {
-  const client = clients[url.protocol] ??= (url.protocol === 'https:' ? await import('node:https') : await import('node:http')).default
-  const content = body && { 'content-type': 'application/json', 'content-length': body.reduce((total, piece) => total + piece.length, 0) }
+async function open(
+  endpoint: Endpoint,
+  url: URL,
+  { body, headers, signal }: Call,
+  ca: string[] | undefined,
+): Promise<IncomingMessage> {
+  const client = (clients[url.protocol] ??= (
+    url.protocol === 'https:' ? await import('node:https') : await import('node:http')
+  ).default)
+  const content = body && {
+    'content-type': 'application/json',
+    'content-length': body.reduce((total, piece) => total + piece.length, 0),
+  }
   // Unless asked to keep it, VS Code closes the connection after each request, and every step would begin with a handshake.
-  const options: RequestOptions = { method: body ? 'POST' : 'GET', headers: { connection: 'keep-alive', ...headers, ...endpoint.headers, ...content }, ca }
+  const options: RequestOptions = {
+    method: body ? 'POST' : 'GET',
+    headers: { connection: 'keep-alive', ...headers, ...endpoint.headers, ...content },
+    ca,
+  }
   if (endpoint.proxied) options.agent = (await import('./proxy.ts')).agentFor(url)
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted()
     const request = client.request(url, options, resolve).on('error', reject)
     // The `signal` option costs more, and its error crashes the process if it comes just as the response ends.
-    const abort = (): void => { request.destroy() }
+    const abort = (): void => {
+      request.destroy()
+    }
     signal?.addEventListener('abort', abort)
     request.on('close', () => signal?.removeEventListener('abort', abort))
     for (const piece of body ?? []) request.write(piece)
@@ -94,5 +132,7 @@ async function open(endpoint: Endpoint, url: URL, { body, headers, signal }: Cal
 /** Reading the system's store is slow, so it waits for a certificate that needs it. Node 20 cannot read it. */
 async function readAuthorities(): Promise<string[] | undefined> {
   const { default: tls } = await import('node:tls')
-  return 'getCACertificates' in tls ? [...tls.getCACertificates('default'), ...tls.getCACertificates('system')] : undefined
+  return 'getCACertificates' in tls
+    ? [...tls.getCACertificates('default'), ...tls.getCACertificates('system')]
+    : undefined
 }

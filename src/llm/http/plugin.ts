@@ -8,6 +8,8 @@ export const inject = ['app']
 
 export function apply(ctx: Context): void {
   const { app } = ctx
-  const proxy: ProxyAgents = { agentFor: async url => (app.profile === 'vscode' ? undefined : (await import('./proxy.ts')).agentFor(url)) }
+  const proxy: ProxyAgents = {
+    agentFor: async url => (app.profile === 'vscode' ? undefined : (await import('./proxy.ts')).agentFor(url)),
+  }
   ctx.provide('proxy', proxy)
 }

@@ -10,8 +10,10 @@ const agents = new Map<string, Agent>()
 export function agentFor(url: URL): Agent | undefined {
   const proxy = THIS_MACHINE.test(url.hostname) ? '' : getProxyForUrl(url.href)
   if (!proxy) return undefined
-  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error('the proxy variable must hold an http:// or https:// address')
+  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy))
+    throw new Error('the proxy variable must hold an http:// or https:// address')
   const key = url.protocol + proxy
-  if (!agents.has(key)) agents.set(key, new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy, { keepAlive: true }))
+  if (!agents.has(key))
+    agents.set(key, new (url.protocol === 'https:' ? HttpsProxyAgent : HttpProxyAgent)(proxy, { keepAlive: true }))
   return agents.get(key)
 }

@@ -3,7 +3,11 @@ import { ChatHistory } from '../chat/history.ts'
 import type { Entry } from '../history/mender.ts'
 
 /** `estimate` errs high. No tokenizer gives fewer than `fewest`, or more than `most`. */
-export interface Count { estimate: number, fewest: number, most: number }
+export interface Count {
+  estimate: number
+  fewest: number
+  most: number
+}
 
 const MARKUP_TOKENS = 8
 const IMAGE_TOKENS = 1500
@@ -31,10 +35,22 @@ export class CountedHistory extends ChatHistory {
       // A chat template may leave out earlier reasoning, and words calls in its own way.
       if (part.type === 'text') counted.fewest += fewestTokens(text)
     }
-    return { estimate: counted.estimate + countTokens(head), fewest: counted.fewest, most: counted.most + Buffer.byteLength(head) }
+    return {
+      estimate: counted.estimate + countTokens(head),
+      fewest: counted.fewest,
+      most: counted.most + Buffer.byteLength(head),
+    }
   }
 }
 
-function partsOf(entry: Entry): readonly (Extract<Entry, { role: 'user' }>['parts'][number] | Extract<Entry, { role: 'assistant' }>['blocks'][number])[] {
-  return entry.role === 'tool' ? [{ type: 'text', text: entry.text }] : entry.role === 'user' ? entry.parts : entry.blocks
+function partsOf(
+  entry: Entry,
+): readonly (
+  Extract<Entry, { role: 'user' }>['parts'][number] | Extract<Entry, { role: 'assistant' }>['blocks'][number]
+)[] {
+  return entry.role === 'tool'
+    ? [{ type: 'text', text: entry.text }]
+    : entry.role === 'user'
+      ? entry.parts
+      : entry.blocks
 }

@@ -10,14 +10,19 @@ export function estimatedApi(howToRaise: string): Api<CountedHistory> {
   return {
     ...chatVendor,
     newEncoder: () => new CountedHistory(),
-    async* stream(exchange, history) {
+    async *stream(exchange, history) {
       const { endpoint, request, info, servedContext } = exchange
       // The user's setting cannot make the server's window larger.
       const contextWindow = Math.min(info.contextWindow ?? Infinity, servedContext ?? Infinity)
-      const { estimate, fewest, most } = await history.count(`${request.system ?? ''}\n${encodeTools(request.tools ?? [])}`)
+      const { estimate, fewest, most } = await history.count(
+        `${request.system ?? ''}\n${encodeTools(request.tools ?? [])}`,
+      )
       const needed = Math.ceil(estimate * history.correction)
       if (needed >= contextWindow) throw overflow(exchange, contextWindow, `about ${needed}`, howToRaise)
-      const reply = chatVendor.stream({ ...exchange, endpoint: { ...endpoint, baseUrl: `${rootOf(endpoint.baseUrl)}/v1` } }, history)
+      const reply = chatVendor.stream(
+        { ...exchange, endpoint: { ...endpoint, baseUrl: `${rootOf(endpoint.baseUrl)}/v1` } },
+        history,
+      )
       for await (const run of withinWindow(exchange, reply, howToRaise, contextWindow)) {
         // Checked only now, so that a server that is down or lacks the model says so itself.
         if (contextWindow === Infinity) {
@@ -25,7 +30,8 @@ export function estimatedApi(howToRaise: string): Api<CountedHistory> {
           throw new FailureError({ code: 'UNKNOWN_CONTEXT', message })
         }
         const read = reportedBy(run)?.prompt
-        if (read && read < fewest && most >= contextWindow) throw overflow(exchange, contextWindow, `more: the server cut it to ${read}`, howToRaise)
+        if (read && read < fewest && most >= contextWindow)
+          throw overflow(exchange, contextWindow, `more: the server cut it to ${read}`, howToRaise)
         if (read) history.correction = Math.max(history.correction, read / estimate)
         yield run
       }

@@ -8,7 +8,13 @@ import type { ListedModel, Vendor } from '../providers/vendor.ts'
 import { estimatedApi } from './estimated.ts'
 import { rootOf } from './window.ts'
 
-interface WireModel { type: string, key: string, display_name?: string, loaded_instances?: { config?: { context_length?: number } }[], capabilities?: { vision?: boolean } }
+interface WireModel {
+  type: string
+  key: string
+  display_name?: string
+  loaded_instances?: { config?: { context_length?: number } }[]
+  capabilities?: { vision?: boolean }
+}
 
 export const GUARDED_API = 'lmstudio'
 const guarded = estimatedApi('Load the model again in LM Studio with a larger context length.')
@@ -25,7 +31,8 @@ export const vendor: Vendor = {
   baseUrl: rootOf,
   list,
   async inspect(endpoint, model, signal) {
-    const find = async (): Promise<ListedModel | undefined> => (await list(endpoint, signal)).find(({ id }) => id === model)
+    const find = async (): Promise<ListedModel | undefined> =>
+      (await list(endpoint, signal)).find(({ id }) => id === model)
     const listed = await find()
     if (!listed || listed.contextWindow) return listed
     await fetchJson(endpoint, '/api/v1/models/load', signal, { model })
@@ -35,11 +42,15 @@ export const vendor: Vendor = {
 
 async function list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
   const { models = [] } = await fetchJson<{ models: WireModel[] }>(endpoint, '/api/v1/models', signal)
-  return models.filter(({ type }) => type === 'llm').map(model => defined({
-    id: model.key,
-    label: model.display_name,
-    contextWindow: tokens(model.loaded_instances?.[0]?.config?.context_length),
-    inputs: model.capabilities?.vision ? undefined : ['text' as const],
-    price: FREE,
-  }))
+  return models
+    .filter(({ type }) => type === 'llm')
+    .map(model =>
+      defined({
+        id: model.key,
+        label: model.display_name,
+        contextWindow: tokens(model.loaded_instances?.[0]?.config?.context_length),
+        inputs: model.capabilities?.vision ? undefined : ['text' as const],
+        price: FREE,
+      }),
+    )
 }

@@ -16,7 +16,11 @@ import type { ChunkRun } from '../service.ts'
 import { overflow, rootOf, withinWindow } from './window.ts'
 
 interface WireLine {
-  message?: { content?: string, thinking?: string, tool_calls?: { id?: string, function?: { name?: string, arguments?: unknown } }[] }
+  message?: {
+    content?: string
+    thinking?: string
+    tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown } }[]
+  }
   done?: boolean
   done_reason?: string
   prompt_eval_count?: number
@@ -25,12 +29,17 @@ interface WireLine {
   error?: unknown
 }
 
-export const HOW_TO_RAISE = 'Raise the context length in Ollama\'s settings, or start it with OLLAMA_CONTEXT_LENGTH=64000.'
+export const HOW_TO_RAISE =
+  "Raise the context length in Ollama's settings, or start it with OLLAMA_CONTEXT_LENGTH=64000."
 /** Without `truncate` it drops the oldest messages, and without `shift` it drops part of the prompt while it writes. */
 export const NEVER_CUT = { truncate: false, shift: false }
 
 /** Ollama reads schemas into a fixed structure, and refuses the request over one that does not fit it. */
-const encodeTools = oncePerList(tools => JSON.stringify(tools.map(tool => ({ type: 'function', function: { ...tool, parameters: narrowSchema(tool.parameters) } }))))
+const encodeTools = oncePerList(tools =>
+  JSON.stringify(
+    tools.map(tool => ({ type: 'function', function: { ...tool, parameters: narrowSchema(tool.parameters) } })),
+  ),
+)
 
 class OllamaHistory implements Encoder {
   readonly messages = new JsonList()
@@ -42,7 +51,7 @@ class OllamaHistory implements Encoder {
 
 export const ollamaChat: Api<OllamaHistory> = {
   newEncoder: () => new OllamaHistory(),
-  async* stream(exchange, history) {
+  async *stream(exchange, history) {
     try {
       yield* withinWindow(exchange, streamReply(exchange, history), HOW_TO_RAISE)
     } catch (error) {
@@ -57,14 +66,32 @@ function wireMessage(entry: Entry): object {
   if (role === 'tool') return { role, content: entry.text, tool_name: entry.call.name, tool_call_id: entry.call.id }
   if (role === 'user') {
     const images = entry.parts.filter(part => part.type === 'image').map(({ base64 }) => base64)
-    return { role, content: textOf(entry.parts.filter(part => part.type === 'text')), images: images.length ? images : undefined }
+    return {
+      role,
+      content: textOf(entry.parts.filter(part => part.type === 'text')),
+      images: images.length ? images : undefined,
+    }
   }
-  const calls = entry.blocks.filter(block => block.type === 'tool-call').map(({ id, name, input }, index) => ({ id, function: { index, name, arguments: input } }))
-  return { role, content: textOf(entry.blocks), thinking: reasoningOf(entry) || undefined, tool_calls: calls.length ? calls : undefined }
+  const calls = entry.blocks
+    .filter(block => block.type === 'tool-call')
+    .map(({ id, name, input }, index) => ({ id, function: { index, name, arguments: input } }))
+  return {
+    role,
+    content: textOf(entry.blocks),
+    thinking: reasoningOf(entry) || undefined,
+    tool_calls: calls.length ? calls : undefined,
+  }
 }
 
-function bodyOf({ request: { model, system, tools, temperature, maxTokens, stop, reasoningEffort } }: Exchange, { messages }: OllamaHistory): Buffer[] {
-  const settings = JSON.stringify({ ...NEVER_CUT, think: reasoningEffort === 'off' ? false : reasoningEffort, options: { temperature, num_predict: maxTokens, stop } })
+function bodyOf(
+  { request: { model, system, tools, temperature, maxTokens, stop, reasoningEffort } }: Exchange,
+  { messages }: OllamaHistory,
+): Buffer[] {
+  const settings = JSON.stringify({
+    ...NEVER_CUT,
+    think: reasoningEffort === 'off' ? false : reasoningEffort,
+    options: { temperature, num_predict: maxTokens, stop },
+  })
   const closing = `${tools?.length ? `,"tools":${encodeTools(tools)}` : ''},${settings.slice(1)}`
   return messages.within(`{"model":${JSON.stringify(model)},"messages":`, closing, { before: systemMessages(system) })
 }
@@ -77,14 +104,15 @@ async function* streamReply(exchange: Exchange, history: OllamaHistory): AsyncGe
   let end: WireLine | undefined
   let calls = 0
   try {
-    yield* inRuns(createInterface({ input: response }), writer, (text) => {
+    yield* inRuns(createInterface({ input: response }), writer, text => {
       if (!text.trim()) return
       const line = parseJson(text) as WireLine | undefined
       if (!line) throw notJson(endpoint.label, text)
       if (line.error) throw streamFailure(endpoint, line.error)
       writer.text('reasoning', line.message?.thinking ?? '')
       writer.text('text', line.message?.content ?? '')
-      for (const { id, function: call } of line.message?.tool_calls ?? []) writer.toolCall(calls++, id, call?.name, JSON.stringify(call?.arguments ?? {}))
+      for (const { id, function: call } of line.message?.tool_calls ?? [])
+        writer.toolCall(calls++, id, call?.name, JSON.stringify(call?.arguments ?? {}))
       if (line.done) end = line
     })
   } catch (error) {
@@ -95,6 +123,10 @@ async function* streamReply(exchange: Exchange, history: OllamaHistory): AsyncGe
   yield writer.take()
 }
 
-function usageOf({ prompt_eval_count: prompt = 0, prompt_eval_cached_count: cacheReadTokens, eval_count: outputTokens = 0 }: WireLine): Usage {
+function usageOf({
+  prompt_eval_count: prompt = 0,
+  prompt_eval_cached_count: cacheReadTokens,
+  eval_count: outputTokens = 0,
+}: WireLine): Usage {
   return defined({ inputTokens: Math.max(0, prompt - (cacheReadTokens ?? 0)), outputTokens, cacheReadTokens })
 }

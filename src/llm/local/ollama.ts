@@ -9,8 +9,15 @@ import { estimatedApi } from './estimated.ts'
 import { HOW_TO_RAISE, NEVER_CUT, ollamaChat } from './ollama-chat.ts'
 import { rootOf } from './window.ts'
 
-interface Shown { capabilities: string[], parameters: string, model_info: Record<string, unknown>, remote_host: string }
-interface Models { models: { name: string, context_length?: number }[] }
+interface Shown {
+  capabilities: string[]
+  parameters: string
+  model_info: Record<string, unknown>
+  remote_host: string
+}
+interface Models {
+  models: { name: string; context_length?: number }[]
+}
 
 const DEFAULT_PORT = 11_434
 /** Earlier versions ignore `NEVER_CUT`. */
@@ -34,16 +41,26 @@ export const vendor: Vendor = {
     const url = address.includes('://') ? address : `http://${host || '127.0.0.1'}${port}${path}`
     return rootOf(url.replace('//0.0.0.0', '//127.0.0.1'))
   },
-  list: async (endpoint, signal) => (await fetchJson<Models>(endpoint, '/api/tags', signal)).models?.map(({ name }) => ({ id: name })) ?? [],
+  list: async (endpoint, signal) =>
+    (await fetchJson<Models>(endpoint, '/api/tags', signal)).models?.map(({ name }) => ({ id: name })) ?? [],
   async inspect(endpoint, model, signal) {
-    const { capabilities, parameters = '', model_info: facts = {}, remote_host: remote } = await fetchJson<Shown>(endpoint, '/api/show', signal, { model })
+    const {
+      capabilities,
+      parameters = '',
+      model_info: facts = {},
+      remote_host: remote,
+    } = await fetchJson<Shown>(endpoint, '/api/show', signal, { model })
     const hosted = Boolean(remote) || new URL(endpoint.baseUrl).hostname === 'ollama.com'
     const trained = tokens(Object.entries(facts).find(([name]) => name.endsWith('.context_length'))?.[1])
     const configured = tokens(Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]))
-    const { version = '' } = await fetchJson<{ version: string }>(endpoint, '/api/version', signal).catch(() => ({ version: '' }))
+    const { version = '' } = await fetchJson<{ version: string }>(endpoint, '/api/version', signal).catch(() => ({
+      version: '',
+    }))
     return defined({
       api: version.localeCompare(FIRST_THAT_REFUSES, 'en', { numeric: true }) >= 0 ? 'ollama' : undefined,
-      contextWindow: hosted ? trained : await loadedContext(endpoint, model, signal) ?? (configured && Math.min(configured, trained ?? Infinity)),
+      contextWindow: hosted
+        ? trained
+        : ((await loadedContext(endpoint, model, signal)) ?? (configured && Math.min(configured, trained ?? Infinity))),
       inputs: capabilities?.includes('vision') === false ? ['text' as const] : undefined,
       efforts: capabilities?.includes('thinking') === false ? [] : undefined,
       price: hosted ? undefined : FREE,
@@ -56,5 +73,8 @@ async function loadedContext(endpoint: Endpoint, model: string, signal: AbortSig
   await fetchJson(endpoint, '/api/generate', signal, { model, stream: false, ...NEVER_CUT }).catch(() => undefined)
   const { models } = await fetchJson<Models>(endpoint, '/api/ps', signal).catch((): Partial<Models> => ({}))
   signal.throwIfAborted()
-  return tokens(models?.find(({ name }) => [model, `${model}:latest`].some(wanted => wanted.toLowerCase() === name.toLowerCase()))?.context_length)
+  return tokens(
+    models?.find(({ name }) => [model, `${model}:latest`].some(wanted => wanted.toLowerCase() === name.toLowerCase()))
+      ?.context_length,
+  )
 }

@@ -19,7 +19,12 @@ const LOCAL_TIMEOUT_SECONDS = 600
 /** A user can restart their own server with another context size at any time. */
 const LOCAL_FACTS_MS = 60_000
 
-interface Learned { facts?: Partial<ModelInfo>, api?: string | undefined, until: number, readonly refused: Set<string> }
+interface Learned {
+  facts?: Partial<ModelInfo>
+  api?: string | undefined
+  until: number
+  readonly refused: Set<string>
+}
 
 export class HttpAdapter implements LlmAdapter {
   readonly providers: readonly ProviderSpec[]
@@ -35,12 +40,14 @@ export class HttpAdapter implements LlmAdapter {
     this.settings = ctx.modelSettings
     this.endpoints = new Endpoints(ctx.app, untraced(ctx.credentials), this.settings, baseUrl)
     this.conversations = new Conversations(ctx)
-    ctx.on('credentials/changed', () => { this.learned.clear() })
+    ctx.on('credentials/changed', () => {
+      this.learned.clear()
+    })
   }
 
   async baseUrl(provider: string): Promise<string | undefined> {
     const spec = this.spec(provider)
-    return await this.endpoints.chosenUrl(spec) ?? spec.defaultUrl
+    return (await this.endpoints.chosenUrl(spec)) ?? spec.defaultUrl
   }
 
   isConfigured(provider: string): Promise<boolean> {
@@ -68,7 +75,13 @@ export class HttpAdapter implements LlmAdapter {
     if (vendor.inspect && !described.contextWindow && Date.now() > learned.until) {
       const endpoint = await this.endpoints.resolve(spec, vendor).catch(() => undefined)
       try {
-        const found = endpoint && await vendor.inspect(endpoint, model, limitedTo(spec.selfHosted ? LOCAL_TIMEOUT_SECONDS * 1000 : LIST_TIMEOUT_MS, signal))
+        const found =
+          endpoint &&
+          (await vendor.inspect(
+            endpoint,
+            model,
+            limitedTo(spec.selfHosted ? LOCAL_TIMEOUT_SECONDS * 1000 : LIST_TIMEOUT_MS, signal),
+          ))
         const { api, ...facts } = found ?? {}
         Object.assign(learned, { api, facts })
         if (endpoint) learned.until = spec.selfHosted || !found ? Date.now() + LOCAL_FACTS_MS : Infinity
@@ -81,34 +94,48 @@ export class HttpAdapter implements LlmAdapter {
     return { ...described, ...learned.facts }
   }
 
-  async* stream(request: LlmRequest): AsyncGenerator<ChunkRun> {
+  async *stream(request: LlmRequest): AsyncGenerator<ChunkRun> {
     const { provider, model, signal } = request
     const spec = this.spec(provider)
     const vendor = await spec.load()
     const endpoint = await this.endpoints.resolve(spec, vendor)
-    const { timeoutSeconds = spec.selfHosted ? LOCAL_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS, models } = (await this.settings.read()).providers?.[provider] ?? {}
+    const { timeoutSeconds = spec.selfHosted ? LOCAL_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS, models } =
+      (await this.settings.read()).providers?.[provider] ?? {}
     if (request.purpose) await this.resolveModelInfo(provider, model, signal)
     const { facts, api: apiName, refused } = this.learnedOf(provider, model)
     const api = apiOf(vendor, apiName)
     const info = effectiveInfo({ ...vendor.describe(model), ...facts }, models?.[model])
-    const audience = { images: info.inputs.includes('image'), sharedReasoning: vendor.sharedReasoning ?? false, api: apiName }
+    const audience = {
+      images: info.inputs.includes('image'),
+      sharedReasoning: vendor.sharedReasoning ?? false,
+      api: apiName,
+    }
     const conversation = this.conversations.of(request, audience, () => api.newEncoder())
     const dropField = ({ code, message }: Failure): boolean => {
-      const field = code === 'INVALID_REQUEST' && api.optionalFields?.find(name => !refused.has(name) && message.includes(name))
+      const field =
+        code === 'INVALID_REQUEST' && api.optionalFields?.find(name => !refused.has(name) && message.includes(name))
       return Boolean(field && refused.add(field))
     }
     yield* runAttempt({
-      label: spec.label, signal, timeoutSeconds,
-      async* send(signal) {
+      label: spec.label,
+      signal,
+      timeoutSeconds,
+      async *send(signal) {
         const history = await conversation.encode(request.messages)
         const { log } = conversation
         const wire = defined({ api: apiName, refused: refused.size ? [...refused] : undefined })
         if (log && !jsonEqual(log.last('reins/wire')?.data ?? {}, wire)) log.append('reins/wire', wire)
-        const post: Exchange['post'] = (address, body, headers = {}) => send(endpoint, address, { body, headers, signal })
-        yield* api.stream({ request, info, servedContext: facts?.contextWindow, endpoint, signal, refused: new Set(refused), post }, history)
+        const post: Exchange['post'] = (address, body, headers = {}) =>
+          send(endpoint, address, { body, headers, signal })
+        yield* api.stream(
+          { request, info, servedContext: facts?.contextWindow, endpoint, signal, refused: new Set(refused), post },
+          history,
+        )
       },
       concede: failure => dropField(failure) || conversation.withhold(failure),
-      conclude: (accepted) => { conversation.conclude(accepted) },
+      conclude: accepted => {
+        conversation.conclude(accepted)
+      },
     })
   }
 
@@ -123,7 +150,7 @@ export class HttpAdapter implements LlmAdapter {
   private learnedOf(provider: string, model: string): Learned {
     const key = `${provider}/${model}`
     let learned = this.learned.get(key)
-    if (!learned) this.learned.set(key, learned = { until: 0, refused: new Set() })
+    if (!learned) this.learned.set(key, (learned = { until: 0, refused: new Set() }))
     return learned
   }
 }

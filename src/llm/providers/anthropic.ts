@@ -23,7 +23,11 @@ const CACHE: NonNullable<SdkCall['cache']> = {
     return { ...item, content: blocks.with(-1, { ...blocks.at(-1), cache_control: MARKER }) }
   },
 }
-const DELTA_KEYS = new Map<unknown, string>([['text_delta', 'text'], ['thinking_delta', 'thinking'], ['input_json_delta', 'partial_json']])
+const DELTA_KEYS = new Map<unknown, string>([
+  ['text_delta', 'text'],
+  ['thinking_delta', 'thinking'],
+  ['input_json_delta', 'partial_json'],
+])
 
 const format: SdkFormat = {
   model: (settings, id) => createAnthropic(settings)(id),
@@ -42,12 +46,16 @@ export const vendor: Vendor<SdkPrompt> = {
   describe(id) {
     const { maxOutputTokens, rejectsThinkingDisabled, rejectsSamplingParameters: hasXhigh } = getModelCapabilities(id)
     const adaptive = isAdaptive(id)
-    const levels = adaptive ? ['low', 'medium', 'high', ...hasXhigh ? ['xhigh'] : [], 'max'] : Object.keys(BUDGETS)
+    const levels = adaptive ? ['low', 'medium', 'high', ...(hasXhigh ? ['xhigh'] : []), 'max'] : Object.keys(BUDGETS)
     const thinks = !/claude-(?:2|3)/.test(id)
     return defined({
-      id, ...catalogue(id), inputs: ['text', 'image'],
-      defaultMaxTokens: id.includes('claude') ? Math.min(maxOutputTokens, MAX_OUTPUT_TOKENS[adaptive ? 'adaptive' : 'budget']) : MAX_OUTPUT_TOKENS.budget,
-      efforts: thinks ? [...rejectsThinkingDisabled ? [] : ['off'], ...levels] : [],
+      id,
+      ...catalogue(id),
+      inputs: ['text', 'image'],
+      defaultMaxTokens: id.includes('claude')
+        ? Math.min(maxOutputTokens, MAX_OUTPUT_TOKENS[adaptive ? 'adaptive' : 'budget'])
+        : MAX_OUTPUT_TOKENS.budget,
+      efforts: thinks ? [...(rejectsThinkingDisabled ? [] : ['off']), ...levels] : [],
       defaultEffort: thinks ? (adaptive ? 'high' : 'medium') : undefined,
     })
   },
@@ -58,8 +66,13 @@ export const vendor: Vendor<SdkPrompt> = {
     const { maxTokens = exchange.info.defaultMaxTokens ?? MAX_OUTPUT_TOKENS.budget, purpose } = exchange.request
     const anthropic = thinkingOptions(exchange, maxTokens)
     // The SDK adds the budget to the cap, and Reins counts it as part of it.
-    const budget = anthropic.thinking && 'budgetTokens' in anthropic.thinking ? anthropic.thinking.budgetTokens ?? 0 : 0
-    return streamSdk(exchange, history, format, { providerOptions: { anthropic }, maxOutputTokens: maxTokens - budget, ...purpose !== 'session-title' && { cache: CACHE } })
+    const budget =
+      anthropic.thinking && 'budgetTokens' in anthropic.thinking ? (anthropic.thinking.budgetTokens ?? 0) : 0
+    return streamSdk(exchange, history, format, {
+      providerOptions: { anthropic },
+      maxOutputTokens: maxTokens - budget,
+      ...(purpose !== 'session-title' && { cache: CACHE }),
+    })
   },
 }
 
@@ -67,27 +80,35 @@ function isAdaptive(model: string): boolean {
   return getModelCapabilities(model).rejectsSamplingParameters || /claude-\w+-4-6/.test(model)
 }
 
-function thinkingOptions({ request: { model, purpose, reasoningEffort }, info, refused }: Exchange, maxTokens: number): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> {
+function thinkingOptions(
+  { request: { model, purpose, reasoningEffort }, info, refused }: Exchange,
+  maxTokens: number,
+): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> {
   if (!info.efforts?.length) return {}
-  const effort = (purpose === 'session-title' ? info.efforts[0] : reasoningEffort ?? info.defaultEffort) ?? 'off'
+  const effort = (purpose === 'session-title' ? info.efforts[0] : (reasoningEffort ?? info.defaultEffort)) ?? 'off'
   if (effort === 'off') return { thinking: { type: 'disabled' } }
   if (!isAdaptive(model)) {
     const budgetTokens = Math.min(BUDGETS[effort] ?? 0, Math.floor(maxTokens / 2))
     return { thinking: budgetTokens < SMALLEST_BUDGET ? { type: 'disabled' } : { type: 'enabled', budgetTokens } }
   }
-  const { rejectsThinkingDisabled: bindsThinking, rejectsSamplingParameters: hidesThinking } = getModelCapabilities(model)
+  const { rejectsThinkingDisabled: bindsThinking, rejectsSamplingParameters: hidesThinking } =
+    getModelCapabilities(model)
   return {
     effort: effort as NonNullable<AnthropicLanguageModelOptions['effort']>,
     thinking: {
       type: 'adaptive',
-      ...hidesThinking && { display: 'summarized' },
+      ...(hidesThinking && { display: 'summarized' }),
       // These models bind thinking to all that came before it, and by default refuse it after a compaction.
-      ...bindsThinking && !refused.has('block_binding') && { blockBinding: { prefixMismatchBehavior: 'drop_block' } },
+      ...(bindsThinking && !refused.has('block_binding') && { blockBinding: { prefixMismatchBehavior: 'drop_block' } }),
     },
   }
 }
 
 async function list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
-  const { data = [] } = await fetchJson<{ data: { id: string, display_name?: string, max_input_tokens?: number | null }[] }>(endpoint, '/models?limit=1000', signal)
-  return data.map(model => defined({ id: model.id, label: model.display_name, contextWindow: tokens(model.max_input_tokens) }))
+  const { data = [] } = await fetchJson<{
+    data: { id: string; display_name?: string; max_input_tokens?: number | null }[]
+  }>(endpoint, '/models?limit=1000', signal)
+  return data.map(model =>
+    defined({ id: model.id, label: model.display_name, contextWindow: tokens(model.max_input_tokens) }),
+  )
 }

@@ -20,10 +20,13 @@ export const vendor: Vendor<ChatHistory> = {
     const local = models.length ? LOCAL_SERVERS.find(server => models.every(listed => server.lists(listed))) : undefined
     if (!local) return models.filter(({ id }) => id === model).map(listedModel)[0]
     // A proxy may pass on only `/v1`. The context is then unknown, and the guard says so.
-    const facts = await local.vendor.inspect?.({ ...endpoint, baseUrl: rootOf(endpoint.baseUrl) }, model, signal).catch((error: unknown) => {
-      if (codeOf(error) === 'TRANSPORT') throw error
-    })
+    const facts = await local.vendor
+      .inspect?.({ ...endpoint, baseUrl: rootOf(endpoint.baseUrl) }, model, signal)
+      .catch((error: unknown) => {
+        if (codeOf(error) === 'TRANSPORT') throw error
+      })
     return { api: local.GUARDED_API, ...facts }
   },
-  stream: (exchange, history) => withinWindow(exchange, chatVendor.stream(exchange, history), 'Start the server with a larger context.'),
+  stream: (exchange, history) =>
+    withinWindow(exchange, chatVendor.stream(exchange, history), 'Start the server with a larger context.'),
 }

@@ -24,7 +24,11 @@ export class Endpoints {
   }
 
   async chosenUrl({ id, urlVariable }: ProviderSpec): Promise<string | undefined> {
-    return [this.fixedUrl, (await this.settings.read()).providers?.[id]?.baseUrl, this.app.env[urlVariable]?.trim()].find(Boolean)
+    return [
+      this.fixedUrl,
+      (await this.settings.read()).providers?.[id]?.baseUrl,
+      this.app.env[urlVariable]?.trim(),
+    ].find(Boolean)
   }
 
   async isConfigured(spec: ProviderSpec): Promise<boolean> {
@@ -34,22 +38,41 @@ export class Endpoints {
   async resolve(spec: ProviderSpec, vendor: Vendor, trial: Connection = {}): Promise<Endpoint> {
     const { label, credential, selfHosted } = spec
     const keyAdvice = trial.key === undefined ? this.credentials.advice(credential) : 'Check that you copied all of it.'
-    const key = trial.key?.trim() ?? await this.credentials.resolve(credential)
-    if (!key && !selfHosted) throw new FailureError({ code: 'MISSING_CREDENTIAL', message: `No API key is set for ${label}. ${keyAdvice}` })
-    if (key && !/^[\x21-\x7e]+$/.test(key)) throw new FailureError({ code: 'INVALID_CREDENTIAL', message: `The ${label} API key holds a character that no key has. ${keyAdvice}` })
+    const key = trial.key?.trim() ?? (await this.credentials.resolve(credential))
+    if (!key && !selfHosted)
+      throw new FailureError({ code: 'MISSING_CREDENTIAL', message: `No API key is set for ${label}. ${keyAdvice}` })
+    if (key && !/^[\x21-\x7e]+$/.test(key))
+      throw new FailureError({
+        code: 'INVALID_CREDENTIAL',
+        message: `The ${label} API key holds a character that no key has. ${keyAdvice}`,
+      })
 
-    const address = trial.baseUrl?.trim() ?? await this.chosenUrl(spec) ?? spec.defaultUrl
-    if (!address) throw new FailureError({ code: 'MISSING_CREDENTIAL', message: `No base URL is set for ${label}. ${this.credentials.advice(spec.urlVariable)}` })
+    const address = trial.baseUrl?.trim() ?? (await this.chosenUrl(spec)) ?? spec.defaultUrl
+    if (!address)
+      throw new FailureError({
+        code: 'MISSING_CREDENTIAL',
+        message: `No base URL is set for ${label}. ${this.credentials.advice(spec.urlVariable)}`,
+      })
     const bare = address.replace(/(?:\/chat\/completions)?\/*$/, '')
     const baseUrl = vendor.baseUrl?.(bare) ?? bare
     if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
-      throw new FailureError({ code: 'INVALID_REQUEST', message: `The base URL of ${label} must be an http:// or https:// address, but it is "${address}".` })
+      throw new FailureError({
+        code: 'INVALID_REQUEST',
+        message: `The base URL of ${label} must be an http:// or https:// address, but it is "${address}".`,
+      })
     }
     // The editor applies its own proxy settings, and the variables, to every request.
     this.proxied ??= this.app.profile !== 'vscode' && PROXY_VARIABLES.some(name => this.app.env[name])
     return {
-      label, key, keyAdvice, baseUrl, proxied: this.proxied,
-      headers: { 'user-agent': `reins/${this.app.version}`, ...key && (vendor.headers?.(key) ?? { authorization: `Bearer ${key}` }) },
+      label,
+      key,
+      keyAdvice,
+      baseUrl,
+      proxied: this.proxied,
+      headers: {
+        'user-agent': `reins/${this.app.version}`,
+        ...(key && (vendor.headers?.(key) ?? { authorization: `Bearer ${key}` })),
+      },
       reachAdvice: `Check ${selfHosted ? 'that the server is running' : 'your connection'} and the base URL, then try again.`,
     }
   }

@@ -10,7 +10,12 @@ import { SdkPrompt } from '../sdk/prompt.ts'
 import { sdkTools, streamSdk, type SdkFormat } from '../sdk/stream.ts'
 import { inspectByList, type ListedModel, type Vendor } from './vendor.ts'
 
-interface WireModel { name: string, displayName?: string, inputTokenLimit?: number, supportedGenerationMethods?: string[] }
+interface WireModel {
+  name: string
+  displayName?: string
+  inputTokenLimit?: number
+  supportedGenerationMethods?: string[]
+}
 
 const catalogue = catalogueOf(entries)
 const NOT_FOR_CHAT = /tts|image|audio|live|embedding/
@@ -32,16 +37,22 @@ export const vendor: Vendor<SdkPrompt> = {
   baseUrl: address => (/\/v1\w*$/.test(address) ? address : `${address}/v1beta`),
   headers: key => ({ 'x-goog-api-key': key }),
   describe(id) {
-    const efforts = /^gemini-(?!1|2\.0)/.test(id) ? Object.keys(BUDGETS).filter(level => level !== 'medium' || !id.startsWith('gemini-3-pro')) : []
+    const efforts = /^gemini-(?!1|2\.0)/.test(id)
+      ? Object.keys(BUDGETS).filter(level => level !== 'medium' || !id.startsWith('gemini-3-pro'))
+      : []
     return { id, ...catalogue(id), efforts, inputs: ['text', 'image'] }
   },
   list,
   inspect: inspectByList(list),
   newEncoder: () => new SdkPrompt(),
   stream(exchange, history) {
-    const { request: { model, purpose, reasoningEffort }, info } = exchange
+    const {
+      request: { model, purpose, reasoningEffort },
+      info,
+    } = exchange
     const effort = purpose === 'session-title' ? 'low' : reasoningEffort
-    const depth = effort && (model.startsWith('gemini-2.5') ? { thinkingBudget: BUDGETS[effort] } : { thinkingLevel: effort })
+    const depth =
+      effort && (model.startsWith('gemini-2.5') ? { thinkingBudget: BUDGETS[effort] } : { thinkingLevel: effort })
     const google = info.efforts?.length ? { thinkingConfig: { includeThoughts: true, ...depth } } : {}
     return streamSdk(exchange, history, format, { providerOptions: { google } })
   },
@@ -56,6 +67,15 @@ function sole(list: unknown, keys: readonly string[]): Record<string, unknown> |
 async function list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
   const { models = [] } = await fetchJson<{ models: WireModel[] }>(endpoint, '/models?pageSize=1000', signal)
   return models
-    .filter(({ name, supportedGenerationMethods: methods }) => (methods?.includes('generateContent') ?? true) && !NOT_FOR_CHAT.test(name))
-    .map(model => defined({ id: model.name.replace(/^models\//, ''), label: model.displayName, contextWindow: tokens(model.inputTokenLimit) }))
+    .filter(
+      ({ name, supportedGenerationMethods: methods }) =>
+        (methods?.includes('generateContent') ?? true) && !NOT_FOR_CHAT.test(name),
+    )
+    .map(model =>
+      defined({
+        id: model.name.replace(/^models\//, ''),
+        label: model.displayName,
+        contextWindow: tokens(model.inputTokenLimit),
+      }),
+    )
 }

@@ -10,11 +10,16 @@ import { sdkTools, streamSdk, type SdkFormat } from '../sdk/stream.ts'
 import type { Vendor } from './vendor.ts'
 
 const catalogue = catalogueOf(entries)
-const NOT_FOR_CHAT = /embedding|moderation|whisper|tts|transcribe|audio|realtime|image|dall-e|sora|davinci|babbage|instruct|search/
+const NOT_FOR_CHAT =
+  /embedding|moderation|whisper|tts|transcribe|audio|realtime|image|dall-e|sora|davinci|babbage|instruct|search/
 const MAX_OUTPUT_TOKENS = { gpt: 128_000, other: 100_000 }
 const SMALLEST_CAP = 16
 const MAX_CACHE_KEY_CHARS = 64
-const DELTAS = new Set<unknown>(['response.output_text.delta', 'response.reasoning_summary_text.delta', 'response.function_call_arguments.delta'])
+const DELTAS = new Set<unknown>([
+  'response.output_text.delta',
+  'response.reasoning_summary_text.delta',
+  'response.function_call_arguments.delta',
+])
 
 const format: SdkFormat = {
   model: (settings, id) => createOpenAI(settings).responses(id),
@@ -23,7 +28,9 @@ const format: SdkFormat = {
   tools: sdkTools(objectRooted, { strict: false }),
   deltaOf(event) {
     const { type, output_index: item, summary_index: part } = event
-    return DELTAS.has(type) ? { holder: event, key: 'delta', block: `${String(type)} ${String(item)} ${String(part)}` } : undefined
+    return DELTAS.has(type)
+      ? { holder: event, key: 'delta', block: `${String(type)} ${String(item)} ${String(part)}` }
+      : undefined
   },
 }
 
@@ -33,12 +40,25 @@ export const vendor: Vendor<SdkPrompt> = {
   describe(id) {
     const efforts = effortsOf(id)
     const cap = efforts.length ? MAX_OUTPUT_TOKENS[id.startsWith('gpt') ? 'gpt' : 'other'] : undefined
-    return { id, ...catalogue(id), efforts, ...cap && { defaultMaxTokens: cap }, inputs: /^(?:gpt-3|o[13]-mini)/.test(id) ? ['text'] : ['text', 'image'] }
+    return {
+      id,
+      ...catalogue(id),
+      efforts,
+      ...(cap && { defaultMaxTokens: cap }),
+      inputs: /^(?:gpt-3|o[13]-mini)/.test(id) ? ['text'] : ['text', 'image'],
+    }
   },
-  list: async (endpoint, signal) => (await listChatModels(endpoint, signal)).filter(({ id }) => !NOT_FOR_CHAT.test(id)).sort((a, b) => a.id.localeCompare(b.id)),
+  list: async (endpoint, signal) =>
+    (await listChatModels(endpoint, signal))
+      .filter(({ id }) => !NOT_FOR_CHAT.test(id))
+      .sort((a, b) => a.id.localeCompare(b.id)),
   newEncoder: () => new SdkPrompt(),
   stream(exchange, history) {
-    const { request: { purpose, reasoningEffort, maxTokens, messages }, info: { efforts = [] }, refused } = exchange
+    const {
+      request: { purpose, reasoningEffort, maxTokens, messages },
+      info: { efforts = [] },
+      refused,
+    } = exchange
     const effort = purpose === 'session-title' ? efforts[0] : reasoningEffort
     const openai = defined({
       store: false,
@@ -47,7 +67,10 @@ export const vendor: Vendor<SdkPrompt> = {
       reasoningEffort: effort === 'off' ? 'none' : effort,
       reasoningSummary: efforts.length && !refused.size ? 'auto' : undefined,
     })
-    return streamSdk(exchange, history, format, { providerOptions: { openai }, ...maxTokens && { maxOutputTokens: Math.max(maxTokens, SMALLEST_CAP) } })
+    return streamSdk(exchange, history, format, {
+      providerOptions: { openai },
+      ...(maxTokens && { maxOutputTokens: Math.max(maxTokens, SMALLEST_CAP) }),
+    })
   },
 }
 
@@ -57,5 +80,12 @@ function effortsOf(model: string): string[] {
   if (/chat/.test(model) || (version < 5 && !/^o\d/.test(model))) return []
   if (/-pro/.test(model)) return ['high']
   const canStop = version >= 6 ? /^gpt-6(?:-sol|-luna|\.1-terra)$/.test(model) : version >= 5.1 && !/codex/.test(model)
-  return [...canStop ? ['off'] : [], 'low', 'medium', 'high', ...version >= 5.2 ? ['xhigh'] : [], ...version >= 5.6 ? ['max'] : []]
+  return [
+    ...(canStop ? ['off'] : []),
+    'low',
+    'medium',
+    'high',
+    ...(version >= 5.2 ? ['xhigh'] : []),
+    ...(version >= 5.6 ? ['max'] : []),
+  ]
 }

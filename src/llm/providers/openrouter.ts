@@ -16,6 +16,12 @@ export const vendor: Vendor<ChatHistory> = {
     const { request } = exchange
     const effort = effortWord(request)
     const cached = request.model.startsWith('anthropic/') && !request.purpose
-    return streamChat(exchange, chatBody(exchange, history, { reasoning: effort && { effort }, cache_control: cached ? { type: 'ephemeral' } : undefined }))
+    return streamChat(
+      exchange,
+      chatBody(exchange, history, {
+        reasoning: effort && { effort },
+        cache_control: cached ? { type: 'ephemeral' } : undefined,
+      }),
+    )
   },
 }

@@ -3,7 +3,10 @@ import { cp, mkdtemp, readFile, realpath } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
-export interface Demo { readonly cwd: string, readonly prompt: string }
+export interface Demo {
+  readonly cwd: string
+  readonly prompt: string
+}
 
 const EDITED_FILE = join('src', 'cart.js')
 
@@ -13,7 +16,8 @@ export async function prepareDemo(installDir: string, roots: readonly string[] =
   const { prompt } = JSON.parse(await readFile(join(sample, '..', 'script.json'), 'utf8')) as { prompt: string }
   const original = await readFile(join(sample, EDITED_FILE), 'utf8')
   for (const root of roots) {
-    if (root !== sample && await readFile(join(root, EDITED_FILE), 'utf8').catch(() => undefined) === original) return { cwd: root, prompt }
+    if (root !== sample && (await readFile(join(root, EDITED_FILE), 'utf8').catch(() => undefined)) === original)
+      return { cwd: root, prompt }
   }
   const cwd = join(await realpath(await mkdtemp(join(tmpdir(), 'reins-demo-'))), 'sample-shop')
   await cp(sample, cwd, { recursive: true })

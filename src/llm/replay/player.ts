@@ -12,13 +12,15 @@ import type { ChunkRun, LlmRequest } from '../service.ts'
 const Script = z.object({
   /** The pause after each word. */
   delayMs: z._default(z.number(), 0),
-  replies: z.array(z.object({
-    reasoning: z._default(z.string(), ''),
-    text: z._default(z.string(), ''),
-    /** Said instead of `text`, with no calls, when a call of the reply before failed. The script then ends. */
-    ifFailed: z.optional(z.string()),
-    calls: z._default(z.array(z.object({ name: z.string(), arguments: z.record(z.string(), z.unknown()) })), []),
-  })),
+  replies: z.array(
+    z.object({
+      reasoning: z._default(z.string(), ''),
+      text: z._default(z.string(), ''),
+      /** Said instead of `text`, with no calls, when a call of the reply before failed. The script then ends. */
+      ifFailed: z.optional(z.string()),
+      calls: z._default(z.array(z.object({ name: z.string(), arguments: z.record(z.string(), z.unknown()) })), []),
+    }),
+  ),
 })
 type Script = z.output<typeof Script>
 
@@ -32,17 +34,28 @@ export async function loadScript(model: string, app: App): Promise<Script> {
   }
 }
 
-export async function* play({ delayMs, replies }: Script, { messages, provider, model, purpose, signal }: LlmRequest): AsyncGenerator<ChunkRun> {
-  const isOurs = ({ source }: (typeof messages)[number]): boolean => source.kind === 'model' && source.provider === provider && source.model === model
+export async function* play(
+  { delayMs, replies }: Script,
+  { messages, provider, model, purpose, signal }: LlmRequest,
+): AsyncGenerator<ChunkRun> {
+  const isOurs = ({ source }: (typeof messages)[number]): boolean =>
+    source.kind === 'model' && source.provider === provider && source.model === model
   const played = messages.filter(isOurs).length
   const gaveUp = played > 0 && textOf(messages.findLast(isOurs)?.content ?? []) === replies[played - 1]?.ifFailed
   const reply = purpose || gaveUp ? undefined : replies[played]
-  if (!reply) throw new FailureError({ code: 'REPLAY_ENDED', message: 'The script has ended. Select a real model to go on.' })
-  const failed = messages.slice(messages.findLastIndex(isOurs) + 1).some(({ content: [block] }) => block?.type === 'tool-result' && block.isError)
-  const { reasoning, text, calls } = failed && reply.ifFailed ? { reasoning: '', text: reply.ifFailed, calls: [] } : reply
+  if (!reply)
+    throw new FailureError({ code: 'REPLAY_ENDED', message: 'The script has ended. Select a real model to go on.' })
+  const failed = messages
+    .slice(messages.findLastIndex(isOurs) + 1)
+    .some(({ content: [block] }) => block?.type === 'tool-result' && block.isError)
+  const { reasoning, text, calls } =
+    failed && reply.ifFailed ? { reasoning: '', text: reply.ifFailed, calls: [] } : reply
 
   const writer = new BlockWriter()
-  for (const [type, words] of [['reasoning', reasoning], ['text', text]] as const) {
+  for (const [type, words] of [
+    ['reasoning', reasoning],
+    ['text', text],
+  ] as const) {
     for (const word of words.split(/(?<=\s)/)) {
       writer.text(type, word)
       if (!delayMs) continue
@@ -50,7 +63,9 @@ export async function* play({ delayMs, replies }: Script, { messages, provider, 
       await setTimeout(delayMs, undefined, { signal })
     }
   }
-  calls.forEach((call, slot) => { writer.toolCall(slot, `replay_${played}_${slot}`, call.name, JSON.stringify(call.arguments)) })
+  calls.forEach((call, slot) => {
+    writer.toolCall(slot, `replay_${played}_${slot}`, call.name, JSON.stringify(call.arguments))
+  })
   writer.finish({ kind: calls.length ? 'tool-calls' : 'stop' }, undefined)
   yield writer.take()
 }

@@ -11,7 +11,7 @@ export function apply(ctx: Context): void {
   ctx.llm.registerAdapter({
     providers: [{ id: 'replay', label: 'Scripted replay', defaultModel: 'demo' }],
     listModels: () => Promise.resolve([{ id: 'demo', label: 'Scripted demo', inputs: ['text'] }]),
-    async* stream(request) {
+    async *stream(request) {
       const { loadScript, play } = await import('./player.ts')
       yield* play(await loadScript(request.model, app), request)
     },

@@ -4,7 +4,11 @@ import { createParser } from 'eventsource-parser'
 import { isRecord, parseJson } from '../../session/json.ts'
 
 /** `holder[key]` is the event's piece of text. Events with the same `block` continue one another. */
-export interface Delta { readonly holder: Record<string, unknown>, readonly key: string, readonly block: string }
+export interface Delta {
+  readonly holder: Record<string, unknown>
+  readonly key: string
+  readonly block: string
+}
 /** Undefined for an event that must reach the SDK as it is. Of joined events, only the last keeps its other fields. */
 export type DeltaOf = (event: Record<string, unknown>) => Delta | undefined
 
@@ -13,7 +17,7 @@ const MAX_EVENT_CHARS = 64 * 1024 * 1024
 
 export function withJoinedDeltas(response: IncomingMessage, deltaOf: DeltaOf): ReadableStream<Uint8Array> {
   let events = ''
-  let open: { event: unknown, delta: Delta, text: string } | undefined
+  let open: { event: unknown; delta: Delta; text: string } | undefined
   const close = (): void => {
     if (!open) return
     open.delta.holder[open.delta.key] = open.text
@@ -32,18 +36,21 @@ export function withJoinedDeltas(response: IncomingMessage, deltaOf: DeltaOf): R
     },
   })
   const reads: AsyncIterator<string> = response.setEncoding('utf8')[Symbol.asyncIterator]()
-  return new ReadableStream({
-    async pull(controller) {
-      while (!events) {
-        const read = await reads.next()
-        if (read.done) return controller.close()
-        parser.feed(read.value)
-        close()
-      }
-      controller.enqueue(Buffer.from(events))
-      events = ''
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        while (!events) {
+          const read = await reads.next()
+          if (read.done) return controller.close()
+          parser.feed(read.value)
+          close()
+        }
+        controller.enqueue(Buffer.from(events))
+        events = ''
+      },
+      cancel: () => void response.destroy(),
+      // Reading ahead would let a broken connection discard events that had already arrived.
     },
-    cancel: () => void response.destroy(),
-    // Reading ahead would let a broken connection discard events that had already arrived.
-  }, { highWaterMark: 0 })
+    { highWaterMark: 0 },
+  )
 }

@@ -1,5 +1,10 @@
 /** Reads the parts that an AI SDK provider streams into chunks. */
-import type { LanguageModelV3FinishReason, LanguageModelV3StreamPart, LanguageModelV3Usage, SharedV3ProviderMetadata } from '@ai-sdk/provider'
+import type {
+  LanguageModelV3FinishReason,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+  SharedV3ProviderMetadata,
+} from '@ai-sdk/provider'
 import { defined, type Json } from '../../session/json.ts'
 import type { FinishReason, Usage } from '../../session/messages.ts'
 import { endedWith, type BlockWriter } from '../block-writer.ts'
@@ -7,10 +12,10 @@ import type { ReplayPart } from './prompt.ts'
 
 export class PartReader {
   /** Set once the provider has said that the reply is whole. */
-  end: { reason: FinishReason, usage: Usage | undefined } | undefined
+  end: { reason: FinishReason; usage: Usage | undefined } | undefined
   private readonly writer: BlockWriter
   private readonly parts: ReplayPart[] = []
-  private readonly open = new Map<string, { slot: string, part: ReplayPart, streamed: boolean }>()
+  private readonly open = new Map<string, { slot: string; part: ReplayPart; streamed: boolean }>()
 
   constructor(writer: BlockWriter) {
     this.writer = writer
@@ -18,21 +23,32 @@ export class PartReader {
 
   /** Copied through JSON, because the SDK leaves undefined values in its metadata. */
   get replayState(): Json | undefined {
-    return this.parts.some(({ options }) => options) ? JSON.parse(JSON.stringify({ parts: this.parts })) as Json : undefined
+    return this.parts.some(({ options }) => options)
+      ? (JSON.parse(JSON.stringify({ parts: this.parts })) as Json)
+      : undefined
   }
 
   read(piece: LanguageModelV3StreamPart): void {
     switch (piece.type) {
-      case 'text-start': case 'text-end': this.track('text', piece.id, piece.providerMetadata); break
-      case 'reasoning-start': case 'reasoning-end': this.track('reasoning', piece.id, piece.providerMetadata); break
-      case 'text-delta': case 'reasoning-delta': {
+      case 'text-start':
+      case 'text-end':
+        this.track('text', piece.id, piece.providerMetadata)
+        break
+      case 'reasoning-start':
+      case 'reasoning-end':
+        this.track('reasoning', piece.id, piece.providerMetadata)
+        break
+      case 'text-delta':
+      case 'reasoning-delta': {
         const type = piece.type === 'text-delta' ? 'text' : 'reasoning'
         const { slot, part } = this.track(type, piece.id, piece.providerMetadata)
         part.hasBlock ||= piece.delta !== ''
         this.writer.text(type, piece.delta, slot)
         break
       }
-      case 'tool-input-start': this.writer.toolCall(this.track('tool-call', piece.id).slot, piece.id, piece.toolName, ''); break
+      case 'tool-input-start':
+        this.writer.toolCall(this.track('tool-call', piece.id).slot, piece.id, piece.toolName, '')
+        break
       case 'tool-input-delta': {
         const call = this.track('tool-call', piece.id)
         call.streamed ||= piece.delta !== ''
@@ -50,20 +66,32 @@ export class PartReader {
         this.end = reason && { reason, usage: usageOf(piece.usage) }
         break
       }
-      case 'error': throw piece.error
+      case 'error':
+        throw piece.error
       default:
     }
   }
 
-  private track(type: ReplayPart['type'], id: string, metadata: SharedV3ProviderMetadata = {}): { slot: string, part: ReplayPart, streamed: boolean } {
+  private track(
+    type: ReplayPart['type'],
+    id: string,
+    metadata: SharedV3ProviderMetadata = {},
+  ): { slot: string; part: ReplayPart; streamed: boolean } {
     const key = `${type} ${id}`
     let tracked = this.open.get(key)
     if (!tracked) {
-      this.open.set(key, tracked = { slot: String(this.parts.length), part: { type, hasBlock: type === 'tool-call' }, streamed: false })
+      this.open.set(
+        key,
+        (tracked = {
+          slot: String(this.parts.length),
+          part: { type, hasBlock: type === 'tool-call' },
+          streamed: false,
+        }),
+      )
       this.parts.push(tracked.part)
     }
     for (const [provider, values] of Object.entries(metadata)) {
-      const options = tracked.part.options ??= {}
+      const options = (tracked.part.options ??= {})
       options[provider] = { ...options[provider], ...values }
     }
     return tracked
@@ -72,7 +100,14 @@ export class PartReader {
 
 /** When a stream just stops, the SDK finishes with `other` and no word from the provider. */
 function reasonOf({ unified, raw }: LanguageModelV3FinishReason): FinishReason | undefined {
-  if (raw === 'model_context_window_exceeded') return { kind: 'error', failure: { code: 'CONTEXT_WINDOW_EXCEEDED', message: 'The reply ran into the end of the model\'s context window.' } }
+  if (raw === 'model_context_window_exceeded')
+    return {
+      kind: 'error',
+      failure: {
+        code: 'CONTEXT_WINDOW_EXCEEDED',
+        message: "The reply ran into the end of the model's context window.",
+      },
+    }
   if (unified === 'stop' || unified === 'tool-calls') return { kind: unified }
   if (unified === 'length') return { kind: 'max-tokens' }
   return raw ? endedWith(raw) : undefined

@@ -14,7 +14,12 @@ export interface Connected {
 }
 
 /** An empty key removes the saved one, so that it is not sent to a new address. */
-export async function connectProvider(ctx: Context, { id, credential, defaultModel, selfHosted }: ProviderInfo, connection: Connection, signal?: AbortSignal): Promise<Connected> {
+export async function connectProvider(
+  ctx: Context,
+  { id, credential, defaultModel, selfHosted }: ProviderInfo,
+  connection: Connection,
+  signal?: AbortSignal,
+): Promise<Connected> {
   const models = await ctx.llm.listModels(id, signal, connection).catch((error: unknown) => {
     // A server of the user's own need not list its models.
     if (selfHosted && codeOf(error) === 'HTTP_404') return []
@@ -30,7 +35,9 @@ export async function connectProvider(ctx: Context, { id, credential, defaultMod
 
 /** Such as `1M context · $0.3 in, $1.2 out /M`, with prices for a million tokens. */
 export function modelFacts({ contextWindow, price }: ModelInfo): string {
-  const size = contextWindow && `${new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format(contextWindow)} context`
+  const size =
+    contextWindow &&
+    `${new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format(contextWindow)} context`
   const cost = price && (price.input || price.output ? `$${price.input} in, $${price.output} out /M` : 'free')
   return [size, cost].filter(Boolean).join(' · ')
 }

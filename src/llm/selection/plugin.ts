@@ -15,7 +15,9 @@ import type { ModelSelections } from './service.ts'
 export const name = 'agent-default-model'
 export const inject = ['app', 'systemPrompt', 'sessions', 'llm', 'credentials', 'modelSettings']
 /** A model that is named here is the default whatever the user has saved. */
-export const Config = z.optional(z.strictObject({ provider: z.string(), model: z.string(), reasoningEffort: z.optional(z.string()) }))
+export const Config = z.optional(
+  z.strictObject({ provider: z.string(), model: z.string(), reasoningEffort: z.optional(z.string()) }),
+)
 
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const llm = untraced(ctx.llm)
@@ -23,9 +25,12 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const sources = { llm, settings, credentials: untraced(ctx.credentials), env: ctx.app.env }
   let current: ModelSelection = config ? defined(config) : SHIPPED_DEFAULT
   /** A file that cannot be read is reported by the request that needs it. */
-  const refresh = async (): Promise<void> => { if (!config) current = await findDefault(sources).catch(() => current) }
+  const refresh = async (): Promise<void> => {
+    if (!config) current = await findDefault(sources).catch(() => current)
+  }
   const exists = (provider: string): boolean => llm.listProviders().some(({ id }) => id === provider)
-  const selectionOf = (session: Session, options = {}): ModelSelection => sessionSelection(session, options, exists) ?? current
+  const selectionOf = (session: Session, options = {}): ModelSelection =>
+    sessionSelection(session, options, exists) ?? current
 
   const selections: ModelSelections = {
     currentSelection: () => current,
@@ -34,9 +39,18 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
       await refresh()
       const selection = session ? selectionOf(session, ctx.get('agents')?.get(session.id)?.options) : current
       const { provider, model, reasoningEffort } = selection
-      const [info, usable] = await Promise.all([llm.describeModel(provider, model).catch(() => undefined), llm.isConfigured(provider).catch(() => true)])
+      const [info, usable] = await Promise.all([
+        llm.describeModel(provider, model).catch(() => undefined),
+        llm.isConfigured(provider).catch(() => true),
+      ])
       const keyless = llm.listProviders().some(({ id, selfHosted }) => id === provider && selfHosted)
-      return { selection, label: info?.label ?? model, usable: usable || keyless, efforts: info?.efforts ?? [], effort: reasoningEffort ?? info?.defaultEffort }
+      return {
+        selection,
+        label: info?.label ?? model,
+        usable: usable || keyless,
+        efforts: info?.efforts ?? [],
+        effort: reasoningEffort ?? info?.defaultEffort,
+      }
     },
     async select(selection, session) {
       await llm.checkSelection(selection)
@@ -49,8 +63,14 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   ctx.systemPrompt.variable('model', agent => selections.selectionFor(agent).model)
   // Every turn begins under a hold, and the user may have changed a key or the default since the last one.
   ctx.on('session/hold', refresh)
-  ctx.on('credentials/changed', () => { ctx.emit('models/changed') })
+  ctx.on('credentials/changed', () => {
+    ctx.emit('models/changed')
+  })
   ctx.on('headless/flags', async ({ session, options }, { model, effort }) => {
-    if (model ?? effort) await selections.select({ ...model ? parseModel(model) : selectionOf(session, options), ...effort && { reasoningEffort: effort } }, session)
+    if (model ?? effort)
+      await selections.select(
+        { ...(model ? parseModel(model) : selectionOf(session, options)), ...(effort && { reasoningEffort: effort }) },
+        session,
+      )
   })
 }

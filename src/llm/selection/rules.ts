@@ -14,7 +14,12 @@ export const SHIPPED_DEFAULT: ModelSelection = { provider: 'deepseek-official', 
 
 const KEY_TROUBLE = new Set(['MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'AUTH'])
 
-interface Sources { readonly llm: Llm, readonly settings: ModelSettings, readonly credentials: Credentials, readonly env: App['env'] }
+interface Sources {
+  readonly llm: Llm
+  readonly settings: ModelSettings
+  readonly credentials: Credentials
+  readonly env: App['env']
+}
 
 /** The user's saved choice, else the first provider with a key in the environment, else the first with a saved key. */
 export async function findDefault({ llm, settings, credentials, env }: Sources): Promise<ModelSelection> {
@@ -23,33 +28,58 @@ export async function findDefault({ llm, settings, credentials, env }: Sources):
   if (saved && providers.some(({ id }) => id === saved.provider)) return saved
   // A local server with no key is never contacted until it is chosen.
   const candidates = providers.filter(({ defaultModel, modelVariable }) => defaultModel ?? modelVariable)
-  let found = candidates.find(({ credential = '', modelVariable = '' }) => env[credential]?.trim() || env[modelVariable]?.trim())
-  for (const provider of found ? [] : candidates) if (!found && provider.credential && await credentials.resolve(provider.credential)) found = provider
+  let found = candidates.find(
+    ({ credential = '', modelVariable = '' }) => env[credential]?.trim() || env[modelVariable]?.trim(),
+  )
+  for (const provider of found ? [] : candidates)
+    if (!found && provider.credential && (await credentials.resolve(provider.credential))) found = provider
   return found ? { provider: found.id, model: await firstModel(found, llm, env) } : SHIPPED_DEFAULT
 }
 
-async function firstModel({ id, defaultModel, modelVariable = '' }: ProviderInfo, llm: Llm, env: App['env']): Promise<string> {
+async function firstModel(
+  { id, defaultModel, modelVariable = '' }: ProviderInfo,
+  llm: Llm,
+  env: App['env'],
+): Promise<string> {
   return env[modelVariable]?.trim() || defaultModel || (await llm.listModels(id).catch(() => []))[0]?.id || 'default'
 }
 
 /** Undefined leaves it to the default. `exists` tells whether a provider is here: an imported session may name one that is not. */
-export function sessionSelection(session: Session, { provider, model, reasoningEffort }: AgentOptions, exists: (provider: string) => boolean): ModelSelection | undefined {
+export function sessionSelection(
+  session: Session,
+  { provider, model, reasoningEffort }: AgentOptions,
+  exists: (provider: string) => boolean,
+): ModelSelection | undefined {
   const chosen = session.last('reins/model')?.data
   if (chosen && exists(chosen.provider)) return chosen
   if (provider && model) return defined({ provider, model, reasoningEffort })
   const header = session.last('request/header')
   if (!header || !exists(header.data.header.config.provider) || neverHadKey(session, header.seq)) return undefined
   const { config, adapterDefaults } = header.data.header
-  return defined({ provider: config.provider, model: config.model, reasoningEffort: adapterDefaults?.reasoningEffort ? undefined : config.reasoningEffort })
+  return defined({
+    provider: config.provider,
+    model: config.model,
+    reasoningEffort: adapterDefaults?.reasoningEffort ? undefined : config.reasoningEffort,
+  })
 }
 
 function neverHadKey(session: Session, headerSeq: number): boolean {
   const end = session.last('turn/end')
-  return !session.last('assistant/message') && end !== undefined && end.seq > headerSeq && end.data.reason.kind === 'error' && KEY_TROUBLE.has(end.data.reason.error.code)
+  return (
+    !session.last('assistant/message') &&
+    end !== undefined &&
+    end.seq > headerSeq &&
+    end.data.reason.kind === 'error' &&
+    KEY_TROUBLE.has(end.data.reason.error.code)
+  )
 }
 
 export function parseModel(text: string): ModelSelection {
   const [, provider, model] = /^([^/]+)\/(.+)$/.exec(text.trim()) ?? []
-  if (!provider || !model) throw new ReinsError('USAGE', `A model is named PROVIDER/MODEL, such as deepseek-official/deepseek-v4-pro, but this is "${text}".`)
+  if (!provider || !model)
+    throw new ReinsError(
+      'USAGE',
+      `A model is named PROVIDER/MODEL, such as deepseek-official/deepseek-v4-pro, but this is "${text}".`,
+    )
   return { provider: provider.toLowerCase(), model }
 }

@@ -5,7 +5,9 @@ import type { ModelSettings, ModelSettingsData } from './service.ts'
 import { UserFile } from './user-file.ts'
 
 export function modelSettingsIn(home: string): ModelSettings {
-  const file = new UserFile<ModelSettingsData>(join(home, 'models.yaml'), async data => (jsonEqual(data, {}) ? {} : (await import('./schema.ts')).checkSettings(data)))
+  const file = new UserFile<ModelSettingsData>(join(home, 'models.yaml'), async data =>
+    jsonEqual(data, {}) ? {} : (await import('./schema.ts')).checkSettings(data),
+  )
   return {
     path: file.path,
     read: () => file.read(),

@@ -7,7 +7,12 @@ const dollars = z.number().check(z.minimum(0))
 const name = z.string().check(z.minLength(1))
 const MAX_TIMEOUT_SECONDS = 86_400
 
-const Rates = z.strictObject({ input: dollars, output: dollars, cacheRead: z.optional(dollars), cacheWrite: z.optional(dollars) })
+const Rates = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheRead: z.optional(dollars),
+  cacheWrite: z.optional(dollars),
+})
 const Tier = z.extend(z.partial(Rates), { above: z.int().check(z.minimum(1)) })
 const Model = z.strictObject({
   contextWindow: tokens,

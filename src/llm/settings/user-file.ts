@@ -5,7 +5,7 @@ import pLimit from 'p-limit'
 export class UserFile<Value> {
   readonly path: string
   private readonly check: (data: unknown) => Value | Promise<Value>
-  private known: { stamp: string, value: Promise<Value> } | undefined
+  private known: { stamp: string; value: Promise<Value> } | undefined
   private readonly inOrder = pLimit(1)
 
   /** `check` gets an empty object for a file that is missing or blank, and throws if the content is wrong. */
@@ -18,7 +18,8 @@ export class UserFile<Value> {
   async read(): Promise<Value> {
     const stats = statSync(this.path, { throwIfNoEntry: false })
     const stamp = stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : ''
-    if (this.known?.stamp !== stamp) this.known = { stamp, value: stats ? this.load() : Promise.resolve(this.check({})) }
+    if (this.known?.stamp !== stamp)
+      this.known = { stamp, value: stats ? this.load() : Promise.resolve(this.check({})) }
     return this.known.value
   }
 

@@ -25,7 +25,7 @@ export async function editYaml(path: string, keys: readonly string[], value: unk
   else if (document.toJS() === null) document.contents = document.createNode({ [keys[0] ?? '']: node })
   else document.setIn(keys.slice(0, depth), node)
 
-  const target = await realpath(path).catch(ignoreMissing) ?? path
+  const target = (await realpath(path).catch(ignoreMissing)) ?? path
   const temporary = `${target}.${newId()}.tmp`
   await mkdir(dirname(target), { recursive: true, mode: 0o700 })
   await writeFile(temporary, document.toString({ lineWidth: 0 }), { mode: 0o600, flush: true })
@@ -35,9 +35,16 @@ export async function editYaml(path: string, keys: readonly string[], value: unk
 async function readDocument(path: string): Promise<Document> {
   const lineCounter = new LineCounter()
   // The parser's own messages quote the file, which may hold keys.
-  const document = parseDocument(decodeText(await readFile(path).catch(ignoreMissing) ?? new Uint8Array(), path), { lineCounter, prettyErrors: false })
+  const document = parseDocument(decodeText((await readFile(path).catch(ignoreMissing)) ?? new Uint8Array(), path), {
+    lineCounter,
+    prettyErrors: false,
+  })
   const [error] = document.errors
-  if (error) throw unusable(path, `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`)
+  if (error)
+    throw unusable(
+      path,
+      `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`,
+    )
   return document
 }
 

@@ -8,7 +8,8 @@ import type { CodeJob } from './service.ts'
 const MAX_AT_ONCE = 10
 const MAX_CALLS = 2000
 
-export const PRELUDE = 'globalThis.tools = new Proxy({}, { get: (_tools, name) => (name === \'then\' ? undefined : args => host(String(name), args ?? {})) })'
+export const PRELUDE =
+  "globalThis.tools = new Proxy({}, { get: (_tools, name) => (name === 'then' ? undefined : args => host(String(name), args ?? {})) })"
 
 export function toolHost(tools: Tools, exec: ToolExecution): CodeJob['host'] {
   const { agent, callId: parentCallId } = exec
@@ -21,9 +22,22 @@ export function toolHost(tools: Tools, exec: ToolExecution): CodeJob['host'] {
   return async (name, args: Json, signal) => {
     if (name === exec.name || name === USE_TOOL) throw new Error(`${name} cannot be called from a script.`)
     if (++count > MAX_CALLS) throw new Error(`A script may make at most ${MAX_CALLS} calls.`)
-    const dispatch = { rootCallId: parentCallId, parentCallId, subCallId: `${parentCallId}:code:${count}`, name, arguments: args }
+    const dispatch = {
+      rootCallId: parentCallId,
+      parentCallId,
+      subCallId: `${parentCallId}:code:${count}`,
+      name,
+      arguments: args,
+    }
     const started = admitted.then(async () => {
-      const staged = await tools.stage({ callId: dispatch.subCallId, name, arguments: JSON.stringify(args), agent, signal, parent: exec })
+      const staged = await tools.stage({
+        callId: dispatch.subCallId,
+        name,
+        arguments: JSON.stringify(args),
+        agent,
+        signal,
+        parent: exec,
+      })
       if (staged.mode === 'exclusive') await Promise.all(running.splice(0))
       agent.session.append('tool/code-dispatch-start', dispatch)
       await staged.admit()

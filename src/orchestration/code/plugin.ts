@@ -9,12 +9,15 @@ import { scriptResult, type CodeRuntime } from './service.ts'
 
 export const name = 'code-runtime'
 export const inject = ['tools']
-export const Config = z.prefault(z.strictObject({
-  /** `native` keeps `run_code` behind `use_tool`, `both` lists it, and `code` lists nothing else. */
-  mode: z._default(z.enum(['native', 'both', 'code']), 'native'),
-  computeMs: z._default(z.int().check(z.minimum(1)), 20_000),
-  memoryMb: z._default(z.int().check(z.minimum(16)), 256),
-}), {})
+export const Config = z.prefault(
+  z.strictObject({
+    /** `native` keeps `run_code` behind `use_tool`, `both` lists it, and `code` lists nothing else. */
+    mode: z._default(z.enum(['native', 'both', 'code']), 'native'),
+    computeMs: z._default(z.int().check(z.minimum(1)), 20_000),
+    memoryMb: z._default(z.int().check(z.minimum(16)), 256),
+  }),
+  {},
+)
 
 const RUN_CODE = 'run_code'
 const WALL_MS = 600_000
@@ -32,15 +35,29 @@ export function apply(ctx: Context, { mode, ...limits }: z.output<typeof Config>
     presentCall: ({ description = '' }) => ({ title: 'Run script', detail: description }),
     execute: async ({ code }, exec) => {
       const { PRELUDE, toolHost } = await import('./dispatch.ts')
-      return scriptResult(await runtime.run({ code, prelude: PRELUDE, host: toolHost(untraced(ctx.tools), exec), signal: exec.signal, wallMs: WALL_MS }))
+      return scriptResult(
+        await runtime.run({
+          code,
+          prelude: PRELUDE,
+          host: toolHost(untraced(ctx.tools), exec),
+          signal: exec.signal,
+          wallMs: WALL_MS,
+        }),
+      )
     },
   })
   if (mode !== 'code') return
   ctx.on('system-prompt/assemble', async ({ agent }, next) => {
     const prompt = await next()
     if (!prompt.tools.some(tool => tool.name === RUN_CODE)) return prompt
-    const api = ctx.tools.list(agent).filter(tool => tool.name !== RUN_CODE && tool.name !== USE_TOOL)
-      .map(tool => `tools.${tool.name}(${JSON.stringify(ctx.tools.schemaOf(tool).parameters)}): ${tool.description}`).sort()
-    return { system: `${prompt.system}\n\nCall these from ${RUN_CODE}:\n${api.join('\n')}`, tools: prompt.tools.filter(tool => tool.name === RUN_CODE) }
+    const api = ctx.tools
+      .list(agent)
+      .filter(tool => tool.name !== RUN_CODE && tool.name !== USE_TOOL)
+      .map(tool => `tools.${tool.name}(${JSON.stringify(ctx.tools.schemaOf(tool).parameters)}): ${tool.description}`)
+      .sort()
+    return {
+      system: `${prompt.system}\n\nCall these from ${RUN_CODE}:\n${api.join('\n')}`,
+      tools: prompt.tools.filter(tool => tool.name === RUN_CODE),
+    }
   })
 }

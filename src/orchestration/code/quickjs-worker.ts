@@ -3,13 +3,20 @@ import { parentPort, workerData } from 'node:worker_threads'
 import variant from '@jitl/quickjs-singlefile-cjs-release-sync'
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from 'quickjs-emscripten-core'
 
-export interface WorkerJob { readonly code: string, readonly prelude: string, readonly memoryMb: number }
+export interface WorkerJob {
+  readonly code: string
+  readonly prelude: string
+  readonly memoryMb: number
+}
 /** Payloads are JSON text. `busy` and `idle` bracket computing, which the other side times. */
 export type FromWorker =
-  | { readonly kind: 'call', readonly id: number, readonly name: string, readonly json: string }
-  | { readonly kind: 'log' | 'returned' | 'failed', readonly text: string }
+  | { readonly kind: 'call'; readonly id: number; readonly name: string; readonly json: string }
+  | { readonly kind: 'log' | 'returned' | 'failed'; readonly text: string }
   | { readonly kind: 'busy' | 'idle' }
-export interface ToWorker { readonly id: number, readonly json: string }
+export interface ToWorker {
+  readonly id: number
+  readonly json: string
+}
 
 const PAGES_PER_MB = 16
 const STACK_BYTES = 256 * 1024
@@ -46,13 +53,16 @@ async function main({ code, prelude, memoryMb }: WorkerJob, post: (message: From
   // The WebAssembly memory cannot grow past this, whatever the engine's own accounting misses.
   const { Memory } = (globalThis as unknown as { WebAssembly: { Memory: new (limits: object) => object } }).WebAssembly
   const wasmMemory = new Memory({ initial: 16 * PAGES_PER_MB, maximum: memoryMb * PAGES_PER_MB })
-  const runtime = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newRuntime({ maxStackSizeBytes: STACK_BYTES })
+  const runtime = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newRuntime({
+    maxStackSizeBytes: STACK_BYTES,
+  })
   const vm = runtime.newContext()
   let [open, logged] = [0, 0]
 
   const send = vm.newFunction('send', (kindHandle, textHandle, name, id) => {
     const [kind, text] = [vm.getString(kindHandle), vm.getString(textHandle)]
-    if (text.length > MAX_MESSAGE_CHARS) throw new Error(`A value of ${text.length} characters is too large to pass out of the script`)
+    if (text.length > MAX_MESSAGE_CHARS)
+      throw new Error(`A value of ${text.length} characters is too large to pass out of the script`)
     if (kind === 'call') {
       if (open >= MAX_OPEN_CALLS) throw new Error(`More than ${MAX_OPEN_CALLS} calls are waiting`)
       open++
@@ -60,7 +70,13 @@ async function main({ code, prelude, memoryMb }: WorkerJob, post: (message: From
     } else if (kind !== 'log') {
       post({ kind: kind as 'returned' | 'failed', text })
     } else if (logged < MAX_LOG_CHARS) {
-      post({ kind, text: (logged += text.length + 1) < MAX_LOG_CHARS ? text : `${text.slice(0, MAX_LOG_CHARS - logged)}\n[The rest of the log is left out.]` })
+      post({
+        kind,
+        text:
+          (logged += text.length + 1) < MAX_LOG_CHARS
+            ? text
+            : `${text.slice(0, MAX_LOG_CHARS - logged)}\n[The rest of the log is left out.]`,
+      })
     }
   })
   const compute = (enter: () => QuickJSHandle): QuickJSHandle => {
@@ -68,15 +84,24 @@ async function main({ code, prelude, memoryMb }: WorkerJob, post: (message: From
     const result = enter()
     vm.unwrapResult(runtime.executePendingJobs())
     // Ignored if the script has already ended.
-    post(open ? { kind: 'idle' } : { kind: 'failed', text: 'The script is waiting for a promise that nothing will settle.' })
+    post(
+      open
+        ? { kind: 'idle' }
+        : { kind: 'failed', text: 'The script is waiting for a promise that nothing will settle.' },
+    )
     return result
   }
-  const call = (target: QuickJSHandle, args: QuickJSHandle[]): QuickJSHandle => vm.unwrapResult(vm.callFunction(target, vm.undefined, args))
-  const settle = compute(() => call(vm.unwrapResult(vm.evalCode(BRIDGE)), [send, vm.newString(prelude), vm.newString(code)]))
+  const call = (target: QuickJSHandle, args: QuickJSHandle[]): QuickJSHandle =>
+    vm.unwrapResult(vm.callFunction(target, vm.undefined, args))
+  const settle = compute(() =>
+    call(vm.unwrapResult(vm.evalCode(BRIDGE)), [send, vm.newString(prelude), vm.newString(code)]),
+  )
   parentPort?.on('message', ({ id, json }: ToWorker) => {
     open--
     compute(() => vm.newString(json).consume(reply => call(settle, [vm.newNumber(id), reply]))).dispose()
   })
 }
 
-void main(workerData as WorkerJob, (message) => { parentPort?.postMessage(message) })
+void main(workerData as WorkerJob, message => {
+  parentPort?.postMessage(message)
+})

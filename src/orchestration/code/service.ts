@@ -15,7 +15,11 @@ export interface CodeJob {
 }
 
 /** `error` says how the script failed: it threw, ran out of time or memory, or waited for nothing. */
-export interface CodeOutcome { readonly value?: Json, readonly error?: string, readonly logs: readonly string[] }
+export interface CodeOutcome {
+  readonly value?: Json
+  readonly error?: string
+  readonly logs: readonly string[]
+}
 
 export interface CodeRuntime {
   /** Rejects only if the job's signal aborts. */
@@ -30,7 +34,13 @@ declare module '@deepseek-ai/cordis' {
 
 /** What the model reads. Throws it if the script failed. */
 export function scriptResult({ value, error, logs }: CodeOutcome): string {
-  const ending = error ?? (value === undefined ? 'The script returned nothing.' : typeof value === 'string' ? value : JSON.stringify(value, null, 1))
+  const ending =
+    error ??
+    (value === undefined
+      ? 'The script returned nothing.'
+      : typeof value === 'string'
+        ? value
+        : JSON.stringify(value, null, 1))
   const text = logs.length ? `${ending}\n\nLog:\n${logs.join('\n')}` : ending
   if (error) throw new ToolError('SCRIPT_FAILED', text)
   return text

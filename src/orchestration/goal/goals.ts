@@ -12,7 +12,11 @@ const STAMP = { kind: 'goal/change', version: 1 } as const
 
 type Operation = 'edit' | 'pause' | 'resume' | 'complete' | 'block'
 const ALLOWED_FROM: Record<Operation, readonly Goal['phase'][]> = {
-  edit: ['active', 'paused', 'blocked'], pause: ['active'], resume: ['active', 'paused', 'blocked'], complete: ['active', 'paused', 'blocked'], block: ['active'],
+  edit: ['active', 'paused', 'blocked'],
+  pause: ['active'],
+  resume: ['active', 'paused', 'blocked'],
+  complete: ['active', 'paused', 'blocked'],
+  block: ['active'],
 }
 
 export class LoggedGoals implements Goals {
@@ -28,10 +32,27 @@ export class LoggedGoals implements Goals {
 
   create(agent: Agent, objective: string, maxGoalRounds: number = MAX_ROUNDS): Goal {
     const old = goalOf(agent.session)?.goal
-    if (old && old.phase !== 'complete') throw new ToolError('GOAL_EXISTS', `This session already has the goal "${old.objective}". Edit, complete or clear it first.`)
-    const goal: Goal = { id: `goal-${newId()}`, revision: 1, objective: objective.trim(), phase: 'active', maxGoalRounds }
+    if (old && old.phase !== 'complete')
+      throw new ToolError(
+        'GOAL_EXISTS',
+        `This session already has the goal "${old.objective}". Edit, complete or clear it first.`,
+      )
+    const goal: Goal = {
+      id: `goal-${newId()}`,
+      revision: 1,
+      objective: objective.trim(),
+      phase: 'active',
+      maxGoalRounds,
+    }
     const now = Date.now()
-    agent.session.append('goal/change', { ...STAMP, operation: 'create', goal, roundsStarted: 0, createdAt: now, updatedAt: now })
+    agent.session.append('goal/change', {
+      ...STAMP,
+      operation: 'create',
+      goal,
+      roundsStarted: 0,
+      createdAt: now,
+      updatedAt: now,
+    })
     this.armed.add(agent)
     return goal
   }
@@ -46,7 +67,11 @@ export class LoggedGoals implements Goals {
 
   resume(agent: Agent, ref: GoalRef): Goal {
     const { goal, roundsStarted } = this.current(agent, ref)
-    if (roundsStarted >= goal.maxGoalRounds) throw new ToolError('GOAL_SPENT', `The goal has used all its ${goal.maxGoalRounds} rounds. Clear it, and set a new one.`)
+    if (roundsStarted >= goal.maxGoalRounds)
+      throw new ToolError(
+        'GOAL_SPENT',
+        `The goal has used all its ${goal.maxGoalRounds} rounds. Clear it, and set a new one.`,
+      )
     const resumed = this.change(agent, ref, 'resume', { phase: 'active' })
     this.armed.add(agent)
     return resumed
@@ -62,7 +87,12 @@ export class LoggedGoals implements Goals {
 
   clear(agent: Agent, ref: GoalRef): void {
     const { id, revision } = this.current(agent, ref).goal
-    agent.session.append('goal/change', { ...STAMP, operation: 'clear', cleared: { id, revision: revision + 1 }, clearedAt: Date.now() })
+    agent.session.append('goal/change', {
+      ...STAMP,
+      operation: 'clear',
+      cleared: { id, revision: revision + 1 },
+      clearedAt: Date.now(),
+    })
     dropQueuedRounds(agent)
   }
 
@@ -70,18 +100,24 @@ export class LoggedGoals implements Goals {
   advance(agent: Agent): void {
     const state = goalOf(agent.session)
     if (!state || !this.isArmed(agent) || agent.inbox.pending('next-turn').length) return
-    const { goal, goal: { id: goalId, revision, objective, maxGoalRounds } } = state
+    const {
+      goal,
+      goal: { id: goalId, revision, objective, maxGoalRounds },
+    } = state
     const round = state.roundsStarted + 1
-    if (round > maxGoalRounds) return void this.block(agent, goal, { code: 'round-limit', message: `It used all its ${maxGoalRounds} rounds.` })
-    const text = `Goal, round ${round} of at most ${maxGoalRounds}:\n${objective}\n\nDo the next useful piece of work and verify it. Once the whole goal is shown to be met, call update_goal `
-      + `with {"goal_id": "${goalId}", "revision": ${revision}, "action": "complete"}. If only the user can clear the way, use the action "blocked" with a blocked_reason. Otherwise another round follows.`
+    if (round > maxGoalRounds)
+      return void this.block(agent, goal, { code: 'round-limit', message: `It used all its ${maxGoalRounds} rounds.` })
+    const text =
+      `Goal, round ${round} of at most ${maxGoalRounds}:\n${objective}\n\nDo the next useful piece of work and verify it. Once the whole goal is shown to be met, call update_goal ` +
+      `with {"goal_id": "${goalId}", "revision": ${revision}, "action": "complete"}. If only the user can clear the way, use the action "blocked" with a blocked_reason. Otherwise another round follows.`
     agent.followup(userMessage(text, { kind: 'goal', goalId, revision, round }))
   }
 
   private current(agent: Agent, { id, revision }: GoalRef): GoalState {
     const state = goalOf(agent.session)
     if (!state) throw new ToolError('GOAL_NONE', 'This session has no goal.')
-    if (state.goal.id !== id || state.goal.revision !== revision) throw new ToolError('GOAL_STALE', `The goal has changed. It is now ${JSON.stringify(state.goal)}`)
+    if (state.goal.id !== id || state.goal.revision !== revision)
+      throw new ToolError('GOAL_STALE', `The goal has changed. It is now ${JSON.stringify(state.goal)}`)
     return state
   }
 
@@ -90,7 +126,14 @@ export class LoggedGoals implements Goals {
     if (!ALLOWED_FROM[operation].includes(old.phase)) throw new ToolError('GOAL_PHASE', `The goal is ${old.phase}.`)
     const goal: Goal = { ...old, ...fields, revision: old.revision + 1 }
     if (goal.phase !== 'blocked') delete goal.blockedReason
-    agent.session.append('goal/change', { ...STAMP, operation, goal, roundsStarted, createdAt, updatedAt: Math.max(createdAt, Date.now()) })
+    agent.session.append('goal/change', {
+      ...STAMP,
+      operation,
+      goal,
+      roundsStarted,
+      createdAt,
+      updatedAt: Math.max(createdAt, Date.now()),
+    })
     dropQueuedRounds(agent)
     return goal
   }

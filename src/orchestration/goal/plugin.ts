@@ -20,9 +20,16 @@ export function apply(ctx: Context): void {
   ctx.provide('goals', goals)
 
   // A child at work wakes its parent when it settles, so no round is spent on waiting for it.
-  ctx.on('agent/turn-stopping', ({ agent }) => { if (goals.armed.has(agent) && !ctx.get('subagents')?.isBusy(agent.id)) goals.advance(agent) })
-  for (const event of ['agent/cancelled', 'agent/error'] as const) ctx.on(event, ({ agent }: { agent: Agent }) => { goals.armed.delete(agent) })
-  ctx.on('agent/inbox/inserted', ({ agent, message }) => { if (message.source.kind === 'user') dropQueuedRounds(agent) })
+  ctx.on('agent/turn-stopping', ({ agent }) => {
+    if (goals.armed.has(agent) && !ctx.get('subagents')?.isBusy(agent.id)) goals.advance(agent)
+  })
+  for (const event of ['agent/cancelled', 'agent/error'] as const)
+    ctx.on(event, ({ agent }: { agent: Agent }) => {
+      goals.armed.delete(agent)
+    })
+  ctx.on('agent/inbox/inserted', ({ agent, message }) => {
+    if (message.source.kind === 'user') dropQueuedRounds(agent)
+  })
   ctx.commands.register({
     name: 'goal',
     description: 'Keep working until an objective is met',
@@ -46,7 +53,9 @@ async function runCommand(ctx: Context, goals: LoggedGoals, agent: Agent, args: 
   }
   if (args && agent.status === 'idle') goals.advance(agent)
   const state = goalOf(agent.session)
-  return state ? `Goal (${state.goal.phase}, ${state.roundsStarted === 1 ? '1 round so far' : `${state.roundsStarted} rounds so far`}): ${state.goal.objective}` : 'This session has no goal.'
+  return state
+    ? `Goal (${state.goal.phase}, ${state.roundsStarted === 1 ? '1 round so far' : `${state.roundsStarted} rounds so far`}): ${state.goal.objective}`
+    : 'This session has no goal.'
 }
 
 function registerTools(ctx: Context, goals: LoggedGoals): void {
@@ -58,24 +67,38 @@ function registerTools(ctx: Context, goals: LoggedGoals): void {
     presentCall: ({ objective }) => ({ title: 'Set goal', detail: objective }),
     execute: ({ objective, max_goal_rounds }, { agent }) => goals.create(agent, objective, max_goal_rounds),
   })
-  ctx.tools.register({ name: 'get_goal', description: 'Show the goal.', rare: true, input: GetGoalInput, execute: (_args, { agent }) => goalOf(agent.session)?.goal ?? 'There is none.' })
+  ctx.tools.register({
+    name: 'get_goal',
+    description: 'Show the goal.',
+    rare: true,
+    input: GetGoalInput,
+    execute: (_args, { agent }) => goalOf(agent.session)?.goal ?? 'There is none.',
+  })
   ctx.tools.register({
     name: 'update_goal',
     description: 'Change, complete or block the goal.',
     rare: true,
     input: UpdateGoalInput,
-    execute: ({ goal_id: id, revision, action, objective, max_goal_rounds: maxGoalRounds, blocked_reason: message }, { agent }) => {
+    execute: (
+      { goal_id: id, revision, action, objective, max_goal_rounds: maxGoalRounds, blocked_reason: message },
+      { agent },
+    ) => {
       const ref = { id, revision }
       const { session } = agent
       if (action === 'edit' || action === 'resume') {
         // Otherwise a model could lift the round limit, or overrule a Stop, on its own.
-        const prompted = session.ofType('user/message').some(({ seq, data }) => seq > (session.last('turn/start')?.seq ?? 0) && data.source.kind === 'user')
-        if (!prompted) throw new ToolError('GOAL_USER_ONLY', `Only a message from the user lets you ${action} the goal.`)
+        const prompted = session
+          .ofType('user/message')
+          .some(({ seq, data }) => seq > (session.last('turn/start')?.seq ?? 0) && data.source.kind === 'user')
+        if (!prompted)
+          throw new ToolError('GOAL_USER_ONLY', `Only a message from the user lets you ${action} the goal.`)
       }
       if (action === 'edit') return goals.edit(agent, ref, { objective, maxGoalRounds })
       if (action !== 'blocked') return goals[action](agent, ref)
-      if (!message) throw new ToolError('INVALID_ARGS', 'Give a blocked_reason that tells the user what they have to do.')
-      if ((goalOf(session)?.roundsStarted ?? 0) < ROUNDS_BEFORE_BLOCKED) throw new ToolError('GOAL_TOO_EARLY', `Try for ${ROUNDS_BEFORE_BLOCKED} rounds before you give up.`)
+      if (!message)
+        throw new ToolError('INVALID_ARGS', 'Give a blocked_reason that tells the user what they have to do.')
+      if ((goalOf(session)?.roundsStarted ?? 0) < ROUNDS_BEFORE_BLOCKED)
+        throw new ToolError('GOAL_TOO_EARLY', `Try for ${ROUNDS_BEFORE_BLOCKED} rounds before you give up.`)
       return goals.block(agent, ref, { code: 'model-reported', message })
     },
   })

@@ -4,10 +4,17 @@ import type { Goal } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
 import type { Session } from '../../session/session.ts'
 
-export interface GoalState { readonly goal: Readonly<Goal>, readonly roundsStarted: number, readonly createdAt: number }
+export interface GoalState {
+  readonly goal: Readonly<Goal>
+  readonly roundsStarted: number
+  readonly createdAt: number
+}
 
 /** A change names the revision that it was decided on, and is refused if the goal has moved on. */
-export interface GoalRef { readonly id: string, readonly revision: number }
+export interface GoalRef {
+  readonly id: string
+  readonly revision: number
+}
 
 /** The caller holds the session. Rounds run only after `create` or `resume` in this process, so a restored goal waits for the user. */
 export interface Goals {
@@ -15,7 +22,11 @@ export interface Goals {
   /** Whether another round follows by itself, as opposed to waiting for `resume`. */
   isArmed(agent: Agent): boolean
   create(agent: Agent, objective: string, maxGoalRounds?: number): Goal
-  edit(agent: Agent, ref: GoalRef, change: { readonly objective?: string | undefined, readonly maxGoalRounds?: number | undefined }): Goal
+  edit(
+    agent: Agent,
+    ref: GoalRef,
+    change: { readonly objective?: string | undefined; readonly maxGoalRounds?: number | undefined },
+  ): Goal
   pause(agent: Agent, ref: GoalRef): Goal
   resume(agent: Agent, ref: GoalRef): Goal
   complete(agent: Agent, ref: GoalRef): Goal
@@ -29,8 +40,13 @@ declare module '@deepseek-ai/cordis' {
   }
 }
 
-export const goalOf: (session: Session) => GoalState | undefined = sessionFold<GoalState | undefined>(() => undefined, (state, event) => {
-  if (event.type === 'goal/change') return event.data.operation === 'clear' ? undefined : event.data
-  const source = event.type === 'user/message' ? event.data.source : undefined
-  return source?.kind === 'goal' && source.goalId === state?.goal.id ? { ...state, roundsStarted: source.round } : state
-})
+export const goalOf: (session: Session) => GoalState | undefined = sessionFold<GoalState | undefined>(
+  () => undefined,
+  (state, event) => {
+    if (event.type === 'goal/change') return event.data.operation === 'clear' ? undefined : event.data
+    const source = event.type === 'user/message' ? event.data.source : undefined
+    return source?.kind === 'goal' && source.goalId === state?.goal.id
+      ? { ...state, roundsStarted: source.round }
+      : state
+  },
+)

@@ -34,8 +34,12 @@ export class JobBoard {
       this.closed = true
       return Promise.all(this.list().map(job => job.kill()))
     })
-    agent.ctx.on('agent/inbox/claimed', ({ message }) => { if (message.source.kind === 'user') this.wakes = 0 })
-    agent.ctx.on('agent/cancelled', () => { for (const job of this.list()) void job.kill() })
+    agent.ctx.on('agent/inbox/claimed', ({ message }) => {
+      if (message.source.kind === 'user') this.wakes = 0
+    })
+    agent.ctx.on('agent/cancelled', () => {
+      for (const job of this.list()) void job.kill()
+    })
   }
 
   list(): Job[] {
@@ -44,13 +48,15 @@ export class JobBoard {
 
   find(id: string): Job {
     const job = this.jobs.get(id)
-    if (!job) throw new ToolError('UNKNOWN_JOB', `There is no job ${id}. The jobs are: ${[...this.jobs.keys()].join(', ')}.`)
+    if (!job)
+      throw new ToolError('UNKNOWN_JOB', `There is no job ${id}. The jobs are: ${[...this.jobs.keys()].join(', ')}.`)
     return job
   }
 
   async start(spec: JobSpec): Promise<Job> {
     const { agent } = this
-    if (this.list().filter(isLive).length + this.starting >= MAX_RUNNING) throw new ToolError('JOB_LIMIT', `${MAX_RUNNING} jobs are running. Wait for one, or stop one with job_kill.`)
+    if (this.list().filter(isLive).length + this.starting >= MAX_RUNNING)
+      throw new ToolError('JOB_LIMIT', `${MAX_RUNNING} jobs are running. Wait for one, or stop one with job_kill.`)
     const stop = new AbortController()
     this.starting++
     const work = await (async () => spec.start(stop.signal))().finally(() => this.starting--)
@@ -59,13 +65,22 @@ export class JobBoard {
       agent.events.emit('jobs/changed', job)
     }
     const job: LiveJob = {
-      ...spec, agent, id: `${spec.kind}-${++this.count}`, state: 'running', summary: undefined,
+      ...spec,
+      agent,
+      id: `${spec.kind}-${++this.count}`,
+      state: 'running',
+      summary: undefined,
       read: () => work.read(),
-      ended: work.done.catch((error: unknown) => ({ failed: true, summary: messageOf(error) })).then(({ failed, summary }) => {
-        job.summary = summary
-        change(stop.signal.aborted ? 'killed' : failed ? 'failed' : 'completed')
-        if (job.state !== 'killed' && !this.awaited.has(job)) this.announce(job).catch((error: unknown) => { this.ctx.logger.warn(error) })
-      }),
+      ended: work.done
+        .catch((error: unknown) => ({ failed: true, summary: messageOf(error) }))
+        .then(({ failed, summary }) => {
+          job.summary = summary
+          change(stop.signal.aborted ? 'killed' : failed ? 'failed' : 'completed')
+          if (job.state !== 'killed' && !this.awaited.has(job))
+            this.announce(job).catch((error: unknown) => {
+              this.ctx.logger.warn(error)
+            })
+        }),
       kill() {
         if (job.state === 'running') change('stopping')
         stop.abort()
@@ -92,7 +107,11 @@ export class JobBoard {
     const { agent } = this
     return this.ctx.sessions.write(agent.session, () => {
       if (this.closed) return
-      const notice = noticeMessage('jobs', `${describe(job)} ${job.label}`, `${describe(job)} It ran: ${job.label}\nGet its output with job_output.`)
+      const notice = noticeMessage(
+        'jobs',
+        `${describe(job)} ${job.label}`,
+        `${describe(job)} It ran: ${job.label}\nGet its output with job_output.`,
+      )
       if (agent.status === 'running' ? job.quiet : job.quiet || ++this.wakes > MAX_WAKES_IN_A_ROW) agent.inject(notice)
       else agent.steer(notice)
     })

@@ -30,17 +30,22 @@ export function apply(ctx: Context): void {
 
   ctx.tools.register({
     name: 'job_output',
-    description: 'Get a background job\'s new output. With wait, first wait up to 30 s for it to end.',
+    description: "Get a background job's new output. With wait, first wait up to 30 s for it to end.",
     input: JobOutputInput,
     presentCall: ({ job_id }) => ({ title: 'Read job', detail: job_id }),
-    execute: ({ job_id, wait, timeout_ms = DEFAULT_WAIT_MS }, { agent, signal }) => boardOf(agent).output(job_id, wait ? timeout_ms : 0, signal),
+    execute: ({ job_id, wait, timeout_ms = DEFAULT_WAIT_MS }, { agent, signal }) =>
+      boardOf(agent).output(job_id, wait ? timeout_ms : 0, signal),
   })
   ctx.tools.register({
     name: 'job_list',
     description: 'List your background jobs.',
     input: JobListInput,
     rare: true,
-    execute: (_args, { agent }) => jobs.list(agent).map(({ id, state, label }) => `${id} ${state}: ${label}`).join('\n') || 'There are no jobs.',
+    execute: (_args, { agent }) =>
+      jobs
+        .list(agent)
+        .map(({ id, state, label }) => `${id} ${state}: ${label}`)
+        .join('\n') || 'There are no jobs.',
   })
   ctx.tools.register({
     name: 'job_kill',

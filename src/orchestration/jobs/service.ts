@@ -6,7 +6,7 @@ export type JobState = 'running' | 'stopping' | 'completed' | 'killed' | 'failed
 /** The work itself. */
 export interface JobWork {
   /** Resolves when all of it has stopped. `summary` is a sentence for the model, such as "Exit code 0." A rejection is a failure. */
-  readonly done: Promise<{ readonly failed: boolean, readonly summary: string }>
+  readonly done: Promise<{ readonly failed: boolean; readonly summary: string }>
   /** The output since the last call, bounded in size. */
   read(): string
 }

@@ -9,24 +9,40 @@ import { defined } from '../../session/json.ts'
 import type { AgentPreset } from './service.ts'
 
 const names = z.optional(z.array(z.string()))
-const PresetFile = z.partial(z.strictObject({
-  name: z.string(),
-  description: z.string(),
-  persona: z.string(),
-  tools: z.strictObject({ allow: names, deny: names, direct: z.optional(z.boolean()) }),
-  model: z.string().check(z.regex(/^[^/]+\/./, 'Write it as PROVIDER/MODEL')),
-  effort: z.string(),
-})).check(z.refine(({ model, effort }) => effort === undefined || model !== undefined, '"effort" needs a "model" beside it'))
+const PresetFile = z
+  .partial(
+    z.strictObject({
+      name: z.string(),
+      description: z.string(),
+      persona: z.string(),
+      tools: z.strictObject({ allow: names, deny: names, direct: z.optional(z.boolean()) }),
+      model: z.string().check(z.regex(/^[^/]+\/./, 'Write it as PROVIDER/MODEL')),
+      effort: z.string(),
+    }),
+  )
+  .check(
+    z.refine(({ model, effort }) => effort === undefined || model !== undefined, '"effort" needs a "model" beside it'),
+  )
 
 export async function readPreset(dir: string, loader: Loader): Promise<AgentPreset> {
   const id = basename(dir)
-  const [file, rows] = ['preset.yml', 'agent.cordis.yml'].map(name => join(dir, name)).map(path => (existsSync(path) ? path : undefined))
+  const [file, rows] = ['preset.yml', 'agent.cordis.yml']
+    .map(name => join(dir, name))
+    .map(path => (existsSync(path) ? path : undefined))
   try {
     if (!file && !rows) throw new Error(`Its folder holds neither preset.yml nor agent.cordis.yml.`)
     if (rows) await loader.checkRows(rows)
     const { name = id, description = '', persona, tools, model, effort } = file ? readSettings(file) : {}
     const [provider, ...rest] = model?.split('/') ?? []
-    return defined({ id, name, description, persona, rows, tools: tools && defined(tools), model: provider ? defined({ provider, model: rest.join('/'), reasoningEffort: effort }) : undefined })
+    return defined({
+      id,
+      name,
+      description,
+      persona,
+      rows,
+      tools: tools && defined(tools),
+      model: provider ? defined({ provider, model: rest.join('/'), reasoningEffort: effort }) : undefined,
+    })
   } catch (error) {
     return { id, name: id, description: '', broken: messageOf(error).replaceAll(dir + sep, '') }
   }

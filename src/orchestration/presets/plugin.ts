@@ -21,9 +21,13 @@ export const Config = z.prefault(z.strictObject({ default: z._default(z.string()
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const presets = new Presets(ctx)
   ctx.provide('agentPresets', presets)
-  ctx.on('agent/setup', ({ agent, source }) => presets.setUp(agent, source === 'startup' && !agent.session.firstLiveSeq ? config.default : undefined))
+  ctx.on('agent/setup', ({ agent, source }) =>
+    presets.setUp(agent, source === 'startup' && !agent.session.firstLiveSeq ? config.default : undefined),
+  )
   // First, so that --model wins over the preset's model.
-  ctx.on('headless/flags', (agent, { preset }) => (preset === undefined ? undefined : presets.select(agent, preset)), { prepend: true })
+  ctx.on('headless/flags', (agent, { preset }) => (preset === undefined ? undefined : presets.select(agent, preset)), {
+    prepend: true,
+  })
   ctx.commands.register({
     name: 'preset',
     description: 'List the agent presets, or change to one',
@@ -32,7 +36,12 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
       if (args) await presets.select(agent, args)
       const current = presets.current(agent.session)
       if (args) return `The agent preset is now ${current}.`
-      return (await presets.list()).map(({ id, description, broken }) => `${id}${id === current ? ' (current)' : ''}: ${broken ? `Broken. ${broken}` : description}`).join('\n')
+      return (await presets.list())
+        .map(
+          ({ id, description, broken }) =>
+            `${id}${id === current ? ' (current)' : ''}: ${broken ? `Broken. ${broken}` : description}`,
+        )
+        .join('\n')
     },
   })
 }
@@ -54,9 +63,14 @@ class Presets implements AgentPresets {
 
   async resolve(id: string): Promise<AgentPreset> {
     const ids = this.ids()
-    if (!ids.includes(id)) throw new ReinsError('PRESET_NOT_FOUND', `There is no agent preset named "${id}". Choose one of: ${ids.join(', ')}.`)
+    if (!ids.includes(id))
+      throw new ReinsError(
+        'PRESET_NOT_FOUND',
+        `There is no agent preset named "${id}". Choose one of: ${ids.join(', ')}.`,
+      )
     const preset = await this.read(id)
-    if (preset.broken) throw new ReinsError('PRESET_BROKEN', `The agent preset "${id}" cannot be used. ${preset.broken}`)
+    if (preset.broken)
+      throw new ReinsError('PRESET_BROKEN', `The agent preset "${id}" cannot be used. ${preset.broken}`)
     return preset
   }
 
@@ -73,7 +87,11 @@ class Presets implements AgentPresets {
     return this.ctx.sessions.write(session, async () => {
       const preset = await this.resolve(id)
       await this.scopeOf(preset)
-      if (agent.status === 'running') throw new ReinsError('AGENT_BUSY', 'The agent preset cannot change during a turn. Stop the turn, or wait for it to end.')
+      if (agent.status === 'running')
+        throw new ReinsError(
+          'AGENT_BUSY',
+          'The agent preset cannot change during a turn. Stop the turn, or wait for it to end.',
+        )
       if (id !== this.current(session)) session.append('agent-preset/selected', { agentPreset: id })
       if (preset.model && !agent.options.model) session.append('reins/model', preset.model)
       await this.bind(agent, preset)
@@ -85,7 +103,11 @@ class Presets implements AgentPresets {
     const { session } = agent
     const follow = async (): Promise<void> => this.bind(agent, await this.resolve(this.current(session)))
     // Another process may change the preset. One that has gone fails the turn, because running without its limits is not safe.
-    agent.ctx.on('system-prompt/assemble', (_event, next) => (this.bound.get(agent) === this.current(session) ? next() : follow().then(next)), { prepend: true })
+    agent.ctx.on(
+      'system-prompt/assemble',
+      (_event, next) => (this.bound.get(agent) === this.current(session) ? next() : follow().then(next)),
+      { prepend: true },
+    )
     if (fallback === undefined) return follow().catch(() => undefined)
     const id = session.header.agentPreset ?? fallback
     const preset = await this.resolve(id)
@@ -103,20 +125,25 @@ class Presets implements AgentPresets {
     const version = JSON.stringify([preset, rows && statSync(rows).mtimeMs])
     let scope = this.scopes.get(version)
     if (!scope) {
-      this.scopes.set(version, scope = import('./mount.ts').then(({ mountPreset }) => mountPreset(this.ctx, preset)))
+      this.scopes.set(version, (scope = import('./mount.ts').then(({ mountPreset }) => mountPreset(this.ctx, preset))))
       scope.catch(() => this.scopes.delete(version))
     }
     return scope
   }
 
   private ids(): string[] {
-    const own = existsSync(this.dir) ? readdirSync(this.dir, { withFileTypes: true }).filter(entry => !entry.isFile() && !entry.name.startsWith('.')) : []
+    const own = existsSync(this.dir)
+      ? readdirSync(this.dir, { withFileTypes: true }).filter(entry => !entry.isFile() && !entry.name.startsWith('.'))
+      : []
     return [...new Set([...SHIPPED_PRESETS.map(({ id }) => id), ...own.map(entry => entry.name).sort()])]
   }
 
   /** The user's preset wins over a shipped one of the same name. */
   private async read(id: string): Promise<AgentPreset> {
     const dir = join(this.dir, id)
-    return (existsSync(dir) ? undefined : SHIPPED_PRESETS.find(preset => preset.id === id)) ?? (await import('./folder.ts')).readPreset(dir, this.ctx.loader)
+    return (
+      (existsSync(dir) ? undefined : SHIPPED_PRESETS.find(preset => preset.id === id)) ??
+      (await import('./folder.ts')).readPreset(dir, this.ctx.loader)
+    )
   }
 }

@@ -9,16 +9,38 @@ export const SHIPPED_PRESETS: readonly AgentPreset[] = [
     id: 'minimal',
     name: 'Minimal',
     description: 'A shell, three file tools and a short prompt, for small models.',
-    persona: 'Read the code before you change it, do only what was asked, run it to check, and say truthfully what you did.',
+    persona:
+      'Read the code before you change it, do only what was asked, run it to check, and say truthfully what you did.',
     tools: { allow: ['bash', 'pwsh', 'read', 'edit', 'write'] },
   },
-  { id: 'full', name: 'Full', description: 'Every tool offered directly, at the cost of a longer prompt.', tools: { direct: true } },
+  {
+    id: 'full',
+    name: 'Full',
+    description: 'Every tool offered directly, at the cost of a longer prompt.',
+    tools: { direct: true },
+  },
   {
     id: 'explore',
     name: 'Explore',
     description: 'Reads and searches. Changes nothing and runs nothing.',
-    persona: 'You investigate; you cannot change files or run commands. Search widely first, with independent calls together in one step, then read what matters. '
-      + 'Answer with what you found, citing path:line, and say what you looked for and did not find.',
-    tools: { allow: ['read', 'read_image', 'glob', 'grep', 'lsp', 'skill', 'web_fetch', 'web_search', 'session_search', 'ask_user_question', 'report', 'use_tool'] },
+    persona:
+      'You investigate; you cannot change files or run commands. Search widely first, with independent calls together in one step, then read what matters. ' +
+      'Answer with what you found, citing path:line, and say what you looked for and did not find.',
+    tools: {
+      allow: [
+        'read',
+        'read_image',
+        'glob',
+        'grep',
+        'lsp',
+        'skill',
+        'web_fetch',
+        'web_search',
+        'session_search',
+        'ask_user_question',
+        'report',
+        'use_tool',
+      ],
+    },
   },
 ]

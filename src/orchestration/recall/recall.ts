@@ -25,39 +25,64 @@ export class Recall {
     const roots = ctx.app.roots()
     this.query = ctx.sessionQuery
     this.exec = exec
-    this.folders = new Set((cwd === undefined ? [] : roots.includes(cwd) ? roots.map(mainFolderOf) : [cwd]).map(folderKey))
+    this.folders = new Set(
+      (cwd === undefined ? [] : roots.includes(cwd) ? roots.map(mainFolderOf) : [cwd]).map(folderKey),
+    )
   }
 
   async searchSessions(query: string | undefined, cursor: string | undefined): Promise<string> {
-    const headers = (await this.query.listSessions()).map(({ header }) => header).filter(header => this.isOurs(header) && header.origin !== 'subagent')
+    const headers = (await this.query.listSessions())
+      .map(({ header }) => header)
+      .filter(header => this.isOurs(header) && header.origin !== 'subagent')
     const label = async (id: string): Promise<string> => {
       const date = new Date(headers.find(header => header.id === id)?.createdAt ?? 0).toISOString().slice(0, 10)
-      return `${id} ${date} ${id === this.exec.agent.id ? '(this session)' : await this.query.readTitle(id) ?? ''}`
+      return `${id} ${date} ${id === this.exec.agent.id ? '(this session)' : ((await this.query.readTitle(id)) ?? '')}`
     }
     if (!query) return (await Promise.all(headers.slice(0, RECENT).map(({ id }) => label(id)))).join('\n')
-    const page = await this.query.searchSessions(defined({ query, cursor, sessionIds: headers.map(({ id }) => id), signal: this.exec.signal }))
-    return listed(page, await Promise.all(page.items.map(async hit => `${await label(hit.sessionId)}\n  seq ${hit.seq}: ${hit.snippet}`)))
+    const page = await this.query.searchSessions(
+      defined({ query, cursor, sessionIds: headers.map(({ id }) => id), signal: this.exec.signal }),
+    )
+    return listed(
+      page,
+      await Promise.all(page.items.map(async hit => `${await label(hit.sessionId)}\n  seq ${hit.seq}: ${hit.snippet}`)),
+    )
   }
 
   async searchEvents(id: string | undefined, query: string, cursor: string | undefined): Promise<string> {
-    const page = await this.query.searchEvents(defined({ query, cursor, sessionId: (await this.open(id)).id, signal: this.exec.signal }))
-    return listed(page, page.items.map(({ seq, type, snippet }) => `seq ${seq} ${type}: ${snippet}`))
+    const page = await this.query.searchEvents(
+      defined({ query, cursor, sessionId: (await this.open(id)).id, signal: this.exec.signal }),
+    )
+    return listed(
+      page,
+      page.items.map(({ seq, type, snippet }) => `seq ${seq} ${type}: ${snippet}`),
+    )
   }
 
   /** Reads the messages as they were first logged, so neither pruning nor compaction hides anything. */
   async read(id: string | undefined, seq: number, before: number, after: number): Promise<string> {
     const session = await this.open(id)
-    const events = [...session.ofType('user/message'), ...session.ofType('assistant/message'), ...session.ofType('tool/result')]
-      .filter(event => event.surfaceOp === 'append').sort((a, b) => a.seq - b.seq)
+    const events = [
+      ...session.ofType('user/message'),
+      ...session.ofType('assistant/message'),
+      ...session.ofType('tool/result'),
+    ]
+      .filter(event => event.surfaceOp === 'append')
+      .sort((a, b) => a.seq - b.seq)
     const found = events.findIndex(event => event.seq >= seq)
     const at = found < 0 ? events.length - 1 : found
-    return events.slice(Math.max(0, at - before), at + after + 1).map(event => describe(event, event === events[at] ? Infinity : NEIGHBOUR_CHARS)).join('\n\n') || 'It has no messages.'
+    return (
+      events
+        .slice(Math.max(0, at - before), at + after + 1)
+        .map(event => describe(event, event === events[at] ? Infinity : NEIGHBOUR_CHARS))
+        .join('\n\n') || 'It has no messages.'
+    )
   }
 
   private async open(id: string | undefined): Promise<Session> {
     if (id === undefined || id === this.exec.agent.id) return this.exec.agent.session
     const session = await this.query.readSession(id).catch(() => undefined)
-    if (!session || !this.isOurs(session.header)) throw new ToolError('SESSION_NOT_FOUND', `This workspace has no session ${id}. Use session_search.`)
+    if (!session || !this.isOurs(session.header))
+      throw new ToolError('SESSION_NOT_FOUND', `This workspace has no session ${id}. Use session_search.`)
     return session
   }
 
@@ -67,7 +92,9 @@ export class Recall {
 }
 
 function listed({ nextCursor }: SearchPage, lines: string[]): string {
-  return [...lines, ...nextCursor ? [`[More with cursor=${JSON.stringify(nextCursor)}]`] : []].join('\n') || 'No matches.'
+  return (
+    [...lines, ...(nextCursor ? [`[More with cursor=${JSON.stringify(nextCursor)}]`] : [])].join('\n') || 'No matches.'
+  )
 }
 
 function describe(event: SurfaceEvent, maxChars: number): string {

@@ -23,13 +23,15 @@ export function apply(ctx: Context): void {
     name: 'session_event_search',
     description: 'Search one session, also what compaction hid.',
     input: EventSearchInput,
-    execute: async ({ session_id, query, cursor }, exec) => (await recall(exec)).searchEvents(session_id, query, cursor),
+    execute: async ({ session_id, query, cursor }, exec) =>
+      (await recall(exec)).searchEvents(session_id, query, cursor),
   })
   ctx.tools.register({
     ...common,
     name: 'session_event_read',
-    description: 'Read a session\'s message, and those around it.',
+    description: "Read a session's message, and those around it.",
     input: EventReadInput,
-    execute: async ({ session_id, seq, before = 0, after = 0 }, exec) => (await recall(exec)).read(session_id, seq, before, after),
+    execute: async ({ session_id, seq, before = 0, after = 0 }, exec) =>
+      (await recall(exec)).read(session_id, seq, before, after),
   })
 }

@@ -28,43 +28,75 @@ export function apply(ctx: Context): void {
   const arm = (agent: Agent, least = 0): void => {
     disarm(agent)
     const [next] = schedulesOf(agent.session)
-    if (next) timers.set(agent, setTimeout(() => void tick(agent), Math.min(LONGEST_WAIT_MS, Math.max(least, Date.parse(next.scheduledAt) - Date.now()))).unref())
+    if (next)
+      timers.set(
+        agent,
+        setTimeout(
+          () => void tick(agent),
+          Math.min(LONGEST_WAIT_MS, Math.max(least, Date.parse(next.scheduledAt) - Date.now())),
+        ).unref(),
+      )
   }
   // A busy agent is not interrupted, and repeats do not pile up behind it: it is armed again when it is idle.
   const tick = async (agent: Agent): Promise<void> => {
     if (agent.status !== 'idle') return
     try {
-      if (dueIn(agent.session).length) await ctx.sessions.write(agent.session, () => { fire(agent) })
+      if (dueIn(agent.session).length)
+        await ctx.sessions.write(agent.session, () => {
+          fire(agent)
+        })
       if (timers.has(agent)) arm(agent)
     } catch (error) {
       ctx.logger.info('A reminder has to wait: %s', messageOf(error))
       if (timers.has(agent)) arm(agent, LONGEST_WAIT_MS)
     }
   }
-  ctx.on('agent/created', ({ agent }) => { arm(agent) })
-  ctx.on('agent/status', ({ agent, status }) => { if (status === 'idle') arm(agent) })
-  ctx.on('agent/disposed', ({ agent }) => { disarm(agent) })
-  ctx.effect(() => () => { timers.forEach(clearTimeout) })
+  ctx.on('agent/created', ({ agent }) => {
+    arm(agent)
+  })
+  ctx.on('agent/status', ({ agent, status }) => {
+    if (status === 'idle') arm(agent)
+  })
+  ctx.on('agent/disposed', ({ agent }) => {
+    disarm(agent)
+  })
+  ctx.effect(() => () => {
+    timers.forEach(clearTimeout)
+  })
 
   ctx.tools.register({
     name: 'schedule_create',
-    description: 'Send yourself a prompt later, or repeatedly. Give one of after_seconds, every_seconds and at. It fires only while this session is open.',
+    description:
+      'Send yourself a prompt later, or repeatedly. Give one of after_seconds, every_seconds and at. It fires only while this session is open.',
     rare: true,
     input: ScheduleCreateInput,
     presentCall: ({ prompt }) => ({ title: 'Set reminder', detail: prompt }),
     execute: ({ prompt, ...when }, { agent: { session } }) => {
-      if (schedulesOf(session).length >= MAX_PENDING) throw new ToolError('SCHEDULE_LIMIT', `There are already ${MAX_PENDING} reminders. Delete one first.`)
+      if (schedulesOf(session).length >= MAX_PENDING)
+        throw new ToolError('SCHEDULE_LIMIT', `There are already ${MAX_PENDING} reminders. Delete one first.`)
       const id = `schedule-${session.ofType('schedule/change').filter(({ data }) => data.operation === 'create').length + 1}`
       const schedule = { id, prompt: prompt.trim(), ...timing(when) } as Schedule
       session.append('schedule/change', { version: 1, operation: 'create', schedule })
       return describe(schedule)
     },
   })
-  ctx.tools.register({ name: 'schedule_list', description: 'List the reminders.', rare: true, input: ScheduleListInput, execute: (_args, { agent }) => list(agent.session) })
-  ctx.tools.register({ name: 'schedule_delete', description: 'Cancel a reminder.', rare: true, input: ScheduleDeleteInput, execute: ({ id }, { agent }) => cancel(agent.session, id) })
+  ctx.tools.register({
+    name: 'schedule_list',
+    description: 'List the reminders.',
+    rare: true,
+    input: ScheduleListInput,
+    execute: (_args, { agent }) => list(agent.session),
+  })
+  ctx.tools.register({
+    name: 'schedule_delete',
+    description: 'Cancel a reminder.',
+    rare: true,
+    input: ScheduleDeleteInput,
+    execute: ({ id }, { agent }) => cancel(agent.session, id),
+  })
   ctx.commands.register({
     name: 'schedule',
-    description: 'List this session\'s reminders, or cancel one',
+    description: "List this session's reminders, or cancel one",
     hint: '[cancel ID]',
     run: ({ agent: { session }, args }) => (args ? cancel(session, args.replace(/^cancel\s+/, '')) : list(session)),
   })
@@ -77,16 +109,40 @@ function dueIn(session: Session): Schedule[] {
 /** Looks again under the hold, since another window may have fired them meanwhile. */
 function fire(agent: Agent): void {
   for (const { id, kind, prompt } of dueIn(agent.session)) {
-    agent.session.append('schedule/change', { version: 1, operation: 'dispatch', id, ...kind === 'every' && { acceptedAt: new Date().toISOString() } })
-    agent.followup(noticeMessage(name, `Reminder: ${prompt}`, `The reminder ${id}, which you set earlier, is due:\n${prompt}`))
+    agent.session.append('schedule/change', {
+      version: 1,
+      operation: 'dispatch',
+      id,
+      ...(kind === 'every' && { acceptedAt: new Date().toISOString() }),
+    })
+    agent.followup(
+      noticeMessage(name, `Reminder: ${prompt}`, `The reminder ${id}, which you set earlier, is due:\n${prompt}`),
+    )
   }
 }
 
-function timing({ after_seconds: after, every_seconds: every, at }: { after_seconds?: number | undefined, every_seconds?: number | undefined, at?: string | undefined }): object {
-  if ([after, every, at].filter(value => value !== undefined).length !== 1) throw new ToolError('INVALID_ARGS', 'Give exactly one of after_seconds, every_seconds and at.')
+function timing({
+  after_seconds: after,
+  every_seconds: every,
+  at,
+}: {
+  after_seconds?: number | undefined
+  every_seconds?: number | undefined
+  at?: string | undefined
+}): object {
+  if ([after, every, at].filter(value => value !== undefined).length !== 1)
+    throw new ToolError('INVALID_ARGS', 'Give exactly one of after_seconds, every_seconds and at.')
   const time = at === undefined ? Date.now() + 1000 * (after ?? every ?? 0) : ZONED_TIME.test(at) ? Date.parse(at) : NaN
-  if (!(time > Date.now())) throw new ToolError('INVALID_ARGS', `at must be a time after ${new Date().toISOString()}, with its zone.`)
-  return { scheduledAt: new Date(time).toISOString(), ...after ? { kind: 'after', afterSeconds: after } : every ? { kind: 'every', everySeconds: every } : { kind: 'at' } }
+  if (!(time > Date.now()))
+    throw new ToolError('INVALID_ARGS', `at must be a time after ${new Date().toISOString()}, with its zone.`)
+  return {
+    scheduledAt: new Date(time).toISOString(),
+    ...(after
+      ? { kind: 'after', afterSeconds: after }
+      : every
+        ? { kind: 'every', everySeconds: every }
+        : { kind: 'at' }),
+  }
 }
 
 function describe(schedule: Schedule): string {
@@ -98,7 +154,8 @@ function list(session: Session): string {
 }
 
 function cancel(session: Session, id: string): string {
-  if (!schedulesOf(session).some(schedule => schedule.id === id)) throw new ToolError('SCHEDULE_UNKNOWN', `There is no reminder "${id}". ${list(session)}`)
+  if (!schedulesOf(session).some(schedule => schedule.id === id))
+    throw new ToolError('SCHEDULE_UNKNOWN', `There is no reminder "${id}". ${list(session)}`)
   session.append('schedule/change', { version: 1, operation: 'delete', id })
   return `Cancelled ${id}.`
 }

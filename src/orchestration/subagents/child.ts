@@ -17,27 +17,55 @@ const CHARGE_STEP = 0.05
 /** A model that is cheap, or has no known price, is charged after this many requests. */
 const CHARGE_REQUESTS = 25
 
-export async function createChild(ctx: Context, request: SubagentRequest, provider: SubagentProvider, mode: SubagentMode): Promise<AgentHandle> {
+export async function createChild(
+  ctx: Context,
+  request: SubagentRequest,
+  provider: SubagentProvider,
+  mode: SubagentMode,
+): Promise<AgentHandle> {
   const { parent, label, preset, model } = request
   const { cwd, delegationDepth = 0 } = parent.session.header
-  if (delegationDepth >= MAX_DEPTH) throw new ToolError('SUBAGENT_DEPTH', `Subagents can be nested only ${MAX_DEPTH} deep. Do this yourself.`)
+  if (delegationDepth >= MAX_DEPTH)
+    throw new ToolError('SUBAGENT_DEPTH', `Subagents can be nested only ${MAX_DEPTH} deep. Do this yourself.`)
   const { meta, seed } = provider.seed(parent)
   const inherited = ctx.agentDefaultModel.selectionFor(parent)
   const presets = ctx.get('agentPresets')
   const agentPreset = preset ?? presets?.current(parent.session)
-  const chosen = model ? { provider: inherited.provider, model } : preset ? (await presets?.resolve(preset))?.model : undefined
-  return ctx.agents.create(defined({
-    sessionId: newId(),
-    seed,
-    meta: defined({ ...meta, cwd, parentSession: parent.id, origin: 'subagent', delegationDepth: delegationDepth + 1, agentPreset }),
-    agentOptions: inherited,
-    setup: (_scope: Context, { session }: Agent) => {
-      session.append('subagent/descriptor', { version: 2, mode, provider: provider.name, label })
-      // What a fork's seed chose may be out of date, and would win over the options and the header.
-      if (chosen ?? seed) session.append('reins/model', chosen ?? defined({ provider: inherited.provider, model: inherited.model, reasoningEffort: inherited.reasoningEffort }))
-      if (agentPreset && seed) session.append('agent-preset/selected', { agentPreset })
-    },
-  }))
+  const chosen = model
+    ? { provider: inherited.provider, model }
+    : preset
+      ? (await presets?.resolve(preset))?.model
+      : undefined
+  return ctx.agents.create(
+    defined({
+      sessionId: newId(),
+      seed,
+      meta: defined({
+        ...meta,
+        cwd,
+        parentSession: parent.id,
+        origin: 'subagent',
+        delegationDepth: delegationDepth + 1,
+        agentPreset,
+      }),
+      agentOptions: inherited,
+      setup: (_scope: Context, { session }: Agent) => {
+        session.append('subagent/descriptor', { version: 2, mode, provider: provider.name, label })
+        // What a fork's seed chose may be out of date, and would win over the options and the header.
+        if (chosen ?? seed)
+          session.append(
+            'reins/model',
+            chosen ??
+              defined({
+                provider: inherited.provider,
+                model: inherited.model,
+                reasoningEffort: inherited.reasoningEffort,
+              }),
+          )
+        if (agentPreset && seed) session.append('agent-preset/selected', { agentPreset })
+      },
+    }),
+  )
 }
 
 /** Gives the child a tool to hand in a value that fits `schema`. Returns the way to read it. */
@@ -69,7 +97,10 @@ export interface RunOptions {
 }
 
 /** The caller holds the parent's session. The child is disposed afterwards; its log stays. */
-export async function runChild(ctx: Context, { parent, handle, record, message, signal, quiet, closing }: RunOptions): Promise<SubagentResult> {
+export async function runChild(
+  ctx: Context,
+  { parent, handle, record, message, signal, quiet, closing }: RunOptions,
+): Promise<SubagentResult> {
   const { agent: child } = handle
   const { session } = child
   const start = session.length
@@ -81,12 +112,20 @@ export async function runChild(ctx: Context, { parent, handle, record, message, 
     parent.session.append('reins/usage', { by: child.id, usage })
     parent.events.emit('subagent/charged', { parent })
   }
-  child.ctx.on('subagent/charged', () => { charge(CHARGE_STEP) })
-  child.ctx.on('agent/pre-step', (_event, next) => {
+  child.ctx.on('subagent/charged', () => {
     charge(CHARGE_STEP)
-    return next()
-  }, { prepend: true })
-  const stop = (): void => { child.cancel({ kind: 'parent' }) }
+  })
+  child.ctx.on(
+    'agent/pre-step',
+    (_event, next) => {
+      charge(CHARGE_STEP)
+      return next()
+    },
+    { prepend: true },
+  )
+  const stop = (): void => {
+    child.cancel({ kind: 'parent' })
+  }
   signal.addEventListener('abort', stop)
 
   parent.session.append('reins/subagent-started', record)
@@ -107,21 +146,30 @@ export async function runChild(ctx: Context, { parent, handle, record, message, 
   }
   signal.removeEventListener('abort', stop)
   charge(0)
-  await handle.dispose().catch((error: unknown) => { ctx.logger.warn(error) })
+  await handle.dispose().catch((error: unknown) => {
+    ctx.logger.warn(error)
+  })
   parent.session.append('reins/subagent-settled', { childId: child.id, stop: result.stop })
   return result
 }
 
 function resultOf(session: Session, start: number, aborted: boolean): SubagentResult {
-  const said = session.ofType('assistant/message').findLast(({ seq, data }) => seq >= start && textOf(data.message.content).trim())
+  const said = session
+    .ofType('assistant/message')
+    .findLast(({ seq, data }) => seq >= start && textOf(data.message.content).trim())
   const base = { childId: session.id, text: said ? textOf(said.data.message.content) : '' }
   const end = session.last('turn/end')
   const reason = !aborted && end && end.seq >= start ? end.data.reason : undefined
   switch (reason?.kind) {
-    case 'completed': return { ...base, stop: 'completed' }
-    case 'error': return { ...base, stop: 'error', problem: reason.error.message }
-    case 'max-tokens': return { ...base, stop: 'max-tokens', problem: 'Its reply was cut off at the output limit.' }
-    case 'blocked': return { ...base, stop: 'refusal', problem: 'A policy or hook ended its turn.' }
-    default: return { ...base, stop: 'aborted', problem: 'It was stopped.' }
+    case 'completed':
+      return { ...base, stop: 'completed' }
+    case 'error':
+      return { ...base, stop: 'error', problem: reason.error.message }
+    case 'max-tokens':
+      return { ...base, stop: 'max-tokens', problem: 'Its reply was cut off at the output limit.' }
+    case 'blocked':
+      return { ...base, stop: 'refusal', problem: 'A policy or hook ended its turn.' }
+    default:
+      return { ...base, stop: 'aborted', problem: 'It was stopped.' }
   }
 }

@@ -14,5 +14,10 @@ export function describeResult({ childId, stop, problem, text }: SubagentResult)
 export function settledNotice(label: string, result: SubagentResult): UserMessage {
   const { childId, stop } = result
   const summary = `${head(label, 90)}: ${stop}`
-  return userMessage(`Subagent ${childId} (${label}) has settled.\n${describeResult(result)}`, { kind: 'subagent-settled', form: 'notice', summary, senderSessionId: childId })
+  return userMessage(`Subagent ${childId} (${label}) has settled.\n${describeResult(result)}`, {
+    kind: 'subagent-settled',
+    form: 'notice',
+    summary,
+    senderSessionId: childId,
+  })
 }

@@ -12,15 +12,32 @@ import type { Session } from '../../session/session.ts'
 import { settledNotice } from './describe.ts'
 import type { Family } from './family.ts'
 import { Runs } from './runs.ts'
-import { childrenOf, type ChildStatus, type OneShotRequest, type SubagentProvider, type SubagentRequest, type Subagents } from './service.ts'
+import {
+  childrenOf,
+  type ChildStatus,
+  type OneShotRequest,
+  type SubagentProvider,
+  type SubagentRequest,
+  type Subagents,
+} from './service.ts'
 import { registerReport, registerTools } from './tools.ts'
 
 export const name = 'subagent'
 export const inject = ['agents', 'sessions', 'tools', 'systemPrompt', 'agentDefaultModel']
 
 /** These speak to the user or outlive a task, so they are the top-level agent's alone. */
-const ROOT_ONLY = ['ask_user_question', 'exit_plan_mode', 'create_goal', 'get_goal', 'update_goal', 'schedule_create', 'schedule_list', 'schedule_delete']
-const ROLE = 'You are a subagent. Another agent gave you this task and will read only your final message, so put all that it needs there. You cannot ask the user.'
+const ROOT_ONLY = [
+  'ask_user_question',
+  'exit_plan_mode',
+  'create_goal',
+  'get_goal',
+  'update_goal',
+  'schedule_create',
+  'schedule_list',
+  'schedule_delete',
+]
+const ROLE =
+  'You are a subagent. Another agent gave you this task and will read only your final message, so put all that it needs there. You cannot ask the user.'
 
 export function apply(ctx: Context): void {
   const runs = new Runs()
@@ -39,26 +56,43 @@ export function apply(ctx: Context): void {
     const { origin, parentSession = '' } = agent.session.header
     if (origin !== 'subagent') return
     const parent = ctx.agents.get(parentSession)
-    if (!parent) throw new ReinsError('SUBAGENT_ORPHAN', 'A subagent works only for its parent. Continue the parent session instead.')
+    if (!parent)
+      throw new ReinsError(
+        'SUBAGENT_ORPHAN',
+        'A subagent works only for its parent. Continue the parent session instead.',
+      )
     agent.ctx.tools.restrict({ allow: ctx.tools.list(parent).map(tool => tool.name), deny: ROOT_ONLY })
     agent.ctx.systemPrompt.context({ name: 'role', order: 10, text: () => ROLE })
     if (agent.session.last('subagent/descriptor')?.data.mode === 'continuable') registerReport(agent, parent)
   })
   ctx.on('agent/pre-step', ({ agent: { session }, step }, next) => {
     if (step > 1 || !session.last('reins/subagent-started')) return next()
-    return next().then(decision => (decision.kind === 'enter' && decision.messages.length ? { ...decision, messages: [...settleLost(session, runs), ...decision.messages] } : decision))
+    return next().then(decision =>
+      decision.kind === 'enter' && decision.messages.length
+        ? { ...decision, messages: [...settleLost(session, runs), ...decision.messages] }
+        : decision,
+    )
   })
-  ctx.on('agent/cancelled', ({ agent }) => { runs.stopAll(agent) })
+  ctx.on('agent/cancelled', ({ agent }) => {
+    runs.stopAll(agent)
+  })
   ctx.on('agent/stopping', ({ agent }) => runs.quiet(agent.id))
   ctx.on('headless/settling', agent => runs.quiet(agent.id))
 }
 
 /** The parent was promised word of each background child, also of one that a crash cut off. */
 function settleLost(session: Session, runs: Runs): UserMessage[] {
-  return [...childrenOf(session).values()].filter(({ childId, mode, stop }) => mode === 'continuable' && !stop && !runs.get(childId)).map(({ childId, label }) => {
-    session.append('reins/subagent-settled', { childId, stop: 'aborted' })
-    return settledNotice(label, { childId, stop: 'aborted', text: '', problem: 'It is no longer running, and its work may be half done.' })
-  })
+  return [...childrenOf(session).values()]
+    .filter(({ childId, mode, stop }) => mode === 'continuable' && !stop && !runs.get(childId))
+    .map(({ childId, label }) => {
+      session.append('reins/subagent-settled', { childId, stop: 'aborted' })
+      return settledNotice(label, {
+        childId,
+        stop: 'aborted',
+        text: '',
+        problem: 'It is no longer running, and its work may be half done.',
+      })
+    })
 }
 
 class SubagentService extends Service implements Subagents {

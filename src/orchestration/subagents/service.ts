@@ -10,7 +10,10 @@ export type SubagentMode = 'one-shot' | 'continuable'
 export type SubagentStop = 'completed' | 'aborted' | 'error' | 'max-tokens' | 'refusal'
 
 /** Decides what a child starts with. `spawn` gives it nothing, and `fork` its parent's finished turns. */
-export interface SubagentProvider { readonly name: string, seed(parent: Agent): CreateSessionOptions }
+export interface SubagentProvider {
+  readonly name: string
+  seed(parent: Agent): CreateSessionOptions
+}
 
 export interface SubagentRequest {
   readonly parent: Agent
@@ -50,12 +53,15 @@ export interface ChildRecord {
   /** Absent while it works, and for good if a crash cut it off. */
   readonly stop?: SubagentStop
 }
-export interface ChildStatus extends ChildRecord { readonly running: boolean, readonly depth: number }
+export interface ChildStatus extends ChildRecord {
+  readonly running: boolean
+  readonly depth: number
+}
 
 export interface Subagents {
   registerProvider(provider: SubagentProvider): () => void
   /** `result` never rejects. */
-  start(request: OneShotRequest): Promise<{ readonly childId: string, readonly result: Promise<SubagentResult> }>
+  start(request: OneShotRequest): Promise<{ readonly childId: string; readonly result: Promise<SubagentResult> }>
   /** The child works in the background, and its parent is told when it settles. Gives its id. */
   startContinuable(request: SubagentRequest): Promise<string>
   /** More work for a continuable child, which is resumed if need be. */
@@ -72,10 +78,10 @@ declare module '@deepseek-ai/cordis' {
     subagents: Subagents
   }
   interface Events {
-    'subagent/started'(event: { parent: Agent, child: Agent }): void
+    'subagent/started'(event: { parent: Agent; child: Agent }): void
     /** A child's cost has been added to the parent's log. */
     'subagent/charged'(event: { parent: Agent }): void
-    'subagent/finished'(event: { parent: Agent, result: SubagentResult }): void
+    'subagent/finished'(event: { parent: Agent; result: SubagentResult }): void
   }
 }
 
@@ -83,7 +89,7 @@ declare module '../../session/events.ts' {
   interface SessionEventMap {
     /** A child began to work, or to work again. */
     'reins/subagent-started': Omit<ChildRecord, 'stop'>
-    'reins/subagent-settled': { childId: string, stop: SubagentStop }
+    'reins/subagent-settled': { childId: string; stop: SubagentStop }
   }
 }
 
@@ -95,4 +101,7 @@ export function foldChildren(children: Map<string, ChildRecord>, event: SessionE
 }
 
 /** The children that the session's log names, oldest first. */
-export const childrenOf: (session: Session) => ReadonlyMap<string, ChildRecord> = sessionFold(() => new Map<string, ChildRecord>(), foldChildren)
+export const childrenOf: (session: Session) => ReadonlyMap<string, ChildRecord> = sessionFold(
+  () => new Map<string, ChildRecord>(),
+  foldChildren,
+)

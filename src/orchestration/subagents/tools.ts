@@ -9,10 +9,18 @@ import type { Subagents } from './service.ts'
 
 const DELEGATES = [
   {
-    name: 'subagent', provider: 'spawn', rare: false,
-    description: 'Give a self-contained task to an agent that sees only your prompt, and get its answer. Good for wide searches and independent parts; calls in one step run in parallel.',
+    name: 'subagent',
+    provider: 'spawn',
+    rare: false,
+    description:
+      'Give a self-contained task to an agent that sees only your prompt, and get its answer. Good for wide searches and independent parts; calls in one step run in parallel.',
   },
-  { name: 'subagent_fork', provider: 'fork', rare: true, description: 'Like subagent, but it sees the finished turns of this conversation.' },
+  {
+    name: 'subagent_fork',
+    provider: 'fork',
+    rare: true,
+    description: 'Like subagent, but it sees the finished turns of this conversation.',
+  },
 ]
 
 export function registerTools(ctx: Context, subagents: Subagents): void {
@@ -22,7 +30,10 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
       input: SubagentInput,
       isConcurrencySafe: () => true,
       presentCall: ({ description }) => ({ title: 'Subagent', detail: description }),
-      execute: async ({ description: label, prompt, preset, model, run_in_background }, { agent: parent, callId, signal }) => {
+      execute: async (
+        { description: label, prompt, preset, model, run_in_background },
+        { agent: parent, callId, signal },
+      ) => {
         const request = { parent, callId, label, prompt, preset, model, provider }
         if (run_in_background) {
           return `Subagent ${await subagents.startContinuable(request)} is at work. You will be told when it settles, so do not poll. send_message gives it more.`
@@ -38,23 +49,29 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
     description: 'Give a background subagent more to do.',
     rare: true,
     input: SendMessageInput,
-    execute: ({ subagent_id, message }, { agent }) => subagents.followup(agent, subagent_id, message).then(() => 'Sent. You will be told when it settles.'),
+    execute: ({ subagent_id, message }, { agent }) =>
+      subagents.followup(agent, subagent_id, message).then(() => 'Sent. You will be told when it settles.'),
   })
   ctx.tools.register({
     name: 'interrupt_agent',
     description: 'Stop a subagent.',
     rare: true,
     input: InterruptInput,
-    execute: ({ agent_id }, { agent }) => (subagents.interrupt(agent, agent_id) ? 'It is stopping.' : 'None of your subagents with that id is at work.'),
+    execute: ({ agent_id }, { agent }) =>
+      subagents.interrupt(agent, agent_id) ? 'It is stopping.' : 'None of your subagents with that id is at work.',
   })
   ctx.tools.register({
     name: 'list_agents',
     description: 'List your subagents.',
     rare: true,
     input: ListAgentsInput,
-    execute: async ({ scope }, { agent }) => (await subagents.listChildren(agent, scope))
-      .map(({ depth, childId, mode, running, stop = 'interrupted', label }) => `${'  '.repeat(depth - 1)}${childId} ${mode} ${running ? 'running' : stop}: ${label}`)
-      .join('\n') || 'You have none.',
+    execute: async ({ scope }, { agent }) =>
+      (await subagents.listChildren(agent, scope))
+        .map(
+          ({ depth, childId, mode, running, stop = 'interrupted', label }) =>
+            `${'  '.repeat(depth - 1)}${childId} ${mode} ${running ? 'running' : stop}: ${label}`,
+        )
+        .join('\n') || 'You have none.',
   })
 }
 
@@ -64,7 +81,13 @@ export function registerReport(child: Agent, parent: Agent): void {
     description: 'Tell the agent you work for something that cannot wait for your final message.',
     input: ReportInput,
     execute: ({ output }) => {
-      parent.steer(userMessage(`Subagent ${child.id} reports:\n${output}`, { kind: 'subagent-report', form: 'relay', senderSessionId: child.id }))
+      parent.steer(
+        userMessage(`Subagent ${child.id} reports:\n${output}`, {
+          kind: 'subagent-report',
+          form: 'relay',
+          senderSessionId: child.id,
+        }),
+      )
       return 'Reported.'
     },
   })

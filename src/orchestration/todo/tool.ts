@@ -9,9 +9,13 @@ export const inject = ['tools']
 export function apply(ctx: Context): void {
   ctx.tools.register({
     name: 'todo_write',
-    description: 'Replace the task list that the user sees. Use it for work of three or more steps, and update it as you go.',
+    description:
+      'Replace the task list that the user sees. Use it for work of three or more steps, and update it as you go.',
     input: TodoInput,
-    presentCall: ({ todos }) => ({ title: 'Plan', detail: todos.find(todo => todo.status === 'in_progress')?.content ?? `${todos.length} tasks` }),
+    presentCall: ({ todos }) => ({
+      title: 'Plan',
+      detail: todos.find(todo => todo.status === 'in_progress')?.content ?? `${todos.length} tasks`,
+    }),
     execute: ({ todos }, { agent }) => {
       agent.session.append('todo/write', { todos })
       return `${todos.filter(todo => todo.status === 'completed').length} of ${todos.length} done.`

@@ -32,11 +32,20 @@ const PRELUDE = `
 
 const optionalText = z.optional(z.string())
 const AgentCall = z.strictObject({
-  prompt: z.string().check(z.minLength(1)), label: optionalText, phase: optionalText, preset: optionalText, model: optionalText,
-  provider: z.optional(z.enum(['spawn', 'fork'])), schema: z.optional(z.record(z.string(), z.unknown())),
+  prompt: z.string().check(z.minLength(1)),
+  label: optionalText,
+  phase: optionalText,
+  preset: optionalText,
+  model: optionalText,
+  provider: z.optional(z.enum(['spawn', 'fork'])),
+  schema: z.optional(z.record(z.string(), z.unknown())),
 })
 
-export async function runWorkflow(ctx: Context, { parent, callId, name, script, args, signal }: WorkflowRequest, maxAtOnce: number): Promise<CodeOutcome> {
+export async function runWorkflow(
+  ctx: Context,
+  { parent, callId, name, script, args, signal }: WorkflowRequest,
+  maxAtOnce: number,
+): Promise<CodeOutcome> {
   const { session } = parent
   const runId = callId
   const limit = pLimit(maxAtOnce)
@@ -49,11 +58,23 @@ export async function runWorkflow(ctx: Context, { parent, callId, name, script, 
     if (++asked > MAX_CHILDREN) throw new Error(`A workflow may start at most ${MAX_CHILDREN} agents.`)
     const { phase, schema, prompt, label = head(prompt, LABEL_CHARS), ...options } = parsed.data
     return limit(async () => {
-      const child = await ctx.subagents.start({ ...options, parent, callId, label, prompt, schema: schema as JsonObject | undefined, signal: ended })
+      const child = await ctx.subagents.start({
+        ...options,
+        parent,
+        callId,
+        label,
+        prompt,
+        schema: schema as JsonObject | undefined,
+        signal: ended,
+      })
       const seq = ++started
       session.append('tool-workflow/agent-start', defined({ runId, seq, label, phase, childId: child.childId }))
       const { stop, text, value, problem = '' } = await child.result
-      session.append('tool-workflow/agent-end', { runId, seq, outcome: stop === 'completed' ? stop : stop === 'aborted' ? 'cancelled' : 'failed' })
+      session.append('tool-workflow/agent-end', {
+        runId,
+        seq,
+        outcome: stop === 'completed' ? stop : stop === 'aborted' ? 'cancelled' : 'failed',
+      })
       if (stop === 'completed') return schema ? value : text
       failures.push(`Agent "${label}" gave null. ${problem}`)
       return null
@@ -63,9 +84,17 @@ export async function runWorkflow(ctx: Context, { parent, callId, name, script, 
   session.append('tool-workflow/run-start', { runId, name })
   let outcome: CodeOutcome | undefined
   try {
-    outcome = await ctx.codeRuntime.run({ code: script, prelude: `globalThis.args = JSON.parse(${JSON.stringify(JSON.stringify(args))});${PRELUDE}`, host, signal })
+    outcome = await ctx.codeRuntime.run({
+      code: script,
+      prelude: `globalThis.args = JSON.parse(${JSON.stringify(JSON.stringify(args))});${PRELUDE}`,
+      host,
+      signal,
+    })
     return { ...outcome, logs: [...outcome.logs, ...failures] }
   } finally {
-    session.append('tool-workflow/run-end', { runId, stopReason: signal.aborted ? 'cancelled' : outcome && !outcome.error ? 'completed' : 'error' })
+    session.append('tool-workflow/run-end', {
+      runId,
+      stopReason: signal.aborted ? 'cancelled' : outcome && !outcome.error ? 'completed' : 'error',
+    })
   }
 }

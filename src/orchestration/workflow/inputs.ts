@@ -8,4 +8,7 @@ export const WorkflowInput = z.object({
   meta: z.object({ name: text, description: z.optional(z.string()) }),
   args: z.optional(z.record(z.string(), z.unknown())),
 })
-export const RalphInput = z.object({ objective: text, maxRounds: z.optional(z.int().check(z.minimum(1), z.maximum(64))) })
+export const RalphInput = z.object({
+  objective: text,
+  maxRounds: z.optional(z.int().check(z.minimum(1), z.maximum(64))),
+})

@@ -8,7 +8,10 @@ import type { WorkflowEngine } from './service.ts'
 
 export const name = 'workflow'
 export const inject = ['tools', 'subagents', 'codeRuntime']
-export const Config = z.prefault(z.strictObject({ maxAtOnce: z._default(z.int().check(z.minimum(1), z.maximum(64)), 8) }), {})
+export const Config = z.prefault(
+  z.strictObject({ maxAtOnce: z._default(z.int().check(z.minimum(1), z.maximum(64)), 8) }),
+  {},
+)
 
 const DESCRIPTION = `Run a script that fans work out over many subagents.
 script is the body of an async JavaScript function, and what it returns is your result. It has only:
@@ -20,7 +23,9 @@ script is the body of an async JavaScript function, and what it returns is your 
 Children see only their prompt.`
 
 export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): void {
-  const engine: WorkflowEngine = { start: async request => (await import('./engine.ts')).runWorkflow(ctx, request, maxAtOnce) }
+  const engine: WorkflowEngine = {
+    start: async request => (await import('./engine.ts')).runWorkflow(ctx, request, maxAtOnce),
+  }
   ctx.provide('workflowEngine', engine)
   ctx.tools.register({
     name: 'workflow',
@@ -34,10 +39,12 @@ export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): voi
   })
   ctx.tools.register({
     name: 'ralph',
-    description: 'Work on one objective in rounds of fresh subagents. Only when the user asks for it. If it was cut off, call it with the same objective to go on from the last report.',
+    description:
+      'Work on one objective in rounds of fresh subagents. Only when the user asks for it. If it was cut off, call it with the same objective to go on from the last report.',
     rare: true,
     input: RalphInput,
     presentCall: ({ objective }) => ({ title: 'Ralph', detail: objective }),
-    execute: async ({ objective, maxRounds = 64 }, exec) => (await import('./ralph.ts')).runRalph(ctx.subagents, objective, maxRounds, exec),
+    execute: async ({ objective, maxRounds = 64 }, exec) =>
+      (await import('./ralph.ts')).runRalph(ctx.subagents, objective, maxRounds, exec),
   })
 }

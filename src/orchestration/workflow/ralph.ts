@@ -6,7 +6,7 @@ import type { Subagents } from '../subagents/service.ts'
 declare module '../../session/events.ts' {
   interface SessionEventMap {
     /** A round has reported. `unfinished` means that it asked for another. */
-    'reins/ralph-round': { objective: string, report: string, unfinished: boolean }
+    'reins/ralph-round': { objective: string; report: string; unfinished: boolean }
   }
 }
 
@@ -22,7 +22,12 @@ const REPORT = {
   },
 }
 
-export async function runRalph(subagents: Subagents, objective: string, maxRounds: number, { agent: parent, callId, signal }: ToolExecution): Promise<string> {
+export async function runRalph(
+  subagents: Subagents,
+  objective: string,
+  maxRounds: number,
+  { agent: parent, callId, signal }: ToolExecution,
+): Promise<string> {
   // After a stop or a restart, the same objective goes on from its last report.
   const earlier = parent.session.ofType('reins/ralph-round').findLast(({ data }) => data.objective === objective)?.data
   let last = earlier?.unfinished ? earlier.report : ''
@@ -31,9 +36,17 @@ export async function runRalph(subagents: Subagents, objective: string, maxRound
       `Objective: ${objective}`,
       `This is round ${round} of at most ${maxRounds}. Check the state of the workspace, do the next useful piece of work, verify it, and submit a report. Say "complete" only when the whole objective is shown to be met.`,
       last && `The report of the round before: ${last}`,
-    ].filter(Boolean).join('\n\n')
-    const result = await (await subagents.start({ parent, callId, label: `Round ${round}`, prompt, schema: REPORT, signal })).result
-    if (result.stop !== 'completed') throw new ToolError('SUBAGENT_FAILED', `Round ${round} failed. ${describeResult(result)}${last && `\nThe last report: ${last}`}`)
+    ]
+      .filter(Boolean)
+      .join('\n\n')
+    const result = await (
+      await subagents.start({ parent, callId, label: `Round ${round}`, prompt, schema: REPORT, signal })
+    ).result
+    if (result.stop !== 'completed')
+      throw new ToolError(
+        'SUBAGENT_FAILED',
+        `Round ${round} failed. ${describeResult(result)}${last && `\nThe last report: ${last}`}`,
+      )
     last = JSON.stringify(result.value)
     const { status } = result.value as { status: string }
     parent.session.append('reins/ralph-round', { objective, report: last, unfinished: status === 'continue' })

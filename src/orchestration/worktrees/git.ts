@@ -7,28 +7,54 @@ import type {} from '../../capabilities/shell/service.ts'
 import { ReinsError } from '../../session/errors.ts'
 import { newId } from '../../session/messages.ts'
 
-const IDENTITY = { GIT_AUTHOR_NAME: 'Reins', GIT_AUTHOR_EMAIL: 'reins@localhost', GIT_COMMITTER_NAME: 'Reins', GIT_COMMITTER_EMAIL: 'reins@localhost' }
-const INERT = ['hooksPath=/dev/null', 'fsmonitor=false', 'splitIndex=false', 'sparseCheckout=false'].flatMap(setting => ['-c', `core.${setting}`])
+const IDENTITY = {
+  GIT_AUTHOR_NAME: 'Reins',
+  GIT_AUTHOR_EMAIL: 'reins@localhost',
+  GIT_COMMITTER_NAME: 'Reins',
+  GIT_COMMITTER_EMAIL: 'reins@localhost',
+}
+const INERT = ['hooksPath=/dev/null', 'fsmonitor=false', 'splitIndex=false', 'sparseCheckout=false'].flatMap(
+  setting => ['-c', `core.${setting}`],
+)
 /** A user's setting must not make a changed file look unchanged. */
-const WATCHFUL = ['ignoreStat=false', 'trustctime=true', 'checkStat=default'].flatMap(setting => ['-c', `core.${setting}`])
+const WATCHFUL = ['ignoreStat=false', 'trustctime=true', 'checkStat=default'].flatMap(setting => [
+  '-c',
+  `core.${setting}`,
+])
 
-export async function runGit(ctx: Context, cwd: string, args: string[], env: Record<string, string> = {}, okCodes = [0]): Promise<string> {
+export async function runGit(
+  ctx: Context,
+  cwd: string,
+  args: string[],
+  env: Record<string, string> = {},
+  okCodes = [0],
+): Promise<string> {
   const program = await ctx.subprocess.which('git')
   if (!program) throw new ReinsError('GIT_MISSING', 'Worktree sessions need git 2.38 or later.')
-  const child = await ctx.subprocess.spawn({ argv: [program, ...INERT, ...WATCHFUL, ...args], cwd, env: { ...IDENTITY, ...env } })
+  const child = await ctx.subprocess.spawn({
+    argv: [program, ...INERT, ...WATCHFUL, ...args],
+    cwd,
+    env: { ...IDENTITY, ...env },
+  })
   const [out, errors, { code }] = await Promise.all([text(child.stdout), text(child.stderr), child.exited])
-  if (code === null || !okCodes.includes(code)) throw new ReinsError('GIT_FAILED', `git ${args[0] ?? ''} failed: ${errors.trim()}`)
+  if (code === null || !okCodes.includes(code))
+    throw new ReinsError('GIT_FAILED', `git ${args[0] ?? ''} failed: ${errors.trim()}`)
   return out.replace(/\n$/, '')
 }
 
 export type Git = (...args: string[]) => Promise<string>
 
 /** A checkout's files as they are now, held in an index of our own. */
-export interface Snapshot { readonly tree: string, readonly git: Git }
+export interface Snapshot {
+  readonly tree: string
+  readonly git: Git
+}
 
-const gitDirOf = (ctx: Context, repository: string): Promise<string> => runGit(ctx, repository, ['rev-parse', '--absolute-git-dir'])
+const gitDirOf = (ctx: Context, repository: string): Promise<string> =>
+  runGit(ctx, repository, ['rev-parse', '--absolute-git-dir'])
 /** A cache: the index of the folder's last snapshot, whose file times spare reading every file again. The user's own may hide changes. */
-const lastIndex = (gitDir: string, repository: string, folder: string): string => join(gitDir, `reins-last-index-${folder === repository ? 'main' : basename(folder)}`)
+const lastIndex = (gitDir: string, repository: string, folder: string): string =>
+  join(gitDir, `reins-last-index-${folder === repository ? 'main' : basename(folder)}`)
 
 export async function forgetSnapshots(ctx: Context, repository: string, folders: readonly string[]): Promise<void> {
   const gitDir = await gitDirOf(ctx, repository)
@@ -36,12 +62,22 @@ export async function forgetSnapshots(ctx: Context, repository: string, folders:
 }
 
 /** The repository is named outright: a worktree's `.git` file is the agent's to rewrite. `start` says which ignored files are tracked. */
-export async function withSnapshot<T>(ctx: Context, repository: string, folder: string, start: string, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+export async function withSnapshot<T>(
+  ctx: Context,
+  repository: string,
+  folder: string,
+  start: string,
+  use: (snapshot: Snapshot) => Promise<T>,
+): Promise<T> {
   const gitDir = await gitDirOf(ctx, repository)
   const [index, last] = [join(gitDir, `reins-index-${newId()}`), lastIndex(gitDir, repository, folder)]
-  const gitOn = (file: string): Git => (...args) => runGit(ctx, folder, args, { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: file })
+  const gitOn =
+    (file: string): Git =>
+    (...args) =>
+      runGit(ctx, folder, args, { GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: file })
   /** Fills `to` with a tree. An entry keeps its file's times where `from` has the same content. */
-  const carry = (from: string, to: string, tree: string): Promise<string> => gitOn(from)('read-tree', '-m', '-i', `--index-output=${to}`, tree)
+  const carry = (from: string, to: string, tree: string): Promise<string> =>
+    gitOn(from)('read-tree', '-m', '-i', `--index-output=${to}`, tree)
   const git = gitOn(index)
   try {
     await carry(last, index, start).catch(() => git('read-tree', start))

@@ -15,7 +15,8 @@ const RESTORED = 'The worktree had been removed, and was made afresh from the ma
 
 export function apply(ctx: Context): void {
   const load = async (): Promise<Worktrees> => {
-    if (!ctx.app.trusted()) throw new ReinsError('UNTRUSTED', 'Worktree sessions run git, so they need a trusted workspace.')
+    if (!ctx.app.trusted())
+      throw new ReinsError('UNTRUSTED', 'Worktree sessions run git, so they need a trusted workspace.')
     return new (await import('./worktrees.ts')).GitWorktrees(ctx)
   }
   const worktrees: Worktrees = standIns(load, 'create', 'restore', 'list', 'status', 'apply', 'remove')
@@ -25,16 +26,31 @@ export function apply(ctx: Context): void {
   const restoreIfGone = async (worktree: Worktree): Promise<boolean> => {
     if (await ctx.fs.stat(join(worktree.path, '.git'))) return false
     await worktrees.restore(worktree).catch((error: unknown) => {
-      throw new FailureError({ code: 'NO_WORKTREE', message: `This session's worktree, ${worktree.path}, is gone and could not be made again. ${messageOf(error)}` })
+      throw new FailureError({
+        code: 'NO_WORKTREE',
+        message: `This session's worktree, ${worktree.path}, is gone and could not be made again. ${messageOf(error)}`,
+      })
     })
     return true
   }
-  ctx.on('agent/pre-step', ({ agent, step, messages }, next) => {
-    const worktree = step === 1 && messages.length > 0 && worktreeAt(agent.session.header.cwd)
-    if (!worktree) return next()
-    return restoreIfGone(worktree).then(async (restored) => {
-      const decision = await next()
-      return restored && decision.kind === 'enter' ? { ...decision, messages: [noticeMessage(name, RESTORED, `${RESTORED} Read files again before you rely on them.`), ...decision.messages] } : decision
-    })
-  }, { prepend: true })
+  ctx.on(
+    'agent/pre-step',
+    ({ agent, step, messages }, next) => {
+      const worktree = step === 1 && messages.length > 0 && worktreeAt(agent.session.header.cwd)
+      if (!worktree) return next()
+      return restoreIfGone(worktree).then(async restored => {
+        const decision = await next()
+        return restored && decision.kind === 'enter'
+          ? {
+              ...decision,
+              messages: [
+                noticeMessage(name, RESTORED, `${RESTORED} Read files again before you rely on them.`),
+                ...decision.messages,
+              ],
+            }
+          : decision
+      })
+    },
+    { prepend: true },
+  )
 }

@@ -26,7 +26,10 @@ export interface Worktrees {
   list(cwd: string): Promise<Worktree[]>
   status(worktree: Worktree): Promise<WorktreeStatus>
   /** Merges into the main checkout's files, leaving its index and branch alone. With conflicts it writes nothing, unless `markConflicts`. */
-  apply(worktree: Worktree, options?: { readonly markConflicts?: boolean }): Promise<WorktreeStatus & { readonly written: boolean }>
+  apply(
+    worktree: Worktree,
+    options?: { readonly markConflicts?: boolean },
+  ): Promise<WorktreeStatus & { readonly written: boolean }>
   /** Always refuses while there is unapplied work. */
   remove(worktree: Worktree, options?: { readonly withLeftovers?: boolean }): Promise<void>
 }

@@ -11,7 +11,11 @@ import { worktreeAt, type Worktree, type Worktrees, type WorktreeStatus } from '
 const BASES = 'refs/reins/worktrees/'
 const fields = (output: string): string[] => output.split('\0').filter(Boolean)
 
-interface Merge extends WorktreeStatus { readonly main: Snapshot, readonly merged: string, readonly theirs: string }
+interface Merge extends WorktreeStatus {
+  readonly main: Snapshot
+  readonly merged: string
+  readonly theirs: string
+}
 
 export class GitWorktrees implements Worktrees {
   private readonly ctx: Context
@@ -26,14 +30,19 @@ export class GitWorktrees implements Worktrees {
     const path = join(`${repository}.worktrees`, name)
     await this.restore({ name, path, repository })
     const inside = join(path, relative(worktreeAt(cwd)?.path ?? repository, await this.ctx.fs.realPath(cwd)))
-    return { name, path, repository, cwd: await this.ctx.fs.stat(inside) ? inside : path }
+    return { name, path, repository, cwd: (await this.ctx.fs.stat(inside)) ? inside : path }
   }
 
   async restore({ name, path, repository }: Worktree): Promise<void> {
     const git = this.git(repository)
-    const head = await git('rev-parse', '--verify', 'HEAD').catch(() => { throw new ReinsError('NO_COMMIT', 'A worktree needs a commit to start from. Make the first commit.') })
-    const base = await withSnapshot(this.ctx, repository, repository, head, async ({ tree }) => (
-      tree === await git('rev-parse', `${head}^{tree}`) ? head : git('commit-tree', '--no-gpg-sign', '-p', head, '-m', 'Uncommitted work', tree)))
+    const head = await git('rev-parse', '--verify', 'HEAD').catch(() => {
+      throw new ReinsError('NO_COMMIT', 'A worktree needs a commit to start from. Make the first commit.')
+    })
+    const base = await withSnapshot(this.ctx, repository, repository, head, async ({ tree }) =>
+      tree === (await git('rev-parse', `${head}^{tree}`))
+        ? head
+        : git('commit-tree', '--no-gpg-sign', '-p', head, '-m', 'Uncommitted work', tree),
+    )
     // Forced, because git still lists a worktree whose folder was deleted by hand. It refuses a folder that holds anything.
     await git('worktree', 'add', '--force', '--detach', path, base)
     await git('update-ref', BASES + name, base)
@@ -48,7 +57,9 @@ export class GitWorktrees implements Worktrees {
   }
 
   status(worktree: Worktree): Promise<WorktreeStatus> {
-    return this.merge(worktree, ({ unapplied, conflicts, leftovers }) => Promise.resolve({ unapplied, conflicts, leftovers }))
+    return this.merge(worktree, ({ unapplied, conflicts, leftovers }) =>
+      Promise.resolve({ unapplied, conflicts, leftovers }),
+    )
   }
 
   apply(worktree: Worktree, { markConflicts = false } = {}): Promise<WorktreeStatus & { written: boolean }> {
@@ -57,11 +68,18 @@ export class GitWorktrees implements Worktrees {
       if (status.conflicts.length && !markConflicts) return { ...status, written: false }
       this.refuseUnsaved(status.unapplied.map(file => join(repository, file)))
       const blocked = await blockedByIgnored(main, merged)
-      if (blocked.length) throw new ReinsError('WORKTREE_BLOCKED', `${name} adds ${blocked.join(', ')}, where the main checkout has an ignored file or folder. Move one of the two away first.`)
+      if (blocked.length)
+        throw new ReinsError(
+          'WORKTREE_BLOCKED',
+          `${name} adds ${blocked.join(', ')}, where the main checkout has an ignored file or folder. Move one of the two away first.`,
+        )
       await main.git('read-tree', '-m', '-u', main.tree, merged)
       // A conflict that has no markers, as in a binary file, leaves the worktree's side in the worktree alone: that is still unapplied.
-      const texts = await Promise.all(status.conflicts.map(file => this.ctx.fs.readText(join(repository, file)).catch(() => undefined)))
-      if (texts.every(file => /^<{7} /m.test(file?.text ?? ''))) await this.git(repository)('update-ref', BASES + name, theirs)
+      const texts = await Promise.all(
+        status.conflicts.map(file => this.ctx.fs.readText(join(repository, file)).catch(() => undefined)),
+      )
+      if (texts.every(file => /^<{7} /m.test(file?.text ?? '')))
+        await this.git(repository)('update-ref', BASES + name, theirs)
       return { ...status, written: true }
     })
   }
@@ -69,15 +87,28 @@ export class GitWorktrees implements Worktrees {
   async remove(worktree: Worktree, { withLeftovers = false } = {}): Promise<void> {
     const { name, path, repository } = worktree
     const working = [
-      ...this.ctx.agents.list().filter(({ status }) => status === 'running').map(({ session }) => session.header),
-      ...(await this.ctx.get('sessionFeed')?.read())?.sessions.filter(({ status }) => status === 'running' || status === 'waiting') ?? [],
+      ...this.ctx.agents
+        .list()
+        .filter(({ status }) => status === 'running')
+        .map(({ session }) => session.header),
+      ...((await this.ctx.get('sessionFeed')?.read())?.sessions.filter(
+        ({ status }) => status === 'running' || status === 'waiting',
+      ) ?? []),
     ]
     if (working.some(({ cwd }) => worktreeAt(cwd)?.path === path)) {
       throw new ReinsError('WORKTREE_BUSY', `A session is working in ${name}. Stop it first.`)
     }
     const { unapplied, leftovers } = await this.status(worktree)
-    if (unapplied.length) throw new ReinsError('WORKTREE_UNAPPLIED', `${name} has work that is not applied, so it stays: ${unapplied.join(', ')}. Apply it, or undo it there.`)
-    if (leftovers.length && !withLeftovers) throw new ReinsError('WORKTREE_LEFTOVERS', `${name} holds files that git ignores, which removing it would delete: ${leftovers.join(', ')}.`)
+    if (unapplied.length)
+      throw new ReinsError(
+        'WORKTREE_UNAPPLIED',
+        `${name} has work that is not applied, so it stays: ${unapplied.join(', ')}. Apply it, or undo it there.`,
+      )
+    if (leftovers.length && !withLeftovers)
+      throw new ReinsError(
+        'WORKTREE_LEFTOVERS',
+        `${name} holds files that git ignores, which removing it would delete: ${leftovers.join(', ')}.`,
+      )
     await this.git(repository)('worktree', 'remove', '--force', path)
     await this.git(repository)('update-ref', '-d', BASES + name)
     await forgetSnapshots(this.ctx, repository, (await this.list(repository)).length ? [path] : [path, repository])
@@ -85,19 +116,36 @@ export class GitWorktrees implements Worktrees {
 
   private async merge<T>({ name, path, repository }: Worktree, use: (merge: Merge) => Promise<T>): Promise<T> {
     const git = this.git(repository)
-    const base = await git('rev-parse', '--verify', BASES + name).catch(() => { throw new ReinsError('NO_WORKTREE', `${repository} has no worktree ${name}.`) })
+    const base = await git('rev-parse', '--verify', BASES + name).catch(() => {
+      throw new ReinsError('NO_WORKTREE', `${repository} has no worktree ${name}.`)
+    })
     this.refuseUnsaved([path])
     const commit = (tree: string): Promise<string> => git('commit-tree', '--no-gpg-sign', '-p', base, '-m', name, tree)
-    const { theirs, leftovers } = await withSnapshot(this.ctx, repository, path, base, async (snapshot) => {
-      const ignored = fields(await snapshot.git('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'))
-      const links = fields(await snapshot.git('ls-files', '-z', '--stage')).filter(line => line.startsWith('160000')).map(line => line.slice(line.indexOf('\t') + 1))
+    const { theirs, leftovers } = await withSnapshot(this.ctx, repository, path, base, async snapshot => {
+      const ignored = fields(
+        await snapshot.git('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'),
+      )
+      const links = fields(await snapshot.git('ls-files', '-z', '--stage'))
+        .filter(line => line.startsWith('160000'))
+        .map(line => line.slice(line.indexOf('\t') + 1))
       const nested = await Promise.all(links.map(link => this.ctx.fs.stat(join(path, link, '.git'))))
-      return { theirs: await commit(snapshot.tree), leftovers: [...ignored, ...links.filter((_link, at) => nested[at])] }
+      return {
+        theirs: await commit(snapshot.tree),
+        leftovers: [...ignored, ...links.filter((_link, at) => nested[at])],
+      }
     })
-    return withSnapshot(this.ctx, repository, repository, 'HEAD', async (main) => {
-      const output = await runGit(this.ctx, repository, ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', await commit(main.tree), theirs], {}, [0, 1])
+    return withSnapshot(this.ctx, repository, repository, 'HEAD', async main => {
+      const output = await runGit(
+        this.ctx,
+        repository,
+        ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', await commit(main.tree), theirs],
+        {},
+        [0, 1],
+      )
       const [merged = '', ...conflicts] = fields(output)
-      const changed = fields(await git('diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', main.tree, merged))
+      const changed = fields(
+        await git('diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', main.tree, merged),
+      )
       return use({ main, merged, theirs, leftovers, conflicts, unapplied: [...new Set([...changed, ...conflicts])] })
     })
   }
@@ -108,9 +156,13 @@ export class GitWorktrees implements Worktrees {
   }
 
   private async repositoryOf(cwd: string): Promise<string> {
-    const top = worktreeAt(cwd)?.repository ?? await runGit(this.ctx, cwd, ['rev-parse', '--show-toplevel']).catch((error: ReinsError) => {
-      throw error.code === 'GIT_FAILED' ? new ReinsError('NO_REPOSITORY', `Worktree sessions need a git repository, and ${cwd} is not in one.`) : error
-    })
+    const top =
+      worktreeAt(cwd)?.repository ??
+      (await runGit(this.ctx, cwd, ['rev-parse', '--show-toplevel']).catch((error: ReinsError) => {
+        throw error.code === 'GIT_FAILED'
+          ? new ReinsError('NO_REPOSITORY', `Worktree sessions need a git repository, and ${cwd} is not in one.`)
+          : error
+      }))
     return resolve(top)
   }
 
@@ -123,9 +175,15 @@ export class GitWorktrees implements Worktrees {
 async function blockedByIgnored({ git, tree }: Snapshot, merged: string): Promise<string[]> {
   const added = fields(await git('diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', tree, merged))
   if (!added.length) return []
-  const ignored = new Set(fields(await git('ls-files', '-z', '--others', '--ignored', '--exclude-standard')).map(file => file.toLowerCase()))
+  const ignored = new Set(
+    fields(await git('ls-files', '-z', '--others', '--ignored', '--exclude-standard')).map(file => file.toLowerCase()),
+  )
   const occupied = new Set([...ignored].flatMap(withFolders))
-  return added.filter(file => occupied.has(file.toLowerCase()) || withFolders(file.toLowerCase()).some(place => ignored.has(place) || ignored.has(`${place}/`)))
+  return added.filter(
+    file =>
+      occupied.has(file.toLowerCase()) ||
+      withFolders(file.toLowerCase()).some(place => ignored.has(place) || ignored.has(`${place}/`)),
+  )
 }
 
 function withFolders(file: string): string[] {

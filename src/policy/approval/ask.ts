@@ -11,33 +11,74 @@ export async function ask(ctx: Context, request: ApprovalRequest & { id: string 
   const { agent, signal, access = [], reason } = request
   const { session } = agent
   // Full access logs `never` to say that Reins itself does not ask. A hook that wants the user asked still gets that.
-  if (session.last('approval/policy')?.data.policy === 'never' && session.last('sandbox/mode')?.data.mode !== 'danger-full-access') return { outcome: 'rejected' }
+  if (
+    session.last('approval/policy')?.data.policy === 'never' &&
+    session.last('sandbox/mode')?.data.mode !== 'danger-full-access'
+  )
+    return { outcome: 'rejected' }
   const raised = raisedBy.get(access) ?? []
-  const concerns = !reason || reason === raised.map(concern => spell(concern.ask)).join(' ') ? raised : [...raised, { ask: phrase(reason), rules: [] }]
+  const concerns =
+    !reason || reason === raised.map(concern => spell(concern.ask)).join(' ')
+      ? raised
+      : [...raised, { ask: phrase(reason), rules: [] }]
   const rules = concerns.every(concern => concern.rules.length) ? concerns.flatMap(concern => concern.rules) : []
-  const pending = { ...request, rootSessionId: rootOf(session, ctx.sessions).id, ...await promptFor(request, concerns, rules) }
+  const pending = {
+    ...request,
+    rootSessionId: rootOf(session, ctx.sessions).id,
+    ...(await promptFor(request, concerns, rules)),
+  }
   if (signal.aborted) return { outcome: 'cancelled' }
 
   const answered = new AbortController()
-  const cancelled = new Promise<ApprovalAnswer>((resolve) => { signal.addEventListener('abort', () => { resolve({ outcome: 'cancelled' }) }, { signal: answered.signal }) })
+  const cancelled = new Promise<ApprovalAnswer>(resolve => {
+    signal.addEventListener(
+      'abort',
+      () => {
+        resolve({ outcome: 'cancelled' })
+      },
+      { signal: answered.signal },
+    )
+  })
   const unavailable = (): Promise<ApprovalAnswer> => Promise.resolve({ outcome: 'unavailable' })
-  const answer = await Promise.race([cancelled, agent.events.waterfall('approval/request', pending, unavailable)]).finally(() => { answered.abort() })
+  const answer = await Promise.race([
+    cancelled,
+    agent.events.waterfall('approval/request', pending, unavailable),
+  ]).finally(() => {
+    answered.abort()
+  })
   const { outcome, scope = 'once' } = answer
   if (outcome === 'allowed-once' && scope !== 'once' && rules.length) {
     const kept = rules.map(rule => defined({ ...rule, sessionId: scope === 'session' ? rule.sessionId : undefined }))
-    await ctx.get('allowRules')?.add(kept).catch((error: unknown) => { ctx.logger.error(error) })
+    await ctx
+      .get('allowRules')
+      ?.add(kept)
+      .catch((error: unknown) => {
+        ctx.logger.error(error)
+      })
   }
   return answer
 }
 
-async function promptFor({ toolName, access = [], arguments: args }: ApprovalRequest, concerns: readonly Concern[], rules: Concern['rules']): Promise<Pick<PendingApproval, 'prompt' | 'phrases'>> {
+async function promptFor(
+  { toolName, access = [], arguments: args }: ApprovalRequest,
+  concerns: readonly Concern[],
+  rules: Concern['rules'],
+): Promise<Pick<PendingApproval, 'prompt' | 'phrases'>> {
   const command = access.find(item => item.kind === 'command')
   // An edit that cannot be previewed fails when it runs, and says why. Its arguments are shown instead.
-  const previews = await Promise.all(access.map(async item => (item.kind === 'write' && item.preview ? { path: item.path, ...await item.preview() } : []))).catch(() => [])
+  const previews = await Promise.all(
+    access.map(async item =>
+      item.kind === 'write' && item.preview ? { path: item.path, ...(await item.preview()) } : [],
+    ),
+  ).catch(() => [])
   const diffs = previews.flat()
   const kinds = new Map(rules.map(({ rule }) => [describeRule(rule), rulePhrase(rule)]))
   const phrases = {
-    title: command ? phrase('Run this command?') : diffs.length ? phrase('Make this change?') : phrase('Allow {0}?', toolName),
+    title: command
+      ? phrase('Run this command?')
+      : diffs.length
+        ? phrase('Make this change?')
+        : phrase('Allow {0}?', toolName),
     asks: concerns.map(concern => concern.ask),
     rules: [...kinds.values()],
   }

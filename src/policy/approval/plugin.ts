@@ -10,7 +10,12 @@ export const inject = ['sessions']
 export function apply(ctx: Context): void {
   const approval: Approval = {
     async request(request) {
-      const { agent: { session }, toolName, callId, reason } = request
+      const {
+        agent: { session },
+        toolName,
+        callId,
+        reason,
+      } = request
       const { ask } = await import('./ask.ts')
       const id = newId()
       session.append('approval/asked', defined({ id, toolName, callId, reason }))

@@ -27,16 +27,20 @@ export interface ApprovalPrompt {
   /** The model's own account of why. */
   readonly justification?: string
   /** The exact command. */
-  readonly command?: { readonly text: string, readonly workdir?: string }
+  readonly command?: { readonly text: string; readonly workdir?: string }
   /** The exact changes, as whole texts. */
-  readonly diffs?: readonly { readonly path: string, readonly before: string, readonly after: string }[]
+  readonly diffs?: readonly { readonly path: string; readonly before: string; readonly after: string }[]
   /** The call's arguments as indented JSON, when there is neither a command nor a diff. */
   readonly detail?: string
   /** What "this kind" would allow, such as "network access for npm install". Without it, the only scope is `once`. */
   readonly rule?: string
 }
 
-export interface ApprovalPhrases { readonly title: Phrase, readonly asks: readonly Phrase[], readonly rules: readonly Phrase[] }
+export interface ApprovalPhrases {
+  readonly title: Phrase
+  readonly asks: readonly Phrase[]
+  readonly rules: readonly Phrase[]
+}
 
 /** A request as a front end gets it. */
 export interface PendingApproval extends ApprovalRequest {

@@ -8,18 +8,30 @@ import { ReinsError } from '../../session/errors.ts'
 import type { Session } from '../../session/session.ts'
 import { lineage } from '../lineage.ts'
 import { PERMISSIONS, storedRules, without } from '../rules/store.ts'
-import { PERMISSION_PRESETS, type PermissionPreset, type PermissionPresets, type PermissionSettings } from './service.ts'
+import {
+  PERMISSION_PRESETS,
+  type PermissionPreset,
+  type PermissionPresets,
+  type PermissionSettings,
+} from './service.ts'
 
 export const name = 'permission-presets'
 export const inject = ['app', 'sessions', 'storageDomain', 'systemPrompt', 'commands']
 
 const IDS = PERMISSION_PRESETS.map(({ id }) => id)
 const FULL = 'danger-full-access'
-export const Config = z.prefault(z.strictObject({ default: z._default(z.enum(IDS), 'workspace-write'), askBeforeEdits: z._default(z.boolean(), false) }), {})
+export const Config = z.prefault(
+  z.strictObject({
+    default: z._default(z.enum(IDS), 'workspace-write'),
+    askBeforeEdits: z._default(z.boolean(), false),
+  }),
+  {},
+)
 
 const TOLD: Record<PermissionPreset, string> = {
-  'read-only': 'Read-only. Every change needs the user\'s approval, and so do the network and secrets.',
-  'workspace-write': 'Work freely in the workspace and $TMPDIR. Writing elsewhere, secrets and the network need the user\'s approval.',
+  'read-only': "Read-only. Every change needs the user's approval, and so do the network and secrets.",
+  'workspace-write':
+    "Work freely in the workspace and $TMPDIR. Writing elsewhere, secrets and the network need the user's approval.",
   'danger-full-access': 'Full access: no sandbox and no approvals.',
 }
 
@@ -41,20 +53,33 @@ export function apply(ctx: Context, config: PermissionSettings): void {
     return line.at(-1)?.header.origin === 'subagent' ? 'read-only' : narrowest(line.map(own))
   }
   const checkClaim = async (session: Session): Promise<void> => {
-    if (session.last('sandbox/mode')?.data.mode === FULL && (await domain.read()).tables.fullAccess[session.id] === true) vouched.add(session)
+    if (
+      session.last('sandbox/mode')?.data.mode === FULL &&
+      (await domain.read()).tables.fullAccess[session.id] === true
+    )
+      vouched.add(session)
   }
   const record = async (session: Session, preset: PermissionPreset): Promise<void> => {
     if (session.header.origin !== 'subagent' && (preset === FULL) !== vouched.has(session)) {
       await domain.update(({ global, tables }) => ({
-        global, tables: { ...tables, fullAccess: preset === FULL ? { ...tables.fullAccess, [session.id]: true } : without(tables.fullAccess, session.id) },
+        global,
+        tables: {
+          ...tables,
+          fullAccess:
+            preset === FULL ? { ...tables.fullAccess, [session.id]: true } : without(tables.fullAccess, session.id),
+        },
       }))
       vouched[preset === FULL ? 'add' : 'delete'](session)
     }
     log(session, preset)
   }
   const presets: PermissionPresets = {
-    get default() { return settings.default },
-    get askBeforeEdits() { return settings.askBeforeEdits },
+    get default() {
+      return settings.default
+    },
+    get askBeforeEdits() {
+      return settings.askBeforeEdits
+    },
     configure(chosen) {
       settings = { ...config, ...chosen }
       ctx.emit('permissions/configured')
@@ -79,11 +104,14 @@ export function apply(ctx: Context, config: PermissionSettings): void {
       return next()
     })
   })
-  ctx.on('headless/flags', (agent, { permission }) => (permission === undefined ? undefined : presets.set(agent, parsePreset(permission))))
+  ctx.on('headless/flags', (agent, { permission }) =>
+    permission === undefined ? undefined : presets.set(agent, parsePreset(permission)),
+  )
   ctx.systemPrompt.context({
     name: 'permissions',
     order: 10,
-    text: ({ session }) => (app.trusted() ? TOLD[get(session)] : 'This workspace is not trusted: you can only read and answer.'),
+    text: ({ session }) =>
+      app.trusted() ? TOLD[get(session)] : 'This workspace is not trusted: you can only read and answer.',
   })
   ctx.commands.register({
     name: 'permissions',
@@ -102,7 +130,8 @@ function narrowest(presets: readonly PermissionPreset[]): PermissionPreset {
 
 function parsePreset(text: string): PermissionPreset {
   const preset = IDS.find(id => id === text)
-  if (!preset) throw new ReinsError('USAGE', `There is no permission preset named "${text}". Use one of: ${IDS.join(', ')}.`)
+  if (!preset)
+    throw new ReinsError('USAGE', `There is no permission preset named "${text}". Use one of: ${IDS.join(', ')}.`)
   return preset
 }
 

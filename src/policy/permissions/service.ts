@@ -5,10 +5,14 @@ import type { Session } from '../../session/session.ts'
 /** From the fewest rights to the most. */
 export const PERMISSION_PRESETS = [
   { id: 'read-only', label: 'Read only', description: 'Reads the project. Every change needs approval.' },
-  { id: 'workspace-write', label: 'Workspace write', description: 'Works freely in the workspace. The network, secrets and other folders need approval.' },
+  {
+    id: 'workspace-write',
+    label: 'Workspace write',
+    description: 'Works freely in the workspace. The network, secrets and other folders need approval.',
+  },
   { id: 'danger-full-access', label: 'Full access', description: 'No sandbox and no questions.' },
 ] as const
-export type PermissionPreset = typeof PERMISSION_PRESETS[number]['id']
+export type PermissionPreset = (typeof PERMISSION_PRESETS)[number]['id']
 
 export interface PermissionSettings {
   /** What a new session starts with. */

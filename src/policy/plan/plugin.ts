@@ -14,7 +14,10 @@ export const name = 'plan-mode'
 export const inject = ['sessions', 'tools', 'systemPrompt', 'commands', 'userQuestions']
 
 const APPROVE = 'Approve'
-const OPTIONS = [{ label: APPROVE, description: 'Leave plan mode and carry it out' }, { label: 'Keep planning', description: 'Send it back, with what should change' }]
+const OPTIONS = [
+  { label: APPROVE, description: 'Leave plan mode and carry it out' },
+  { label: 'Keep planning', description: 'Send it back, with what should change' },
+]
 const LOOK_ONLY = 'Plan mode: nothing can be written, by tool or by command.'
 const PLANNING = `${LOOK_ONLY} Explore, ask what you must, then call exit_plan_mode {"plan": "<Markdown>"} with the steps, the files, and how you will check the result.`
 
@@ -22,13 +25,17 @@ export function apply(ctx: Context): void {
   const { sessions } = ctx
   const planMode: PlanMode = {
     isActive: session => lineage(session, sessions).some(isPlanning),
-    set: ({ session }, active) => sessions.write(session, () => { if (isPlanning(session) !== active) session.append('plan/mode', { active }) }),
+    set: ({ session }, active) =>
+      sessions.write(session, () => {
+        if (isPlanning(session) !== active) session.append('plan/mode', { active })
+      }),
   }
   ctx.provide('planMode', planMode)
   ctx.systemPrompt.context({
     name: 'plan-mode',
     order: 20,
-    text: ({ session }) => (!planMode.isActive(session) ? undefined : session.header.origin === 'subagent' ? LOOK_ONLY : PLANNING),
+    text: ({ session }) =>
+      !planMode.isActive(session) ? undefined : session.header.origin === 'subagent' ? LOOK_ONLY : PLANNING,
   })
   ctx.commands.register({
     name: 'plan',
@@ -50,18 +57,33 @@ export function apply(ctx: Context): void {
     rare: true,
     presentCall: () => ({ title: 'Propose a plan' }),
     async execute({ plan }, { agent, callId, signal }) {
-      if (agent.session.header.origin === 'subagent') throw new ToolError('NOT_PLANNING', 'Only the main agent can end plan mode. Give your findings as your answer.')
+      if (agent.session.header.origin === 'subagent')
+        throw new ToolError('NOT_PLANNING', 'Only the main agent can end plan mode. Give your findings as your answer.')
       if (!isPlanning(agent.session)) throw new ToolError('NOT_PLANNING', 'This session is not in plan mode.')
-      if (!ctx.userQuestions.available) throw new ToolError('NO_USER', 'There is nobody to approve the plan. Give it as your final answer.')
-      const question = { id: 'plan', header: 'Plan', question: 'Carry out this plan?', detail: plan, editable: true, options: OPTIONS }
+      if (!ctx.userQuestions.available)
+        throw new ToolError('NO_USER', 'There is nobody to approve the plan. Give it as your final answer.')
+      const question = {
+        id: 'plan',
+        header: 'Plan',
+        question: 'Carry out this plan?',
+        detail: plan,
+        editable: true,
+        options: OPTIONS,
+      }
       const [answer] = await ctx.userQuestions.ask({ agent, callId, signal, questions: [question] })
       const approved = answer?.selected.includes(APPROVE) ?? false
       if (approved) await planMode.set(agent, false)
       return [
-        approved ? 'The user approved the plan. Plan mode is over: carry it out.' : 'The user sent the plan back. You are still in plan mode.',
+        approved
+          ? 'The user approved the plan. Plan mode is over: carry it out.'
+          : 'The user sent the plan back. You are still in plan mode.',
         answer?.text && `They said: ${answer.text}`,
-        answer?.detail !== undefined && answer.detail !== plan && `They edited it, and their version replaces yours:\n\n${answer.detail}`,
-      ].filter(Boolean).join('\n')
+        answer?.detail !== undefined &&
+          answer.detail !== plan &&
+          `They edited it, and their version replaces yours:\n\n${answer.detail}`,
+      ]
+        .filter(Boolean)
+        .join('\n')
     },
   })
 }

@@ -11,13 +11,22 @@ const WORDS = {
   pwsh: String.raw`(?:${PLAIN}|\\)+`,
 }
 const END = String.raw`(?=[ \t\n;|&]|$)`
-const tokens = (word: string): RegExp => new RegExp(String.raw`[ \t]*(?:(&&|\|\||[;|\n])|(?:2>&1|[12]?>[ \t]*/dev/null)${END}|(${word})${END})`, 'guy')
+const tokens = (word: string): RegExp =>
+  new RegExp(String.raw`[ \t]*(?:(&&|\|\||[;|\n])|(?:2>&1|[12]?>[ \t]*/dev/null)${END}|(${word})${END})`, 'guy')
 
 /** They run, or change the meaning of, a command that is one of their arguments or comes later. */
-const WRAPPERS = new Set(`sh bash zsh dash fish ksh pwsh powershell cmd env sudo doas su xargs eval exec command builtin source . nohup nice time timeout watch
-  alias export set trap hash if then else elif fi for while until do done case esac select function coproc iex invoke-expression start start-process`.split(/\s+/))
+const WRAPPERS = new Set(
+  `sh bash zsh dash fish ksh pwsh powershell cmd env sudo doas su xargs eval exec command builtin source . nohup nice time timeout watch
+  alias export set trap hash if then else elif fi for while until do done case esac select function coproc iex invoke-expression start start-process`.split(
+    /\s+/,
+  ),
+)
 /** Their second word says what they do. */
-const WITH_VERBS = new Set('git gh npm pnpm yarn bun deno cargo go pip pip3 uv poetry bundle gem composer dotnet docker kubectl make mvn gradle'.split(' '))
+const WITH_VERBS = new Set(
+  'git gh npm pnpm yarn bun deno cargo go pip pip3 uv poetry bundle gem composer dotnet docker kubectl make mvn gradle'.split(
+    ' ',
+  ),
+)
 /** After these the third word does. */
 const RUNNING_VERBS = new Set('run exec x dlx pip compose mod tool'.split(' '))
 const VERB = /^[a-z][\w:-]*$/
@@ -33,17 +42,23 @@ export function commandParts(command: string, dialect: keyof typeof WORDS = 'bas
     else if (word) parts.at(-1)?.push(word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'))
   }
   const commands = parts.filter(words => words.length)
-  const plain = commands.every(([program = '']) => !program.includes('=') && !WRAPPERS.has(program.toLowerCase().replace(/^.*[/\\]|\.exe$/g, '')))
+  const plain = commands.every(
+    ([program = '']) => !program.includes('=') && !WRAPPERS.has(program.toLowerCase().replace(/^.*[/\\]|\.exe$/g, '')),
+  )
   return read === text.length && plain && commands.length ? commands : undefined
 }
 
 /** The rule for commands of the same kind: a program and its verb where it has one, else exactly these words. */
 export function ruleFor(kind: 'run' | 'network', words: readonly string[]): AllowRule {
   const length = RUNNING_VERBS.has(words[1] ?? '') ? 3 : 2
-  const hasVerb = WITH_VERBS.has(words[0] ?? '') && words.length >= length && words.slice(1, length).every(word => VERB.test(word))
+  const hasVerb =
+    WITH_VERBS.has(words[0] ?? '') && words.length >= length && words.slice(1, length).every(word => VERB.test(word))
   return { kind, words: hasVerb ? words.slice(0, length) : words, exact: !hasVerb }
 }
 
-export function matchesWords(rule: { readonly words: readonly string[], readonly exact: boolean }, words: readonly string[]): boolean {
+export function matchesWords(
+  rule: { readonly words: readonly string[]; readonly exact: boolean },
+  words: readonly string[],
+): boolean {
   return (!rule.exact || rule.words.length === words.length) && rule.words.every((word, at) => word === words[at])
 }

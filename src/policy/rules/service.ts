@@ -3,9 +3,9 @@ import { phrase, spell, type Phrase } from '../../session/phrase.ts'
 
 export type AllowRule =
   /** A command that starts with these words, or with `exact` is just these, may `run` with no sandbox, or use the `network` from inside it. */
-  | { readonly kind: 'run' | 'network', readonly words: readonly string[], readonly exact: boolean }
-  | { readonly kind: 'read' | 'write', readonly path: string }
-  | { readonly kind: 'host' | 'external', readonly name: string }
+  | { readonly kind: 'run' | 'network'; readonly words: readonly string[]; readonly exact: boolean }
+  | { readonly kind: 'read' | 'write'; readonly path: string }
+  | { readonly kind: 'host' | 'external'; readonly name: string }
 
 export interface StoredRule {
   readonly id: string
@@ -27,19 +27,27 @@ export interface AllowRules {
 
 export function rulePhrase(rule: AllowRule): Phrase {
   switch (rule.kind) {
-    case 'run': return phrase('running {0} with no sandbox', showWords(rule))
-    case 'network': return phrase('network access for {0}', showWords(rule))
-    case 'read': return phrase('reading {0}', rule.path)
-    case 'write': return phrase('writing {0}', rule.path)
-    case 'host': return phrase('connecting to {0}', rule.name)
-    case 'external': return phrase('using {0}', rule.name)
+    case 'run':
+      return phrase('running {0} with no sandbox', showWords(rule))
+    case 'network':
+      return phrase('network access for {0}', showWords(rule))
+    case 'read':
+      return phrase('reading {0}', rule.path)
+    case 'write':
+      return phrase('writing {0}', rule.path)
+    case 'host':
+      return phrase('connecting to {0}', rule.name)
+    case 'external':
+      return phrase('using {0}', rule.name)
   }
 }
 
 export const describeRule = (rule: AllowRule): string => spell(rulePhrase(rule))
 
-function showWords({ words, exact }: { words: readonly string[], exact: boolean }): string {
-  return [...words.map(word => (/^[^\s'"]+$/.test(word) ? word : JSON.stringify(word))), ...exact ? [] : ['…']].join(' ')
+function showWords({ words, exact }: { words: readonly string[]; exact: boolean }): string {
+  return [...words.map(word => (/^[^\s'"]+$/.test(word) ? word : JSON.stringify(word))), ...(exact ? [] : ['…'])].join(
+    ' ',
+  )
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -12,7 +12,7 @@ export const quoteAll = (words: Iterable<string>): string => [...words].map(quot
 export class HelperShell {
   alive = true
   private readonly child: RunningProcess
-  private readonly waiting: { resolve(records: string[]): void, reject(error: Error): void }[] = []
+  private readonly waiting: { resolve(records: string[]): void; reject(error: Error): void }[] = []
 
   /** `wrapper` goes before the shell's own `argv`. */
   static async start(subprocess: Subprocess, wrapper: readonly string[] = []): Promise<HelperShell> {
@@ -50,5 +50,5 @@ export class HelperShell {
 }
 
 function gone(): ReinsError {
-  return new ReinsError('SANDBOX_UNAVAILABLE', 'The sandbox\'s helper process has ended. Run the command again.')
+  return new ReinsError('SANDBOX_UNAVAILABLE', "The sandbox's helper process has ended. Run the command again.")
 }

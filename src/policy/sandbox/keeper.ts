@@ -6,12 +6,25 @@ import { HelperShell } from './helper-shell.ts'
 import type { Runner } from './layout.ts'
 
 /** `bin` holds the wrapper for git and the copies of settings. It lies outside `temp`, so that no command can change what a later one runs. */
-export interface Keeper { readonly shell: HelperShell, readonly pid: string, readonly temp: string, readonly bin: string, readonly env: Readonly<Record<string, string>> }
+export interface Keeper {
+  readonly shell: HelperShell
+  readonly pid: string
+  readonly temp: string
+  readonly bin: string
+  readonly env: Readonly<Record<string, string>>
+}
 
 /** Downloaded programs, which are no use if a command cannot find them. They stay read-only. */
 const INSTALLED_IN_CACHE = 'ms-playwright Cypress puppeteer huggingface'
 /** Tools that do not follow `XDG_CACHE_HOME` everywhere. */
-const CACHES = { npm_config_cache: 'npm', YARN_CACHE_FOLDER: 'yarn', BUN_INSTALL_CACHE_DIR: 'bun', PIP_CACHE_DIR: 'pip', GOCACHE: 'go-build', CCACHE_DIR: 'ccache' }
+const CACHES = {
+  npm_config_cache: 'npm',
+  YARN_CACHE_FOLDER: 'yarn',
+  BUN_INSTALL_CACHE_DIR: 'bun',
+  PIP_CACHE_DIR: 'pip',
+  GOCACHE: 'go-build',
+  CCACHE_DIR: 'ccache',
+}
 
 export async function startKeeper(subprocess: Subprocess, runner: Runner, home: string): Promise<Keeper> {
   const shell = await HelperShell.start(subprocess, runner.keeperArgv)
@@ -27,8 +40,19 @@ export async function startKeeper(subprocess: Subprocess, runner: Runner, home: 
     }`)
   if (!pid || !temp || !bin) {
     await shell.close()
-    throw new ReinsError('SANDBOX_UNAVAILABLE', 'The sandbox could not make a folder in /tmp. Ask the user to check that it is writable and not full.')
+    throw new ReinsError(
+      'SANDBOX_UNAVAILABLE',
+      'The sandbox could not make a folder in /tmp. Ask the user to check that it is writable and not full.',
+    )
   }
-  const caches = Object.fromEntries(Object.entries(CACHES).map(([variable, name]) => [variable, `${temp}/.cache/${name}`]))
-  return { shell, pid, temp, bin, env: { ...caches, TMPDIR: temp, TMP: temp, TEMP: temp, XDG_CACHE_HOME: `${temp}/.cache` } }
+  const caches = Object.fromEntries(
+    Object.entries(CACHES).map(([variable, name]) => [variable, `${temp}/.cache/${name}`]),
+  )
+  return {
+    shell,
+    pid,
+    temp,
+    bin,
+    env: { ...caches, TMPDIR: temp, TMP: temp, TEMP: temp, XDG_CACHE_HOME: `${temp}/.cache` },
+  }
 }

@@ -5,7 +5,10 @@ import { contains } from '../../capabilities/fs/service.ts'
 /** On Linux, commands get the session's own folder for each. */
 export const TEMP_FOLDERS: readonly string[] = ['/tmp', '/var/tmp']
 
-export interface Link { readonly path: string, readonly to: string }
+export interface Link {
+  readonly path: string
+  readonly to: string
+}
 
 export interface Layout {
   readonly cwd: string
@@ -18,7 +21,7 @@ export interface Layout {
   readonly writable: readonly string[]
   /** Read-only although they lie in a writable folder. */
   readonly guarded: readonly string[]
-  readonly masked: readonly { readonly path: string, readonly folder: boolean }[]
+  readonly masked: readonly { readonly path: string; readonly folder: boolean }[]
   /** What is shown in place of some of the masked files, where the runner can do that. */
   readonly copies: ReadonlyMap<string, string>
 }

@@ -17,9 +17,14 @@ import { committed, existing, listeningSockets, survey, type Candidate, type Sig
 import { managedIn } from './toolchains.ts'
 
 /** `real` is where a link leads. */
-export interface Landmark extends Sighting { readonly real: string }
+export interface Landmark extends Sighting {
+  readonly real: string
+}
 /** `aside` is undefined if it could not be moved. */
-export interface SetAside { readonly path: string, readonly aside: string | undefined }
+export interface SetAside {
+  readonly path: string
+  readonly aside: string | undefined
+}
 
 type Reach = 'near' | 'far'
 const NEAR_DEPTH = 2
@@ -56,7 +61,13 @@ export class Lookout {
   private managed: readonly string[] | undefined
   private readonly inTurn = pLimit(1)
 
-  constructor(shell: HelperShell, places: Places, repositories: readonly Repository[], surroundings: Surroundings, fs: FileSystem) {
+  constructor(
+    shell: HelperShell,
+    places: Places,
+    repositories: readonly Repository[],
+    surroundings: Surroundings,
+    fs: FileSystem,
+  ) {
     this.surroundings = surroundings
     this.shell = shell
     this.places = places
@@ -69,7 +80,10 @@ export class Lookout {
   /** What a command that starts now must be kept from. `thorough` does not rely on a recent look at the whole tree. */
   async current(thorough: boolean): Promise<Landmark[]> {
     await this.look(thorough || performance.now() - this.farAt > FAR_FRESH_MS ? 'far' : 'near')
-    return this.landmarks.filter(landmark => !this.harmless.has(landmark.path) && !(this.provisional.has(identity(landmark)) && this.isNested(landmark)))
+    return this.landmarks.filter(
+      landmark =>
+        !this.harmless.has(landmark.path) && !(this.provisional.has(identity(landmark)) && this.isNested(landmark)),
+    )
   }
 
   /** The next command is not to rely on the last look at the whole tree. */
@@ -78,7 +92,13 @@ export class Lookout {
   }
 
   follow(sightings: readonly Sighting[]): Promise<Landmark[]> {
-    return Promise.all(sightings.map(async sighting => ({ ...sighting, real: sighting.kind === 'link' ? await this.fs.realPath(sighting.path).catch(() => sighting.path) : sighting.path })))
+    return Promise.all(
+      sightings.map(async sighting => ({
+        ...sighting,
+        real:
+          sighting.kind === 'link' ? await this.fs.realPath(sighting.path).catch(() => sighting.path) : sighting.path,
+      })),
+    )
   }
 
   /** A command that can write is starting. Returns what to call when it has ended. */
@@ -131,7 +151,16 @@ export class Lookout {
     if (reach === 'far') this.fixed = await this.fixedCandidates()
     this.managed ??= await existing(this.shell, under(roots, home) ? managedIn(home) : [])
     const earlier = reach === 'near' ? this.landmarks : []
-    const seen = await this.follow(await survey(this.shell, roots, reach === 'near' ? NEAR_DEPTH : undefined, [...this.fixed, ...earlier], this.gitFolders, this.managed))
+    const seen = await this.follow(
+      await survey(
+        this.shell,
+        roots,
+        reach === 'near' ? NEAR_DEPTH : undefined,
+        [...this.fixed, ...earlier],
+        this.gitFolders,
+        this.managed,
+      ),
+    )
 
     const known = new Set(this.landmarks.map(identity).filter(id => !this.provisional.has(id)))
     const kept: Landmark[] = []
@@ -153,9 +182,18 @@ export class Lookout {
     this.landmarks = kept
     if (reach === 'far') {
       const found = kept.filter(({ role, path }) => role === 'secret' && !secrets.includes(path))
-      this.harmless = await committed(this.shell, found.filter(({ kind, path }) => kind === 'file' && under(this.project, path)).map(({ path }) => path))
+      this.harmless = await committed(
+        this.shell,
+        found.filter(({ kind, path }) => kind === 'file' && under(this.project, path)).map(({ path }) => path),
+      )
       this.farAt = performance.now()
-    } else if (earlier.some(old => (old.role === 'closed' && under(roots, old.path)) || (old.role === 'secret' && !kept.some(({ path }) => path === old.path)))) {
+    } else if (
+      earlier.some(
+        old =>
+          (old.role === 'closed' && under(roots, old.path)) ||
+          (old.role === 'secret' && !kept.some(({ path }) => path === old.path)),
+      )
+    ) {
       // A secret that has gone may only have moved, and a closed folder may have been opened.
       await this.scan('far')
     }
@@ -163,11 +201,17 @@ export class Lookout {
 
   private async fixedCandidates(): Promise<Candidate[]> {
     const { secrets } = this.places
-    const [guarded, sockets] = await Promise.all([this.places.guarded(), listeningSockets(this.shell), this.surroundings.refresh(await this.places.repositories())])
+    const [guarded, sockets] = await Promise.all([
+      this.places.guarded(),
+      listeningSockets(this.shell),
+      this.surroundings.refresh(await this.places.repositories()),
+    ])
     const realSockets = await Promise.all(sockets.map(path => this.fs.realPath(path).catch(() => path)))
     return [
       ...secrets.map(path => ({ path, role: 'secret' as const })),
-      ...this.surroundings.view.sightings.filter(({ role, path }) => role !== 'guarded' && !under(this.places.roots, path)),
+      ...this.surroundings.view.sightings.filter(
+        ({ role, path }) => role !== 'guarded' && !under(this.places.roots, path),
+      ),
       ...guarded.filter(path => !secrets.includes(path)).map(path => ({ path, role: 'guarded' as const })),
       ...realSockets.filter(path => !contains('/dev', path)).map(path => ({ path, role: 'socket' as const })),
     ]
@@ -179,16 +223,26 @@ export class Lookout {
   }
 
   private needsApproval({ path, role }: Landmark): boolean {
-    return role === 'guarded' && under([...this.places.roots, ...this.gitFolders], path) && ![...this.approved].flat().some(other => contains(other, path) || contains(path, other))
+    return (
+      role === 'guarded' &&
+      under([...this.places.roots, ...this.gitFolders], path) &&
+      ![...this.approved].flat().some(other => contains(other, path) || contains(path, other))
+    )
   }
 
   private async setAside(path: string): Promise<SetAside> {
     const aside = `${path}.set-aside-${newId().slice(0, 6)}`
-    return { path, aside: await this.move(path, aside) ? aside : undefined }
+    return { path, aside: (await this.move(path, aside)) ? aside : undefined }
   }
 
   private async move(from: string, to: string): Promise<boolean> {
     const [source, target] = [quote(from), quote(to)]
-    return (await this.shell.run(`chmod u+w ${quote(dirname(from))}; [ ! -e ${target} ] && [ ! -L ${target} ] && mv ${source} ${target} && printf 'moved\\0'`)).length > 0
+    return (
+      (
+        await this.shell.run(
+          `chmod u+w ${quote(dirname(from))}; [ ! -e ${target} ] && [ ! -L ${target} ] && mv ${source} ${target} && printf 'moved\\0'`,
+        )
+      ).length > 0
+    )
   }
 }

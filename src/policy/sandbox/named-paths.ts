@@ -14,8 +14,9 @@ export function namedPaths(text: string, cwd: string, home: string): string[] {
   let [folder, previous] = [cwd, '']
   for (const word of wordsOf(text.slice(0, MAX_CHARS))) {
     const known = word.replace(HOME, () => home).replace(UNKNOWN_END, '')
-    if (previous === 'cd') paths.add(folder = resolve(folder, known))
-    else if (/[./_]/.test(known)) for (const from of [cwd, folder]) paths.add(resolve(from, known.replace(/^-[A-Za-z](?=\.{0,2}\/)/, '')))
+    if (previous === 'cd') paths.add((folder = resolve(folder, known)))
+    else if (/[./_]/.test(known))
+      for (const from of [cwd, folder]) paths.add(resolve(from, known.replace(/^-[A-Za-z](?=\.{0,2}\/)/, '')))
     previous = word
   }
   return [...paths].slice(0, MAX_PATHS)
@@ -23,5 +24,7 @@ export function namedPaths(text: string, cwd: string, home: string): string[] {
 
 /** What is quoted may be one path or a script. */
 function wordsOf(text: string): string[] {
-  return [...text.matchAll(WORD)].flatMap(([, double, single = double, bare = '']) => (single === undefined ? [bare.replace(/\\(.)/g, '$1')] : [...new Set([single, ...wordsOf(single)])]))
+  return [...text.matchAll(WORD)].flatMap(([, double, single = double, bare = '']) =>
+    single === undefined ? [bare.replace(/\\(.)/g, '$1')] : [...new Set([single, ...wordsOf(single)])],
+  )
 }

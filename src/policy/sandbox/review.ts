@@ -12,7 +12,12 @@ const MAX_SHOWN_BYTES = 256 << 10
 const MAX_SHOWN_DEPTH = 4
 
 /** Gives notes for the model. */
-export async function reviewSetAside(ctx: Context, agent: Agent, lookout: Lookout, call: { name: string, callId?: string, signal: AbortSignal }): Promise<string[]> {
+export async function reviewSetAside(
+  ctx: Context,
+  agent: Agent,
+  lookout: Lookout,
+  call: { name: string; callId?: string; signal: AbortSignal },
+): Promise<string[]> {
   const notes: string[] = []
   for (let item; !call.signal.aborted && (item = lookout.pending.shift());) {
     const { path, aside } = item
@@ -22,20 +27,33 @@ export async function reviewSetAside(ctx: Context, agent: Agent, lookout: Lookou
       notes.push(`${what} It could not be set aside: tell the user to look at it.`)
       continue
     }
-    const request = { agent, toolName: call.name, callId: call.callId, signal: call.signal, reason: `${what} It is set aside as ${aside}. Put it in place.` }
-    const { outcome, feedback } = await ctx.approval.request(defined({ ...request, access: await contents(path, aside, ctx.fs, 0) }))
-    if (outcome === 'allowed-once' && await lookout.restore(item)) continue
-    notes.push(`${what} It was not approved, and is set aside as ${aside}.${feedback ? ` The user said: ${feedback}` : ''}`)
+    const request = {
+      agent,
+      toolName: call.name,
+      callId: call.callId,
+      signal: call.signal,
+      reason: `${what} It is set aside as ${aside}. Put it in place.`,
+    }
+    const { outcome, feedback } = await ctx.approval.request(
+      defined({ ...request, access: await contents(path, aside, ctx.fs, 0) }),
+    )
+    if (outcome === 'allowed-once' && (await lookout.restore(item))) continue
+    notes.push(
+      `${what} It was not approved, and is set aside as ${aside}.${feedback ? ` The user said: ${feedback}` : ''}`,
+    )
   }
   return notes
 }
 
 async function contents(path: string, aside: string, fs: FileSystem, depth: number): Promise<Access[]> {
-  const shown = (after: string): Access[] => [{ kind: 'write', path, preview: () => Promise.resolve({ before: '', after }) }]
+  const shown = (after: string): Access[] => [
+    { kind: 'write', path, preview: () => Promise.resolve({ before: '', after }) },
+  ]
   try {
     const [real, stat] = await Promise.all([fs.realPath(aside), fs.stat(aside)])
     if (real !== aside) return shown(`(a link to ${real})`)
-    if (stat?.kind === 'file' && stat.size <= MAX_SHOWN_BYTES) return shown(Buffer.from(await fs.readBytes(aside)).toString())
+    if (stat?.kind === 'file' && stat.size <= MAX_SHOWN_BYTES)
+      return shown(Buffer.from(await fs.readBytes(aside)).toString())
     if (stat?.kind === 'directory' && depth < MAX_SHOWN_DEPTH) {
       const names = (await fs.listDir(aside)).map(({ name }) => name).filter(name => !name.endsWith('.sample'))
       return (await Promise.all(names.map(name => contents(join(path, name), join(aside, name), fs, depth + 1)))).flat()

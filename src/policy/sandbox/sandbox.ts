@@ -28,7 +28,12 @@ import { SURVEY_FUNCTIONS } from './survey.ts'
 import { lookThrough, mountable } from './write-grants.ts'
 
 /** What one agent's commands share. `turn` is that of its last command. `copies` are the files that stand in for settings, by their text. */
-interface Cell { readonly keeper: Keeper, readonly copies: Map<string, string>, lookout?: Lookout, turn?: number }
+interface Cell {
+  readonly keeper: Keeper
+  readonly copies: Map<string, string>
+  lookout?: Lookout
+  turn?: number
+}
 
 export class Sandbox implements SandboxPolicy {
   private readonly ctx: Context
@@ -41,7 +46,10 @@ export class Sandbox implements SandboxPolicy {
   constructor(ctx: Context) {
     this.ctx = ctx
     this.runner = probe(ctx.subprocess)
-    ctx.effect(() => () => Promise.all([this.inTurn(() => undefined), ...[...this.cells.keys()].map(agent => this.leave(agent))]))
+    ctx.effect(
+      () => () =>
+        Promise.all([this.inTurn(() => undefined), ...[...this.cells.keys()].map(agent => this.leave(agent))]),
+    )
     ctx.on('agent/disposed', ({ agent }) => void this.leave(agent))
     ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
       const lookout = this.cells.get(agent)?.lookout
@@ -72,7 +80,7 @@ export class Sandbox implements SandboxPolicy {
   async seenByCommands(agent: Agent, path: string): Promise<string> {
     const { app, fs } = this.ctx
     const entry = tempEntry(path)
-    if (entry === undefined || await fs.stat(entry)) return path
+    if (entry === undefined || (await fs.stat(entry))) return path
     const runner = await this.runner
     if (typeof runner === 'string' || runner.name !== 'bubblewrap') return path
     const [{ keeper }] = await this.enter(agent, runner, await placesOf(agent.session, app, fs))
@@ -92,11 +100,14 @@ export class Sandbox implements SandboxPolicy {
     const places = await placesOf(session, app, fs)
     const [cell, lookout] = await this.enter(agent, runner, places)
     const { keeper } = cell
-    const granted = (kind: 'read' | 'write'): [string, string][] => [...judgedPaths.get(agent)?.[kind] ?? []].filter(([given]) => grants[kind]?.includes(given))
+    const granted = (kind: 'read' | 'write'): [string, string][] =>
+      [...(judgedPaths.get(agent)?.[kind] ?? [])].filter(([given]) => grants[kind]?.includes(given))
     const absolute = (given: string): string => fs.resolve(given, session.header.cwd)
     const [write, secrets] = [planning ? [] : granted('write'), new Map(granted('read'))]
     const limit = planning ? 'plan' : preset === 'read-only' ? 'read-only' : undefined
-    const unguarded = (await Promise.all(write.map(async ([, path]) => (await places.isGuarded(path) ? [path] : [])))).flat()
+    const unguarded = (
+      await Promise.all(write.map(async ([, path]) => ((await places.isGuarded(path)) ? [path] : [])))
+    ).flat()
     const free = limit ? [] : places.roots
     const extra = await mountable(write, free, lookout.shell, fs)
 
@@ -104,41 +115,71 @@ export class Sandbox implements SandboxPolicy {
     cell.turn = session.position.turn
     const asked = (grants.read ?? []).filter(given => !secrets.has(given)).map(absolute)
     const named = [cwd, ...namedPaths(command, cwd, places.home)]
-    const view = await lookout.surroundings.extend(asked, named, [...write, ...secrets].map(([given]) => absolute(given)))
-    const more = await lookout.follow([...view.sightings, ...await lookThrough(extra.filter(path => !under(places.roots, path)), lookout.shell)])
+    const view = await lookout.surroundings.extend(
+      asked,
+      named,
+      [...write, ...secrets].map(([given]) => absolute(given)),
+    )
+    const more = await lookout.follow([
+      ...view.sightings,
+      ...(await lookThrough(
+        extra.filter(path => !under(places.roots, path)),
+        lookout.shell,
+      )),
+    ])
     const seen = [...known, ...more]
-    for (const { role, path, real } of seen) if (role === 'secret' && path !== real && !places.links.leadTo(real)) await places.links.add(path)
+    for (const { role, path, real } of seen)
+      if (role === 'secret' && path !== real && !places.links.leadTo(real)) await places.links.add(path)
     // A remote that was added a moment ago must be in the copy.
     await places.settings.readGit(seen.map(({ path }) => path).filter(isRepositoryConfig))
     const copies = await this.copySettings(cell, places)
     const settings = [...copies.keys()].map((path): Landmark => ({ path, real: path, role: 'secret', kind: 'file' }))
     const landmarks = [...seen, ...settings].filter(({ role }) => !full || role !== 'secret')
-    const layout = await arrange({
-      cwd, places, landmarks, unguarded, copies, temp: keeper.temp, network: full || grants.network === true, links: view.links,
-      repositories: await Promise.all(lookout.repositories.map(repository => openingFor(repository, fs))),
-      visible: [keeper.bin, ...view.visible, ...full ? ['/'] : []],
-      writable: [...free, ...extra],
-      unmasked: [...secrets.values(), ...await places.ownKeys.list()],
-    }, fs)
+    const layout = await arrange(
+      {
+        cwd,
+        places,
+        landmarks,
+        unguarded,
+        copies,
+        temp: keeper.temp,
+        network: full || grants.network === true,
+        links: view.links,
+        repositories: await Promise.all(lookout.repositories.map(repository => openingFor(repository, fs))),
+        visible: [keeper.bin, ...view.visible, ...(full ? ['/'] : [])],
+        writable: [...free, ...extra],
+        unmasked: [...secrets.values(), ...(await places.ownKeys.list())],
+      },
+      fs,
+    )
 
     // With a secret or the network at hand, a new key may be a copy of a real one.
-    const made = await places.ownKeys.expect(secrets.size || layout.network ? [] : named.filter(path => under(free, path)))
+    const made = await places.ownKeys.expect(
+      secrets.size || layout.network ? [] : named.filter(path => under(free, path)),
+    )
     // A command that looks at another folder may link a package from it.
     const reachesOut = view.visible.some(path => !lookout.surroundings.view.visible.includes(path))
-    const inProject = layout.masked.filter(({ path, folder }) => !folder && under(lookout.project, path)).map(({ path }) => path)
-    const ownNpmrc = full || (secrets.size > 0 && under([...secrets.values()], await fs.realPath(`${places.home}/.npmrc`)))
+    const inProject = layout.masked
+      .filter(({ path, folder }) => !folder && under(lookout.project, path))
+      .map(({ path }) => path)
+    const ownNpmrc =
+      full || (secrets.size > 0 && under([...secrets.values()], await fs.realPath(`${places.home}/.npmrc`)))
     const ends = unguarded.length ? [lookout.expect(unguarded)] : []
     const stop = layout.writable.length ? lookout.watch() : undefined
     return {
       argv: runner.argv(layout, keeper.pid),
-      env: { ...keeper.env, ...ownNpmrc ? {} : { npm_config_userconfig: `${keeper.temp}/.npmrc` }, ...wrapperEnv(keeper.bin, inProject, app.env.PATH) },
+      env: {
+        ...keeper.env,
+        ...(ownNpmrc ? {} : { npm_config_userconfig: `${keeper.temp}/.npmrc` }),
+        ...wrapperEnv(keeper.bin, inProject, app.env.PATH),
+      },
       explain: output => explain({ layout, places, limit, command, asked }, output),
       release: () => {
         stop?.()
         if (reachesOut && stop) lookout.outdate()
         void Promise.allSettled(ends.map(end => end()))
       },
-      review: async (call) => {
+      review: async call => {
         await Promise.all([made(), lookout.afterCommand()])
         return reviewSetAside(ctx, agent, lookout, call)
       },
@@ -165,11 +206,24 @@ export class Sandbox implements SandboxPolicy {
     return this.inTurn(async (): Promise<[Cell, Lookout]> => {
       const key = places.roots.join('\0')
       let cell = this.cells.get(agent)
-      if (!cell?.keeper.shell.alive) this.cells.set(agent, cell = { keeper: await startKeeper(subprocess, runner, places.home), copies: new Map() })
+      if (!cell?.keeper.shell.alive)
+        this.cells.set(
+          agent,
+          (cell = { keeper: await startKeeper(subprocess, runner, places.home), copies: new Map() }),
+        )
       let lookout = this.lookouts.get(key)
       if (!lookout?.shell.alive) {
         const shell = await HelperShell.start(subprocess)
-        this.lookouts.set(key, lookout = new Lookout(shell, places, await places.outerRepositories(), new Surroundings(shell, places, fs, app.env), fs))
+        this.lookouts.set(
+          key,
+          (lookout = new Lookout(
+            shell,
+            places,
+            await places.outerRepositories(),
+            new Surroundings(shell, places, fs, app.env),
+            fs,
+          )),
+        )
         await lookout.shell.run(SURVEY_FUNCTIONS)
       }
       cell.lookout = lookout
@@ -184,8 +238,15 @@ export class Sandbox implements SandboxPolicy {
       for (const [key, lookout] of this.lookouts) {
         if ([...this.cells.values()].some(cell => cell.lookout === lookout)) continue
         this.lookouts.delete(key)
-        await lookout.catchUp().catch((error: unknown) => { this.ctx.logger.warn(error) })
-        for (const { path, aside } of lookout.pending) this.ctx.logger.warn('%s appeared while a command ran, and was not approved. It is now at %s.', path, aside ?? path)
+        await lookout.catchUp().catch((error: unknown) => {
+          this.ctx.logger.warn(error)
+        })
+        for (const { path, aside } of lookout.pending)
+          this.ctx.logger.warn(
+            '%s appeared while a command ran, and was not approved. It is now at %s.',
+            path,
+            aside ?? path,
+          )
         await lookout.shell.close()
       }
     })

@@ -2,9 +2,9 @@
 import type { Agent } from '../../agent/service.ts'
 
 export type SandboxStatus =
-  | { readonly available: true, readonly runner: 'bubblewrap' | 'seatbelt' }
+  | { readonly available: true; readonly runner: 'bubblewrap' | 'seatbelt' }
   /** `advice` says, for the user, why there is none and how to get one. Commands then need approval. */
-  | { readonly available: false, readonly advice: string }
+  | { readonly available: false; readonly advice: string }
 
 /** What one command may do beyond its session's preset. Each must have passed the access policy. Paths are as the model gave them. */
 export interface Grants {
@@ -24,7 +24,7 @@ export interface Confinement {
   /** Call when the last of the command's processes has gone. */
   release(): void
   /** Sets aside what the command created that would run unconfined, and asks the user about it. Gives notes for the model. */
-  review(call: { readonly name: string, readonly callId: string, readonly signal: AbortSignal }): Promise<string[]>
+  review(call: { readonly name: string; readonly callId: string; readonly signal: AbortSignal }): Promise<string[]>
 }
 
 export interface SandboxPolicy {

@@ -6,8 +6,13 @@ import { quoteAll, type HelperShell } from './helper-shell.ts'
 
 /** A `closed` folder is one that cannot be looked into. It is masked, or a command could hide a secret from the survey in it. */
 export type Role = 'guarded' | 'secret' | 'closed' | 'socket'
-export interface Candidate { readonly path: string, readonly role: Role }
-export interface Sighting extends Candidate { readonly kind: 'file' | 'folder' | 'link' }
+export interface Candidate {
+  readonly path: string
+  readonly role: Role
+}
+export interface Sighting extends Candidate {
+  readonly kind: 'file' | 'folder' | 'link'
+}
 
 const KINDS: Record<string, Sighting['kind']> = { f: 'file', d: 'folder', l: 'link' }
 const ROLES: readonly Role[] = ['guarded', 'secret', 'closed', 'socket']
@@ -20,12 +25,14 @@ const MAX_SECRETS_OUTSIDE = 1000
 const UNFINISHED = '/?unfinished'
 
 /** A test for `find`. */
-export const named = (patterns: readonly string[], test = '-name'): string => `\\( ${patterns.map(pattern => `${test} ${quote(pattern)}`).join(' -o ')} \\)`
+export const named = (patterns: readonly string[], test = '-name'): string =>
+  `\\( ${patterns.map(pattern => `${test} ${quote(pattern)}`).join(' -o ')} \\)`
 /** Also another user's that can be entered but not listed. */
 const CLOSED = '-type d \\( ! -perm -500 -o -perm -001 ! -perm -004 ! -user "$me" \\)'
 // A closed folder is printed twice, which is how it is told from the rest.
-const WANTED = `${named(DEPENDENCY_NAMES)} -prune -o -name .git -print0 -prune -o ${CLOSED} -print0 -print0 -prune`
-  + ` -o \\( ${named(GUARDED_NAMES, '-iname')} -o \\( ${named(SECRET_NAMES, '-iname')} -o -name HEAD \\) ! -type d \\) -print0`
+const WANTED =
+  `${named(DEPENDENCY_NAMES)} -prune -o -name .git -print0 -prune -o ${CLOSED} -print0 -print0 -prune` +
+  ` -o \\( ${named(GUARDED_NAMES, '-iname')} -o \\( ${named(SECRET_NAMES, '-iname')} -o -name HEAD \\) ! -type d \\) -print0`
 
 /** `see ROLE PATH…` prints those that exist. `repo DIR` sees all that makes git run something, in a repository and its submodules. */
 export const SURVEY_FUNCTIONS = `
@@ -44,33 +51,63 @@ bare() { if [ -d "$1/objects" ] || [ -e "$1/commondir" ]; then repo "$1"; fi; }`
 
 /** What is in the folders, down to `depth`, those of `also` that exist, and what makes git run something in `gitFolders`. Of `managed`, only the top two levels. */
 export async function survey(
-  shell: HelperShell, folders: readonly string[], depth: number | undefined, also: readonly Candidate[], gitFolders: readonly string[], managed: readonly string[],
+  shell: HelperShell,
+  folders: readonly string[],
+  depth: number | undefined,
+  also: readonly Candidate[],
+  gitFolders: readonly string[],
+  managed: readonly string[],
 ): Promise<Sighting[]> {
-  const tooDeep = folders.flatMap(folder => managed.map(path => `${`${folder}/./${relative(folder, path)}`.replace(/[*?[\\]/g, '\\$&')}/*/*/*`))
+  const tooDeep = folders.flatMap(folder =>
+    managed.map(path => `${`${folder}/./${relative(folder, path)}`.replace(/[*?[\\]/g, '\\$&')}/*/*/*`),
+  )
   return identify(shell, folders.length ? await shell.run(find(folders, depth, tooDeep)) : [], also, gitFolders)
 }
 
 /** For folders outside the workspace. Undefined if it did not get to the end in time, or found more than can be masked. */
-export async function surveyOutside(shell: HelperShell, folders: readonly string[], seconds: number, depth?: number): Promise<Sighting[] | undefined> {
-  const found = folders.length ? await shell.run(`within ${seconds} ${find(folders, depth)}; [ $? -le 1 ] || printf '${UNFINISHED}\\0'`) : []
+export async function surveyOutside(
+  shell: HelperShell,
+  folders: readonly string[],
+  seconds: number,
+  depth?: number,
+): Promise<Sighting[] | undefined> {
+  const found = folders.length
+    ? await shell.run(`within ${seconds} ${find(folders, depth)}; [ $? -le 1 ] || printf '${UNFINISHED}\\0'`)
+    : []
   if (found.at(-1)?.endsWith(UNFINISHED)) return undefined
   // The system's trusted certificates are hundreds of files named like keys.
   const pems = found.filter(path => path.endsWith('.pem'))
-  const open = new Set(pems.length ? await shell.run(`printf '%s\\0' ${quoteAll(pems)} | xargs -0 grep -L --null -D skip 'PRIVATE KEY'`) : [])
-  const sightings = await identify(shell, found.filter(path => !open.has(path)), [], [])
+  const open = new Set(
+    pems.length
+      ? await shell.run(`printf '%s\\0' ${quoteAll(pems)} | xargs -0 grep -L --null -D skip 'PRIVATE KEY'`)
+      : [],
+  )
+  const sightings = await identify(
+    shell,
+    found.filter(path => !open.has(path)),
+    [],
+    [],
+  )
   return sightings.filter(({ role }) => role !== 'guarded').length > MAX_SECRETS_OUTSIDE ? undefined : sightings
 }
 
 /** Those of the paths that lead to something. */
 export function existing(shell: HelperShell, paths: readonly string[]): Promise<string[]> {
-  return paths.length ? shell.run(`for p in ${quoteAll(paths)}; do [ -e "$p" ] && printf '%s\\0' "$p"; done`) : Promise.resolve([])
+  return paths.length
+    ? shell.run(`for p in ${quoteAll(paths)}; do [ -e "$p" ] && printf '%s\\0' "$p"; done`)
+    : Promise.resolve([])
 }
 
 function find(folders: readonly string[], depth: number | undefined, skipped: readonly string[] = []): string {
   return `find ${quoteAll(folders.map(folder => `${folder}/.`))} ${depth ? `-maxdepth ${depth}` : ''} ${skipped.length ? `${named(skipped, '-path')} -prune -o` : ''} ${WANTED}`
 }
 
-async function identify(shell: HelperShell, found: readonly string[], also: readonly Candidate[], gitFolders: readonly string[]): Promise<Sighting[]> {
+async function identify(
+  shell: HelperShell,
+  found: readonly string[],
+  also: readonly Candidate[],
+  gitFolders: readonly string[],
+): Promise<Sighting[]> {
   const see = ({ path, role }: Candidate): string => `see ${ROLES.indexOf(role)} ${quote(path)}`
   // Of what lies in a guarded folder, only secrets need more. `find` prints a folder just before its contents.
   let guard = '\0'
@@ -81,11 +118,21 @@ async function identify(shell: HelperShell, found: readonly string[], also: read
     if (isSecretName(name)) return see({ path, role: 'secret' })
     if (path.startsWith(guard) || !isGuardedName(name)) return ''
     guard = `${path}/`
-    return name === '.git' ? `repo ${quote(path)}` : name === 'HEAD' ? `bare ${quote(dirname(path))}` : see({ path, role: 'guarded' })
+    return name === '.git'
+      ? `repo ${quote(path)}`
+      : name === 'HEAD'
+        ? `bare ${quote(dirname(path))}`
+        : see({ path, role: 'guarded' })
   })
   if (!steps.length && !also.length && !gitFolders.length) return []
-  const records = await shell.run([':', ...steps, ...also.map(see), ...gitFolders.map(folder => `repo ${quote(folder)}`)].join('\n'))
-  return [...new Set(records)].map(record => ({ role: ROLES[Number(record[0])] ?? 'secret', kind: KINDS[record.charAt(1)] ?? 'file', path: record.slice(2) }))
+  const records = await shell.run(
+    [':', ...steps, ...also.map(see), ...gitFolders.map(folder => `repo ${quote(folder)}`)].join('\n'),
+  )
+  return [...new Set(records)].map(record => ({
+    role: ROLES[Number(record[0])] ?? 'secret',
+    kind: KINDS[record.charAt(1)] ?? 'file',
+    path: record.slice(2),
+  }))
 }
 
 /** The sockets on which the machine's programs listen. A read-only mount does not stop a connection. */
@@ -96,11 +143,18 @@ export async function listeningSockets(shell: HelperShell): Promise<string[]> {
 /** The files whose exact content is in the repository, such as a test's keys. Masking them would hide nothing, and break git and the tests. */
 export async function committed(shell: HelperShell, files: readonly string[]): Promise<Set<string>> {
   const asked = files.filter(path => !PRIVATE_ENV.test(basename(path)))
-  const folders = [...new Set(asked.map(path => dirname(path)))].map(folder => ({ folder, paths: asked.filter(path => dirname(path) === folder) }))
-  const answers = await Promise.all(folders.map(async ({ folder, paths }) => {
-    const git = `GIT_NO_LAZY_FETCH=1 git -c protocol.allow=never -c safe.bareRepository=explicit -C ${quote(folder)}`
-    const lines = await shell.run(`${git} hash-object --no-filters -- ${quoteAll(paths)} | ${git} cat-file --batch-check | tr '\\n' '\\0'`)
-    return paths.filter((_path, at) => lines[at]?.includes(' blob '))
+  const folders = [...new Set(asked.map(path => dirname(path)))].map(folder => ({
+    folder,
+    paths: asked.filter(path => dirname(path) === folder),
   }))
+  const answers = await Promise.all(
+    folders.map(async ({ folder, paths }) => {
+      const git = `GIT_NO_LAZY_FETCH=1 git -c protocol.allow=never -c safe.bareRepository=explicit -C ${quote(folder)}`
+      const lines = await shell.run(
+        `${git} hash-object --no-filters -- ${quoteAll(paths)} | ${git} cat-file --batch-check | tr '\\n' '\\0'`,
+      )
+      return paths.filter((_path, at) => lines[at]?.includes(' blob '))
+    }),
+  )
   return new Set(answers.flat())
 }

@@ -9,12 +9,16 @@ export const name = 'trust'
 export const inject = ['app', 'storageDomain']
 
 type Origin = Omit<Declaration, 'content'>
-type TrustState = { readonly global: null, readonly tables: { readonly accepted: Readonly<Record<string, Origin & { readonly digest: string }>> } }
+type TrustState = {
+  readonly global: null
+  readonly tables: { readonly accepted: Readonly<Record<string, Origin & { readonly digest: string }>> }
+}
 
 const TRUST: DomainSpec<TrustState> = { name: 'trust', version: 1, initial: { global: null, tables: { accepted: {} } } }
 
 const keyOf = ({ kind, source }: Origin): string => `${kind} ${source.replace(/^[a-z]:/, drive => drive.toUpperCase())}`
-const digestOf = async ({ content }: Declaration): Promise<string> => (await import('node:crypto')).createHash('sha256').update(content).digest('hex')
+const digestOf = async ({ content }: Declaration): Promise<string> =>
+  (await import('node:crypto')).createHash('sha256').update(content).digest('hex')
 
 export function apply(ctx: Context): void {
   const { app } = ctx
@@ -23,10 +27,17 @@ export function apply(ctx: Context): void {
   const ask = async (declaration: Declaration): Promise<void> => {
     const answer = await ctx.waterfall('trust/request', declaration, () => Promise.resolve(undefined))
     if (answer) await trust.accept(declaration)
-    else if (answer === undefined) ctx.logger.warn('Not started: the %s that %s declares. Read it with "reins trust", and accept it with "reins trust accept".', declaration.kind, declaration.source)
+    else if (answer === undefined)
+      ctx.logger.warn(
+        'Not started: the %s that %s declares. Read it with "reins trust", and accept it with "reins trust accept".',
+        declaration.kind,
+        declaration.source,
+      )
   }
   const trust: Trust = {
-    isAccepted: async declaration => app.trusted() && (await domain.read()).tables.accepted[keyOf(declaration)]?.digest === await digestOf(declaration),
+    isAccepted: async declaration =>
+      app.trusted() &&
+      (await domain.read()).tables.accepted[keyOf(declaration)]?.digest === (await digestOf(declaration)),
     async request(declaration) {
       if (!app.trusted()) return false
       if (await trust.isAccepted(declaration)) return true
@@ -37,11 +48,18 @@ export function apply(ctx: Context): void {
     },
     async accept(declaration) {
       const entry = { kind: declaration.kind, source: declaration.source, digest: await digestOf(declaration) }
-      await domain.update(({ global, tables }) => ({ global, tables: { accepted: { ...tables.accepted, [keyOf(declaration)]: entry } } }))
+      await domain.update(({ global, tables }) => ({
+        global,
+        tables: { accepted: { ...tables.accepted, [keyOf(declaration)]: entry } },
+      }))
     },
-    list: async () => Object.values((await domain.read()).tables.accepted).map(({ kind, source }) => ({ kind, source })),
+    list: async () =>
+      Object.values((await domain.read()).tables.accepted).map(({ kind, source }) => ({ kind, source })),
     async revoke(origin) {
-      await domain.update(({ global, tables }) => ({ global, tables: { accepted: without(tables.accepted, keyOf(origin)) } }))
+      await domain.update(({ global, tables }) => ({
+        global,
+        tables: { accepted: without(tables.accepted, keyOf(origin)) },
+      }))
     },
   }
   ctx.provide('trust', trust)

@@ -10,7 +10,10 @@ import { ignoreMissing } from '../../session/errors.ts'
 import { cachePaths } from '../paths.ts'
 
 /** The root session that runs a command, and where. */
-export interface Runner { readonly sessionId: string, readonly folders: readonly string[] }
+export interface Runner {
+  readonly sessionId: string
+  readonly folders: readonly string[]
+}
 
 export interface Journal {
   /** The files and folders that others have written so far. */
@@ -22,24 +25,35 @@ export interface Journal {
 
 export async function noteWrites(home: string, paths: readonly string[]): Promise<void> {
   const folder = cachePaths(home).journals
-  for (const name of await readdir(folder).catch(ignoreMissing) ?? []) {
-    await appendFile(join(folder, name), `${paths.join('\0')}\0`, { flag: constants.O_WRONLY | constants.O_APPEND }).catch(ignoreMissing)
+  for (const name of (await readdir(folder).catch(ignoreMissing)) ?? []) {
+    await appendFile(join(folder, name), `${paths.join('\0')}\0`, {
+      flag: constants.O_WRONLY | constants.O_APPEND,
+    }).catch(ignoreMissing)
   }
 }
 
 export async function openJournal(home: string, runner: Runner): Promise<Journal> {
   const folder = cachePaths(home).journals
   const path = join(folder, `${process.pid}-${randomUUID()}`)
-  const recordsOf = async (file: string): Promise<string[]> => (await readFile(file, 'utf8').catch(ignoreMissing))?.split('\0') ?? []
+  const recordsOf = async (file: string): Promise<string[]> =>
+    (await readFile(file, 'utf8').catch(ignoreMissing))?.split('\0') ?? []
   await mkdir(folder, { recursive: true, mode: 0o700 })
   await appendFile(path, `${JSON.stringify(runner)}\0`)
   return {
     noted: async () => new Set(await recordsOf(path)),
     async hasRival() {
-      const running = (await readdir(folder).catch(ignoreMissing) ?? []).filter(name => isAlive(Number(name.split('-', 1)[0])))
+      const running = ((await readdir(folder).catch(ignoreMissing)) ?? []).filter(name =>
+        isAlive(Number(name.split('-', 1)[0])),
+      )
       const records = (await Promise.all(running.map(name => recordsOf(join(folder, name))))).flat()
-      return records.filter(record => record.startsWith('{')).map(record => JSON.parse(record) as Runner).some(({ sessionId, folders }) => (
-        sessionId !== runner.sessionId && folders.some(theirs => runner.folders.some(ours => contains(theirs, ours) || contains(ours, theirs)))))
+      return records
+        .filter(record => record.startsWith('{'))
+        .map(record => JSON.parse(record) as Runner)
+        .some(
+          ({ sessionId, folders }) =>
+            sessionId !== runner.sessionId &&
+            folders.some(theirs => runner.folders.some(ours => contains(theirs, ours) || contains(ours, theirs))),
+        )
     },
     close: () => rm(path, { force: true }),
   }

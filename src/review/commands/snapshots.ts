@@ -33,9 +33,17 @@ export interface Snapshot {
   readonly skipped: ReadonlyMap<string, string>
 }
 /** A link has no mode, and its content is its target. */
-export interface StoredFile { readonly id: string, readonly mode: number | undefined }
+export interface StoredFile {
+  readonly id: string
+  readonly mode: number | undefined
+}
 /** Names are relative to the folder. A move is a deleted file and a new one. */
-export interface Difference { readonly name: string, readonly before: StoredFile | null, readonly after: StoredFile | null, readonly movedFrom?: string }
+export interface Difference {
+  readonly name: string
+  readonly before: StoredFile | null
+  readonly after: StoredFile | null
+  readonly movedFrom?: string
+}
 
 export interface SnapshotOptions {
   readonly folder: string
@@ -63,33 +71,56 @@ export class Snapshots {
     this.options = options
     this.survey = new Survey(options.folder)
     // A new store each month lets clean-up drop the old one, with all the objects that have piled up in it.
-    this.store = join(cachePaths(options.home).stores, `${createHash('sha256').update(options.folder).digest('hex').slice(0, 16)}-${new Date().toISOString().slice(0, 7)}`)
+    this.store = join(
+      cachePaths(options.home).stores,
+      `${createHash('sha256').update(options.folder).digest('hex').slice(0, 16)}-${new Date().toISOString().slice(0, 7)}`,
+    )
     this.index = join(this.store, `index-${randomUUID()}`)
   }
 
   take(): Promise<Snapshot> {
     // A file that vanishes while Git reads it fails one attempt, and so does a store that has lost objects.
-    return this.inOrder(() => this.update(true).catch((error: unknown) => {
-      if (error instanceof ReinsError || this.options.signal.aborted) throw error
-      this.known = undefined
-      return this.update(false)
-    }))
+    return this.inOrder(() =>
+      this.update(true).catch((error: unknown) => {
+        if (error instanceof ReinsError || this.options.signal.aborted) throw error
+        this.known = undefined
+        return this.update(false)
+      }),
+    )
   }
 
   async compare(before: Snapshot, after: Snapshot): Promise<Difference[]> {
-    const side = (kind = '', id = '', mode: number): StoredFile | null => (kind === LINK ? { id, mode: undefined } : kind.startsWith('100') ? { id, mode } : null)
+    const side = (kind = '', id = '', mode: number): StoredFile | null =>
+      kind === LINK ? { id, mode: undefined } : kind.startsWith('100') ? { id, mode } : null
     const exists = (name: string): boolean => statOf(join(this.options.folder, name)) !== undefined
-    const report = before.tree === after.tree ? '' : (await this.git(['diff-tree', '-r', '-z', '--find-renames', before.tree, after.tree])).toString()
-    const differences = [...report.matchAll(/:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g)]
-      .flatMap(([, oldMode, newMode, oldId, newId, movedFrom, name = '']): Difference[] => {
-        const [old, now] = [side(oldMode, oldId, modeOfDeleted(before.permissions, movedFrom ?? name, exists)), side(newMode, newId, modeIn(after.permissions, name))]
-        return movedFrom === undefined ? [{ name, before: old, after: now }] : [{ name: movedFrom, before: old, after: null }, { name, before: null, after: now, movedFrom }]
-      })
+    const report =
+      before.tree === after.tree
+        ? ''
+        : (await this.git(['diff-tree', '-r', '-z', '--find-renames', before.tree, after.tree])).toString()
+    const differences = [...report.matchAll(/:(\d+) (\d+) (\w+) (\w+) (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g)].flatMap(
+      ([, oldMode, newMode, oldId, newId, movedFrom, name = '']): Difference[] => {
+        const [old, now] = [
+          side(oldMode, oldId, modeOfDeleted(before.permissions, movedFrom ?? name, exists)),
+          side(newMode, newId, modeIn(after.permissions, name)),
+        ]
+        return movedFrom === undefined
+          ? [{ name, before: old, after: now }]
+          : [
+              { name: movedFrom, before: old, after: null },
+              { name, before: null, after: now, movedFrom },
+            ]
+      },
+    )
     const remoded = new Set(namesWithOtherMode(before.permissions, after.permissions))
     for (const { name } of differences) remoded.delete(name)
     const listing = remoded.size ? (await this.git(['ls-tree', '-r', '-z', after.tree])).toString() : ''
     for (const [, id = '', name = ''] of listing.matchAll(/ blob (\w+)\t([^\0]+)\0/g)) {
-      if (remoded.has(name)) differences.push({ name, before: { id, mode: modeIn(before.permissions, name) }, after: { id, mode: modeIn(after.permissions, name) } })
+      if (remoded.has(name))
+        differences.push({
+          name,
+          before: { id, mode: modeIn(before.permissions, name) },
+          after: { id, mode: modeIn(after.permissions, name) },
+        })
     }
     return differences
   }
@@ -113,8 +144,11 @@ export class Snapshots {
 
   private async update(reuse: boolean): Promise<Snapshot> {
     const first = !this.known
-    const known = this.known ??= await this.open(reuse)
-    const [{ added, removed }, stale] = await Promise.all([this.listBeside(known), this.names(['diff-files', '--name-only'])])
+    const known = (this.known ??= await this.open(reuse))
+    const [{ added, removed }, stale] = await Promise.all([
+      this.listBeside(known),
+      this.names(['diff-files', '--name-only']),
+    ])
     const { fit, skipped } = await this.sort([...added, ...stale.filter(name => !removed.has(name) && known.has(name))])
     const gone = [...removed, ...[...skipped.keys()].filter(name => known.has(name))]
     if (gone.length) await this.git(['update-index', '--force-remove', '-z', '--stdin'], `${gone.join('\0')}\0`)
@@ -127,11 +161,15 @@ export class Snapshots {
       await this.share()
     }
     await utimes(this.store, new Date(), new Date())
-    return { tree: this.tree, skipped, permissions: await this.survey.permissions([...first || many ? known : fit, ...gone]) }
+    return {
+      tree: this.tree,
+      skipped,
+      permissions: await this.survey.permissions([...(first || many ? known : fit), ...gone]),
+    }
   }
 
   /** How the covered files and links differ from the known ones. It runs twice for each command, so a known name costs one look-up. */
-  private async listBeside(known: ReadonlySet<string>): Promise<{ added: string[], removed: Set<string> }> {
+  private async listBeside(known: ReadonlySet<string>): Promise<{ added: string[]; removed: Set<string> }> {
     const added: string[] = []
     const covered = (name: string): boolean => known.has(name) || (this.options.covers(name) && added.push(name) > 0)
     const files = (await this.options.list()).filter(covered)
@@ -145,7 +183,11 @@ export class Snapshots {
   private async add(names: readonly string[], index: string): Promise<void> {
     // Many files go into one pack, which is several times faster than an object file each.
     const packing = names.length < PACK_FROM_FILES ? [] : ['-c', 'core.bigFileThreshold=1']
-    await this.git([...packing, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin'], `${names.join('\0')}\0`, index)
+    await this.git(
+      [...packing, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
+      `${names.join('\0')}\0`,
+      index,
+    )
   }
 
   /** Shares the work between cores. Afterwards Git no longer reports any file whose permissions alone have changed. */
@@ -157,7 +199,7 @@ export class Snapshots {
     const entries: string[] = []
     for (let from = 0; from < names.length; from += size * packers) {
       const parts = Array.from({ length: packers }, (_, at) => names.slice(from + at * size, from + (at + 1) * size))
-      entries.push(...await Promise.all(parts.filter(part => part.length).map(part => this.pack(part))))
+      entries.push(...(await Promise.all(parts.filter(part => part.length).map(part => this.pack(part)))))
     }
     await this.git(['update-index', '-z', '--index-info'], entries.join(''))
     // The entries came without their files' times. A file that has changed meanwhile stays stale, for the next snapshot.
@@ -178,28 +220,35 @@ export class Snapshots {
   /** Gives the names in the index, which with `reuse` starts as the last one that any process shared. */
   private async open(reuse: boolean): Promise<Set<string>> {
     const attributes = join(this.store, 'info', 'attributes')
-    if (!await stat(attributes).catch(ignoreMissing)) {
+    if (!(await stat(attributes).catch(ignoreMissing))) {
       await mkdir(join(this.store, 'info'), { recursive: true, mode: 0o700 })
       await this.git(['init', '--quiet', '--template='])
       await writeFile(attributes, '* -text -filter -ident -working-tree-encoding\n')
     }
     this.tree = undefined
     await rm(this.index, { force: true })
-    const reused = reuse && await link(join(this.store, 'index'), this.index).then(() => true, () => false)
+    const reused =
+      reuse &&
+      (await link(join(this.store, 'index'), this.index).then(
+        () => true,
+        () => false,
+      ))
     return new Set(reused ? await this.names(['ls-files']) : [])
   }
 
   /** Git replaces an index and never rewrites it, so a hard link is a copy. Without one the next process only starts slower. */
   private async share(): Promise<void> {
     const copy = `${this.index}.shared`
-    await link(this.index, copy).then(() => rename(copy, join(this.store, 'index'))).catch(() => undefined)
+    await link(this.index, copy)
+      .then(() => rename(copy, join(this.store, 'index')))
+      .catch(() => undefined)
     await rm(copy, { force: true })
   }
 
-  private async sort(names: readonly string[]): Promise<{ fit: string[], skipped: Map<string, string> }> {
+  private async sort(names: readonly string[]): Promise<{ fit: string[]; skipped: Map<string, string> }> {
     const [fit, skipped] = [[] as string[], new Map<string, string>()]
     let bytes = 0
-    await lookAtEach(names, (name) => {
+    await lookAtEach(names, name => {
       const path = join(this.options.folder, name)
       try {
         const stats = lstatSync(path)
@@ -225,12 +274,20 @@ export class Snapshots {
   private git(args: string[], input = '', index: string = this.index): Promise<Buffer> {
     const { folder, git, signal } = this.options
     const env = { GIT_DIR: this.store, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, ...GIT_ENV }
-    const settings = ['core.compression=1', 'core.fsync=none', 'core.longpaths=true'].flatMap(setting => ['-c', setting])
+    const settings = ['core.compression=1', 'core.fsync=none', 'core.longpaths=true'].flatMap(setting => [
+      '-c',
+      setting,
+    ])
     return new Promise((resolve, reject) => {
-      const child = execFile(git, [...settings, ...args], { cwd: folder, env, signal, encoding: 'buffer', maxBuffer: MAX_READ_BYTES, windowsHide: true }, (error, stdout, stderr) => {
-        if (error) reject(new Error(stderr.toString().trim() || error.message))
-        else resolve(stdout)
-      })
+      const child = execFile(
+        git,
+        [...settings, ...args],
+        { cwd: folder, env, signal, encoding: 'buffer', maxBuffer: MAX_READ_BYTES, windowsHide: true },
+        (error, stdout, stderr) => {
+          if (error) reject(new Error(stderr.toString().trim() || error.message))
+          else resolve(stdout)
+        },
+      )
       // If Git stops reading, its exit says why.
       child.stdin?.on('error', () => undefined).end(input)
     })

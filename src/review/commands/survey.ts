@@ -8,7 +8,11 @@ const USUAL_MODE = 0o644
 const SETTLE_MS = 2000
 const LOOKS_PER_TICK = 2000
 
-interface Folder { readonly mode: number, readonly links: readonly string[], readonly settledAt: number | undefined }
+interface Folder {
+  readonly mode: number
+  readonly links: readonly string[]
+  readonly settledAt: number | undefined
+}
 
 /** The permissions at one moment. Names are relative, with `/`. */
 export interface Permissions {
@@ -31,7 +35,9 @@ export function modeOfDeleted(before: Permissions, name: string, exists: (folder
 
 export function namesWithOtherMode(before: Permissions, after: Permissions): string[] {
   if (before.files === after.files) return []
-  return [...new Set([...before.files.keys(), ...after.files.keys()])].filter(name => modeIn(before, name) !== modeIn(after, name))
+  return [...new Set([...before.files.keys(), ...after.files.keys()])].filter(
+    name => modeIn(before, name) !== modeIn(after, name),
+  )
 }
 
 /** Calls a blocking `look` for each item, and lets other work run in between. */
@@ -62,17 +68,19 @@ export class Survey {
     for (const file of files) {
       // A listing gives the files of a folder together.
       if (file.lastIndexOf('/') === last.length && file.startsWith(last)) continue
-      for (let name = last = posix.dirname(file); !names.has(name); name = posix.dirname(name)) names.add(name)
+      for (let name = (last = posix.dirname(file)); !names.has(name); name = posix.dirname(name)) names.add(name)
     }
     const folders = new Map<string, Folder>()
-    await lookAtEach(names, (name) => {
+    await lookAtEach(names, name => {
       try {
         // With the slash, a root that is itself a link is followed.
         const path = join(this.root, name, '/')
         const stats = lstatSync(path)
         const known = this.folders.get(name)
         if (known?.settledAt === stats.ctimeMs) return void folders.set(name, known)
-        const links = readdirSync(path, { withFileTypes: true }).filter(entry => entry.isSymbolicLink()).map(entry => posix.join(name, entry.name))
+        const links = readdirSync(path, { withFileTypes: true })
+          .filter(entry => entry.isSymbolicLink())
+          .map(entry => posix.join(name, entry.name))
         folders.set(name, { mode: stats.mode, links, settledAt: isSettled(stats) ? stats.ctimeMs : undefined })
       } catch {
         // It has gone since the listing.
@@ -84,7 +92,7 @@ export class Survey {
 
   /** `changed` are the files that may have another mode than when they were last looked at. */
   async permissions(changed: Iterable<string>): Promise<Permissions> {
-    await lookAtEach(new Set([...changed, ...this.unsettled]), (name) => {
+    await lookAtEach(new Set([...changed, ...this.unsettled]), name => {
       const stats = statOf(join(this.root, name))
       const mode = stats?.isFile() ? stats.mode & 0o7777 : USUAL_MODE
       if (stats && !isSettled(stats)) this.unsettled.add(name)
@@ -94,7 +102,7 @@ export class Survey {
       if (mode === USUAL_MODE) this.modes.delete(name)
       else this.modes.set(name, mode)
     })
-    return { files: this.copy ??= new Map(this.modes), folders: this.folders }
+    return { files: (this.copy ??= new Map(this.modes)), folders: this.folders }
   }
 }
 

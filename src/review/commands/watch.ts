@@ -22,8 +22,15 @@ const CLOCK_SLACK_MS = 20
 /** Left out even where no ignore file says so. */
 const NEVER_COVERED = /(?:^|\/)(?:\.git|node_modules|__pycache__|\.venv)(?:\/|$)|(?:^|\/)\.reins-[^/]*\.tmp$/
 
-export interface Observed { readonly changes: Change[], readonly gaps: string[] }
-interface Watched { readonly folder: string, readonly snapshots: Snapshots, readonly before: Snapshot }
+export interface Observed {
+  readonly changes: Change[]
+  readonly gaps: string[]
+}
+interface Watched {
+  readonly folder: string
+  readonly snapshots: Snapshots
+  readonly before: Snapshot
+}
 
 export class CommandWatcher {
   private readonly ctx: Context
@@ -40,15 +47,18 @@ export class CommandWatcher {
   async around(exec: ToolExecution, sessionId: string, run: () => Promise<void>): Promise<Observed> {
     const { home } = this.ctx.app
     const observed: Observed = { changes: [], gaps: [] }
-    const orGap = <T>(folder: string, work: Promise<T>): Promise<T | undefined> => work.catch((error: unknown) => {
-      observed.gaps.push(`What commands changed in ${folder} was not recorded. ${messageOf(error)}`)
-      return undefined
-    })
+    const orGap = <T>(folder: string, work: Promise<T>): Promise<T | undefined> =>
+      work.catch((error: unknown) => {
+        observed.gaps.push(`What commands changed in ${folder} was not recorded. ${messageOf(error)}`)
+        return undefined
+      })
     const startedAt = Date.now() - CLOCK_SLACK_MS
     const folders = this.foldersOf(exec)
     const journal = await openJournal(home, { sessionId, folders })
     try {
-      const watched = (await Promise.all(folders.map(folder => orGap(folder, this.begin(folder, exec.signal))))).filter(item => item !== undefined)
+      const watched = (await Promise.all(folders.map(folder => orGap(folder, this.begin(folder, exec.signal))))).filter(
+        item => item !== undefined,
+      )
       await run()
       const afters = await Promise.all(watched.map(({ folder, snapshots }) => orGap(folder, snapshots.take())))
       // In this order, another command is either still a rival or has noted its writes.
@@ -57,19 +67,32 @@ export class CommandWatcher {
         const after = afters[at]
         if (after) await orGap(item.folder, this.collect(item, after, { startedAt, foreign, shared }, observed))
       }
-      if (observed.changes.length) await noteWrites(home, observed.changes.map(({ path }) => path))
+      if (observed.changes.length)
+        await noteWrites(
+          home,
+          observed.changes.map(({ path }) => path),
+        )
     } finally {
       await journal.close()
     }
-    if (this.ctx.get('jobs')?.list(exec.agent).some(({ callId }) => callId === exec.callId) || exec.name === 'terminal_open') {
-      observed.gaps.push('What a background command or a terminal changed after its call had returned was not recorded.')
+    if (
+      this.ctx
+        .get('jobs')
+        ?.list(exec.agent)
+        .some(({ callId }) => callId === exec.callId) ||
+      exec.name === 'terminal_open'
+    ) {
+      observed.gaps.push(
+        'What a background command or a terminal changed after its call had returned was not recorded.',
+      )
     }
     return observed
   }
 
   /** Starts the first snapshot, which copies every file, so that no command has to wait for all of it. */
   warmUp(exec: ToolExecution): void {
-    for (const folder of this.foldersOf(exec)) if (!this.folders.has(folder)) this.begin(folder, this.stopping.signal).catch(() => undefined)
+    for (const folder of this.foldersOf(exec))
+      if (!this.folders.has(folder)) this.begin(folder, this.stopping.signal).catch(() => undefined)
   }
 
   async close(): Promise<void> {
@@ -81,7 +104,8 @@ export class CommandWatcher {
   private foldersOf({ agent }: ToolExecution): string[] {
     const { cwd } = agent.session.header
     const roots = [...new Set(this.ctx.app.roots())]
-    if (cwd !== undefined && !roots.includes(cwd)) return [cwd, ...roots.some(root => contains(root, cwd)) ? roots : []].filter(outermost)
+    if (cwd !== undefined && !roots.includes(cwd))
+      return [cwd, ...(roots.some(root => contains(root, cwd)) ? roots : [])].filter(outermost)
     return roots.filter(outermost)
   }
 
@@ -91,53 +115,108 @@ export class CommandWatcher {
     const snapshots = await opening
     const taking = snapshots.take()
     // Remembered, so that no later command pays to find this out again.
-    taking.catch((error: unknown) => { if (codeOf(error) === 'SNAPSHOT_TOO_LARGE') this.folders.set(folder, taking.then(() => snapshots)).get(folder)?.catch(() => undefined) })
+    taking.catch((error: unknown) => {
+      if (codeOf(error) === 'SNAPSHOT_TOO_LARGE')
+        this.folders
+          .set(
+            folder,
+            taking.then(() => snapshots),
+          )
+          .get(folder)
+          ?.catch(() => undefined)
+    })
     const before = await within(PATIENCE_MS, taking, signal)
     if (!before) throw new ReinsError('SNAPSHOT_NOT_READY', 'Its first snapshot was still being taken.')
     return { folder, snapshots, before }
   }
 
   private async open(folder: string): Promise<Snapshots> {
-    const { app: { home, env }, fs } = this.ctx
-    if (contains(folder, env.HOME ?? homedir())) throw new ReinsError('SNAPSHOT_TOO_LARGE', 'It holds your whole home folder.')
+    const {
+      app: { home, env },
+      fs,
+    } = this.ctx
+    if (contains(folder, env.HOME ?? homedir()))
+      throw new ReinsError('SNAPSHOT_TOO_LARGE', 'It holds your whole home folder.')
     const git = await this.ctx.get('subprocess')?.which('git')
     if (!git) throw new ReinsError('SNAPSHOT_NO_GIT', 'That needs Git to be installed.')
     const { signal } = this.stopping
     const own = contains(folder, home) ? `${relative(folder, home).replaceAll('\\', '/')}/` : undefined
     const list = (): Promise<string[]> => fs.listFiles(folder, { signal, limit: MAX_FILES * 2 })
-    return new Snapshots({ folder, home, git, signal, list, covers: name => !NEVER_COVERED.test(name) && !(own && name.startsWith(own)) })
+    return new Snapshots({
+      folder,
+      home,
+      git,
+      signal,
+      list,
+      covers: name => !NEVER_COVERED.test(name) && !(own && name.startsWith(own)),
+    })
   }
 
-  private async collect({ folder, snapshots, before }: Watched, after: Snapshot, run: { startedAt: number, foreign: Set<string>, shared: boolean }, into: Observed): Promise<void> {
+  private async collect(
+    { folder, snapshots, before }: Watched,
+    after: Snapshot,
+    run: { startedAt: number; foreign: Set<string>; shared: boolean },
+    into: Observed,
+  ): Promise<void> {
     const all = await snapshots.compare(before, after)
-    if (all.length > MAX_CHANGED_FILES) throw new ReinsError('TOO_MANY_CHANGES', `One of them changed more than ${MAX_CHANGED_FILES.toLocaleString('en-US')} files.`)
+    if (all.length > MAX_CHANGED_FILES)
+      throw new ReinsError(
+        'TOO_MANY_CHANGES',
+        `One of them changed more than ${MAX_CHANGED_FILES.toLocaleString('en-US')} files.`,
+      )
     const gap = (names: string[], why: string): void => {
       const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : ''
       if (names.length) into.gaps.push(`${why}: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}.`)
     }
     const skipped = new Set([...before.skipped.keys(), ...after.skipped.keys()])
-    const isForeign = (path: string): boolean => run.foreign.has(path) || (path.length > folder.length && isForeign(dirname(path)))
-    gap([...skipped].filter(name => before.skipped.get(name) !== after.skipped.get(name)), 'Too large or unreadable, so not recorded')
-    gap(all.map(({ name }) => name).filter(name => isForeign(join(folder, name))), 'Saved by you or another session while a command ran, so not counted as its change')
-    const swaps = all.filter(({ before: old, after: now }) => isLink(old) || isLink(now)).map(({ name }) => `${name}/`).filter(link => all.some(({ name }) => name.startsWith(link)))
+    const isForeign = (path: string): boolean =>
+      run.foreign.has(path) || (path.length > folder.length && isForeign(dirname(path)))
+    gap(
+      [...skipped].filter(name => before.skipped.get(name) !== after.skipped.get(name)),
+      'Too large or unreadable, so not recorded',
+    )
+    gap(
+      all.map(({ name }) => name).filter(name => isForeign(join(folder, name))),
+      'Saved by you or another session while a command ran, so not counted as its change',
+    )
+    const swaps = all
+      .filter(({ before: old, after: now }) => isLink(old) || isLink(now))
+      .map(({ name }) => `${name}/`)
+      .filter(link => all.some(({ name }) => name.startsWith(link)))
     gap(swaps, 'A folder and a link changed places, which was not recorded')
 
-    const own = all.filter(({ name }) => !skipped.has(name) && !isForeign(join(folder, name)) && !swaps.some(link => `${name}/`.startsWith(link)))
+    const own = all.filter(
+      ({ name }) =>
+        !skipped.has(name) && !isForeign(join(folder, name)) && !swaps.some(link => `${name}/`.startsWith(link)),
+    )
     const deleted = own.filter(({ name, after: now }) => !now && !isFile(join(folder, name)))
     const gone = new Set<string | undefined>(deleted.map(({ name }) => name))
     // A file can also enter or leave a snapshot because an ignore rule changed, or by a move out of an ignored folder. It is not new then.
-    const written = own.filter(({ name, movedFrom, before: old, after: now }) => now && (old ?? (gone.has(movedFrom) || bornAt(join(folder, name)) >= run.startedAt)))
+    const written = own.filter(
+      ({ name, movedFrom, before: old, after: now }) =>
+        now && (old ?? (gone.has(movedFrom) || bornAt(join(folder, name)) >= run.startedAt)),
+    )
     const real: Difference[] = [...deleted, ...written]
-    const files = await snapshots.read([...new Set(real.flatMap(({ before: old, after: now }) => [old?.id ?? [], now?.id ?? []].flat()))])
-    into.changes.push(...await mapFew(real, async ({ name, movedFrom, before: old, after: now }) => {
-      const path = join(folder, name)
-      const load = async (file: StoredFile | null): Promise<Content | null> => {
-        if (!file) return null
-        const bytes = files.get(file.id) as Buffer
-        return isLink(file) ? linkTo(bytes) : this.contents.fromBytes(path, bytes, file.mode)
-      }
-      return { path, shared: run.shared || undefined, movedFrom: movedFrom && gone.has(movedFrom) ? join(folder, movedFrom) : undefined, before: await load(old), after: await load(now) }
-    }))
+    const files = await snapshots.read([
+      ...new Set(real.flatMap(({ before: old, after: now }) => [old?.id ?? [], now?.id ?? []].flat())),
+    ])
+    into.changes.push(
+      ...(await mapFew(real, async ({ name, movedFrom, before: old, after: now }) => {
+        const path = join(folder, name)
+        const load = async (file: StoredFile | null): Promise<Content | null> => {
+          if (!file) return null
+          const bytes = files.get(file.id) as Buffer
+          return isLink(file) ? linkTo(bytes) : this.contents.fromBytes(path, bytes, file.mode)
+        }
+        return {
+          path,
+          shared: run.shared || undefined,
+          movedFrom: movedFrom && gone.has(movedFrom) ? join(folder, movedFrom) : undefined,
+          before: await load(old),
+          after: await load(now),
+        }
+      })),
+    )
   }
 }
 

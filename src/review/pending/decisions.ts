@@ -10,7 +10,12 @@ import type { PendingFile } from '../service.ts'
 const EXCERPT_LINES = 12
 const EXCERPT_LINE_CHARS = 160
 
-export function logDecision(ctx: Context, verdict: Verdict, decided: readonly PendingFile[], reason: string | undefined): Promise<void> {
+export function logDecision(
+  ctx: Context,
+  verdict: Verdict,
+  decided: readonly PendingFile[],
+  reason: string | undefined,
+): Promise<void> {
   return tellAuthors(ctx, decided, (id, own) => {
     const files = own.map((file): DecidedFile => {
       const { path, added, removed } = file
@@ -22,21 +27,41 @@ export function logDecision(ctx: Context, verdict: Verdict, decided: readonly Pe
 }
 
 export function logRedo(ctx: Context, redone: readonly PendingFile[]): Promise<void> {
-  return tellAuthors(ctx, redone, (_, own) => ({ type: 'reins/review-redo', data: { paths: own.map(({ path }) => path) } }))
+  return tellAuthors(ctx, redone, (_, own) => ({
+    type: 'reins/review-redo',
+    data: { paths: own.map(({ path }) => path) },
+  }))
 }
 
 /** Each session hears of its own changes. One that cannot be written does not hold up review. */
-async function tellAuthors(ctx: Context, files: readonly PendingFile[], noteOf: (id: string, own: PendingFile[]) => Note): Promise<void> {
+async function tellAuthors(
+  ctx: Context,
+  files: readonly PendingFile[],
+  noteOf: (id: string, own: PendingFile[]) => Note,
+): Promise<void> {
   for (const id of new Set(files.flatMap(({ authors }) => authors.map(({ sessionId }) => sessionId)))) {
-    await noteInLog(ctx, id, noteOf(id, files.filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id))))
-      .catch((error: unknown) => { ctx.logger.warn('Session %s could not be told of a review decision. %s', id, messageOf(error)) })
+    await noteInLog(
+      ctx,
+      id,
+      noteOf(
+        id,
+        files.filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id)),
+      ),
+    ).catch((error: unknown) => {
+      ctx.logger.warn('Session %s could not be told of a review decision. %s', id, messageOf(error))
+    })
   }
 }
 
 function excerptOf({ status, hunks }: PendingFile, id: string): string {
   if (status !== 'modified' || !hunks.length) return `(the file you had ${status === 'modified' ? 'changed' : status})`
-  const lines = hunks.filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id))
-    .flatMap(({ start, added, removed }) => [`@@ line ${start + 1}`, ...removed.map(line => `-${line}`), ...added.map(line => `+${line}`)])
+  const lines = hunks
+    .filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id))
+    .flatMap(({ start, added, removed }) => [
+      `@@ line ${start + 1}`,
+      ...removed.map(line => `-${line}`),
+      ...added.map(line => `+${line}`),
+    ])
   const shown = lines.slice(0, EXCERPT_LINES).map(line => head(line, EXCERPT_LINE_CHARS).trimEnd())
-  return [...shown, ...lines.length > shown.length ? [`(${lines.length - shown.length} more lines)`] : []].join('\n')
+  return [...shown, ...(lines.length > shown.length ? [`(${lines.length - shown.length} more lines)`] : [])].join('\n')
 }

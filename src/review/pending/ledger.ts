@@ -11,7 +11,17 @@ import { splitLines } from '../../session/line-diff.ts'
 import type { Session } from '../../session/session.ts'
 import { Contents, involvesLink, mapFew, sameContent } from '../contents.ts'
 import type { Verdict } from '../events.ts'
-import type { Change, ChangeCause, ChangedFile, Content, PendingFile, PendingHunk, Review, ReviewTarget, UndoOutcome } from '../service.ts'
+import type {
+  Change,
+  ChangeCause,
+  ChangedFile,
+  Content,
+  PendingFile,
+  PendingHunk,
+  Review,
+  ReviewTarget,
+  UndoOutcome,
+} from '../service.ts'
 import { afterTyping, afterUndo } from '../text/hunks.ts'
 import { logDecision, logRedo } from './decisions.ts'
 import { afterChange, baselineOf, contentAfterUndo, isBy, seenIn, selected, withHunks, type Entry } from './entry.ts'
@@ -20,7 +30,11 @@ import { EntryStore } from './store.ts'
 
 type Updates = Map<string, Entry | undefined>
 /** `file` is the part of `entry` that was undone, and `content` what that left. */
-interface Undone { readonly entry: Entry, readonly file: PendingFile, readonly content: Content | null }
+interface Undone {
+  readonly entry: Entry
+  readonly file: PendingFile
+  readonly content: Content | null
+}
 
 export class Ledger implements Review {
   readonly ready: Promise<void>
@@ -39,7 +53,9 @@ export class Ledger implements Review {
     this.events = new Dispatcher(ctx)
     this.contents = new Contents(ctx)
     this.store = new EntryStore(ctx, this.contents)
-    this.ready = this.inOrder(() => this.restore()).catch((error: unknown) => { ctx.logger.error('Pending changes could not be restored: %s', messageOf(error)) })
+    this.ready = this.inOrder(() => this.restore()).catch((error: unknown) => {
+      ctx.logger.error('Pending changes could not be restored: %s', messageOf(error))
+    })
   }
 
   pending(target: ReviewTarget = {}): PendingFile[] {
@@ -76,15 +92,26 @@ export class Ledger implements Review {
   redo(): Promise<void> {
     return this.inOrder(async () => {
       if (!this.lastUndo.length) throw new ReinsError('REVIEW_FAILED', 'There is no undone change to bring back.')
-      const files = await mapFew(this.lastUndo, async undone => ({ ...undone, current: await this.contents.read(undone.entry.path) }))
+      const files = await mapFew(this.lastUndo, async undone => ({
+        ...undone,
+        current: await this.contents.read(undone.entry.path),
+      }))
       const changed = files.find(({ content, current }) => !sameContent(content, current))
-      if (changed) throw new ReinsError('REVIEW_FAILED', `${changed.entry.path} has changed since the undo, so nothing was brought back.`)
+      if (changed)
+        throw new ReinsError(
+          'REVIEW_FAILED',
+          `${changed.entry.path} has changed since the undo, so nothing was brought back.`,
+        )
       this.lastUndo = []
       const updates: Updates = new Map()
       try {
-        for (const { entry, current } of files.toReversed()) await this.contents.write(entry.path, current, entry.latest).then(() => updates.set(entry.path, entry))
+        for (const { entry, current } of files.toReversed())
+          await this.contents.write(entry.path, current, entry.latest).then(() => updates.set(entry.path, entry))
       } finally {
-        await logRedo(this.ctx, files.map(({ file }) => file).filter(({ path }) => updates.has(path)))
+        await logRedo(
+          this.ctx,
+          files.map(({ file }) => file).filter(({ path }) => updates.has(path)),
+        )
         await this.commit(updates)
       }
     })
@@ -134,7 +161,21 @@ export class Ledger implements Review {
   private async restore(): Promise<void> {
     const entries = await this.store.load()
     for (const entry of entries) this.anchors.set(entry.path, entry)
-    this.show(new Map(await mapFew(entries, async entry => [entry.path, await this.contents.read(entry.path).then(now => seenIn(entry, now), () => entry)] as const)))
+    this.show(
+      new Map(
+        await mapFew(
+          entries,
+          async entry =>
+            [
+              entry.path,
+              await this.contents.read(entry.path).then(
+                now => seenIn(entry, now),
+                () => entry,
+              ),
+            ] as const,
+        ),
+      ),
+    )
   }
 
   private async record(cause: ChangeCause, changes: readonly Change[]): Promise<readonly Change[]> {
@@ -143,7 +184,15 @@ export class Ledger implements Review {
       const hidden = new Set(cause.kind === 'command' ? this.ctx.fs.unsavedPaths() : [])
       const updates: Updates = new Map()
       for (const change of changes.filter(each => !hidden.has(each.path) && !involvesLink(each))) {
-        updates.set(change.path, await afterChange(this.anchors.get(change.path), change, 'author' in cause ? [cause.author] : [], this.contents))
+        updates.set(
+          change.path,
+          await afterChange(
+            this.anchors.get(change.path),
+            change,
+            'author' in cause ? [cause.author] : [],
+            this.contents,
+          ),
+        )
       }
       await this.commit(updates)
     } catch (error) {
@@ -155,7 +204,12 @@ export class Ledger implements Review {
   private decide(verdict: Verdict, target: ReviewTarget, reason: string | undefined): Promise<UndoOutcome> {
     return this.inOrder(async () => {
       const updates: Updates = new Map()
-      const [decided, undone, keptTyping, failures] = [[] as PendingFile[], [] as Undone[], [] as string[], [] as string[]]
+      const [decided, undone, keptTyping, failures] = [
+        [] as PendingFile[],
+        [] as Undone[],
+        [] as string[],
+        [] as string[],
+      ]
       const decideFile = async (anchor: Entry, part: ReviewTarget): Promise<void> => {
         const { path } = anchor
         try {
@@ -182,14 +236,21 @@ export class Ledger implements Review {
       if (undone.length) this.lastUndo = undone
       await logDecision(this.ctx, verdict, decided, reason)
       await this.commit(updates)
-      if (failures.length) throw new ReinsError('REVIEW_FAILED', `Some changes are still pending. ${failures.join(' ')}`)
+      if (failures.length)
+        throw new ReinsError('REVIEW_FAILED', `Some changes are still pending. ${failures.join(' ')}`)
       return { paths: [...updates.keys()], keptTyping }
     })
   }
 
-  private async undoIn(entry: Entry, { hunks }: PendingFile): Promise<{ left: Entry | undefined, content: Content | null, clean: boolean }> {
+  private async undoIn(
+    entry: Entry,
+    { hunks }: PendingFile,
+  ): Promise<{ left: Entry | undefined; content: Content | null; clean: boolean }> {
     const { path, marked, latest, original } = entry
-    if (!marked) return this.contents.write(path, latest, original).then(() => ({ left: undefined, content: original, clean: true }))
+    if (!marked)
+      return this.contents
+        .write(path, latest, original)
+        .then(() => ({ left: undefined, content: original, clean: true }))
     const chosen = new Set(hunks)
     const undone = afterUndo(marked, hunk => chosen.has(hunk))
     const content = await contentAfterUndo(entry, undone.lines.join(''), !undone.hunks.length, this.contents)
@@ -201,7 +262,9 @@ export class Ledger implements Review {
   private otherHalves(updates: Updates): Entry[] {
     const done = (path: string | undefined): boolean => path !== undefined && updates.has(path) && !updates.get(path)
     const sources = new Set([...updates.keys()].filter(done).map(path => this.anchors.get(path)?.movedFrom))
-    return [...this.anchors.values()].filter(({ path, latest, movedFrom }) => !updates.has(path) && (done(movedFrom) || (!latest && sources.has(path))))
+    return [...this.anchors.values()].filter(
+      ({ path, latest, movedFrom }) => !updates.has(path) && (done(movedFrom) || (!latest && sources.has(path))),
+    )
   }
 
   private async commit(updates: Updates): Promise<void> {
@@ -226,7 +289,10 @@ export class Ledger implements Review {
 
 function kept(entry: Entry, { hunks }: PendingFile): Entry | undefined {
   const chosen = new Set(hunks)
-  return entry.marked && withHunks(entry, entry.latest, { ...entry.marked, hunks: entry.marked.hunks.filter(hunk => !chosen.has(hunk)) })
+  return (
+    entry.marked &&
+    withHunks(entry, entry.latest, { ...entry.marked, hunks: entry.marked.hunks.filter(hunk => !chosen.has(hunk)) })
+  )
 }
 
 function assign(entries: Map<string, Entry>, updates: Updates): void {

@@ -15,8 +15,14 @@ export function apply(ctx: Context): void {
   ctx.on('app/shutdown', () => ledger.idle())
   ctx.effect(() => {
     const timer = setTimeout(() => {
-      import('../cleanup.ts').then(({ dropUnusedBlobs }) => dropUnusedBlobs(ctx)).catch((error: unknown) => { ctx.logger.warn(error) })
+      import('../cleanup.ts')
+        .then(({ dropUnusedBlobs }) => dropUnusedBlobs(ctx))
+        .catch((error: unknown) => {
+          ctx.logger.warn(error)
+        })
     }, CLEAN_UP_DELAY_MS).unref()
-    return () => { clearTimeout(timer) }
+    return () => {
+      clearTimeout(timer)
+    }
   })
 }

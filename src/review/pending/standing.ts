@@ -9,43 +9,77 @@ import type { ChangedFile, FileStatus, PendingFile } from '../service.ts'
 
 type Standing = Omit<ChangedFile, 'pending'>
 /** `standing` was worked out when the file was as `stamp` describes. */
-interface FileHistory { readonly changes: LoggedChange[], stamp?: string, standing?: Standing | undefined }
+interface FileHistory {
+  readonly changes: LoggedChange[]
+  stamp?: string
+  standing?: Standing | undefined
+}
 
-const historyOf = sessionFold(() => new Map<string, FileHistory>(), (history, event) => {
-  if (event.type !== 'reins/files-changed') return history
-  for (const { shared, ...change } of event.data.changes) {
-    const file = history.get(change.path) ?? { changes: [] }
-    file.changes.push(change)
-    history.set(change.path, file)
-  }
-  return history
-})
+const historyOf = sessionFold(
+  () => new Map<string, FileHistory>(),
+  (history, event) => {
+    if (event.type !== 'reins/files-changed') return history
+    for (const { shared, ...change } of event.data.changes) {
+      const file = history.get(change.path) ?? { changes: [] }
+      file.changes.push(change)
+      history.set(change.path, file)
+    }
+    return history
+  },
+)
 
-export async function standingChanges(session: Session, pending: readonly PendingFile[], fs: FileSystem, contents: Contents): Promise<ChangedFile[]> {
+export async function standingChanges(
+  session: Session,
+  pending: readonly PendingFile[],
+  fs: FileSystem,
+  contents: Contents,
+): Promise<ChangedFile[]> {
   const history = historyOf(session)
   const unsaved = new Set(fs.unsavedPaths())
   await mapFew([...history], async ([path, file]) => {
-    const stamp = !unsaved.has(path) && JSON.stringify([file.changes.length, await fs.stat(path).catch(() => undefined)])
-    if (!stamp || stamp !== file.stamp) Object.assign(file, { stamp: stamp || '', standing: await standingIn(path, file.changes, contents) })
+    const stamp =
+      !unsaved.has(path) && JSON.stringify([file.changes.length, await fs.stat(path).catch(() => undefined)])
+    if (!stamp || stamp !== file.stamp)
+      Object.assign(file, { stamp: stamp || '', standing: await standingIn(path, file.changes, contents) })
   })
   const files = new Map([...history].map(([path, { standing }]) => [path, standing && { ...standing, pending: false }]))
   // What is pending counts even if the user has since typed in it, or renamed its file.
   for (const open of pending) {
     const { path, status, added, removed } = files.get(open.path) ?? open
-    files.set(path, { path, status, added: Math.max(added, open.added), removed: Math.max(removed, open.removed), pending: true })
+    files.set(path, {
+      path,
+      status,
+      added: Math.max(added, open.added),
+      removed: Math.max(removed, open.removed),
+      pending: true,
+    })
   }
   return [...files.values()].filter(file => file !== undefined)
 }
 
-async function standingIn(path: string, changes: readonly LoggedChange[], contents: Contents): Promise<Standing | undefined> {
+async function standingIn(
+  path: string,
+  changes: readonly LoggedChange[],
+  contents: Contents,
+): Promise<Standing | undefined> {
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[key], 0)
-  const statusOf = (before: unknown, after: unknown): FileStatus => (!after ? 'deleted' : before ? 'modified' : 'created')
+  const statusOf = (before: unknown, after: unknown): FileStatus =>
+    !after ? 'deleted' : before ? 'modified' : 'created'
   const [first, last] = [changes[0]?.before, changes.at(-1)?.after]
   // Lines that someone has rewritten since are theirs, but a new file stays the session's.
-  const { changes: [reversal], gaps } = await planReversal(changes, first ? 'keep' : 'overwrite', contents)
+  const {
+    changes: [reversal],
+    gaps,
+  } = await planReversal(changes, first ? 'keep' : 'overwrite', contents)
   // Without the saved copies, as for an imported session, the log is all there is.
-  if (gaps.length && (first ?? last)) return { path, status: statusOf(first, last), added: sum('added'), removed: sum('removed') }
+  if (gaps.length && (first ?? last))
+    return { path, status: statusOf(first, last), added: sum('added'), removed: sum('removed') }
   if (!reversal?.differs) return undefined
   const { added, removed } = countsOf(reversal.after, reversal.before)
-  return { path, status: statusOf(reversal.after, reversal.before), added: Math.min(added, sum('added')), removed: Math.min(removed, sum('removed')) }
+  return {
+    path,
+    status: statusOf(reversal.after, reversal.before),
+    added: Math.min(added, sum('added')),
+    removed: Math.min(removed, sum('removed')),
+  }
 }

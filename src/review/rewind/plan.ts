@@ -18,16 +18,23 @@ export interface PlannedChange extends Change {
   readonly linkItself: boolean
   readonly contested: boolean
 }
-export interface Plan { readonly changes: PlannedChange[], readonly gaps: string[] }
+export interface Plan {
+  readonly changes: PlannedChange[]
+  readonly gaps: string[]
+}
 
 type Step = Pick<LoggedChange, 'before' | 'after' | 'shared'>
 
 const IN_GIT = /(?:^|[/\\])\.git(?:[/\\]|$)/i
 
-export async function planReversal(logged: readonly LoggedChange[], onConflict: ConflictChoice, contents: Contents): Promise<Plan> {
+export async function planReversal(
+  logged: readonly LoggedChange[],
+  onConflict: ConflictChoice,
+  contents: Contents,
+): Promise<Plan> {
   const gaps: string[] = []
   const byPath = new Map<string, Step[]>()
-  for (const change of logged) byPath.set(change.path, [...byPath.get(change.path) ?? [], change])
+  for (const change of logged) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change])
   const swapped = await swappedFolders(logged)
   const planned = await mapFew([...byPath], async ([path, changes]) => {
     try {
@@ -40,13 +47,21 @@ export async function planReversal(logged: readonly LoggedChange[], onConflict: 
     }
     return undefined
   })
-  return { gaps, changes: planned.filter(change => change !== undefined).filter(({ differs, conflict }) => differs || conflict) }
+  return {
+    gaps,
+    changes: planned.filter(change => change !== undefined).filter(({ differs, conflict }) => differs || conflict),
+  }
 }
 
 /** The paths that were a folder at one time and a link at another, and where they lead. One file has two names there, so deleting either may lose it. */
 async function swappedFolders(logged: readonly LoggedChange[]): Promise<string[]> {
-  const links = logged.filter(involvesLink).map(({ path }) => path).filter(link => logged.some(({ path }) => path !== link && contains(link, path)))
-  const targets = await Promise.all(links.map(async link => resolve(dirname(link), await readlink(link).catch(() => link))))
+  const links = logged
+    .filter(involvesLink)
+    .map(({ path }) => path)
+    .filter(link => logged.some(({ path }) => path !== link && contains(link, path)))
+  const targets = await Promise.all(
+    links.map(async link => resolve(dirname(link), await readlink(link).catch(() => link))),
+  )
   return [...links, ...targets]
 }
 
@@ -55,13 +70,19 @@ function stepsOf(changes: readonly Step[]): Step[] {
   const steps: Step[] = []
   for (const change of changes) {
     const last = steps.at(-1)
-    const joined = last && last.shared === change.shared && last.after?.blob === change.before?.blob ? steps.pop() : undefined
+    const joined =
+      last && last.shared === change.shared && last.after?.blob === change.before?.blob ? steps.pop() : undefined
     steps.push({ ...change, before: (joined ?? change).before })
   }
   return steps
 }
 
-async function planFile(path: string, changes: readonly Step[], onConflict: ConflictChoice, contents: Contents): Promise<PlannedChange> {
+async function planFile(
+  path: string,
+  changes: readonly Step[],
+  onConflict: ConflictChoice,
+  contents: Contents,
+): Promise<PlannedChange> {
   const linkItself = changes.some(involvesLink)
   const current = await contents.read(path, linkItself)
   let [state, conflict, contested] = [current, false, false]
@@ -79,7 +100,11 @@ async function planFile(path: string, changes: readonly Step[], onConflict: Conf
     else if (sameContent(before, after)) continue
     else if (!state?.file || !before?.file || !after?.file) state = choose(state, before)
     else {
-      const [base, ours, theirs] = [after, state, before].map(content => splitLines(textIn(content) ?? '')) as [string[], string[], string[]]
+      const [base, ours, theirs] = [after, state, before].map(content => splitLines(textIn(content) ?? '')) as [
+        string[],
+        string[],
+        string[],
+      ]
       const text = terminated(merge(base, ours, theirs, sides => choose(sides.ours, sides.theirs))).join('')
       state = await contents.fromText(path, text, state)
     }
@@ -87,12 +112,27 @@ async function planFile(path: string, changes: readonly Step[], onConflict: Conf
   const actual = current && !current.link ? await contents.modeOf(path) : undefined
   const after = state && { ...state, mode: state.link ? undefined : modeBefore(changes, actual) }
   const before = current && { ...current, mode: actual }
-  return { path, before, after, conflict, contested, linkItself, differs: !sameContent(before, after) || !sameMode(before, after) }
+  return {
+    path,
+    before,
+    after,
+    conflict,
+    contested,
+    linkItself,
+    differs: !sameContent(before, after) || !sameMode(before, after),
+  }
 }
 
 /** A mode that none of the changes touched is the user's to keep. A file that has to be made anew gets the last one known. */
 function modeBefore(changes: readonly Step[], actual: number | undefined): number | undefined {
-  const mode = changes.find(({ before, after }) => before?.mode !== undefined && (!after || after.link === true || !sameMode(before, after)))?.before?.mode
-  if (actual === undefined) return mode ?? changes.flatMap(({ before, after }) => [before?.mode, after?.mode]).findLast(each => each !== undefined)
-  return mode === undefined ? undefined : noMoreOpen(mode, changes.findLast(({ after }) => after?.mode !== undefined)?.after?.mode, actual)
+  const mode = changes.find(
+    ({ before, after }) => before?.mode !== undefined && (!after || after.link === true || !sameMode(before, after)),
+  )?.before?.mode
+  if (actual === undefined)
+    return (
+      mode ?? changes.flatMap(({ before, after }) => [before?.mode, after?.mode]).findLast(each => each !== undefined)
+    )
+  return mode === undefined
+    ? undefined
+    : noMoreOpen(mode, changes.findLast(({ after }) => after?.mode !== undefined)?.after?.mode, actual)
 }

@@ -25,27 +25,38 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
     const session = await readLog(this.ctx, sessionId)
     const start = turnStartAt(session, promptSeq)
     const { changes, gaps } = await planReversal(changesSince(session, start), 'overwrite', this.contents)
-    const commandGaps = session.ofType('reins/files-changed').filter(({ seq, data }) => seq > start && data.gaps).map(({ data }) => data.gaps ?? [])
+    const commandGaps = session
+      .ofType('reins/files-changed')
+      .filter(({ seq, data }) => seq > start && data.gaps)
+      .map(({ data }) => data.gaps ?? [])
     const prompt = session.ofType('user/message').find(({ seq, data }) => seq > start && data.source.kind === 'user')
     return {
       prompt: textOf(prompt?.data.content ?? []),
       ranCommands: commandGaps.length > 0,
       gaps: [...new Set([...commandGaps.flat(), ...gaps])],
       files: changes.map(({ path, before, after, conflict, contested }) => ({
-        path, conflict, shared: contested, action: !after ? 'delete' : before ? 'restore' : 'recreate',
-        currentText: before?.file?.text, restoredText: after?.file?.text, ...countsOf(before, after),
+        path,
+        conflict,
+        shared: contested,
+        action: !after ? 'delete' : before ? 'restore' : 'recreate',
+        currentText: before?.file?.text,
+        restoredText: after?.file?.text,
+        ...countsOf(before, after),
       })),
     }
   }
 
   restoreFiles(sessionId: string, promptSeq: number, onConflict?: ConflictChoice): Promise<number | undefined> {
-    return this.whileIdle(sessionId, session => this.reverse(session, changesSince(session, turnStartAt(session, promptSeq)), onConflict, { promptSeq }))
+    return this.whileIdle(sessionId, session =>
+      this.reverse(session, changesSince(session, turnStartAt(session, promptSeq)), onConflict, { promptSeq }),
+    )
   }
 
   async undo(sessionId: string, rewindSeq?: number, onConflict?: ConflictChoice): Promise<void> {
-    await this.whileIdle(sessionId, (session) => {
+    await this.whileIdle(sessionId, session => {
       const rewind = session.ofType('reins/files-rewound').findLast(({ seq }) => seq === (rewindSeq ?? seq))
-      if (!rewind || (rewindSeq === undefined && rewind.data.undoes !== undefined)) throw new ReinsError('REWIND_NOT_FOUND', 'This session has no rewind to undo.')
+      if (!rewind || (rewindSeq === undefined && rewind.data.undoes !== undefined))
+        throw new ReinsError('REWIND_NOT_FOUND', 'This session has no rewind to undo.')
       return this.reverse(session, rewind.data.changes, onConflict, { undoes: rewind.seq })
     })
   }
@@ -53,10 +64,15 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
   async fork(sessionId: string, promptSeq: number): Promise<string> {
     const source = await readLog(this.ctx, sessionId)
     const transfer = this.ctx.get('sessionTransfer')
-    if (!transfer) throw new ReinsError('REWIND_UNAVAILABLE', 'Forking needs the session-transfer row, which is disabled.')
-    const { agent } = await this.ctx.agents.open((await transfer.fork(sessionId, turnStartAt(source, promptSeq) - 1)).id)
+    if (!transfer)
+      throw new ReinsError('REWIND_UNAVAILABLE', 'Forking needs the session-transfer row, which is disabled.')
+    const { agent } = await this.ctx.agents.open(
+      (await transfer.fork(sessionId, turnStartAt(source, promptSeq) - 1)).id,
+    )
     // The prompt was waiting in the inbox at that point, and must not run again by itself.
-    await this.ctx.sessions.write(agent.session, () => { agent.cancel({ kind: 'user' }) })
+    await this.ctx.sessions.write(agent.session, () => {
+      agent.cancel({ kind: 'user' })
+    })
     return agent.id
   }
 
@@ -66,13 +82,24 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
     return agent ? agent.runMaintenance(() => work(agent.session)) : writeLog(this.ctx, sessionId, work)
   }
 
-  private async reverse(session: Session, logged: readonly LoggedChange[], onConflict: ConflictChoice | undefined, why: { promptSeq: number } | { undoes: number }): Promise<number | undefined> {
+  private async reverse(
+    session: Session,
+    logged: readonly LoggedChange[],
+    onConflict: ConflictChoice | undefined,
+    why: { promptSeq: number } | { undoes: number },
+  ): Promise<number | undefined> {
     const { contents } = this
     const planned = (await planReversal(logged, onConflict ?? 'keep', contents)).changes
     const conflicts = planned.filter(({ conflict }) => conflict).map(({ path }) => path)
-    if (conflicts.length && !onConflict) throw new ReinsError('REWIND_CONFLICT', `Someone else has also changed ${conflicts.join(', ')}. No file was restored.`)
+    if (conflicts.length && !onConflict)
+      throw new ReinsError(
+        'REWIND_CONFLICT',
+        `Someone else has also changed ${conflicts.join(', ')}. No file was restored.`,
+      )
     // Deletions go first, since a file may stand where a folder has to come back.
-    const changes = planned.filter(({ differs }) => differs).sort((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)))
+    const changes = planned
+      .filter(({ differs }) => differs)
+      .sort((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)))
     if (!changes.length) return undefined
     // Logged before any file changes: after a crash halfway, undoing it still brings back all that was there.
     const { seq } = session.append('reins/files-rewound', defined({ changes: await contents.logged(changes), ...why }))
@@ -93,18 +120,32 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
       }
       return made
     })
-    if (failures.length) throw new ReinsError('REWIND_INCOMPLETE', `Some files were not restored; rewind again to retry them. ${failures.join(' ')}`)
+    if (failures.length)
+      throw new ReinsError(
+        'REWIND_INCOMPLETE',
+        `Some files were not restored; rewind again to retry them. ${failures.join(' ')}`,
+      )
     return seq
   }
 }
 
 function turnStartAt(session: Session, seq: number): number {
   const start = session.ofType('turn/start').findLast(event => event.seq <= seq)
-  if (!start || seq >= session.length) throw new ReinsError('INVALID_BOUNDARY', `Event ${seq} of session ${session.id} is in no turn, so there is nothing to rewind to.`)
+  if (!start || seq >= session.length)
+    throw new ReinsError(
+      'INVALID_BOUNDARY',
+      `Event ${seq} of session ${session.id} is in no turn, so there is nothing to rewind to.`,
+    )
   return start.seq
 }
 
 function changesSince(session: Session, start: number): LoggedChange[] {
-  const events: SessionEvent<'reins/files-changed' | 'reins/files-rewound'>[] = [...session.ofType('reins/files-changed'), ...session.ofType('reins/files-rewound')]
-  return events.filter(({ seq }) => seq > start).sort((a, b) => a.seq - b.seq).flatMap(({ data }) => data.changes)
+  const events: SessionEvent<'reins/files-changed' | 'reins/files-rewound'>[] = [
+    ...session.ofType('reins/files-changed'),
+    ...session.ofType('reins/files-rewound'),
+  ]
+  return events
+    .filter(({ seq }) => seq > start)
+    .sort((a, b) => a.seq - b.seq)
+    .flatMap(({ data }) => data.changes)
 }

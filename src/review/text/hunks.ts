@@ -2,7 +2,17 @@
 import { newId } from '../../session/messages.ts'
 import type { Author } from '../events.ts'
 import type { PendingHunk } from '../service.ts'
-import { applyEdits, clustersOf, editsBetween, growthOf, sameLines, terminated, withoutCr, type Edit, type Lines } from './lines.ts'
+import {
+  applyEdits,
+  clustersOf,
+  editsBetween,
+  growthOf,
+  sameLines,
+  terminated,
+  withoutCr,
+  type Edit,
+  type Lines,
+} from './lines.ts'
 import { mergeKeepingOurs } from './merge.ts'
 
 export interface Hunk extends PendingHunk {
@@ -10,15 +20,20 @@ export interface Hunk extends PendingHunk {
   readonly written: Lines
 }
 
-export interface Marked { readonly lines: Lines, readonly hunks: readonly Hunk[] }
+export interface Marked {
+  readonly lines: Lines
+  readonly hunks: readonly Hunk[]
+}
 
 const editOf = ({ start, added }: Hunk, lines: Lines): Edit => ({ from: start, to: start + added.length, lines })
 const placed = (hunk: Hunk): Edit & { hunk: Hunk } => ({ ...editOf(hunk, hunk.added), hunk })
-const undone = ({ written, added, removed }: Hunk): { lines: Lines, clean: boolean } => (
-  sameLines(written, added) ? { lines: removed, clean: true } : mergeKeepingOurs(written, added, removed))
+const undone = ({ written, added, removed }: Hunk): { lines: Lines; clean: boolean } =>
+  sameLines(written, added) ? { lines: removed, clean: true } : mergeKeepingOurs(written, added, removed)
 
 export function uniqueAuthors(authors: readonly Author[]): Author[] {
-  return [...new Map(authors.map(author => [`${author.subagentId ?? author.sessionId} ${author.callId}`, author])).values()]
+  return [
+    ...new Map(authors.map(author => [`${author.subagentId ?? author.sessionId} ${author.callId}`, author])).values(),
+  ]
 }
 
 /** An agent's edit joins the hunks that it meets, or becomes one. With no authors it only takes back from them. */
@@ -26,19 +41,32 @@ export function afterAgentEdit({ lines, hunks }: Marked, next: Lines, by: readon
   let shift = 0
   return {
     lines: next,
-    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next), true).flatMap((cluster) => {
+    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next), true).flatMap(cluster => {
       const met = cluster.left.map(({ hunk }) => hunk)
       const moved = shift
       shift += growthOf(cluster.right)
       if (!cluster.right.length) return met.map(hunk => ({ ...hunk, start: hunk.start + moved }))
       const authors = uniqueAuthors([...met.flatMap(hunk => hunk.authors), ...by])
       if (!authors.length) return []
-      const old = terminated(applyEdits(lines, met.map(hunk => editOf(hunk, undone(hunk).lines)), cluster))
+      const old = terminated(
+        applyEdits(
+          lines,
+          met.map(hunk => editOf(hunk, undone(hunk).lines)),
+          cluster,
+        ),
+      )
       let offset = cluster.from + moved
-      return editsBetween(old, applyEdits(lines, cluster.right, cluster)).map((edit) => {
+      return editsBetween(old, applyEdits(lines, cluster.right, cluster)).map(edit => {
         const start = edit.from + offset
         offset += growthOf([edit])
-        return { id: newId(), start, added: edit.lines, written: edit.lines, removed: old.slice(edit.from, edit.to), authors }
+        return {
+          id: newId(),
+          start,
+          added: edit.lines,
+          written: edit.lines,
+          removed: old.slice(edit.from, edit.to),
+          authors,
+        }
       })
     }),
   }
@@ -49,16 +77,28 @@ export function afterTyping({ lines, hunks }: Marked, next: Lines): Marked {
   let shift = 0
   return {
     lines: next,
-    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next, withoutCr)).flatMap((cluster) => {
+    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next, withoutCr)).flatMap(cluster => {
       const met = cluster.left.map(({ hunk }) => hunk)
       const start = cluster.from + shift
       shift += growthOf(cluster.right)
       if (!met[0]) return []
-      const side = (name: 'written' | 'removed'): Lines => applyEdits(lines, met.map(hunk => editOf(hunk, hunk[name])), cluster)
+      const side = (name: 'written' | 'removed'): Lines =>
+        applyEdits(
+          lines,
+          met.map(hunk => editOf(hunk, hunk[name])),
+          cluster,
+        )
       const [added, removed] = [next.slice(start, cluster.to + shift), side('removed')]
       const key = cluster.right.length ? withoutCr : (line: string): string => line
       if (sameLines(added.map(key), removed.map(key))) return []
-      return { id: met[0].id, start, added, written: side('written'), removed, authors: uniqueAuthors(met.flatMap(hunk => hunk.authors)) }
+      return {
+        id: met[0].id,
+        start,
+        added,
+        written: side('written'),
+        removed,
+        authors: uniqueAuthors(met.flatMap(hunk => hunk.authors)),
+      }
     }),
   }
 }

@@ -5,8 +5,13 @@ import type { LineCounts } from '../events.ts'
 export type Lines = readonly string[]
 
 /** From `from` up to but not including `to`. */
-export interface Span { readonly from: number, readonly to: number }
-export interface Edit extends Span { readonly lines: Lines }
+export interface Span {
+  readonly from: number
+  readonly to: number
+}
+export interface Edit extends Span {
+  readonly lines: Lines
+}
 
 /** Gives an ending to a line that was the last of its text and no longer is. */
 export function terminated(lines: Lines): string[] {
@@ -25,7 +30,9 @@ export function withoutCr(line: string): string {
 
 /** In order, and none touching the next. Lines are equal if their keys are. */
 export function editsBetween(before: Lines, after: Lines, key?: (line: string) => string): Edit[] {
-  return lineHunks(key ? before.map(key) : before, key ? after.map(key) : after).map(({ oldFrom, oldTo, newFrom, newTo }) => ({ from: oldFrom, to: oldTo, lines: after.slice(newFrom, newTo) }))
+  return lineHunks(key ? before.map(key) : before, key ? after.map(key) : after).map(
+    ({ oldFrom, oldTo, newFrom, newTo }) => ({ from: oldFrom, to: oldTo, lines: after.slice(newFrom, newTo) }),
+  )
 }
 
 /** The lines of `span` with the edits, which lie in it, made. */
@@ -45,10 +52,19 @@ export function countChanges(before: string, after: string): LineCounts {
   return { added, removed: added - growthOf(edits) }
 }
 
-export interface Cluster<A, B> { from: number, to: number, readonly left: A[], readonly right: B[] }
+export interface Cluster<A, B> {
+  from: number
+  to: number
+  readonly left: A[]
+  readonly right: B[]
+}
 
 /** Groups the spans of two lists that overlap or are the same; with `touching`, also those that only meet. */
-export function clustersOf<A extends Span, B extends Span>(left: readonly A[], right: readonly B[], touching = false): Cluster<A, B>[] {
+export function clustersOf<A extends Span, B extends Span>(
+  left: readonly A[],
+  right: readonly B[],
+  touching = false,
+): Cluster<A, B>[] {
   const singles: Cluster<A, B>[] = [
     ...left.map(item => ({ from: item.from, to: item.to, left: [item], right: [] })),
     ...right.map(item => ({ from: item.from, to: item.to, left: [], right: [item] })),

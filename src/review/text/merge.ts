@@ -1,5 +1,15 @@
 /** Three-way merges, with which a change is taken back from a text that has moved on. */
-import { applyEdits, clustersOf, editsBetween, growthOf, sameLines, terminated, withoutCr, type Edit, type Lines } from './lines.ts'
+import {
+  applyEdits,
+  clustersOf,
+  editsBetween,
+  growthOf,
+  sameLines,
+  terminated,
+  withoutCr,
+  type Edit,
+  type Lines,
+} from './lines.ts'
 
 /** A stretch that both sides changed, each in its own way. */
 export interface Conflict {
@@ -21,7 +31,11 @@ export function merge(base: Lines, ours: Lines, theirs: Lines, resolve: (conflic
     shift += growthOf(cluster.left)
     const to = cluster.to + shift
     if (!cluster.right.length) continue
-    const sides = { base: base.slice(cluster.from, cluster.to), ours: ours.slice(from, to), theirs: applyEdits(base, cluster.right, cluster) }
+    const sides = {
+      base: base.slice(cluster.from, cluster.to),
+      ours: ours.slice(from, to),
+      theirs: applyEdits(base, cluster.right, cluster),
+    }
     if (!cluster.left.length) edits.push({ from, to, lines: sides.theirs })
     else if (!sameLines(sides.ours.map(withoutCr), sides.theirs.map(withoutCr))) {
       // Edits that overlap leave no line of the stretch alone, so the union is what they added.
@@ -37,13 +51,16 @@ function includes(own: Edit, edit: Edit): boolean {
   const count = edit.lines.length
   if (!count || edit.from < own.from || edit.to > own.to) return false
   const matches = (lines: Lines): boolean => sameLines(lines.map(withoutCr), edit.lines.map(withoutCr))
-  return (edit.from === own.from && matches(own.lines.slice(0, count))) || (edit.to === own.to && matches(own.lines.slice(-count)))
+  return (
+    (edit.from === own.from && matches(own.lines.slice(0, count))) ||
+    (edit.to === own.to && matches(own.lines.slice(-count)))
+  )
 }
 
 /** A merge that loses nothing of `ours`. `clean` is false if lines of both sides had to be left standing. */
-export function mergeKeepingOurs(base: Lines, ours: Lines, theirs: Lines): { lines: string[], clean: boolean } {
+export function mergeKeepingOurs(base: Lines, ours: Lines, theirs: Lines): { lines: string[]; clean: boolean } {
   let clean = true
-  const lines = merge(base, ours, theirs, (conflict) => {
+  const lines = merge(base, ours, theirs, conflict => {
     const merged = mergeWords(conflict)
     if (!merged && conflict.ours.some(line => conflict.union.includes(line))) clean = false
     return merged ?? conflict.union
@@ -57,9 +74,11 @@ const wordsOf = (line: string | undefined): string[] => line?.match(/[\p{L}\p{N}
 function mergeWords({ base, ours, theirs }: Conflict): Lines | undefined {
   if (!base.length || base.length !== theirs.length || base.length !== ours.length) return undefined
   let clean = true
-  const lines = base.map((line, at) => merge(wordsOf(line), wordsOf(ours[at]), wordsOf(theirs[at]), () => {
-    clean = false
-    return []
-  }).join(''))
+  const lines = base.map((line, at) =>
+    merge(wordsOf(line), wordsOf(ours[at]), wordsOf(theirs[at]), () => {
+      clean = false
+      return []
+    }).join(''),
+  )
   return clean && lines.every(line => line && !line.slice(0, -1).includes('\n')) ? lines : undefined
 }

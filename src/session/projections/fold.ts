@@ -16,7 +16,9 @@ export function foldEntries(unit: ProjectionDefinition, start: unknown, entries:
 export function checkedView(unit: ProjectionDefinition, state: unknown): unknown {
   const value = unit.view(state)
   const result = unit.schema['~standard'].validate(value)
-  if (value instanceof Promise || result instanceof Promise) throw new Error('its view and its schema must be synchronous')
-  if (result.issues) throw new Error(`its value breaks its schema: ${result.issues.map(({ message }) => message).join('; ')}`)
+  if (value instanceof Promise || result instanceof Promise)
+    throw new Error('its view and its schema must be synchronous')
+  if (result.issues)
+    throw new Error(`its value breaks its schema: ${result.issues.map(({ message }) => message).join('; ')}`)
   return value
 }

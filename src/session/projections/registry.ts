@@ -6,7 +6,13 @@ import { firstSeqOf, type LogEntry } from '../rows.ts'
 import type {} from '../service.ts'
 import type { Session } from '../session.ts'
 import { checkedView, foldEntries } from './fold.ts'
-import type { ProjectionChange, ProjectionDefinition, ProjectionRow, ProjectionSnapshot, SessionProjections } from './service.ts'
+import type {
+  ProjectionChange,
+  ProjectionDefinition,
+  ProjectionRow,
+  ProjectionSnapshot,
+  SessionProjections,
+} from './service.ts'
 
 export const name = 'session-projection'
 
@@ -14,8 +20,15 @@ export function apply(ctx: Context): void {
   new ProjectionRegistry(ctx)
 }
 
-interface Cell { state: unknown, length: number, failed?: true }
-interface Unit { readonly definition: ProjectionDefinition, readonly cells: WeakMap<Session, Cell> }
+interface Cell {
+  state: unknown
+  length: number
+  failed?: true
+}
+interface Unit {
+  readonly definition: ProjectionDefinition
+  readonly cells: WeakMap<Session, Cell>
+}
 
 class ProjectionRegistry extends Service implements SessionProjections {
   private readonly units = new Map<string, Unit>()
@@ -26,8 +39,10 @@ class ProjectionRegistry extends Service implements SessionProjections {
 
   register<State, Value>(definition: ProjectionDefinition<State, Value>): () => void {
     const { key, stateVersion } = definition
-    if (this.units.has(key)) throw new ReinsError('PROJECTION_EXISTS', `A projection named "${key}" is already registered.`)
-    if (!isUint(stateVersion)) throw new ReinsError('PROJECTION_INVALID', `The projection "${key}" needs a stateVersion that is a whole number.`)
+    if (this.units.has(key))
+      throw new ReinsError('PROJECTION_EXISTS', `A projection named "${key}" is already registered.`)
+    if (!isUint(stateVersion))
+      throw new ReinsError('PROJECTION_INVALID', `The projection "${key}" needs a stateVersion that is a whole number.`)
     const dispose = this.ctx.effect(() => {
       this.units.set(key, { definition, cells: new WeakMap() })
       return () => void this.units.delete(key)
@@ -42,7 +57,10 @@ class ProjectionRegistry extends Service implements SessionProjections {
   snapshot(session: Session, keys?: readonly string[]): ProjectionSnapshot {
     const values: Record<string, unknown> = {}
     for (const [key, unit] of this.units) {
-      if (!keys || keys.includes(key)) this.withState(unit, session, session.length, (state) => { values[key] = checkedView(unit.definition, state) })
+      if (!keys || keys.includes(key))
+        this.withState(unit, session, session.length, state => {
+          values[key] = checkedView(unit.definition, state)
+        })
     }
     return { asOfSeq: session.length - 1, values }
   }
@@ -50,7 +68,9 @@ class ProjectionRegistry extends Service implements SessionProjections {
   checkpoint(session: Session): Record<string, ProjectionRow> {
     const rows: Record<string, ProjectionRow> = {}
     for (const [key, unit] of this.units) {
-      this.withState(unit, session, session.length, (val) => { rows[key] = { ver: unit.definition.stateVersion, seq: session.length - 1, val } })
+      this.withState(unit, session, session.length, val => {
+        rows[key] = { ver: unit.definition.stateVersion, seq: session.length - 1, val }
+      })
     }
     return rows
   }
@@ -62,10 +82,12 @@ class ProjectionRegistry extends Service implements SessionProjections {
       for (const [key, unit] of this.units) {
         const states = seen.get(unit) ?? new WeakMap<Session, { state: unknown }>()
         seen.set(unit, states)
-        if (!states.has(session)) this.withState(unit, session, firstSeqOf(entries[0] as LogEntry), state => states.set(session, { state }))
+        if (!states.has(session))
+          this.withState(unit, session, firstSeqOf(entries[0] as LogEntry), state => states.set(session, { state }))
         let change: ProjectionChange | undefined
-        this.withState(unit, session, session.length, (state) => {
-          if (!Object.is(state, states.get(session)?.state)) change = { session, key, value: checkedView(unit.definition, state), seq: session.length - 1 }
+        this.withState(unit, session, session.length, state => {
+          if (!Object.is(state, states.get(session)?.state))
+            change = { session, key, value: checkedView(unit.definition, state), seq: session.length - 1 }
           states.set(session, { state })
         })
         if (change) listener(change)
@@ -75,17 +97,27 @@ class ProjectionRegistry extends Service implements SessionProjections {
   }
 
   /** Hands over the state after at least `length` events. A unit that throws is reported once, and is then left out for that session. */
-  private withState({ definition, cells }: Unit, session: Session, length: number, use: (state: unknown) => unknown): void {
+  private withState(
+    { definition, cells }: Unit,
+    session: Session,
+    length: number,
+    use: (state: unknown) => unknown,
+  ): void {
     let cell = cells.get(session)
     if (cell?.failed) return
     try {
-      if (!cell) cells.set(session, cell = { state: definition.init(), length: 0 })
+      if (!cell) cells.set(session, (cell = { state: definition.init(), length: 0 }))
       cell.state = foldEntries(definition, cell.state, session.entriesFrom(cell.length, length))
       cell.length = Math.max(cell.length, length)
       use(cell.state)
     } catch (error) {
       cells.set(session, { state: undefined, length, failed: true })
-      this.ctx.logger.warn('The projection "%s" is left out for session %s: %s', definition.key, session.id, messageOf(error))
+      this.ctx.logger.warn(
+        'The projection "%s" is left out for session %s: %s',
+        definition.key,
+        session.id,
+        messageOf(error),
+      )
     }
   }
 }

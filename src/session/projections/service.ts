@@ -33,9 +33,18 @@ export interface ProjectionSnapshot {
 }
 
 /** A unit's state after the event `seq`. */
-export interface ProjectionRow { readonly ver: number, readonly seq: number, readonly val: unknown }
+export interface ProjectionRow {
+  readonly ver: number
+  readonly seq: number
+  readonly val: unknown
+}
 
-export interface ProjectionChange { readonly session: Session, readonly key: string, readonly value: unknown, readonly seq: number }
+export interface ProjectionChange {
+  readonly session: Session
+  readonly key: string
+  readonly value: unknown
+  readonly seq: number
+}
 
 export interface SessionProjections {
   /** Throws if the key is taken. */

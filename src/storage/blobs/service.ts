@@ -24,7 +24,13 @@ export interface Blobs {
 export function imagesIn({ storage }: Context, home: string): Pick<Blobs, 'put' | 'get'> {
   const blobs = storage.blobsIn(join(home, 'attachments', 'v1', 'objects'))
   // An id comes from a log, which may be someone else's. One that is no hash names a missing image.
-  return { ...blobs, get: id => blobs.get(id).catch((error: unknown) => (codeOf(error) === 'BLOB_ID_INVALID' ? undefined : Promise.reject(error as Error))) }
+  return {
+    ...blobs,
+    get: id =>
+      blobs
+        .get(id)
+        .catch((error: unknown) => (codeOf(error) === 'BLOB_ID_INVALID' ? undefined : Promise.reject(error as Error))),
+  }
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -18,7 +18,7 @@ export class BlobStore implements Blobs {
   async put(content: Uint8Array | string): Promise<string> {
     const id = idOf(content)
     const path = this.pathOf(id)
-    const kept = await this.get(id) && await utimes(path, new Date(), new Date()).then(() => true, ignoreMissing)
+    const kept = (await this.get(id)) && (await utimes(path, new Date(), new Date()).then(() => true, ignoreMissing))
     if (!kept) await writeWhole(path, content)
     return id
   }
@@ -29,8 +29,13 @@ export class BlobStore implements Blobs {
   }
 
   async list(): Promise<BlobInfo[]> {
-    const names = await readdir(this.folder, { recursive: true }).catch(ignoreMissing) ?? []
-    const infos = await Promise.all(names.map(name => `sha256:${basename(name)}`).filter(id => ID.test(id)).map(id => this.info(id)))
+    const names = (await readdir(this.folder, { recursive: true }).catch(ignoreMissing)) ?? []
+    const infos = await Promise.all(
+      names
+        .map(name => `sha256:${basename(name)}`)
+        .filter(id => ID.test(id))
+        .map(id => this.info(id)),
+    )
     return infos.filter(info => info !== undefined)
   }
 

@@ -20,11 +20,12 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
   private readonly locks: Locks
   private readonly queue = new KeyedQueue()
   private readonly listeners = new Set<Listener<State>>()
-  private known: { readonly revision: string | undefined, readonly state: State } | undefined
+  private known: { readonly revision: string | undefined; readonly state: State } | undefined
   private stopPolling: (() => void) | undefined
 
   constructor(ctx: Context, spec: DomainSpec<State>, backend: () => Promise<StorageBackend>, locks: Locks) {
-    if (!/^[a-z][a-z0-9_-]*$/.test(spec.name)) throw new Error(`"${spec.name}" cannot name a storage domain. Use lower-case letters, digits, _ and -.`)
+    if (!/^[a-z][a-z0-9_-]*$/.test(spec.name))
+      throw new Error(`"${spec.name}" cannot name a storage domain. Use lower-case letters, digits, _ and -.`)
     this.ctx = ctx
     this.spec = spec
     this.backend = backend
@@ -40,7 +41,8 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
     return this.queue.run('update', async () => {
       const backend = await this.backend()
       const release = await this.locks.acquire(name, LOCK_PATIENCE_MS)
-      if (typeof release !== 'function') throw new ReinsError('STORAGE_BUSY', `${backend.locate(name)} is locked by ${release.description}. Try again.`)
+      if (typeof release !== 'function')
+        throw new ReinsError('STORAGE_BUSY', `${backend.locate(name)} is locked by ${release.description}. Try again.`)
       try {
         // Two quick saves can leave the same revision, so data that matters is always read again before it is changed.
         const previous = await this.queue.run('read', () => this.refresh(backend, !cache))
@@ -89,16 +91,23 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
       const { version, global, tables } = unit
       if (version > spec.version || (version < spec.version && !spec.parse)) {
         const advice = version > spec.version ? ' Update Reins to use it.' : ''
-        throw new ReinsError('STORAGE_VERSION_UNSUPPORTED', `${place} holds version ${version} of "${spec.name}", and this Reins reads version ${spec.version}. It was left untouched.${advice}`)
+        throw new ReinsError(
+          'STORAGE_VERSION_UNSUPPORTED',
+          `${place} holds version ${version} of "${spec.name}", and this Reins reads version ${spec.version}. It was left untouched.${advice}`,
+        )
       }
       if (!isRecord(tables) || !Object.values(tables).every(isRecord)) throw new Error('its tables are not objects')
       const state = { global, tables: { ...spec.initial.tables, ...tables } }
-      return spec.parse ? spec.parse(state, version) : state as State
+      return spec.parse ? spec.parse(state, version) : (state as State)
     } catch (error) {
       // An error with a code is a refusal or a failure of the disk, and says nothing about the data.
       if (codeOf(error)) throw error
       if (spec.cache) return spec.initial
-      throw new ReinsError('STORAGE_CORRUPT', `${place} cannot be read: ${messageOf(error)}. It was left untouched. Mend it, or move it away to start afresh.`, { cause: error })
+      throw new ReinsError(
+        'STORAGE_CORRUPT',
+        `${place} cannot be read: ${messageOf(error)}. It was left untouched. Mend it, or move it away to start afresh.`,
+        { cause: error },
+      )
     }
   }
 
@@ -106,10 +115,15 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
     const previous = this.known?.state ?? state
     this.known = { revision, state: deepFreeze(state) }
     if (state === previous) return state
-    for (const listener of this.listeners) attempt(() => { listener(state, previous) }, this.warn)
+    for (const listener of this.listeners)
+      attempt(() => {
+        listener(state, previous)
+      }, this.warn)
     new Dispatcher(this.ctx).emit('domain/changed', { name: this.spec.name, state, previous })
     return state
   }
 
-  private readonly warn = (error: unknown): void => { this.ctx.logger.warn('%s', messageOf(error)) }
+  private readonly warn = (error: unknown): void => {
+    this.ctx.logger.warn('%s', messageOf(error))
+  }
 }

@@ -26,11 +26,20 @@ export class JsonBackend implements StorageBackend {
     const bytes = attempt(() => readFileSync(this.locate(name)), ignoreMissing)
     if (!bytes) return Promise.resolve(undefined)
     const file: unknown = JSON.parse(new TextDecoder().decode(bytes))
-    if (!isRecord(file) || !isRecord(file.unit) || !isUint(file.unit.version)) throw new SyntaxError('it does not say which version it is')
-    return Promise.resolve({ version: file.unit.version, global: file.global, tables: file.tables as StoredUnit['tables'] })
+    if (!isRecord(file) || !isRecord(file.unit) || !isUint(file.unit.version))
+      throw new SyntaxError('it does not say which version it is')
+    return Promise.resolve({
+      version: file.unit.version,
+      global: file.global,
+      tables: file.tables as StoredUnit['tables'],
+    })
   }
 
   save(name: string, { version, global, tables }: StoredUnit, durable: boolean): Promise<void> {
-    return writeWhole(this.locate(name), `${JSON.stringify({ unit: { name, version }, global, tables }, null, durable ? 2 : 0)}\n`, { durable })
+    return writeWhole(
+      this.locate(name),
+      `${JSON.stringify({ unit: { name, version }, global, tables }, null, durable ? 2 : 0)}\n`,
+      { durable },
+    )
   }
 }

@@ -38,7 +38,9 @@ export interface StorageDomains {
   open<State extends DomainState>(spec: DomainSpec<State>): Domain<State>
 }
 
-export interface StoredUnit extends DomainState { readonly version: number }
+export interface StoredUnit extends DomainState {
+  readonly version: number
+}
 
 export interface StorageBackend {
   /** Where a unit is kept, for messages. */
@@ -79,6 +81,10 @@ declare module '@deepseek-ai/cordis' {
   }
   interface Events {
     /** A domain was updated here, or a read or a watcher found that another process had changed it. */
-    'domain/changed'(change: { readonly name: string, readonly state: DomainState, readonly previous: DomainState }): void
+    'domain/changed'(change: {
+      readonly name: string
+      readonly state: DomainState
+      readonly previous: DomainState
+    }): void
   }
 }

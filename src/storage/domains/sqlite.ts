@@ -5,21 +5,36 @@ import type { DomainState, StorageBackend } from './service.ts'
 
 export const STORAGE_SQLITE_SCHEMA_VERSION = 1
 
-const TABLES = 'CREATE TABLE IF NOT EXISTS domains (name TEXT PRIMARY KEY, version INTEGER NOT NULL, revision TEXT NOT NULL, state TEXT NOT NULL) STRICT'
+const TABLES =
+  'CREATE TABLE IF NOT EXISTS domains (name TEXT PRIMARY KEY, version INTEGER NOT NULL, revision TEXT NOT NULL, state TEXT NOT NULL) STRICT'
 
 export function openSqliteBackend(path: string): StorageBackend {
-  const db = openDatabase(path, { name: 'storage schema version', version: STORAGE_SQLITE_SCHEMA_VERSION, tables: TABLES })
+  const db = openDatabase(path, {
+    name: 'storage schema version',
+    version: STORAGE_SQLITE_SCHEMA_VERSION,
+    tables: TABLES,
+  })
   return {
     locate: () => path,
-    revision: name => db.prepare('SELECT revision FROM domains WHERE name = ?').get(name)?.revision as string | undefined,
+    revision: name =>
+      db.prepare('SELECT revision FROM domains WHERE name = ?').get(name)?.revision as string | undefined,
     load(name) {
       const row = db.prepare('SELECT version, state FROM domains WHERE name = ?').get(name)
-      return Promise.resolve(row && { ...JSON.parse(row.state as string) as DomainState, version: row.version as number })
+      return Promise.resolve(
+        row && { ...(JSON.parse(row.state as string) as DomainState), version: row.version as number },
+      )
     },
     save(name, { version, ...state }) {
-      db.prepare('INSERT OR REPLACE INTO domains VALUES (?, ?, ?, ?)').run(name, version, uniqueName(), JSON.stringify(state))
+      db.prepare('INSERT OR REPLACE INTO domains VALUES (?, ?, ?, ?)').run(
+        name,
+        version,
+        uniqueName(),
+        JSON.stringify(state),
+      )
       return Promise.resolve()
     },
-    close: () => { db.close() },
+    close: () => {
+      db.close()
+    },
   }
 }

@@ -2,9 +2,9 @@
 import xxhash, { type XXHashAPI } from 'xxhash-wasm'
 import type * as Library from './zstd.ts'
 
-export const MAGIC = 0xFD2FB528
+export const MAGIC = 0xfd2fb528
 export const CHECKSUM_FLAG = 4
-const SINGLE_SEGMENT_WITH_SIZE = 0xA0
+const SINGLE_SEGMENT_WITH_SIZE = 0xa0
 /** Compressing a smaller frame saves a disk block or so, and slows the step that waits for it and every later reading. */
 const SMALL_BYTES = 8192
 
@@ -22,7 +22,7 @@ export async function loadChecksum(): Promise<Checksum> {
 }
 
 export function loadZstd(): Promise<Zstd> {
-  return compressing ??= import('./zstd.ts').then(zstd => zstd.isLoaded.then(() => zstd))
+  return (compressing ??= import('./zstd.ts').then(zstd => zstd.isLoaded.then(() => zstd)))
 }
 
 export async function encodeFrame(text: string): Promise<Buffer> {
@@ -44,17 +44,25 @@ function stored(plain: Buffer): Buffer {
   frame.writeUInt32LE(MAGIC, 0)
   frame.writeUInt8(SINGLE_SEGMENT_WITH_SIZE, 4)
   frame.writeUInt32LE(plain.length, 5)
-  frame.writeUIntLE(plain.length << 3 | 1, 9, 3)
+  frame.writeUIntLE((plain.length << 3) | 1, 9, 3)
   frame.set(plain, 12)
   return frame
 }
 
 export function looksStored(bytes: Buffer, start: number): boolean {
-  return start + 12 <= bytes.length && bytes.readUInt32LE(start) === MAGIC && bytes[start + 4] === (SINGLE_SEGMENT_WITH_SIZE | CHECKSUM_FLAG)
+  return (
+    start + 12 <= bytes.length &&
+    bytes.readUInt32LE(start) === MAGIC &&
+    bytes[start + 4] === (SINGLE_SEGMENT_WITH_SIZE | CHECKSUM_FLAG)
+  )
 }
 
 /** Where the text of the frame at `start` lies, if it is a whole and sound frame of whole lines as `stored` makes them. */
-export function findStored(checksum: Checksum, bytes: Buffer, start: number): { from: number, to: number, end: number } | undefined {
+export function findStored(
+  checksum: Checksum,
+  bytes: Buffer,
+  start: number,
+): { from: number; to: number; end: number } | undefined {
   const from = start + 12
   if (!looksStored(bytes, start)) return undefined
   const size = bytes.readUInt32LE(start + 5)

@@ -12,7 +12,10 @@ const MAGIC_BYTES = Buffer.from(Uint32Array.of(MAGIC).buffer)
 const BARE_HEADER = Buffer.concat([MAGIC_BYTES, Buffer.of(0, 0x88)])
 const LAST_EMPTY_BLOCK = Buffer.of(1, 0, 0)
 
-export interface Decoded { readonly text: string, readonly end: number }
+export interface Decoded {
+  readonly text: string
+  readonly end: number
+}
 
 interface Frame {
   /** Undefined if the bytes run out first. */
@@ -28,9 +31,10 @@ interface Frame {
 /** Throws if what lies at `start` is not a frame, or the beginning of one. */
 function measure(bytes: Buffer, start: number): Frame {
   const descriptor = bytes[start + 4] ?? 0
-  const hasMagic = start + 4 <= bytes.length ? bytes.readUInt32LE(start) === MAGIC : MAGIC_BYTES.indexOf(bytes.subarray(start)) === 0
+  const hasMagic =
+    start + 4 <= bytes.length ? bytes.readUInt32LE(start) === MAGIC : MAGIC_BYTES.indexOf(bytes.subarray(start)) === 0
   if (!hasMagic || descriptor & 0x18) throw new Error('no frame starts there')
-  const singleSegment = descriptor >> 5 & 1
+  const singleSegment = (descriptor >> 5) & 1
   const sizeBytes = descriptor >> 6 ? 1 << (descriptor >> 6) : singleSegment
   const blocksStart = start + 6 - singleSegment + ((1 << (descriptor & 3)) >> 1) + sizeBytes
   let size = 0
@@ -41,7 +45,7 @@ function measure(bytes: Buffer, start: number): Frame {
   let last = false
   while (!last && blocksEnd + 3 <= bytes.length) {
     const word = bytes.readUIntLE(blocksEnd, 3)
-    const type = word >> 1 & 3
+    const type = (word >> 1) & 3
     if (type === 3 || word >> 3 > BLOCK_BYTES) throw new Error('a block is invalid')
     const next = blocksEnd + 3 + (type === 1 ? 1 : word >> 3)
     if (next > bytes.length) break
@@ -50,7 +54,13 @@ function measure(bytes: Buffer, start: number): Frame {
     room += BLOCK_BYTES
   }
   const end = blocksEnd + (descriptor & CHECKSUM_FLAG)
-  return { end: last && end <= bytes.length ? end : undefined, blocksStart, blocksEnd, statedSize, room: Math.min(room, statedSize ?? room, MAX_FRAME_BYTES) }
+  return {
+    end: last && end <= bytes.length ? end : undefined,
+    blocksStart,
+    blocksEnd,
+    statedSize,
+    room: Math.min(room, statedSize ?? room, MAX_FRAME_BYTES),
+  }
 }
 
 function decode(zstd: Zstd, frames: Uint8Array, room: number): string | undefined {
@@ -97,9 +107,11 @@ export function nextSoundFrame(zstd: Zstd, bytes: Buffer, start: number): number
 
 /** The whole lines in the complete blocks of a torn frame. */
 export function salvage(zstd: Zstd, bytes: Buffer, start: number): string {
-  const text = attempt(() => {
-    const { blocksStart, blocksEnd } = measure(bytes, start)
-    return readFrame(zstd, Buffer.concat([BARE_HEADER, bytes.subarray(blocksStart, blocksEnd), LAST_EMPTY_BLOCK]), 0)?.text
-  }) ?? ''
+  const text =
+    attempt(() => {
+      const { blocksStart, blocksEnd } = measure(bytes, start)
+      return readFrame(zstd, Buffer.concat([BARE_HEADER, bytes.subarray(blocksStart, blocksEnd), LAST_EMPTY_BLOCK]), 0)
+        ?.text
+    }) ?? ''
   return text.slice(0, text.lastIndexOf('\n') + 1)
 }

@@ -18,7 +18,10 @@ const NEWER_FILE = /^session\.v([1-9]\d*)\.jsonl(?:\.zstd)?$/
 
 /** The log that a later dsh keeps in a session's folder. */
 export function newerFile(folder: string): string | undefined {
-  return namesIn(folder).filter(name => NEWER_FILE.test(name)).sort().at(-1)
+  return namesIn(folder)
+    .filter(name => NEWER_FILE.test(name))
+    .sort()
+    .at(-1)
 }
 
 export class LogFile implements StoredLog {
@@ -28,7 +31,7 @@ export class LogFile implements StoredLog {
   protected readonly compression: Compression
 
   /** With no `place`, the file lies anywhere, and its folder's name says nothing. */
-  constructor(path: string, place?: { root: string, id: string }) {
+  constructor(path: string, place?: { root: string; id: string }) {
     this.id = place?.id ?? basename(path)
     this.root = place?.root ?? ''
     this.path = path
@@ -49,7 +52,10 @@ export class LogFile implements StoredLog {
   superseded(): Damage | undefined {
     const newer = Object.values<string>(LOG_FILES).includes(basename(this.path)) && newerFile(dirname(this.path))
     if (!newer) return undefined
-    return { kind: 'unsupported', message: `A newer dsh keeps this session in ${newer}, in log format ${NEWER_FILE.exec(newer)?.[1] ?? ''}. Reins reads format 0.` }
+    return {
+      kind: 'unsupported',
+      message: `A newer dsh keeps this session in ${newer}, in log format ${NEWER_FILE.exec(newer)?.[1] ?? ''}. Reins reads format 0.`,
+    }
   }
 
   async scan(cursor?: string, tolerant?: boolean): Promise<LogScan> {
@@ -58,13 +64,24 @@ export class LogFile implements StoredLog {
       const framing = await this.framing(tolerant)
       const { bytes, revision } = this.read(offset - before.length)
       const fits = bytes.subarray(0, before.length).equals(before)
-      if (fits) return { revision, restarted: false, head: () => this.headIn(framing), ...scanBytes(framing, bytes, offset - before.length, before.length) }
+      if (fits)
+        return {
+          revision,
+          restarted: false,
+          head: () => this.headIn(framing),
+          ...scanBytes(framing, bytes, offset - before.length, before.length),
+        }
     }
     const { bytes, revision } = this.read(0)
     const framing = await this.framingFor(bytes, bytes.length, tolerant)
     const first = attempt(() => framing.first(bytes))
     const start = first?.end ?? framing.afterBadHeader(bytes) ?? bytes.length
-    return { revision, restarted: true, head: () => this.headIn(framing, first?.text), ...scanBytes(framing, bytes, 0, start) }
+    return {
+      revision,
+      restarted: true,
+      head: () => this.headIn(framing, first?.text),
+      ...scanBytes(framing, bytes, 0, start),
+    }
   }
 
   writer(end: LogEnd): LogWriter {
@@ -73,9 +90,16 @@ export class LogFile implements StoredLog {
 
   private headIn(framing: Framing, line?: string): LogHead {
     const createdAt = (): number => this.stat()?.updatedAt ?? 0
-    const head = readHead(this.id, createdAt, () => line ?? (framing.first(this.read(0, HEAD_BYTES).bytes) ?? framing.first(this.read(0).bytes))?.text)
+    const head = readHead(
+      this.id,
+      createdAt,
+      () => line ?? (framing.first(this.read(0, HEAD_BYTES).bytes) ?? framing.first(this.read(0).bytes))?.text,
+    )
     if (head.damage || !this.root || head.header.id.toLowerCase() === this.id.toLowerCase()) return head
-    return standIn(this.id, createdAt(), { kind: 'corrupt', message: `The log belongs to session ${head.header.id}, but lies in the folder of ${this.id}.` })
+    return standIn(this.id, createdAt(), {
+      kind: 'corrupt',
+      message: `The log belongs to session ${head.header.id}, but lies in the folder of ${this.id}.`,
+    })
   }
 
   private async framing(tolerant?: boolean): Promise<Framing> {
@@ -84,10 +108,14 @@ export class LogFile implements StoredLog {
 
   /** One that need only serve for these bytes, up to `until`. */
   private async framingFor(bytes: Buffer, until: number, tolerant?: boolean): Promise<Framing> {
-    return (this.compression === 'zstd' && looksStored(bytes, 0) ? storedFraming(await loadChecksum(), bytes, until) : undefined) ?? this.framing(tolerant)
+    return (
+      (this.compression === 'zstd' && looksStored(bytes, 0)
+        ? storedFraming(await loadChecksum(), bytes, until)
+        : undefined) ?? this.framing(tolerant)
+    )
   }
 
-  protected read(start: number, limit: number = Infinity): { bytes: Buffer, revision: string } {
+  protected read(start: number, limit: number = Infinity): { bytes: Buffer; revision: string } {
     const fd = openSync(this.path, 'r')
     try {
       const stats = fstatSync(fd)
@@ -101,9 +129,10 @@ export class LogFile implements StoredLog {
 
 /** A file that nobody is appending to, and that an editor or a shell may have saved without its last line break. Only to be scanned whole. */
 export class FinishedLogFile extends LogFile {
-  protected override read(start: number, limit?: number): { bytes: Buffer, revision: string } {
+  protected override read(start: number, limit?: number): { bytes: Buffer; revision: string } {
     const { bytes, revision } = super.read(start, limit)
-    const isWhole = this.compression === 'none' && parseJson(bytes.toString('utf8', bytes.lastIndexOf('\n') + 1)) !== undefined
+    const isWhole =
+      this.compression === 'none' && parseJson(bytes.toString('utf8', bytes.lastIndexOf('\n') + 1)) !== undefined
     return { bytes: isWhole ? Buffer.concat([bytes, Buffer.from('\n')]) : bytes, revision }
   }
 }

@@ -25,16 +25,23 @@ export function leaveMark(logPath: string): void {
     }
   })
   if (size !== undefined && size <= MAX_BYTES) return
-  attempt(() => { unlinkSync(path) })
-  attempt(() => { utimesSync(root, new Date(), new Date()) })
+  attempt(() => {
+    unlinkSync(path)
+  })
+  attempt(() => {
+    utimesSync(root, new Date(), new Date())
+  })
 }
 
 /** The session folders that were named since `cursor`. Undefined if that cannot be known. */
-export function readMarks(root: string, cursor: string = ''): { cursor: string, folders: string[] | undefined } {
+export function readMarks(root: string, cursor: string = ''): { cursor: string; folders: string[] | undefined } {
   const { offset, before } = parseCursor(cursor)
   const bytes = attempt(() => attempt(() => readFileSync(join(root, FILE)), ignoreMissing) ?? Buffer.alloc(0))
   if (!bytes) return { cursor: '', folders: undefined }
   const end = bytes.lastIndexOf('\n') + 1
   const fits = offset <= end && bytes.subarray(offset - before.length, offset).equals(before)
-  return { cursor: makeCursor(end, bytes.subarray(0, end)), folders: fits ? bytes.toString('latin1', offset, end).split('\n').filter(Boolean) : undefined }
+  return {
+    cursor: makeCursor(end, bytes.subarray(0, end)),
+    folders: fits ? bytes.toString('latin1', offset, end).split('\n').filter(Boolean) : undefined,
+  }
 }

@@ -8,11 +8,14 @@ import { JsonlWriter } from './writer.ts'
 
 export const name = 'session-persistence-jsonl'
 export const inject = ['app', 'sessions']
-export const Config = z.prefault(z.strictObject({
-  root: z.optional(z.string()),
-  compression: z._default(z.enum(['zstd', 'none']), 'zstd'),
-  ...PERSISTENCE_CONFIG,
-}), {})
+export const Config = z.prefault(
+  z.strictObject({
+    root: z.optional(z.string()),
+    compression: z._default(z.enum(['zstd', 'none']), 'zstd'),
+    ...PERSISTENCE_CONFIG,
+  }),
+  {},
+)
 
 export function apply(ctx: Context, { compression, ...config }: z.output<typeof Config>): void {
   const root = resolve(config.root ?? join(ctx.app.storageDir, 'sessions'))

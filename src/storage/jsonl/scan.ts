@@ -36,7 +36,8 @@ export function zstdFraming(zstd: Zstd, tolerant: boolean = false): Framing {
       // A power cut can leave a file longer than what reached the disk, with zeros for the rest.
       if (bytes[start] === 0 && bytes.subarray(start).every(byte => byte === 0)) return undefined
       const frame = rest(bytes, start) ?? readRun(zstd, bytes, start) ?? readFrame(zstd, bytes, start)
-      if (!frame && nextSoundFrame(zstd, bytes, start) !== undefined) throw new Error('a frame runs into the sound frames after it')
+      if (!frame && nextSoundFrame(zstd, bytes, start) !== undefined)
+        throw new Error('a frame runs into the sound frames after it')
       if (frame?.text && !frame.text.endsWith('\n')) throw new Error('a frame ends inside a line')
       return frame
     },
@@ -78,12 +79,22 @@ export const PLAIN_FRAMING: Framing = {
 }
 
 /** Scans `bytes` from `start` on. They begin at `offset` in the file. */
-export function scanBytes(framing: Framing, bytes: Buffer, offset: number, start: number): Pick<LogScan, 'batches' | 'end'> {
+export function scanBytes(
+  framing: Framing,
+  bytes: Buffer,
+  offset: number,
+  start: number,
+): Pick<LogScan, 'batches' | 'end'> {
   let at = start
   let torn: LogEnd['torn']
   function* batches(): Generator<string> {
     while (at < bytes.length) {
-      const batch = attempt(() => framing.next(bytes, at), (error) => { throw new Error(`At byte ${offset + at}, ${messageOf(error)}.`) })
+      const batch = attempt(
+        () => framing.next(bytes, at),
+        error => {
+          throw new Error(`At byte ${offset + at}, ${messageOf(error)}.`)
+        },
+      )
       if (!batch) {
         torn = { bytes: bytes.length - at, lines: framing.salvage(bytes, at) }
         yield torn.lines
@@ -95,6 +106,6 @@ export function scanBytes(framing: Framing, bytes: Buffer, offset: number, start
   }
   return {
     batches: batches(),
-    end: () => ({ cursor: makeCursor(offset + at, bytes.subarray(0, at)), ...torn && { torn } }),
+    end: () => ({ cursor: makeCursor(offset + at, bytes.subarray(0, at)), ...(torn && { torn }) }),
   }
 }

@@ -17,7 +17,7 @@ export class JsonlStore implements LogStore {
 
   find(id: string): StoredLog | undefined {
     // A folder that a person named, such as "<id> copy", is listed under that name.
-    const names = new Set([encodeId(id), ...decodeId(id) === id && /^[^./\\][^/\\]*$/.test(id) ? [id] : []])
+    const names = new Set([encodeId(id), ...(decodeId(id) === id && /^[^./\\][^/\\]*$/.test(id) ? [id] : [])])
     const projects = namesIn(this.root).filter(isProject)
     for (const name of names) {
       for (const project of projects) {
@@ -28,13 +28,22 @@ export class JsonlStore implements LogStore {
     return undefined
   }
 
-  * list({ cwd, presume, onUnread }: ListOptions): Generator<ListedLog> {
-    const unread = (...names: string[]) => (error: unknown): void => { attempt(() => ignoreMissing(error), () => onUnread?.([this.root, ...names].join(sep), error)) }
+  *list({ cwd, presume, onUnread }: ListOptions): Generator<ListedLog> {
+    const unread =
+      (...names: string[]) =>
+      (error: unknown): void => {
+        attempt(
+          () => ignoreMissing(error),
+          () => onUnread?.([this.root, ...names].join(sep), error),
+        )
+      }
     for (const project of cwd === undefined ? namesIn(this.root, unread()).filter(isProject) : [projectFolder(cwd)]) {
       // Once a project has shown a compressed log, its other folders most likely hold one too.
       let presuming = false
       for (const name of namesIn(this.root + sep + project, unread(project))) {
-        const listed: ListedLog | undefined = presuming ? { log: this.fileIn(project, name, LOG_FILES.zstd), revision: '', updatedAt: 0 } : this.logIn(project, name, unread(project, name))
+        const listed: ListedLog | undefined = presuming
+          ? { log: this.fileIn(project, name, LOG_FILES.zstd), revision: '', updatedAt: 0 }
+          : this.logIn(project, name, unread(project, name))
         presuming ||= Boolean(presume && listed?.log.path.endsWith(LOG_FILES.zstd))
         if (listed) yield listed
       }
@@ -51,7 +60,11 @@ export class JsonlStore implements LogStore {
       const stat = log ? log.stat() : undefined
       return log && stat ? { log, ...stat } : undefined
     }
-    return attempt(() => listed(LOG_FILES.zstd) ?? listed(LOG_FILES.none) ?? listed(newerFile(this.root + sep + project + sep + name)), onError)
+    return attempt(
+      () =>
+        listed(LOG_FILES.zstd) ?? listed(LOG_FILES.none) ?? listed(newerFile(this.root + sep + project + sep + name)),
+      onError,
+    )
   }
 
   private fileIn(project: string, name: string, file: string): LogFile {

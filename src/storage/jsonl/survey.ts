@@ -19,8 +19,8 @@ export function survey(root: string, earlier: unknown): Survey {
   const revision = folderRevision(root)
   const marks = readMarks(root, known?.marks)
   const before = revision !== null && revision === known?.revision && marks.folders ? known.projects : undefined
-  const changed = before ? marks.folders ?? [] : []
-  const states = (before ? Object.keys(before) : namesIn(root).filter(isProject)).map((project) => {
+  const changed = before ? (marks.folders ?? []) : []
+  const states = (before ? Object.keys(before) : namesIn(root).filter(isProject)).map(project => {
     const [old, now] = [before?.[project], folderRevision(root + sep + project)]
     if (now !== null && now === old?.[0]) return [project, old] as const
     const names = namesIn(root + sep + project)

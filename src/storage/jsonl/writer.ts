@@ -51,7 +51,7 @@ export class JsonlWriter implements LogWriter {
       text += entryLine(entry)
     }
     if (text) frames.push(await this.encode(text))
-    const bytes = frames.length === 1 ? frames[0] as Buffer : Buffer.concat(frames)
+    const bytes = frames.length === 1 ? (frames[0] as Buffer) : Buffer.concat(frames)
     await (this.header ? writeWhole(this.path, bytes, { exclusive: true }) : this.extend(bytes, mayBlock))
     this.header = this.torn = undefined
     this.size += bytes.length
@@ -64,8 +64,9 @@ export class JsonlWriter implements LogWriter {
   }
 
   private async extend(bytes: Buffer, mayBlock: boolean): Promise<void> {
-    const fd = this.fd ??= openSync(this.path, 'r+')
-    if (!this.mustCut && fstatSync(fd).size !== this.size + (this.torn?.bytes ?? 0)) throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
+    const fd = (this.fd ??= openSync(this.path, 'r+'))
+    if (!this.mustCut && fstatSync(fd).size !== this.size + (this.torn?.bytes ?? 0))
+      throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
     if (this.torn && !this.mustCut) await this.saveTail(fd, this.torn.bytes)
     try {
       if (this.mustCut) ftruncateSync(fd, this.size)
@@ -77,7 +78,9 @@ export class JsonlWriter implements LogWriter {
     } catch (error) {
       // After a failed sync the system may count the pages as written, so the next try writes them again.
       this.mustCut = true
-      attempt(() => { ftruncateSync(fd, this.size) })
+      attempt(() => {
+        ftruncateSync(fd, this.size)
+      })
       throw error
     }
   }

@@ -70,11 +70,15 @@ export class Catalogue {
   }
 
   /** Newest first. Each header is read only when its turn comes. */
-  async* snapshots(filter: SnapshotFilter): AsyncGenerator<SessionSnapshot> {
+  async *snapshots(filter: SnapshotFilter): AsyncGenerator<SessionSnapshot> {
     const holders = new Map<string, ReturnType<Locks['holders']>>()
-    for (const { log, revision, updatedAt } of [...(await this.list(filter)).values()].sort((a, b) => b.updatedAt - a.updatedAt)) {
+    for (const { log, revision, updatedAt } of [...(await this.list(filter)).values()].sort(
+      (a, b) => b.updatedAt - a.updatedAt,
+    )) {
       if (this.pacer.due) await this.pacer.pause()
-      const { header, damage } = await log.head().catch((error: unknown) => standIn(log.id, updatedAt, { kind: 'corrupt', message: messageOf(error) }))
+      const { header, damage } = await log
+        .head()
+        .catch((error: unknown) => standIn(log.id, updatedAt, { kind: 'corrupt', message: messageOf(error) }))
       if (filter.cwd !== undefined && header.cwd !== filter.cwd && !damage) continue
       if (!holders.has(log.root)) holders.set(log.root, this.locksOf(log.root).holders())
       yield defined({ header, revision, updatedAt, path: log.path, damage, writer: holders.get(log.root)?.(log.id) })
@@ -94,11 +98,18 @@ export class Catalogue {
 
   /** Of two logs with one id, the one under the earlier root counts. A root that fails hides no other. */
   private async list({ root: only, ...given }: SnapshotFilter & ListOptions): Promise<Map<string, ListedLog>> {
-    const options: ListOptions = { onUnread: (_folder, error) => { this.warn(`Some sessions cannot be read: ${messageOf(error)}`) }, ...given }
+    const options: ListOptions = {
+      onUnread: (_folder, error) => {
+        this.warn(`Some sessions cannot be read: ${messageOf(error)}`)
+      },
+      ...given,
+    }
     const listed = new Map<string, ListedLog>()
     for (const root of only === undefined ? await this.roots() : [resolve(only)]) {
       const store = await this.store(root)
-      for (const item of only === undefined ? attempt(() => store.list(options), this.warn) ?? [] : store.list(options)) {
+      for (const item of only === undefined
+        ? (attempt(() => store.list(options), this.warn) ?? [])
+        : store.list(options)) {
         if (this.pacer.due) await this.pacer.pause()
         const { log } = item
         if (listed.has(log.id)) continue

@@ -31,7 +31,10 @@ export function parseEntry(line: string, context: UpgradeContext): LogEntry {
 
 export function damageOf(error: unknown, soundEvents?: number): Damage {
   if (codeOf(error) === 'SESSION_FORMAT_UNSUPPORTED') return { kind: 'unsupported', message: messageOf(error) }
-  return { kind: 'corrupt', message: `The log is damaged${soundEvents ? ` after event ${soundEvents - 1}` : ''}. ${messageOf(error)}` }
+  return {
+    kind: 'corrupt',
+    message: `The log is damaged${soundEvents ? ` after event ${soundEvents - 1}` : ''}. ${messageOf(error)}`,
+  }
 }
 
 export function refusal(id: string, { kind, message }: Damage): ReinsError {

@@ -13,7 +13,10 @@ export function readHead(id: string, createdAt: () => number, line: () => string
     const raw: unknown = JSON.parse(text)
     if (!isRecord(raw)) throw new Error('it is not an object')
     if (typeof raw.version === 'number' && raw.version !== SESSION_FORMAT_VERSION) {
-      return standIn(id, createdAt(), { kind: 'unsupported', message: `The log is in format ${raw.version}, which a newer dsh writes. Reins reads format ${SESSION_FORMAT_VERSION}.` })
+      return standIn(id, createdAt(), {
+        kind: 'unsupported',
+        message: `The log is in format ${raw.version}, which a newer dsh writes. Reins reads format ${SESSION_FORMAT_VERSION}.`,
+      })
     }
     if (raw.type !== 'session') throw new Error('the first line is not a session header')
     const header = parseHeader(raw)
@@ -26,5 +29,13 @@ export function readHead(id: string, createdAt: () => number, line: () => string
 }
 
 export function standIn(id: string, createdAt: number, damage: Damage): LogHead {
-  return { header: parseHeader({ version: SESSION_FORMAT_VERSION, id, createdAt: Math.max(0, Math.floor(createdAt)), delegationDepth: 0 }), damage }
+  return {
+    header: parseHeader({
+      version: SESSION_FORMAT_VERSION,
+      id,
+      createdAt: Math.max(0, Math.floor(createdAt)),
+      delegationDepth: 0,
+    }),
+    damage,
+  }
 }

@@ -24,14 +24,23 @@ export function upgrade(event: Raw, context: UpgradeContext): void {
       break
     case 'assistant/message':
       if ('message' in data || !isRecord(data.provenance)) break
-      event.data = { ...without(data, 'content', 'provenance'), message: { id: id(), role: 'assistant', content: data.content, source: { ...data.provenance, kind: 'model' } } }
+      event.data = {
+        ...without(data, 'content', 'provenance'),
+        message: { id: id(), role: 'assistant', content: data.content, source: { ...data.provenance, kind: 'model' } },
+      }
       break
     case 'tool/result': {
       if ('message' in data) break
       const { callId, content, isError } = data
-      const replaced = isRecord(event.surfaceOp) && isUint(event.surfaceOp.start) ? context.messageIdAt(event.surfaceOp.start) : undefined
+      const replaced =
+        isRecord(event.surfaceOp) && isUint(event.surfaceOp.start)
+          ? context.messageIdAt(event.surfaceOp.start)
+          : undefined
       const block = defined({ type: 'tool-result', toolCallId: callId, content, isError })
-      event.data = { ...without(data, 'callId', 'content', 'isError'), message: { id: replaced ?? id(), role: 'user', content: [block], source: { kind: 'tool', callId } } }
+      event.data = {
+        ...without(data, 'callId', 'content', 'isError'),
+        message: { id: replaced ?? id(), role: 'user', content: [block], source: { kind: 'tool', callId } },
+      }
       break
     }
     case 'turn/start':
@@ -40,10 +49,12 @@ export function upgrade(event: Raw, context: UpgradeContext): void {
     case 'turn/end':
       if (isRecord(data.reason)) data.reason = upgradeReason(data.reason)
       return
-    default: return
+    default:
+      return
   }
   const { sourceEventSeqs: sources, seq } = event
-  if (Array.isArray(sources) && isUint(seq) && sources.some(Array.isArray)) event.sourceEventSeqs = sources.flatMap(source => expandRun(source, seq))
+  if (Array.isArray(sources) && isUint(seq) && sources.some(Array.isArray))
+    event.sourceEventSeqs = sources.flatMap(source => expandRun(source, seq))
 }
 
 function upgradeReason(reason: Raw): Raw {
@@ -55,8 +66,10 @@ function upgradeReason(reason: Raw): Raw {
 
 /** Late version-0 logs write a run of seqs as `[first, last]`. */
 function expandRun(source: unknown, seq: number): unknown[] {
-  const [first, last] = Array.isArray(source) && source.length === 2 ? source as unknown[] : []
-  return isUint(first) && isUint(last) && first <= last && last < seq ? Array.from({ length: last - first + 1 }, (_, at) => first + at) : [source]
+  const [first, last] = Array.isArray(source) && source.length === 2 ? (source as unknown[]) : []
+  return isUint(first) && isUint(last) && first <= last && last < seq
+    ? Array.from({ length: last - first + 1 }, (_, at) => first + at)
+    : [source]
 }
 
 function without(record: Raw, ...keys: string[]): Raw {

@@ -24,8 +24,20 @@ export function closersOf(session: Session): SessionEvent[] {
   const result = ({ id, callSeq }: OpenCall): SessionEvent => {
     const { error, text } = callSeq === undefined ? NOT_STARTED : OUTCOME_UNKNOWN
     const block = { type: 'tool-result', toolCallId: id, isError: true, content: [{ type: 'text', text }] } as const
-    const message = { id: `interrupted-tool-result-${id}-${seq}`, role: 'user', source: { kind: 'tool', callId: id }, content: [block] } as const
-    return { type: 'tool/result', seq: seq++, time, data: { turn, step, message, error }, surfaceOp: 'append', ...callSeq !== undefined && { sourceEventSeqs: [callSeq] } }
+    const message = {
+      id: `interrupted-tool-result-${id}-${seq}`,
+      role: 'user',
+      source: { kind: 'tool', callId: id },
+      content: [block],
+    } as const
+    return {
+      type: 'tool/result',
+      seq: seq++,
+      time,
+      data: { turn, step, message, error },
+      surfaceOp: 'append',
+      ...(callSeq !== undefined && { sourceEventSeqs: [callSeq] }),
+    }
   }
   const closers = openCalls.map(result)
   if (stepOpen) closers.push({ type: 'step/end', seq: seq++, time, data: { turn, step } })

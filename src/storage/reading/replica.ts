@@ -33,7 +33,13 @@ class Conflict extends Error {}
 export async function readReplica(log: StoredLog): Promise<Replica & { session: StoredSession }> {
   const scan = await log.scan()
   const { header, damage } = scan.head()
-  const replica: Replica & { session: StoredSession } = { session: new StoredSession(header), stored: 0, log, revision: scan.revision, inherited: true }
+  const replica: Replica & { session: StoredSession } = {
+    session: new StoredSession(header),
+    stored: 0,
+    log,
+    revision: scan.revision,
+    inherited: true,
+  }
   if (damage?.kind !== 'unsupported') takeIn(replica, scan)
   replica.damage = damage ?? log.superseded() ?? replica.damage
   return replica
@@ -79,7 +85,8 @@ function takeIn(replica: Replica, scan: LogScan): boolean {
     if (error instanceof Conflict) return false
     replica.damage = damageOf(error, Math.max(reached, session.length > length ? session.length : 0))
   }
-  if (session.length > length) Object.assign(replica, { stored: session.length, adopted: session.length, inherited: true })
+  if (session.length > length)
+    Object.assign(replica, { stored: session.length, adopted: session.length, inherited: true })
   else replica.stored = Math.max(stored, reached)
   // The scan stops inside a batch that holds a bad event, so the next one has to start where this one did.
   if (!replica.damage) replica.end = scan.end()

@@ -7,7 +7,7 @@ import type { SkimListener } from '../service.ts'
 import { parseSifted } from './skim.ts'
 
 export interface SkimJob {
-  readonly files: readonly { readonly id: string, readonly root: string, readonly path: string }[]
+  readonly files: readonly { readonly id: string; readonly root: string; readonly path: string }[]
   readonly types: readonly SessionEventType[]
   /** Holds the index of the next file to take. */
   readonly next: Int32Array
@@ -19,12 +19,20 @@ export interface SkimJob {
 export type SiftedLog = [at: number, revision: string, head: string, lines: string[], cursor: string]
 
 /** The other thread is never waited for: whatever it has not delivered in the end is skimmed by `here`, as is a damaged log. So its failure loses nothing. */
-export async function skimMany(files: SkimJob['files'], types: SkimJob['types'], here: (id: string) => Promise<void>, each: SkimListener): Promise<void> {
+export async function skimMany(
+  files: SkimJob['files'],
+  types: SkimJob['types'],
+  here: (id: string) => Promise<void>,
+  each: SkimListener,
+): Promise<void> {
   const next = new Int32Array(new SharedArrayBuffer(4))
   const { port1: results, port2: port } = new MessageChannel()
   const workerData: SkimJob = { files: files.map(({ id, root, path }) => ({ id, root, path })), types, next, port }
   // It prints nothing, and joining its output to ours would start both of our streams.
-  const worker = new Worker(skimWorker, { workerData, transferList: [port], env: {}, stdout: true, stderr: true }).on('error', () => undefined)
+  const worker = new Worker(skimWorker, { workerData, transferList: [port], env: {}, stdout: true, stderr: true }).on(
+    'error',
+    () => undefined,
+  )
   const left = new Map(files.map(({ id }, at) => [at, id]))
   try {
     while (left.size) {
@@ -40,7 +48,7 @@ export async function skimMany(files: SkimJob['files'], types: SkimJob['types'],
         continue
       }
       const taken = Atomics.add(next, 0, 1)
-      const at = taken < files.length ? taken : left.keys().next().value as number
+      const at = taken < files.length ? taken : (left.keys().next().value as number)
       const id = left.get(at) as string
       left.delete(at)
       await here(id)

@@ -8,12 +8,14 @@ const LOGS_PER_MESSAGE = 8
 
 async function main({ files, types, next, port }: SkimJob): Promise<void> {
   const done: SiftedLog[] = []
-  for (let at, file; (file = files[at = Atomics.add(next, 0, 1)]);) {
+  for (let at, file; (file = files[(at = Atomics.add(next, 0, 1))]);) {
     try {
       const scan = await new LogFile(file.path, file).scan(undefined, true)
       const lines = [...sift(scan, types)]
       if (lines.length) done.push([at, scan.revision, JSON.stringify(scan.head()), lines, scan.end().cursor])
-    } catch { /* The first thread reads it again, and names the damage. */ }
+    } catch {
+      /* The first thread reads it again, and names the damage. */
+    }
     if (done.length === LOGS_PER_MESSAGE) port.postMessage(done.splice(0))
   }
   port.postMessage(done)

@@ -14,20 +14,31 @@ const patterns = new WeakMap<readonly string[], RegExp>()
 export function sift({ batches }: LogScan, types: readonly string[]): Iterable<string> {
   let skip = patterns.get(types)
   if (!skip) {
-    const names = [...types, ...types.includes('user/message') ? ['steering/message'] : []].map(escapedForPattern).join('|')
-    patterns.set(types, skip = new RegExp(`\\{"type":"(?!(?:${names})")`, 'y'))
+    const names = [...types, ...(types.includes('user/message') ? ['steering/message'] : [])]
+      .map(escapedForPattern)
+      .join('|')
+    patterns.set(types, (skip = new RegExp(`\\{"type":"(?!(?:${names})")`, 'y')))
   }
   return linesOf(batches, skip)
 }
 
-export async function skim(log: StoredLog, { types, cursor = '' }: Parameters<SessionPersistence['skim']>[1]): Promise<SkimmedLog> {
+export async function skim(
+  log: StoredLog,
+  { types, cursor = '' }: Parameters<SessionPersistence['skim']>[1],
+): Promise<SkimmedLog> {
   const [before = '0', place] = cursor.split(' ')
   const scan = await log.scan(place, true)
   // The lines of a torn tail are read again after the cursor, so the length tells which of them are known.
   return parseSifted(sift(scan, types), scan, log.path, types, scan.restarted ? 0 : Number(before))
 }
 
-export function parseSifted(lines: Iterable<string>, scan: Omit<LogScan, 'batches'>, path: string, types: readonly string[], from: number): SkimmedLog {
+export function parseSifted(
+  lines: Iterable<string>,
+  scan: Omit<LogScan, 'batches'>,
+  path: string,
+  types: readonly string[],
+  from: number,
+): SkimmedLog {
   const head = scan.head()
   const context = { sessionId: head.header.id, messageIdAt: () => undefined }
   const events: SessionEvent[] = []
@@ -45,5 +56,14 @@ export function parseSifted(lines: Iterable<string>, scan: Omit<LogScan, 'batche
   } catch (error) {
     damage ??= damageOf(error, length)
   }
-  return { header: head.header, revision: scan.revision, path, events, length, cursor: `${length} ${scan.end().cursor}`, restarted: scan.restarted, ...damage && { damage } }
+  return {
+    header: head.header,
+    revision: scan.revision,
+    path,
+    events,
+    length,
+    cursor: `${length} ${scan.end().cursor}`,
+    restarted: scan.restarted,
+    ...(damage && { damage }),
+  }
 }

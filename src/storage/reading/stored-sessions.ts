@@ -13,7 +13,16 @@ import { FinishedLogFile, LogFile } from '../jsonl/log-file.ts'
 import { Keeper } from '../keeper.ts'
 import type { LiveLogs } from '../persistence.ts'
 import { poll } from '../poll.ts'
-import { headerLine, type InspectedSession, type SessionPersistence, type SessionSnapshot, type SessionWriter, type SkimListener, type SkimmedLog, type SnapshotFilter } from '../service.ts'
+import {
+  headerLine,
+  type InspectedSession,
+  type SessionPersistence,
+  type SessionSnapshot,
+  type SessionWriter,
+  type SkimListener,
+  type SkimmedLog,
+  type SnapshotFilter,
+} from '../service.ts'
 import { Catalogue } from './catalogue.ts'
 import { changesSince } from './changes.ts'
 import { damageOf, refusal } from './entries.ts'
@@ -46,7 +55,8 @@ export class StoredSessions {
   create(header: SessionHeader): Promise<void> {
     const { id } = header
     return this.logs.queue.run(id, async () => {
-      if (this.registered.has(id) || this.sessions.get(id) || await this.catalogue.find(id)) throw new ReinsError('SESSION_ALREADY_EXISTS', `Session ${id} already exists.`)
+      if (this.registered.has(id) || this.sessions.get(id) || (await this.catalogue.find(id)))
+        throw new ReinsError('SESSION_ALREADY_EXISTS', `Session ${id} already exists.`)
       this.registered.set(id, new Session(header).header)
     })
   }
@@ -55,8 +65,12 @@ export class StoredSessions {
     return this.logs.queue.run(id, async () => {
       this.refuseLive(id)
       const header = this.registered.get(id)
-      const replica = header ? { session: new StoredSession(header), stored: 0, inherited: true } : await this.take(id, false)
-      await new Keeper(this.logs, replica).amend(false, () => { replica.session.adopt(entries) })
+      const replica = header
+        ? { session: new StoredSession(header), stored: 0, inherited: true }
+        : await this.take(id, false)
+      await new Keeper(this.logs, replica).amend(false, () => {
+        replica.session.adopt(entries)
+      })
       if (!replica.end) return
       this.registered.delete(id)
       this.remember(id, replica)
@@ -78,7 +92,7 @@ export class StoredSessions {
   async load(id: string): Result<'load'> {
     const live = this.sessions.get(id)
     if (live) await this.sessions.flush(live)
-    const session = live ?? await this.prepare(id)
+    const session = live ?? (await this.prepare(id))
     if (session.position.turnOpen) throw new ReinsError('OPEN_TURN', `Session ${id} is in the middle of a turn.`)
     return { meta: session.header, events: session.events }
   }
@@ -96,23 +110,28 @@ export class StoredSessions {
   }
 
   watch(id: string, listener: (view: InspectedSession) => void): () => void {
-    let last: { session: Session, state: string } | undefined
-    const stopPolling = poll(async () => {
-      const view = await this.logs.queue.run(id, async () => {
-        const seen = await this.view(id)
-        const keeper = this.logs.keepers.get(seen.session)
-        if (!keeper || keeper.isCurrent || seen.writer || seen.damage || !seen.session.position.turnOpen) return seen
-        await this.repair(keeper)
-        return this.view(id)
-      })
-      const { session, writer, damage } = view
-      // What this process appends under its own lock is no news.
-      const replica = this.logs.keepers.get(session)?.replica
-      const state = [replica ? replica.adopted : session.length, writer?.pid, damage?.message].join()
-      if (!this.watches.has(stop) || (last?.session === session && last.state === state)) return
-      last = { session, state }
-      listener(view)
-    }, (error) => { this.logs.warn(messageOf(error)) })
+    let last: { session: Session; state: string } | undefined
+    const stopPolling = poll(
+      async () => {
+        const view = await this.logs.queue.run(id, async () => {
+          const seen = await this.view(id)
+          const keeper = this.logs.keepers.get(seen.session)
+          if (!keeper || keeper.isCurrent || seen.writer || seen.damage || !seen.session.position.turnOpen) return seen
+          await this.repair(keeper)
+          return this.view(id)
+        })
+        const { session, writer, damage } = view
+        // What this process appends under its own lock is no news.
+        const replica = this.logs.keepers.get(session)?.replica
+        const state = [replica ? replica.adopted : session.length, writer?.pid, damage?.message].join()
+        if (!this.watches.has(stop) || (last?.session === session && last.state === state)) return
+        last = { session, state }
+        listener(view)
+      },
+      error => {
+        this.logs.warn(messageOf(error))
+      },
+    )
     const stop = (): void => {
       this.watches.delete(stop)
       stopPolling()
@@ -148,14 +167,18 @@ export class StoredSessions {
   async skim(id: string, options: Parameters<SessionPersistence['skim']>[1]): Result<'skim'> {
     // Opening the log where it last was tells as much as looking for it first.
     const known = this.catalogue.lastFound(id)
-    const skimmed = known && await skim(known, options).catch(() => undefined)
+    const skimmed = known && (await skim(known, options).catch(() => undefined))
     if (known && skimmed?.length) return skimmed.damage ? explained(known, skimmed) : skimmed
     const log = await this.catalogue.find(id)
     return log && explained(log, await skim(log, options))
   }
 
-  async skimAll(chosen: readonly string[] | undefined, types: readonly SessionEventType[], each: SkimListener): Promise<void> {
-    const ids = chosen ?? await this.catalogue.presumedIds()
+  async skimAll(
+    chosen: readonly string[] | undefined,
+    types: readonly SessionEventType[],
+    each: SkimListener,
+  ): Promise<void> {
+    const ids = chosen ?? (await this.catalogue.presumedIds())
     const here = async (id: string): Promise<void> => each(id, await this.skim(id, { types }).catch(() => undefined))
     const files = ids.map(id => this.catalogue.lastFound(id)).filter(log => log instanceof LogFile)
     const shared = new Set(files.length < FILES_FOR_A_THREAD ? [] : files.map(({ id }) => id))
@@ -184,19 +207,20 @@ export class StoredSessions {
   }
 
   async latest(cwd: string): Promise<SessionSnapshot | undefined> {
-    for await (const snapshot of this.catalogue.snapshots({ cwd })) if (snapshot.header.origin !== 'subagent') return snapshot
+    for await (const snapshot of this.catalogue.snapshots({ cwd }))
+      if (snapshot.header.origin !== 'subagent') return snapshot
     return undefined
   }
 
   /** See `KeeperHost`. The lock is held. */
   async reconcile(replica: Replica, id: string, repair: boolean): Promise<boolean> {
-    const log = replica.log ??= await this.catalogue.find(id)
+    const log = (replica.log ??= await this.catalogue.find(id))
     if (!log?.stat()) {
       // The log was deleted under a live session, which is now all there is of it, and is written out again.
       Object.assign(replica, { stored: 0, end: undefined, log: undefined })
       return true
     }
-    if (!await catchUp(replica, log)) return false
+    if (!(await catchUp(replica, log))) return false
     const damage = log.superseded() ?? replica.damage
     if (damage) throw refusal(id, damage)
     if (repair && replica.inherited && replica.session.length === replica.stored) {
@@ -209,8 +233,11 @@ export class StoredSessions {
   /** Cuts a torn tail and closes a dead process's turn, unless someone is writing. */
   private async repair(keeper: Keeper): Promise<void> {
     const { session, stored, end } = keeper.replica
-    if ((!session.position.turnOpen && session.length === stored && !end?.torn) || await this.writerOf(session.id)) return
-    await keeper.amend(true).catch((error: unknown) => { if (codeOf(error) !== 'SESSION_BUSY') throw error })
+    if ((!session.position.turnOpen && session.length === stored && !end?.torn) || (await this.writerOf(session.id)))
+      return
+    await keeper.amend(true).catch((error: unknown) => {
+      if (codeOf(error) !== 'SESSION_BUSY') throw error
+    })
   }
 
   private async view(id: string): Promise<InspectedSession> {
@@ -219,7 +246,7 @@ export class StoredSessions {
       const { replica, isCurrent } = this.logs.keeperOf(live)
       if (isCurrent) return { meta: live.header, session: live }
       const writer = await this.writerOf(id)
-      const log = replica.log ??= await this.catalogue.find(id)
+      const log = (replica.log ??= await this.catalogue.find(id))
       if (log && hasChanged(replica, log)) await catchUp(replica, log)
       return viewOf(replica, writer)
     }
@@ -241,7 +268,7 @@ export class StoredSessions {
     if (!log) throw new ReinsError('SESSION_NOT_FOUND', `No stored session has the id ${id}.`)
     const cached = this.cache.get(id)
     if (cached) cached.log = log
-    const usable = cached && (!hasChanged(cached, log) || await grows(cached, log))
+    const usable = cached && (!hasChanged(cached, log) || (await grows(cached, log)))
     return this.remember(id, usable ? cached : await readReplica(log))
   }
 
@@ -249,7 +276,11 @@ export class StoredSessions {
   private async take(id: string, mayHaveClosers: boolean): Promise<Replica> {
     const cached = this.cache.get(id)
     const closedInMemory = cached && cached.session.length > cached.stored
-    if ((cached?.log && hasChanged(cached, cached.log)) || (closedInMemory && (!mayHaveClosers || await this.writerOf(id)))) this.cache.delete(id)
+    if (
+      (cached?.log && hasChanged(cached, cached.log)) ||
+      (closedInMemory && (!mayHaveClosers || (await this.writerOf(id))))
+    )
+      this.cache.delete(id)
     const replica = await this.replicaOf(id)
     const damage = replica.damage ?? replica.log?.superseded()
     if (damage) throw refusal(id, damage)
@@ -261,7 +292,8 @@ export class StoredSessions {
     this.cache.delete(id)
     this.cache.set(id, replica)
     const watched = new Set(this.watches.values())
-    for (const old of [...this.cache.keys()].filter(key => !watched.has(key)).slice(0, -this.cacheSize)) this.cache.delete(old)
+    for (const old of [...this.cache.keys()].filter(key => !watched.has(key)).slice(0, -this.cacheSize))
+      this.cache.delete(old)
     return replica
   }
 
@@ -284,7 +316,7 @@ function hasChanged({ revision }: Replica, log: StoredLog): boolean {
 /** Catches up. False if the log changed in some other way than by growing at its end. */
 async function grows(replica: Replica, log: StoredLog): Promise<boolean> {
   const { stored, damage } = replica
-  return !damage && await catchUp(replica, log) && replica.stored > stored
+  return !damage && (await catchUp(replica, log)) && replica.stored > stored
 }
 
 function viewOf({ session, damage, end }: Replica, writer: SessionWriter | undefined): InspectedSession {

@@ -20,7 +20,14 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS entries (
     session INTEGER NOT NULL REFERENCES sessions, seq INTEGER NOT NULL, line TEXT NOT NULL, PRIMARY KEY (session, seq)) STRICT`
 
-interface SessionRow { key: number, id: string, header: string, incarnation: string, length: number, updated_at: number }
+interface SessionRow {
+  key: number
+  id: string
+  header: string
+  incarnation: string
+  length: number
+  updated_at: number
+}
 
 export class SqliteStore implements LogStore {
   private readonly path: string
@@ -36,7 +43,10 @@ export class SqliteStore implements LogStore {
   }
 
   list({ cwd }: ListOptions): ListedLog[] {
-    return this.select<SessionRow>('SELECT * FROM sessions WHERE ?1 IS NULL OR cwd = ?1', cwd ?? null).map(row => ({ log: this.log(row.id), ...statOf(row) }))
+    return this.select<SessionRow>('SELECT * FROM sessions WHERE ?1 IS NULL OR cwd = ?1', cwd ?? null).map(row => ({
+      log: this.log(row.id),
+      ...statOf(row),
+    }))
   }
 
   create(header: SessionHeader): LogWriter {
@@ -67,7 +77,11 @@ export class SqliteStore implements LogStore {
 
   private head(id: string): LogHead {
     const row = this.row(id)
-    return readHead(id, () => row?.updated_at ?? 0, () => row?.header)
+    return readHead(
+      id,
+      () => row?.updated_at ?? 0,
+      () => row?.header,
+    )
   }
 
   private scan(id: string, cursor = ''): LogScan {
@@ -75,27 +89,48 @@ export class SqliteStore implements LogStore {
     if (!row) throw new ReinsError('SESSION_NOT_FOUND', `No stored session has the id ${id}.`)
     const [incarnation, length] = cursor.split(':')
     const restarted = incarnation !== row.incarnation || !(Number(length) <= row.length)
-    const lines = this.select<{ line: string }>('SELECT line FROM entries WHERE session = ? AND seq >= ? AND seq < ? ORDER BY seq', row.key, restarted ? 0 : Number(length), row.length)
-    return { revision: cursorOf(row), restarted, head: () => this.head(id), batches: lines.map(({ line }) => line), end: () => ({ cursor: cursorOf(row) }) }
+    const lines = this.select<{ line: string }>(
+      'SELECT line FROM entries WHERE session = ? AND seq >= ? AND seq < ? ORDER BY seq',
+      row.key,
+      restarted ? 0 : Number(length),
+      row.length,
+    )
+    return {
+      revision: cursorOf(row),
+      restarted,
+      head: () => this.head(id),
+      batches: lines.map(({ line }) => line),
+      end: () => ({ cursor: cursorOf(row) }),
+    }
   }
 
   private writer(id: string, from: string | undefined, header?: SessionHeader): LogWriter {
     let cursor = from
     const append = (entries: readonly LogEntry[]): string => {
       if (header && cursor === undefined) {
-        this.statement('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, 0, 0)').run(id, header.cwd ?? null, headerLine(header), uniqueName())
+        this.statement('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, 0, 0)').run(
+          id,
+          header.cwd ?? null,
+          headerLine(header),
+          uniqueName(),
+        )
       }
       const row = this.row(id)
-      if (!row || (cursor !== undefined && cursorOf(row) !== cursor)) throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
+      if (!row || (cursor !== undefined && cursorOf(row) !== cursor))
+        throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
       for (const entry of packed(entries)) {
         this.statement('INSERT INTO entries VALUES (?, ?, ?)').run(row.key, firstSeqOf(entry), entryLine(entry))
         row.length = endSeqOf(entry)
       }
-      this.statement('UPDATE sessions SET length = ?, updated_at = ? WHERE key = ?').run(row.length, Date.now(), row.key)
+      this.statement('UPDATE sessions SET length = ?, updated_at = ? WHERE key = ?').run(
+        row.length,
+        Date.now(),
+        row.key,
+      )
       return cursorOf(row)
     }
     return {
-      append: (entries) => {
+      append: entries => {
         cursor = transaction(this.open(), () => append(entries))
         return Promise.resolve({ cursor })
       },
@@ -109,7 +144,7 @@ export class SqliteStore implements LogStore {
 
   /** Reading creates no file. */
   private select<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.db || existsSync(this.path) ? this.statement(sql).all(...values) as Row[] : []
+    return this.db || existsSync(this.path) ? (this.statement(sql).all(...values) as Row[]) : []
   }
 
   private statement(sql: string): StatementSync {
@@ -119,7 +154,11 @@ export class SqliteStore implements LogStore {
   }
 
   private open(): DatabaseSync {
-    return this.db ??= openDatabase(this.path, { name: 'session schema version', version: SCHEMA_VERSION, tables: TABLES })
+    return (this.db ??= openDatabase(this.path, {
+      name: 'session schema version',
+      version: SCHEMA_VERSION,
+      tables: TABLES,
+    }))
   }
 }
 

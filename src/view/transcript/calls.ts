@@ -16,28 +16,47 @@ const STOPS = new Map([
 ])
 
 /** A log need not say what to show for a refusal. */
-function failureOf(code: string, meta: unknown, rejected: boolean): { status: ToolStatus, why: Phrase | undefined } {
-  if (!rejected && code !== 'TOOL_DENIED') return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) }
-  return { status: 'denied', why: isRecord(meta) && isPhrase(meta.shown) ? meta.shown : rejected ? phrase('Not approved.') : undefined }
+function failureOf(code: string, meta: unknown, rejected: boolean): { status: ToolStatus; why: Phrase | undefined } {
+  if (!rejected && code !== 'TOOL_DENIED')
+    return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) }
+  return {
+    status: 'denied',
+    why: isRecord(meta) && isPhrase(meta.shown) ? meta.shown : rejected ? phrase('Not approved.') : undefined,
+  }
 }
 
-export const callRule: Rule = (rows) => {
+export const callRule: Rule = rows => {
   const askedFor = new Map<string, string>()
-  return (event) => {
+  return event => {
     if (event.type === 'tool/call') {
       rows.update('tool', `call:${event.data.callId}`, { status: 'running', seq: event.seq })
     } else if (event.type === 'approval/asked' && event.data.callId) {
       askedFor.set(event.data.id, `call:${event.data.callId}`)
       rows.update('tool', `call:${event.data.callId}`, { status: 'waiting' })
     } else if (event.type === 'approval/decided') {
-      rows.update('tool', askedFor.get(event.data.id) ?? '', { status: event.data.outcome === 'rejected' ? 'denied' : 'running' })
+      rows.update('tool', askedFor.get(event.data.id) ?? '', {
+        status: event.data.outcome === 'rejected' ? 'denied' : 'running',
+      })
     } else if (event.type === 'reins/review-decision') {
-      for (const callId of event.data.files.flatMap(file => file.callIds)) rows.update('tool', `call:${callId}`, { verdict: event.data.verdict })
+      for (const callId of event.data.files.flatMap(file => file.callIds))
+        rows.update('tool', `call:${callId}`, { verdict: event.data.verdict })
     } else if (event.type === 'tool/result' && event.surfaceOp === 'append') {
-      const { message: { content: [{ toolCallId, content, isError }] }, error, meta } = event.data
+      const {
+        message: {
+          content: [{ toolCallId, content, isError }],
+        },
+        error,
+        meta,
+      } = event.data
       const key = `call:${toolCallId}`
-      const outcome = isError ? failureOf(error?.code ?? '', meta, rows.get('tool', key)?.status === 'denied') : { status: 'done' as const }
-      rows.update('tool', key, defined({ ...outcome, text: textOf(content), clipped: false, images: imagesOf(content), meta }))
+      const outcome = isError
+        ? failureOf(error?.code ?? '', meta, rows.get('tool', key)?.status === 'denied')
+        : { status: 'done' as const }
+      rows.update(
+        'tool',
+        key,
+        defined({ ...outcome, text: textOf(content), clipped: false, images: imagesOf(content), meta }),
+      )
     }
   }
 }

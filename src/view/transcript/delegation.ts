@@ -12,24 +12,34 @@ export function gistOf(name: string, args: unknown): string {
   return `${name} ${subject?.slice(0, GIST_CHARS) ?? ''}`.trim()
 }
 
-export const delegationRule: Rule = (rows) => {
+export const delegationRule: Rule = rows => {
   const homes = new Map<string, string>()
   const change = (id: string, fields: Partial<InnerWork>): void => {
     const key = homes.get(id) ?? ''
-    rows.update('tool', key, { inner: rows.get('tool', key)?.inner?.map(work => (work.id === id ? { ...work, ...fields } : work)) ?? [] })
+    rows.update('tool', key, {
+      inner: rows.get('tool', key)?.inner?.map(work => (work.id === id ? { ...work, ...fields } : work)) ?? [],
+    })
   }
   const begin = (callId: string, work: InnerWork): void => {
     // A child that is given more to do stays on the card that started it.
     if (homes.has(work.id)) return change(work.id, { end: 'open' })
     const key = `call:${callId}`
     homes.set(work.id, key)
-    rows.update('tool', key, { inner: [...rows.get('tool', key)?.inner ?? [], work] })
+    rows.update('tool', key, { inner: [...(rows.get('tool', key)?.inner ?? []), work] })
   }
   return ({ type, data }) => {
-    if (type === 'reins/subagent-started') begin(data.callId, { id: data.childId, isChild: true, label: data.label, end: 'open' })
-    else if (type === 'reins/subagent-settled') change(data.childId, { end: data.stop === 'completed' ? 'done' : data.stop === 'aborted' ? 'stopped' : 'failed' })
+    if (type === 'reins/subagent-started')
+      begin(data.callId, { id: data.childId, isChild: true, label: data.label, end: 'open' })
+    else if (type === 'reins/subagent-settled')
+      change(data.childId, { end: data.stop === 'completed' ? 'done' : data.stop === 'aborted' ? 'stopped' : 'failed' })
     else if (type === 'tool-workflow/agent-start' && data.phase) change(data.childId, { phase: data.phase })
-    else if (type === 'tool/code-dispatch-start') begin(data.rootCallId, { id: data.subCallId, isChild: false, label: gistOf(data.name, data.arguments), end: 'open' })
+    else if (type === 'tool/code-dispatch-start')
+      begin(data.rootCallId, {
+        id: data.subCallId,
+        isChild: false,
+        label: gistOf(data.name, data.arguments),
+        end: 'open',
+      })
     else if (type === 'tool/code-dispatch') change(data.subCallId, { end: data.isError ? 'failed' : 'done' })
   }
 }

@@ -9,12 +9,22 @@ import type { FileDiff } from '../diff.ts'
 /** How much of a tool's output a row carries. The rest is opened in an editor. */
 export const OUTPUT_CHARS = 16_000
 
-export interface Said { readonly text: string, readonly images: readonly ImageAttachment[], readonly attachments: readonly string[] }
+export interface Said {
+  readonly text: string
+  readonly images: readonly ImageAttachment[]
+  readonly attachments: readonly string[]
+}
 
 export type ToolStatus = 'streaming' | 'pending' | 'waiting' | 'running' | 'done' | 'failed' | 'denied' | 'stopped'
 
 /** A subagent that a call started, or a call that its script made. One that stays `open` after its work has gone was interrupted. */
-export interface InnerWork { readonly id: string, readonly isChild: boolean, readonly label: string, readonly phase?: string, readonly end: 'open' | 'done' | 'failed' | 'stopped' }
+export interface InnerWork {
+  readonly id: string
+  readonly isChild: boolean
+  readonly label: string
+  readonly phase?: string
+  readonly end: 'open' | 'done' | 'failed' | 'stopped'
+}
 
 export interface ToolRow {
   readonly callId: string
@@ -39,31 +49,54 @@ export interface ToolRow {
 /** Each kind's own fields. A new kind is added by declaration merging, with a rule that makes it. */
 export interface ItemKinds {
   /** `entered` is false until the message is in the model's history, which one that is `blocked` never will be. */
-  'prompt': Said & { readonly entered: boolean, readonly blocked?: { readonly messageId: string, readonly reason: string } }
-  'text': { readonly text: string, readonly live: boolean }
-  'reasoning': { readonly text: string, readonly live: boolean }
+  'prompt': Said & {
+    readonly entered: boolean
+    readonly blocked?: { readonly messageId: string; readonly reason: string }
+  }
+  'text': { readonly text: string; readonly live: boolean }
+  'reasoning': { readonly text: string; readonly live: boolean }
   'tool': ToolRow
   /** What the model was told by something other than the user. `summary` is the sender's own one line. */
-  'context': { readonly from: string, readonly summary: string | undefined, readonly text: string }
-  'retry': { readonly retry: number, readonly maxRetries: number | undefined, readonly until: number, readonly waiting: boolean, readonly text: string }
-  'compaction': { readonly status: 'running' | 'done' | 'failed', readonly tokens: number, readonly text: string }
-  'command': { readonly line: string, readonly status: 'running' | 'success' | 'error', readonly text: string }
-  'turn-end': { readonly turn: number, readonly steps: number, readonly reason: TurnEndReason, readonly ms: number, readonly usage: UsageTotals | undefined }
+  'context': { readonly from: string; readonly summary: string | undefined; readonly text: string }
+  'retry': {
+    readonly retry: number
+    readonly maxRetries: number | undefined
+    readonly until: number
+    readonly waiting: boolean
+    readonly text: string
+  }
+  'compaction': { readonly status: 'running' | 'done' | 'failed'; readonly tokens: number; readonly text: string }
+  'command': { readonly line: string; readonly status: 'running' | 'success' | 'error'; readonly text: string }
+  'turn-end': {
+    readonly turn: number
+    readonly steps: number
+    readonly reason: TurnEndReason
+    readonly ms: number
+    readonly usage: UsageTotals | undefined
+  }
   /** Held the place of something that came to nothing, such as the start of a reply that was retried. */
   'gone': object
 }
 
 export type ItemKind = keyof ItemKinds
 /** `seq` is that of the event that the row stands for. */
-export type Item<K extends ItemKind = ItemKind> = { [Kind in K]: { readonly kind: Kind, readonly seq: number } & ItemKinds[Kind] }[K]
+export type Item<K extends ItemKind = ItemKind> = {
+  [Kind in K]: { readonly kind: Kind; readonly seq: number } & ItemKinds[Kind]
+}[K]
 
 /** A row to put at an index, or text to add to the row that is there. */
-export type Change = { readonly at: number, readonly item: Item } | { readonly at: number, readonly append: string }
+export type Change = { readonly at: number; readonly item: Item } | { readonly at: number; readonly append: string }
 
-export interface Page { readonly from: number, readonly total: number, readonly items: readonly Item[] }
+export interface Page {
+  readonly from: number
+  readonly total: number
+  readonly items: readonly Item[]
+}
 
 export function withAppended(item: Item, more: string): Item {
   if (!('text' in item)) return item
   const text = item.text + more
-  return item.kind === 'tool' && text.length > OUTPUT_CHARS ? { ...item, text: text.slice(-OUTPUT_CHARS), clipped: true } : { ...item, text }
+  return item.kind === 'tool' && text.length > OUTPUT_CHARS
+    ? { ...item, text: text.slice(-OUTPUT_CHARS), clipped: true }
+    : { ...item, text }
 }

@@ -5,17 +5,30 @@ import { textOf } from '../../session/messages.ts'
 import type { Rule } from './rows.ts'
 
 /** The retries of one step share a row. */
-export const retryRule: Rule = (rows) => {
+export const retryRule: Rule = rows => {
   let key = ''
-  return (event) => {
+  return event => {
     if (event.type === 'llm/retry') {
       const { turn, step, retry, maxRetries, delayMs, failure } = event.data
       key = `retry:${turn}:${step}`
-      rows.put({ kind: 'retry', seq: event.seq, retry, maxRetries, until: event.time + delayMs, waiting: true, text: failure.message }, key, rows.indexOf(key))
+      rows.put(
+        {
+          kind: 'retry',
+          seq: event.seq,
+          retry,
+          maxRetries,
+          until: event.time + delayMs,
+          waiting: true,
+          text: failure.message,
+        },
+        key,
+        rows.indexOf(key),
+      )
     } else if (event.type === 'llm/retry-started' || event.type === 'step/end') {
       const row = rows.get('retry', key)
       // One that was stopped while it waited was never made.
-      if (row?.waiting) rows.update('retry', key, { waiting: false, retry: event.type === 'step/end' ? row.retry - 1 : row.retry })
+      if (row?.waiting)
+        rows.update('retry', key, { waiting: false, retry: event.type === 'step/end' ? row.retry - 1 : row.retry })
     }
   }
 }
@@ -23,14 +36,21 @@ export const retryRule: Rule = (rows) => {
 /** Whether the event's own row tells of a compaction that failed with `error`, or it is another try. */
 function retells({ type, data }: SessionEvent, error: string, commandId: string | undefined): boolean {
   if (type === 'command/done') return data.commandId === commandId
-  const failure = type === 'llm/retry' ? data.failure : type === 'turn/end' && data.reason.kind === 'error' ? data.reason.error : undefined
-  return failure ? failure.code === 'CONTEXT_WINDOW_EXCEEDED' || failure.message.includes(error) : type === 'compaction/start'
+  const failure =
+    type === 'llm/retry'
+      ? data.failure
+      : type === 'turn/end' && data.reason.kind === 'error'
+        ? data.reason.error
+        : undefined
+  return failure
+    ? failure.code === 'CONTEXT_WINDOW_EXCEEDED' || failure.message.includes(error)
+    : type === 'compaction/start'
 }
 
 /** A failure is told once: its row goes when something else in the same turn tells of it. */
-export const compactionRule: Rule = (rows) => {
-  let failed: { readonly error: string, readonly commandId: string | undefined } | undefined
-  return (event) => {
+export const compactionRule: Rule = rows => {
+  let failed: { readonly error: string; readonly commandId: string | undefined } | undefined
+  return event => {
     if (failed && retells(event, failed.error, failed.commandId)) {
       rows.drop(rows.indexOf('compaction') as number)
       failed = undefined
@@ -39,21 +59,34 @@ export const compactionRule: Rule = (rows) => {
     if (event.type === 'compaction/start') {
       rows.put({ kind: 'compaction', seq: event.seq, status: 'running', tokens: 0, text: '' }, 'compaction')
     } else if (event.type === 'compaction/summary') {
-      rows.update('compaction', 'compaction', { tokens: event.data.shadowedTokenCount, text: textOf(event.data.summary) })
+      rows.update('compaction', 'compaction', {
+        tokens: event.data.shadowedTokenCount,
+        text: textOf(event.data.summary),
+      })
     } else if (event.type === 'compaction/end') {
       const { error, sourceCommandId: commandId } = event.data
       if (error !== undefined && rows.get('compaction', 'compaction')) failed = { error, commandId }
-      rows.update('compaction', 'compaction', error === undefined ? { status: 'done' } : { status: 'failed', text: error })
-    } else if ((event.type === 'turn/end' || event.type === 'session/end-seed') && rows.get('compaction', 'compaction')?.status === 'running') {
+      rows.update(
+        'compaction',
+        'compaction',
+        error === undefined ? { status: 'done' } : { status: 'failed', text: error },
+      )
+    } else if (
+      (event.type === 'turn/end' || event.type === 'session/end-seed') &&
+      rows.get('compaction', 'compaction')?.status === 'running'
+    ) {
       rows.update('compaction', 'compaction', { status: 'failed' })
     }
   }
 }
 
-export const commandRule: Rule = rows => (event) => {
+export const commandRule: Rule = rows => event => {
   if (event.type === 'command/run') {
     const { commandId, name, args = '' } = event.data
-    rows.put({ kind: 'command', seq: event.seq, line: `/${name} ${args}`.trim(), status: 'running', text: '' }, `command:${commandId}`)
+    rows.put(
+      { kind: 'command', seq: event.seq, line: `/${name} ${args}`.trim(), status: 'running', text: '' },
+      `command:${commandId}`,
+    )
   } else if (event.type === 'command/done') {
     rows.update('command', `command:${event.data.commandId}`, { status: event.data.kind, text: event.data.text ?? '' })
   }
@@ -63,7 +96,7 @@ export const turnRule: Rule = (rows, session) => {
   let startedAt = 0
   let steps = 0
   let promptBlocked = false
-  return (event) => {
+  return event => {
     if (event.type === 'turn/start') [startedAt, steps, promptBlocked] = [event.time, 0, false]
     if (event.type === 'reins/prompt-blocked') promptBlocked = true
     if (event.type === 'step/start') steps = event.data.step
@@ -71,6 +104,14 @@ export const turnRule: Rule = (rows, session) => {
     const { turn, reason } = event.data
     // The prompt's own row tells all of a turn that it never began, and there is nothing to continue.
     if (promptBlocked && !steps && reason.kind === 'blocked') return
-    rows.put({ kind: 'turn-end', seq: event.seq, turn, steps, reason, ms: event.time - startedAt, usage: usageOf(session).turns.get(turn) })
+    rows.put({
+      kind: 'turn-end',
+      seq: event.seq,
+      turn,
+      steps,
+      reason,
+      ms: event.time - startedAt,
+      usage: usageOf(session).turns.get(turn),
+    })
   }
 }

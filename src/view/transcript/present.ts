@@ -12,7 +12,12 @@ export function present(item: Item): Item {
   const shown = { ...item, args: clip(item.args), meta: diffs.length ? null : clip(item.meta ?? null), diffs }
   if (item.text.length <= OUTPUT_CHARS) return shown
   // The end of a command's output says how it went.
-  return { ...shown, clipped: true, text: isRecord(item.args) && 'command' in item.args ? item.text.slice(-OUTPUT_CHARS) : item.text.slice(0, OUTPUT_CHARS) }
+  return {
+    ...shown,
+    clipped: true,
+    text:
+      isRecord(item.args) && 'command' in item.args ? item.text.slice(-OUTPUT_CHARS) : item.text.slice(0, OUTPUT_CHARS),
+  }
 }
 
 function clip(value: Json): Json {
@@ -25,10 +30,14 @@ function clip(value: Json): Json {
 function diffsOf({ meta }: Item<'tool'>): FileDiff[] {
   if (!isRecord(meta) || !Array.isArray(meta.diffs)) return []
   const { diffs, files, truncated } = meta as Partial<ChangeMeta> & Pick<ChangeMeta, 'diffs'>
-  const sound = diffs.filter(diff => isRecord(diff) && typeof diff.path === 'string' && typeof diff.newText === 'string')
-  const counted = Array.isArray(files) ? files as ChangeMeta['files'] : []
-  return [...new Set([...counted, ...sound].map(({ path }) => path))].map((path) => {
-    const hunks = sound.filter(diff => diff.path === path).flatMap(({ oldText, newText, newStart }) => hunksOf(String(oldText ?? ''), newText, newStart || 1))
+  const sound = diffs.filter(
+    diff => isRecord(diff) && typeof diff.path === 'string' && typeof diff.newText === 'string',
+  )
+  const counted = Array.isArray(files) ? (files as ChangeMeta['files']) : []
+  return [...new Set([...counted, ...sound].map(({ path }) => path))].map(path => {
+    const hunks = sound
+      .filter(diff => diff.path === path)
+      .flatMap(({ oldText, newText, newStart }) => hunksOf(String(oldText ?? ''), newText, newStart || 1))
     const diff = diffOfHunks(path, hunks)
     const { added, removed } = counted.find(file => file.path === path) ?? diff
     return { ...diff, added, removed, clipped: diff.clipped || truncated === true }

@@ -12,10 +12,14 @@ export function imagesOf(content: readonly Block[]): ImageAttachment[] {
 
 export function saidIn(content: readonly Block[]): Said {
   const { own, attached } = splitAttachments(content)
-  return { text: textOf(own), images: imagesOf(own), attachments: attached.flatMap(block => attachmentLabel(block) ?? []) }
+  return {
+    text: textOf(own),
+    images: imagesOf(own),
+    attachments: attached.flatMap(block => attachmentLabel(block) ?? []),
+  }
 }
 
-export const promptRule: Rule = (rows) => {
+export const promptRule: Rule = rows => {
   let inbox = EMPTY_INBOX
   let lastPrompt = ''
   const show = (message: UserMessage, seq: number, entered: boolean): void => {
@@ -26,16 +30,18 @@ export const promptRule: Rule = (rows) => {
     lastPrompt = key
   }
 
-  return (event) => {
+  return event => {
     if (event.type === 'agent/inbox/spliced') {
       const { target, start, removedCount = 0, outcome, inserted } = event.data
       const taken = outcome ? [] : inbox[target].slice(start, start + removedCount)
       inbox = applySplice(inbox, event.data)
       for (const message of taken) if (message.source.kind === 'user') show(message, event.seq, false)
       // A step that could not start gives its input back to the queue.
-      for (const { id } of inserted) if (rows.get('prompt', `prompt:${id}`)?.entered === false) rows.drop(rows.indexOf(`prompt:${id}`) as number)
+      for (const { id } of inserted)
+        if (rows.get('prompt', `prompt:${id}`)?.entered === false) rows.drop(rows.indexOf(`prompt:${id}`) as number)
     }
-    if (event.type === 'reins/prompt-blocked') rows.update('prompt', `prompt:${event.data.messageId}`, { blocked: event.data })
+    if (event.type === 'reins/prompt-blocked')
+      rows.update('prompt', `prompt:${event.data.messageId}`, { blocked: event.data })
     if (event.type !== 'user/message' || event.surfaceOp !== 'append') return
     const { source, content } = event.data
     if (source.kind === 'user') {
@@ -43,7 +49,13 @@ export const promptRule: Rule = (rows) => {
     } else if (source.kind === 'plugin' && source.plugin === MENTIONS_PLUGIN) {
       rows.update('prompt', lastPrompt, { attachments: saidIn(content).attachments })
     } else {
-      rows.put({ kind: 'context', seq: event.seq, from: source.kind === 'plugin' ? source.plugin : source.kind, summary: summaryOf(source), text: textOf(content) })
+      rows.put({
+        kind: 'context',
+        seq: event.seq,
+        from: source.kind === 'plugin' ? source.plugin : source.kind,
+        summary: summaryOf(source),
+        text: textOf(content),
+      })
     }
   }
 }

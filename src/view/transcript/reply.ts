@@ -25,12 +25,15 @@ export class Reply {
   }
 
   readChunks(): void {
-    for (const entry of this.unread.splice(0)) this.read(isRow(entry) ? deltaOf(entry, piecesOf(entry).join('')) : entry.data.chunk, firstSeqOf(entry))
+    for (const entry of this.unread.splice(0))
+      this.read(isRow(entry) ? deltaOf(entry, piecesOf(entry).join('')) : entry.data.chunk, firstSeqOf(entry))
   }
 
   follow(event: SessionEvent): void {
-    if (event.type === 'assistant/message' && event.surfaceOp === 'append') this.settle(event.data.message.content, event.seq)
-    else if (event.type === 'step/end' || event.type === 'llm/retry' || event.type === 'compaction/start') this.settle([], event.seq)
+    if (event.type === 'assistant/message' && event.surfaceOp === 'append')
+      this.settle(event.data.message.content, event.seq)
+    else if (event.type === 'step/end' || event.type === 'llm/retry' || event.type === 'compaction/start')
+      this.settle([], event.seq)
   }
 
   private read(chunk: StreamChunk, seq: number): void {
@@ -38,11 +41,26 @@ export class Reply {
     if (chunk.type !== 'text-delta' && chunk.type !== 'reasoning-delta' && chunk.type !== 'tool-call-delta') return
     const at = this.live.get(chunk.index)
     if (chunk.type === 'tool-call-delta') {
-      if (at === undefined && chunk.name) this.live.set(chunk.index, this.rows.put({ kind: 'tool', seq, callId: chunk.id, name: chunk.name, args: {}, status: 'streaming', text: '' }))
+      if (at === undefined && chunk.name)
+        this.live.set(
+          chunk.index,
+          this.rows.put({
+            kind: 'tool',
+            seq,
+            callId: chunk.id,
+            name: chunk.name,
+            args: {},
+            status: 'streaming',
+            text: '',
+          }),
+        )
     } else if (at !== undefined) {
       this.rows.append(at, chunk.text)
     } else if (chunk.text) {
-      this.live.set(chunk.index, this.rows.put({ kind: chunk.type === 'text-delta' ? 'text' : 'reasoning', seq, text: chunk.text, live: true }))
+      this.live.set(
+        chunk.index,
+        this.rows.put({ kind: chunk.type === 'text-delta' ? 'text' : 'reasoning', seq, text: chunk.text, live: true }),
+      )
     }
   }
 
@@ -59,7 +77,8 @@ export class Reply {
 }
 
 function itemOf(block: Block, seq: number): Item | undefined {
-  if (block.type === 'text' || block.type === 'reasoning') return block.text ? { kind: block.type, seq, text: block.text, live: false } : undefined
+  if (block.type === 'text' || block.type === 'reasoning')
+    return block.text ? { kind: block.type, seq, text: block.text, live: false } : undefined
   if (block.type !== 'tool-call') return undefined
   const { name, args } = unwrapCall(block.name, block.arguments)
   return { kind: 'tool', seq, callId: block.id, name, args: args as Json, status: 'pending', text: '' }

@@ -26,7 +26,7 @@ export class Rows {
 
   get<K extends ItemKind>(kind: K, key: string): Item<K> | undefined {
     const item = this.items[this.keys.get(key) ?? -1]
-    return item?.kind === kind ? item as Item<K> : undefined
+    return item?.kind === kind ? (item as Item<K>) : undefined
   }
 
   /** Does nothing if there is no such row. */
@@ -44,7 +44,8 @@ export class Rows {
     if (!item) return
     this.items[at] = withAppended(item, text)
     const sofar = this.dirty.has(at) ? this.dirty.get(at) : ''
-    if (sofar !== undefined) this.dirty.set(at, item.kind === 'tool' && sofar.length + text.length > OUTPUT_CHARS ? undefined : sofar + text)
+    if (sofar !== undefined)
+      this.dirty.set(at, item.kind === 'tool' && sofar.length + text.length > OUTPUT_CHARS ? undefined : sofar + text)
   }
 
   takeDirty(): ReadonlyMap<number, string | undefined> {

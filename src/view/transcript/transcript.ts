@@ -11,15 +11,7 @@ import { promptRule } from './prompts.ts'
 import { Reply } from './reply.ts'
 import { Rows, type Rule } from './rows.ts'
 
-const RULES: readonly Rule[] = [
-  promptRule,
-  callRule,
-  delegationRule,
-  retryRule,
-  compactionRule,
-  commandRule,
-  turnRule,
-]
+const RULES: readonly Rule[] = [promptRule, callRule, delegationRule, retryRule, compactionRule, commandRule, turnRule]
 
 export class Transcript {
   readonly session: Session
@@ -42,7 +34,9 @@ export class Transcript {
   /** What has changed since the last call, at a cost that follows the change. */
   takeChanges(): Change[] {
     this.advance()
-    return [...this.rows.takeDirty()].map(([at, append]) => (append === undefined ? { at, item: present(this.items[at] as Item) } : { at, append }))
+    return [...this.rows.takeDirty()].map(([at, append]) =>
+      append === undefined ? { at, item: present(this.items[at] as Item) } : { at, append },
+    )
   }
 
   /** Call `takeChanges` first, or the next changes repeat what the page holds. */
@@ -53,22 +47,30 @@ export class Transcript {
   /** Output of a running call, which is not in the log. */
   progress(callId: string, text: string): void {
     this.advance()
-    if (this.rows.get('tool', `call:${callId}`)?.status === 'running') this.rows.append(this.rows.indexOf(`call:${callId}`) as number, text)
+    if (this.rows.get('tool', `call:${callId}`)?.status === 'running')
+      this.rows.append(this.rows.indexOf(`call:${callId}`) as number, text)
   }
 
   /** The row that shows an event, or else the nearest before it. */
   indexOfSeq(seq: number): number {
     const event = this.session.eventAt(seq)
-    const called = event?.type === 'tool/result' ? event.sourceEventSeqs?.[0] ?? seq : seq
+    const called = event?.type === 'tool/result' ? (event.sourceEventSeqs?.[0] ?? seq) : seq
     const said = this.items.findIndex(item => item.seq === called && item.kind !== 'reasoning' && item.kind !== 'gone')
-    return said >= 0 ? said : Math.max(0, this.items.findLastIndex(item => item.seq <= called))
+    return said >= 0
+      ? said
+      : Math.max(
+          0,
+          this.items.findLastIndex(item => item.seq <= called),
+        )
   }
 
   /** The indexes of the rows that hold the text, whatever its case. */
   find(query: string): number[] {
     const wanted = query.toLowerCase()
-    const holds = (value: unknown): boolean => (
-      typeof value === 'string' ? value.toLowerCase().includes(wanted) : (Array.isArray(value) || isRecord(value)) && Object.values(value).some(holds))
+    const holds = (value: unknown): boolean =>
+      typeof value === 'string'
+        ? value.toLowerCase().includes(wanted)
+        : (Array.isArray(value) || isRecord(value)) && Object.values(value).some(holds)
     return wanted ? this.items.flatMap((item, at) => (holds(searchable(item)) ? at : [])) : []
   }
 

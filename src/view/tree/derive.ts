@@ -3,7 +3,10 @@ import { sessionVisible, type History, type SessionSummary } from '../../history
 import { folderKey, type Workspace } from '../../history/workspace/service.ts'
 import { mainFolderOf } from '../../orchestration/worktrees/service.ts'
 
-export interface SessionNode { readonly session: SessionSummary, readonly forks: readonly SessionNode[] }
+export interface SessionNode {
+  readonly session: SessionSummary
+  readonly forks: readonly SessionNode[]
+}
 export interface SessionGroup {
   /** Undefined for the sessions that have none. */
   readonly workspace: Workspace | undefined
@@ -32,7 +35,11 @@ export function deriveGroups(history: History, { roots = [], currentId }: Viewpo
     unplaced.delete(id)
     return session ? [session] : []
   }
-  const members = history.workspaces.map(workspace => ({ workspace, owned: workspace.sessionIds.flatMap(take), fresh: [] as SessionSummary[] }))
+  const members = history.workspaces.map(workspace => ({
+    workspace,
+    owned: workspace.sessionIds.flatMap(take),
+    fresh: [] as SessionSummary[],
+  }))
   // A session that the registry has not taken in yet is shown where it will go.
   const byFolder = new Map(members.map(member => [folderKey(member.workspace.path), member.fresh]))
   const ungrouped: SessionSummary[] = []
@@ -42,8 +49,14 @@ export function deriveGroups(history: History, { roots = [], currentId }: Viewpo
   const nest = nester(history)
   const groups: SessionGroup[] = members
     .sort((a, b) => rank(a.workspace.path) - rank(b.workspace.path))
-    .map(({ workspace, owned, fresh }) => ({ workspace, here: rank(workspace.path) < ELSEWHERE, sessions: nest([...fresh, ...owned]) }))
-  return [...groups, { workspace: undefined, here: false, sessions: nest(ungrouped) }].filter(({ sessions }) => sessions.length)
+    .map(({ workspace, owned, fresh }) => ({
+      workspace,
+      here: rank(workspace.path) < ELSEWHERE,
+      sessions: nest([...fresh, ...owned]),
+    }))
+  return [...groups, { workspace: undefined, here: false, sessions: nest(ungrouped) }].filter(
+    ({ sessions }) => sessions.length,
+  )
 }
 
 /** The sessions of the open folders first; within each part, the most recently active. */
@@ -65,7 +78,7 @@ const ELSEWHERE = Number.MAX_SAFE_INTEGER
 /** Ranks an open folder by its place, a folder inside one after those, and any other as `ELSEWHERE`. */
 function ranker(roots: readonly string[]): (path: string | undefined) => number {
   const keys = roots.map(folderKey)
-  return (path) => {
+  return path => {
     const key = folderKey(mainFolderOf(path ?? ''))
     if (keys.includes(key)) return keys.indexOf(key)
     return keys.some(root => key.startsWith(`${root}/`)) ? keys.length : ELSEWHERE
@@ -84,7 +97,7 @@ function nester(history: History): (sessions: readonly SessionSummary[]) => Sess
       if (path.add(id).has(parents.get(id) ?? '')) parents.set(id, undefined)
     }
   }
-  return (sessions) => {
+  return sessions => {
     const nodes = new Map(sessions.map(session => [session.id, { session, forks: [] as SessionNode[] }]))
     const top: SessionNode[] = []
     const placed = new Set<SessionNode>()

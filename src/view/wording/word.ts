@@ -12,7 +12,15 @@ let patterns: (readonly [code: string, pattern: RegExp])[] | undefined
 /** A fact may be a known text itself, but not one of those that open with a fact, which could match the user's own words. */
 function recognise(text: string, isFact = false): Phrase | undefined {
   if (text.length > LONGEST_SENTENCE) return undefined
-  patterns ??= KNOWN_TEXTS.map(code => [code, new RegExp(`^${code.split(/\{\d\}/).map(escapedForPattern).join('((?:(?![.?] ).)+?)')}$`)])
+  patterns ??= KNOWN_TEXTS.map(code => [
+    code,
+    new RegExp(
+      `^${code
+        .split(/\{\d\}/)
+        .map(escapedForPattern)
+        .join('((?:(?![.?] ).)+?)')}$`,
+    ),
+  ])
   for (const [code, pattern] of patterns) {
     const facts = isFact && code.startsWith('{') ? undefined : pattern.exec(text)?.slice(1)
     if (facts) return phrase(code, ...facts.map(fact => recognise(fact, true) ?? fact))
@@ -28,6 +36,16 @@ export function word(said: string | Phrase, bundle: Readonly<Record<string, stri
     const found = recognise(text)
     return found && spell(found, code => translated(code) ?? code)
   }
-  const plain = (text: string): string => text.replace(/.+/g, line => known(line) ?? line.split(/(?<=[.?]) /).map(sentence => known(sentence) ?? sentence).join(' ').replace(/(?<=[。？]) /g, ''))
+  const plain = (text: string): string =>
+    text.replace(
+      /.+/g,
+      line =>
+        known(line) ??
+        line
+          .split(/(?<=[.?]) /)
+          .map(sentence => known(sentence) ?? sentence)
+          .join(' ')
+          .replace(/(?<=[。？]) /g, ''),
+    )
   return typeof said === 'string' ? plain(said) : spell(said, code => translated(code) ?? plain(code))
 }

@@ -10,18 +10,28 @@ export interface Terminal extends Scratch, Texts {
   sessionId: string
   reins(...args: string[]): Promise<string>
 }
-export type Call = [args: string[], expected: RegExp, more?: { input?: string, env?: object }]
+export type Call = [args: string[], expected: RegExp, more?: { input?: string; env?: object }]
 
 /** One of the worktrees, and a way to change 10 of its files. */
 async function worktree({ reins, scale }: Terminal, run: number) {
-  const all = (await reins('worktrees', 'list')).trim().split('\n').map(line => line.split('\t'))
+  const all = (await reins('worktrees', 'list'))
+    .trim()
+    .split('\n')
+    .map(line => line.split('\t'))
   const [name, , path] = all[run]
-  return { name, change: () => times(10 * scale, at => appendFileSync(join(path, sourceName(at * 9 + run)), `// From worktree ${run}.\n`)) }
+  return {
+    name,
+    change: () =>
+      times(10 * scale, at => appendFileSync(join(path, sourceName(at * 9 + run)), `// From worktree ${run}.\n`)),
+  }
 }
 
-const declare = ({ workspace, scale }: Terminal) => writeFiles(workspace, {
-  '.mcp.json': JSON.stringify({ mcpServers: Object.fromEntries(times(3 * scale, at => [`server${at}`, { command: 'true', args: [`${at}`] }])) }),
-})
+const declare = ({ workspace, scale }: Terminal) =>
+  writeFiles(workspace, {
+    '.mcp.json': JSON.stringify({
+      mcpServers: Object.fromEntries(times(3 * scale, at => [`server${at}`, { command: 'true', args: [`${at}`] }])),
+    }),
+  })
 
 export const CLI_COMMANDS: Record<string, (terminal: Terminal, run: number) => Call | Promise<Call>> = {
   '--help': () => [['--help'], /^Usage/],
@@ -36,11 +46,21 @@ export const CLI_COMMANDS: Record<string, (terminal: Terminal, run: number) => C
   'sessions export': ({ sessionId }) => [['sessions', 'export', sessionId, '--format', 'jsonl'], /turn\/end/],
   'sessions import': async ({ reins, sessionId, dir }, run) => {
     writeFileSync(join(dir, 'export.jsonl'), await reins('sessions', 'export', sessionId, '--format', 'jsonl'))
-    return [['sessions', 'import', join(dir, 'export.jsonl')], /^1 imported/m, { env: { REINS_HOME: join(dir, `home${run}`) } }]
+    return [
+      ['sessions', 'import', join(dir, 'export.jsonl')],
+      /^1 imported/m,
+      { env: { REINS_HOME: join(dir, `home${run}`) } },
+    ]
   },
   'sessions fork': ({ sessionId }) => [['sessions', 'fork', sessionId], /^\S+\n$/],
-  'sessions archive': async ({ reins, sessionId }) => (await reins('sessions', 'unarchive', sessionId), [['sessions', 'archive', sessionId], /rchived/]),
-  'sessions unarchive': async ({ reins, sessionId }) => (await reins('sessions', 'archive', sessionId), [['sessions', 'unarchive', sessionId], /./]),
+  'sessions archive': async ({ reins, sessionId }) => (
+    await reins('sessions', 'unarchive', sessionId),
+    [['sessions', 'archive', sessionId], /rchived/]
+  ),
+  'sessions unarchive': async ({ reins, sessionId }) => (
+    await reins('sessions', 'archive', sessionId),
+    [['sessions', 'unarchive', sessionId], /./]
+  ),
   'sessions verify': () => [['sessions', 'verify'], /nothing is damaged/],
   '--worktree: 1,000 files': () => [['--worktree', 'Look.'], /Fine/],
   'worktrees list: 3': () => [['worktrees', 'list'], /0 unapplied/],
@@ -55,7 +75,10 @@ export const CLI_COMMANDS: Record<string, (terminal: Terminal, run: number) => C
     return [['permissions', 'allow', 'npm', `test${run}`], /^Allowed/]
   },
   'permissions list': () => [['permissions', 'list'], /target2/],
-  'permissions revoke': async ({ reins }) => [['permissions', 'revoke', JSON.parse(await reins('permissions', 'list', '--json'))[0].id], /^$/],
+  'permissions revoke': async ({ reins }) => [
+    ['permissions', 'revoke', JSON.parse(await reins('permissions', 'list', '--json'))[0].id],
+    /^$/,
+  ],
   'mcp: 20 tools': () => [['mcp'], /toy/],
   'trust: 3 servers': terminal => (declare(terminal), [['trust'], /Not accepted/]),
   'trust accept': () => [['trust', 'accept'], /Accepted/],

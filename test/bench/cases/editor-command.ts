@@ -19,7 +19,8 @@ export async function command(rig: Rig, name: string, args: unknown[], done: () 
 /** Takes the first answer to whatever is asked. */
 export async function accepting(work: Promise<unknown>) {
   const ended = work.then(() => true)
-  while (!await Promise.race([ended, setTimeout(20)])) await executeCommand('workbench.action.acceptSelectedQuickOpenItem')
+  while (!(await Promise.race([ended, setTimeout(20)])))
+    await executeCommand('workbench.action.acceptSelectedQuickOpenItem')
 }
 
 export async function clear({ ctx }: Rig) {
@@ -27,5 +28,10 @@ export async function clear({ ctx }: Rig) {
   await ctx.review.keep({})
 }
 
-export const opensTab = (name: string, label: RegExp, args = (_rig: Rig): unknown[] => []) => (rig: Rig) => command(rig, name, args(rig), () => tabLabels().some(tab => label.test(tab)))
-export const inClearWindow = (body: Cases[string]): Cases[string] => async (rig, run) => (await clear(rig), body(rig, run))
+export const opensTab =
+  (name: string, label: RegExp, args = (_rig: Rig): unknown[] => []) =>
+  (rig: Rig) =>
+    command(rig, name, args(rig), () => tabLabels().some(tab => label.test(tab)))
+export const inClearWindow =
+  (body: Cases[string]): Cases[string] =>
+  async (rig, run) => (await clear(rig), body(rig, run))

@@ -2,7 +2,12 @@
 import type { drivePanel } from '../../e2e/panel/drive.ts'
 import type { Workbench } from '../../support/workbench.ts'
 
-interface Page { bench: Workbench, ui: ReturnType<typeof drivePanel>, lastPrompt: string, timed(title: string, shown: () => Promise<unknown>): Promise<void> }
+interface Page {
+  bench: Workbench
+  ui: ReturnType<typeof drivePanel>
+  lastPrompt: string
+  timed(title: string, shown: () => Promise<unknown>): Promise<void>
+}
 
 export const PAGE_CASES: Record<string, (page: Page) => Promise<void>> = {
   'reins.findInSession: until it has counted the matches, 1,000 messages': async ({ ui, timed }) => {
@@ -17,16 +22,17 @@ export const PAGE_CASES: Record<string, (page: Page) => Promise<void>> = {
     await timed('Show trajectory', () => ui.see('turn/start'))
     await ui.button('Back to the conversation').click()
   },
-  'reins.moveToSidebar': async (page) => {
+  'reins.moveToSidebar': async page => {
     await page.timed('Move session to the sidebar', () => shownIn('sidebar', page))
     await page.bench.palette('Reins: Move session to the editor')
     await shownIn('editor', page)
   },
-  'reins.moveToEditor': async (page) => {
+  'reins.moveToEditor': async page => {
     await page.bench.palette('Reins: Move session to the sidebar')
     await shownIn('sidebar', page)
     await page.timed('Move session to the editor', () => shownIn('editor', page))
   },
 }
 
-const shownIn = (place: string, { ui, lastPrompt }: Page) => ui.panel.locator(`html[data-place=${place}]`).getByText(lastPrompt, { exact: true }).waitFor()
+const shownIn = (place: string, { ui, lastPrompt }: Page) =>
+  ui.panel.locator(`html[data-place=${place}]`).getByText(lastPrompt, { exact: true }).waitFor()

@@ -17,7 +17,11 @@ export type Rig = Awaited<ReturnType<typeof openRig>>
 export const namesIn = (cases: object) => Object.keys(cases).flatMap(label => label.split(':', 1)[0].split(', '))
 
 export function assertCovered(names: string[], covered: string[]) {
-  assert.deepEqual(names.filter(name => !covered.includes(name)), [], 'These have no case in test/bench/cases.')
+  assert.deepEqual(
+    names.filter(name => !covered.includes(name)),
+    [],
+    'These have no case in test/bench/cases.',
+  )
 }
 
 /** The cases run in a session of 20 turns that each read four files and edit one, beside 20 short sessions. */
@@ -27,16 +31,22 @@ export async function openRig(ctx, model: ScriptedModel, scale: number) {
   const plans: Reply[][] = []
   model.play(({ messages }) => {
     for (const kept of [model.requests, model.bodies]) kept.length = 0
-    const at = messages.findLastIndex(({ role, content }) => role === 'user' && /plan #\d/.test(JSON.stringify(content)))
+    const at = messages.findLastIndex(
+      ({ role, content }) => role === 'user' && /plan #\d/.test(JSON.stringify(content)),
+    )
     const steps = plans[Number(/plan #(\d+)/.exec(JSON.stringify(messages[at]?.content))?.[1])] ?? []
-    return steps[messages.slice(at).filter(({ role }) => role === 'assistant').length] ?? says(texts.prose(4, plans.length))
+    return (
+      steps[messages.slice(at).filter(({ role }) => role === 'assistant').length] ?? says(texts.prose(4, plans.length))
+    )
   })
   /** A prompt that makes the model, in whichever session, give these replies. */
   const plan = (...steps: Reply[]) => `Follow plan #${plans.push(steps) - 1}.`
 
   const stops = [
     ctx.on('approval/request', async () => ({ outcome: 'allowed-once' }), { prepend: true }),
-    ctx.userQuestions.registerProvider(async ({ questions }) => questions.map(({ id, options }) => ({ id, selected: [options[0].label] }))),
+    ctx.userQuestions.registerProvider(async ({ questions }) =>
+      questions.map(({ id, options }) => ({ id, selected: [options[0].label] })),
+    ),
   ]
   const handles = []
   async function newAgent() {
@@ -48,11 +58,18 @@ export async function openRig(ctx, model: ScriptedModel, scale: number) {
     await ctx.sessions.write(to.session, () => to.followup(userMessage(plan(...steps))))
     await to.whenIdle()
     assert.deepEqual(to.session.last('turn/end').data.reason, { kind: 'completed' })
-    return to.session.ofType('tool/result').filter(event => event.seq >= from && isNew(event)).map(({ data }) => textOf(data.message.content[0].content))
+    return to.session
+      .ofType('tool/result')
+      .filter(event => event.seq >= from && isNew(event))
+      .map(({ data }) => textOf(data.message.content[0].content))
   }
   const work = (at: number) => [
     { calls: times(4, file => ['read', { file_path: sourceName(at * 4 + file) }]), text: texts.prose(2, at) } as Reply,
-    calls('edit', { file_path: sourceName(at * 4), old_string: `// File ${at * 4}.`, new_string: `// File ${at * 4}, at ${performance.now()}.\n// File ${at * 4}.` }),
+    calls('edit', {
+      file_path: sourceName(at * 4),
+      old_string: `// File ${at * 4}.`,
+      new_string: `// File ${at * 4}, at ${performance.now()}.\n// File ${at * 4}.`,
+    }),
   ]
   for (let at = 0; at < 20 * scale; at++) {
     await turn(await newAgent(), work(at)[0])
@@ -64,12 +81,22 @@ export async function openRig(ctx, model: ScriptedModel, scale: number) {
   // A tool's time runs from its call in the log to its result, so it holds policy, the sync, the body and the recording of changes.
   const marks = { 'tool/call': 0, 'tool/result': 0 }
   let watched: string | undefined
-  stops.push(ctx.on('session/entries', (session, entries) => {
-    if (session.id === watched) for (const entry of entries) if (entry.type in marks && isNew(entry)) marks[entry.type] = performance.now()
-  }))
+  stops.push(
+    ctx.on('session/entries', (session, entries) => {
+      if (session.id === watched)
+        for (const entry of entries) if (entry.type in marks && isNew(entry)) marks[entry.type] = performance.now()
+    }),
+  )
   let taken: number | undefined
   const rig = {
-    ctx, agent, cwd, scale, plan, newAgent, turn, ...texts,
+    ctx,
+    agent,
+    cwd,
+    scale,
+    plan,
+    newAgent,
+    turn,
+    ...texts,
     write: (files: Files) => writeFiles(cwd, files),
     /** Calls the tool from a real turn, and gives its result. The last call of a case is the one that counts. */
     async tool(name: string, args: object, expected: RegExp, to = agent) {
@@ -95,7 +122,9 @@ export async function openRig(ctx, model: ScriptedModel, scale: number) {
     async run(cases: Cases, runs = RUNS) {
       const samples: Record<string, number[]> = {}
       const failures: string[] = []
-      for (const [label, body] of Object.entries(cases).filter(([label]) => new RegExp(ctx.app.env.REINS_BENCH_ONLY ?? '').test(label))) {
+      for (const [label, body] of Object.entries(cases).filter(([label]) =>
+        new RegExp(ctx.app.env.REINS_BENCH_ONLY ?? '').test(label),
+      )) {
         try {
           for (samples[label] = []; samples[label].length < runs; samples[label].push(taken)) {
             taken = undefined

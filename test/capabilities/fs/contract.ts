@@ -30,7 +30,7 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
     assert.equal(await fs.readText(path), undefined)
     await fs.writeText(path, 'é\n', { kind: 'create' })
     assert.deepEqual([(await fs.stat(path))?.kind, (await fs.stat(path))?.size], ['file', 3])
-    assert.deepEqual([...await fs.readBytes(path)], [0xc3, 0xa9, 10])
+    assert.deepEqual([...(await fs.readBytes(path))], [0xc3, 0xa9, 10])
     assert.deepEqual(await fs.listDir(join(dir, 'a')), [{ name: 'b', kind: 'directory' }])
     assert.equal(await fs.readText(join(path, 'below')), undefined)
     await fs.remove(path)
@@ -51,14 +51,19 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
     await assert.rejects(fs.writeText(path, 'x', { kind: 'create' }), { code: 'FS_NOT_OBSERVED' })
     writeFiles(dir, { 'a.txt': 'ours' })
     await assert.rejects(fs.writeText(path, 'x', { kind: 'replace', version }), { code: 'FS_STALE_VERSION' })
-    await assert.rejects(fs.editText(join(dir, 'none'), text => text, ANY), { code: 'FS_NOT_FOUND' })
+    await assert.rejects(
+      fs.editText(join(dir, 'none'), text => text, ANY),
+      { code: 'FS_NOT_FOUND' },
+    )
     assert.equal(readFileSync(path, 'utf8'), 'ours')
   },
 
   async 'edits to one file run one at a time, under whichever name'(fs, dir) {
     writeFiles(dir, { 'a.txt': '' })
     symlinkSync('a.txt', join(dir, 'link'))
-    await Promise.all([...'abcdef'].map((letter, at) => fs.editText(join(dir, at % 2 ? 'a.txt' : 'link'), text => text + letter, ANY)))
+    await Promise.all(
+      [...'abcdef'].map((letter, at) => fs.editText(join(dir, at % 2 ? 'a.txt' : 'link'), text => text + letter, ANY)),
+    )
     assert.equal([...readFileSync(join(dir, 'a.txt'), 'utf8')].sort().join(''), 'abcdef')
   },
 
@@ -70,7 +75,10 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
     symlinkSync('later', join(dir, 'dangling'))
     linkSync(join(dir, 'shared'), join(dir, 'twin'))
     for (const name of ['link', 'dangling', 'shared']) await fs.writeText(join(dir, name), 'new', ANY)
-    assert.deepEqual(['run.sh', 'later', 'twin'].map(name => readFileSync(join(dir, name), 'utf8')), ['new', 'new', 'new'])
+    assert.deepEqual(
+      ['run.sh', 'later', 'twin'].map(name => readFileSync(join(dir, name), 'utf8')),
+      ['new', 'new', 'new'],
+    )
     assert.equal(statSync(join(dir, 'run.sh')).mode, mode)
     assert.ok(lstatSync(join(dir, 'link')).isSymbolicLink())
     assert.equal(await fs.realPath(join(dir, 'link')), join(dir, 'run.sh'))
@@ -86,7 +94,8 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
 
   async 'binary files and folders are not text'(fs, dir) {
     writeFiles(dir, { 'a.bin': Buffer.from([0x89, 0x50, 0, 1]), 'zeros': Buffer.alloc(4) })
-    for (const path of [join(dir, 'a.bin'), join(dir, 'zeros'), dir]) await assert.rejects(fs.readText(path), { code: 'FS_NOT_TEXT' })
+    for (const path of [join(dir, 'a.bin'), join(dir, 'zeros'), dir])
+      await assert.rejects(fs.readText(path), { code: 'FS_NOT_TEXT' })
   },
 
   async 'a listing leaves out what is ignored'(fs, dir) {
@@ -95,14 +104,19 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
     assert.equal((await fs.listFiles(dir, { limit: 1 })).length, 1)
   },
 
-  ...Object.fromEntries(Object.entries(ENCODED).map(([name, [bom, encoding, comment]]) => [`${name} is read, and survives three edits`, async (fs: FileSystem, dir: string) => {
-    const path = join(dir, 'a.txt')
-    const bytes = (value: number) => Buffer.from(encode(`${bom}// ${comment}\r\nx = ${value}\n`, encoding))
-    writeFiles(dir, { 'a.txt': bytes(0) })
-    const file = await fs.readText(path)
-    assert.equal(file?.text, `// ${comment}\r\nx = 0\n`)
-    assert.deepEqual(Buffer.from(file.bytes!), bytes(0))
-    for (const value of [1, 2, 3]) await fs.editText(path, text => text.replace(/x = \d/, `x = ${value}`), ANY)
-    assert.deepEqual(readFileSync(path), bytes(3))
-  }])),
+  ...Object.fromEntries(
+    Object.entries(ENCODED).map(([name, [bom, encoding, comment]]) => [
+      `${name} is read, and survives three edits`,
+      async (fs: FileSystem, dir: string) => {
+        const path = join(dir, 'a.txt')
+        const bytes = (value: number) => Buffer.from(encode(`${bom}// ${comment}\r\nx = ${value}\n`, encoding))
+        writeFiles(dir, { 'a.txt': bytes(0) })
+        const file = await fs.readText(path)
+        assert.equal(file?.text, `// ${comment}\r\nx = 0\n`)
+        assert.deepEqual(Buffer.from(file.bytes!), bytes(0))
+        for (const value of [1, 2, 3]) await fs.editText(path, text => text.replace(/x = \d/, `x = ${value}`), ANY)
+        assert.deepEqual(readFileSync(path), bytes(3))
+      },
+    ]),
+  ),
 }

@@ -19,13 +19,24 @@ describe('read before write', () => {
   test('an unread file is neither edited nor replaced', async () => {
     const app = await bootApp({ files: { 'a.txt': 'old' } })
     const { edit, write } = toolsOf(app)
-    expect([(await edit('a.txt', 'old', 'new')).code, (await write('a.txt', 'new')).code]).toEqual(['FS_NOT_OBSERVED', 'FS_NOT_OBSERVED'])
+    expect([(await edit('a.txt', 'old', 'new')).code, (await write('a.txt', 'new')).code]).toEqual([
+      'FS_NOT_OBSERVED',
+      'FS_NOT_OBSERVED',
+    ])
     expect(app.readDisk('a.txt')).toBe('old')
   })
 
   test('holds after a resume', async () => {
     const files = { read: 'old', changed: 'old', unread: 'old' }
-    const first = await bootApp({ files, model: [calls('read', { file_path: 'read' }), calls('read', { file_path: 'changed' }), calls('write', { file_path: 'made', content: 'old' }), says('Seen.')] })
+    const first = await bootApp({
+      files,
+      model: [
+        calls('read', { file_path: 'read' }),
+        calls('read', { file_path: 'changed' }),
+        calls('write', { file_path: 'made', content: 'old' }),
+        says('Seen.'),
+      ],
+    })
     await first.send('Look.')
     await first.dispose()
     writeFiles(first.workspace, { changed: 'old, and more' })
@@ -46,7 +57,10 @@ describe('read before write', () => {
 
   test('two agents that replace one file at once cannot both win, and edits of different lines both land', async () => {
     const app = await withFiles({ 'a.txt': 'old', 'b.txt': 'one\ntwo\n' })
-    const other = toolsOf({ ctx: app.ctx, agent: (await app.ctx.agents.create({ meta: { cwd: app.workspace } })).agent })
+    const other = toolsOf({
+      ctx: app.ctx,
+      agent: (await app.ctx.agents.create({ meta: { cwd: app.workspace } })).agent,
+    })
     await Promise.all([other.read('a.txt'), other.read('b.txt')])
     const results = await Promise.all([app.write('a.txt', 'first'), other.write('a.txt', 'second')])
     expect(results.map(({ code }) => code).sort()).toEqual(['FS_STALE_VERSION', undefined])
@@ -67,9 +81,12 @@ describe('when someone else changes the file', () => {
 
   test('the model is told what a formatter did, and edits on with no fresh read', async () => {
     const app = await withFiles({ 'a.js': 'a = 1\nb = 2\n' })
-    await app.edit('a.js', '1', '\'x\'')
+    await app.edit('a.js', '1', "'x'")
     writeFiles(app.workspace, { 'a.js': 'a = "x"\nb = 2\n' })
-    expect(await app.edit('a.js', '\'x\'', '\'y\'')).toMatchObject({ code: 'FS_EDIT_NOT_FOUND', text: expect.stringContaining('-1\ta = \'x\'\n+1\ta = "x"') })
+    expect(await app.edit('a.js', "'x'", "'y'")).toMatchObject({
+      code: 'FS_EDIT_NOT_FOUND',
+      text: expect.stringContaining('-1\ta = \'x\'\n+1\ta = "x"'),
+    })
     expect((await app.edit('a.js', 'b = 2', 'b = 3')).text).toContain('+1\ta = "x"')
     expect((await app.edit('a.js', '"x"', '"y"')).text).toBe('Edited a.js.')
     expect(app.readDisk('a.js')).toBe('a = "y"\nb = 3\n')
@@ -95,7 +112,7 @@ describe('bytes', () => {
     expect(statSync(join(app.workspace, 'a.txt')).mtimeMs).toBe(mtimeMs)
   })
 
-  test('write keeps each line\'s ending and exactly one BOM, and adds none', async () => {
+  test("write keeps each line's ending and exactly one BOM, and adds none", async () => {
     const app = await withFiles({ marked: '\uFEFFa\r\nb\nc\r\n', plain: 'a\n' })
     await app.write('marked', '\uFEFFa\nb\nC\n')
     await app.write('plain', 'é\n')
@@ -120,7 +137,10 @@ describe('bytes', () => {
   ])('new text is written as %s, or refused', async (encoding, comment, word) => {
     const app = await withFiles({ a: encode(`// ${comment}\nx\n`, encoding) })
     await app.edit('a', 'x', word)
-    expect(await app.edit('a', word, '🙂')).toMatchObject({ code: 'FS_ENCODING', text: expect.stringContaining('"🙂" cannot be written') })
+    expect(await app.edit('a', word, '🙂')).toMatchObject({
+      code: 'FS_ENCODING',
+      text: expect.stringContaining('"🙂" cannot be written'),
+    })
     expect(app.bytes('a')).toEqual(encode(`// ${comment}\n${word}\n`, encoding))
   })
 
@@ -135,13 +155,19 @@ describe('bytes', () => {
   test('a file whose bytes would not come back is read but not written', async () => {
     const damaged = Buffer.concat([Buffer.from('\uFEFFx = 1 // é é é é'), Buffer.from([0xff])])
     const app = await withFiles({ a: damaged })
-    expect(await app.edit('a', '1', '2')).toMatchObject({ code: 'FS_ENCODING', text: expect.stringContaining('would not survive') })
+    expect(await app.edit('a', '1', '2')).toMatchObject({
+      code: 'FS_ENCODING',
+      text: expect.stringContaining('would not survive'),
+    })
     expect(app.bytes('a')).toEqual(damaged)
   })
 
   test('half a character and NUL are refused', async () => {
     const app = await withFiles({ a: '🙂' })
-    expect([(await app.edit('a', '\uD83D', 'x')).code, (await app.write('a', '\0')).code]).toEqual(['FS_ENCODING', 'FS_ENCODING'])
+    expect([(await app.edit('a', '\uD83D', 'x')).code, (await app.write('a', '\0')).code]).toEqual([
+      'FS_ENCODING',
+      'FS_ENCODING',
+    ])
   })
 })
 
@@ -151,13 +177,26 @@ describe('the result', () => {
   test('has each hunk with three lines of context, its place and its counts', async () => {
     const app = await withFiles({ 'a.txt': numbers(20) })
     expect((await app.edit('a.txt', 'line 10', 'ten\nmore')).meta).toMatchObject({
-      added: 2, removed: 1, truncated: false, files: [{ path: 'a.txt', kind: 'changed', added: 2, removed: 1 }],
-      diffs: [{
-        path: 'a.txt', oldStart: 7, newStart: 7, added: 2, removed: 1,
-        oldText: 'line 7\nline 8\nline 9\nline 10\nline 11\nline 12\nline 13', newText: 'line 7\nline 8\nline 9\nten\nmore\nline 11\nline 12\nline 13',
-      }],
+      added: 2,
+      removed: 1,
+      truncated: false,
+      files: [{ path: 'a.txt', kind: 'changed', added: 2, removed: 1 }],
+      diffs: [
+        {
+          path: 'a.txt',
+          oldStart: 7,
+          newStart: 7,
+          added: 2,
+          removed: 1,
+          oldText: 'line 7\nline 8\nline 9\nline 10\nline 11\nline 12\nline 13',
+          newText: 'line 7\nline 8\nline 9\nten\nmore\nline 11\nline 12\nline 13',
+        },
+      ],
     })
-    expect((await app.write('new.txt', 'a\n')).meta).toMatchObject({ diffs: [{ oldText: null, newText: 'a' }], files: [{ kind: 'created' }] })
+    expect((await app.write('new.txt', 'a\n')).meta).toMatchObject({
+      diffs: [{ oldText: null, newText: 'a' }],
+      files: [{ kind: 'created' }],
+    })
   })
 
   test('is bounded for a huge change, and still counts it all', async () => {
@@ -173,25 +212,45 @@ describe('the shared path', () => {
     const app = await withFiles(files)
     const changes: FileChange[] = []
     app.ctx.on('fs/change', (_, change, next) => (changes.push(change), next()))
-    app.ctx.tools.register({ name: 'change', description: '', parameters: {}, execute: (_, exec) => app.ctx.fs.change(exec, edits(name => join(app.workspace, name))) })
+    app.ctx.tools.register({
+      name: 'change',
+      description: '',
+      parameters: {},
+      execute: (_, exec) =>
+        app.ctx.fs.change(
+          exec,
+          edits(name => join(app.workspace, name)),
+        ),
+    })
     return { ...app, changes }
   }
 
   test('gives listeners the exact original bytes, and whoever is asked a preview', async () => {
     const app = await withChanger({ a: '\uFEFFold\r\n' }, () => [])
     const previews: unknown[] = []
-    app.ctx.on('tools/access', async (_, [access], next) => (previews.push(access.kind === 'write' && await access.preview?.()), next()), { prepend: true })
+    app.ctx.on(
+      'tools/access',
+      async (_, [access], next) => (previews.push(access.kind === 'write' && (await access.preview?.())), next()),
+      { prepend: true },
+    )
     await app.edit('a', 'old', 'new')
     expect(previews).toEqual([{ before: 'old\r\n', after: 'new\r\n' }])
     expect(app.changes).toMatchObject([{ before: { bytes: Buffer.from('\uFEFFold\r\n') }, after: 'new\r\n' }])
   })
 
   test('moves a file with its bytes and mode', async () => {
-    const app = await withChanger({ a: '\uFEFFtext\r\n' }, at => [{ path: at('to/b'), movedFrom: at('a'), plan: () => 'text\r\n' }, { path: at('a'), plan: () => undefined }])
+    const app = await withChanger({ a: '\uFEFFtext\r\n' }, at => [
+      { path: at('to/b'), movedFrom: at('a'), plan: () => 'text\r\n' },
+      { path: at('a'), plan: () => undefined },
+    ])
     chmodSync(join(app.workspace, 'a'), 0o755)
     const { mode } = statSync(join(app.workspace, 'a'))
     await app.call('change', {})
-    expect([app.readDisk('to/b'), statSync(join(app.workspace, 'to/b')).mode, existsSync(join(app.workspace, 'a'))]).toEqual(['\uFEFFtext\r\n', mode, false])
+    expect([
+      app.readDisk('to/b'),
+      statSync(join(app.workspace, 'to/b')).mode,
+      existsSync(join(app.workspace, 'a')),
+    ]).toEqual(['\uFEFFtext\r\n', mode, false])
     expect(app.changes.map(({ after }) => after)).toEqual(['text\r\n', undefined])
   })
 
@@ -199,15 +258,25 @@ describe('the shared path', () => {
     ['policy refuses one', '../user/b', 'TOOL_DENIED'],
     ['one cannot be encoded', 'b', 'FS_ENCODING'],
   ])('changes no file when %s', async (_, name, code) => {
-    const app = await withChanger({ a: 'old' }, at => [{ path: at('a'), plan: () => 'new' }, { path: at(name), plan: () => '\0' }])
-    app.ctx.on('tools/access', async (_, access, next) => (JSON.stringify(access).includes('user') ? { kind: 'deny', reason: 'No.' } : next()), { prepend: true })
+    const app = await withChanger({ a: 'old' }, at => [
+      { path: at('a'), plan: () => 'new' },
+      { path: at(name), plan: () => '\0' },
+    ])
+    app.ctx.on(
+      'tools/access',
+      async (_, access, next) => (JSON.stringify(access).includes('user') ? { kind: 'deny', reason: 'No.' } : next()),
+      { prepend: true },
+    )
     expect((await app.call('change', {})).code).toBe(code)
     expect([app.readDisk('a'), app.changes]).toEqual(['old', []])
   })
 
   test('plans again when the file changes between the plan and the write', async () => {
     const app = await withFiles({ a: 'one\ntwo\n' })
-    const stop = app.ctx.on('fs/change', (_, __, next) => (stop(), writeFiles(app.workspace, { a: 'one\ntwo, typed\n' }), next()))
+    const stop = app.ctx.on(
+      'fs/change',
+      (_, __, next) => (stop(), writeFiles(app.workspace, { a: 'one\ntwo, typed\n' }), next()),
+    )
     await app.edit('a', 'one', '1')
     expect(app.readDisk('a')).toBe('1\ntwo, typed\n')
   })

@@ -8,8 +8,14 @@ test('read gives numbered pages, whatever the endings', async () => {
   const { read } = toolsOf(await bootApp({ files: { a: '\uFEFFone\r\ntwo\n\nfour', empty: '', mac: 'one\rtwo\r' } }))
   expect((await read('mac')).text).toBe('1\tone\n2\ttwo')
   expect((await read('a')).text).toBe('1\tone\n2\ttwo\n3\t\n4\tfour')
-  expect(await read('a', { offset: 2, limit: 1 })).toMatchObject({ text: '2\ttwo\n[4 lines in all. Continue with offset=3.]', meta: { path: 'a', from: 2, to: 2 } })
-  expect(await read('a', { offset: 5 })).toMatchObject({ code: 'FS_PAST_END', text: expect.stringContaining('ends at line 4') })
+  expect(await read('a', { offset: 2, limit: 1 })).toMatchObject({
+    text: '2\ttwo\n[4 lines in all. Continue with offset=3.]',
+    meta: { path: 'a', from: 2, to: 2 },
+  })
+  expect(await read('a', { offset: 5 })).toMatchObject({
+    code: 'FS_PAST_END',
+    text: expect.stringContaining('ends at line 4'),
+  })
   expect((await read('empty')).text).toBe('(empty file)')
 })
 
@@ -28,7 +34,9 @@ test('following the advice of each page gives the whole of a long file', async (
 
 test('a huge line is cut, and the rest can be had', async () => {
   const { read } = toolsOf(await bootApp({ files: { a: `${'a'.repeat(2000)}${'b'.repeat(16_000)}end\nnext\n` } }))
-  expect((await read('a')).text).toBe(`1\t${'a'.repeat(2000)}… [18003 characters. For more, read with offset=1, limit=1, column=2001.]\n2\tnext`)
+  expect((await read('a')).text).toBe(
+    `1\t${'a'.repeat(2000)}… [18003 characters. For more, read with offset=1, limit=1, column=2001.]\n2\tnext`,
+  )
   expect((await read('a', { limit: 1, column: 2001 })).text).toMatch(/^1\tb{16000}….*column=18001/)
   expect((await read('a', { limit: 1, column: 18_001 })).text).toMatch(/^1\tend\n/)
 })
@@ -46,6 +54,9 @@ test('what cannot be read says what to do instead', async () => {
 test('with no folder open, every tool says to open one', async () => {
   const { read, write, edit, glob, grep } = toolsOf(await bootApp({ app: { roots: () => [] }, approve: true }))
   for (const result of await Promise.all([read('a'), write('a', ''), edit('a', 'b', 'c'), glob('*'), grep('a')])) {
-    expect(result).toMatchObject({ code: 'FS_NO_WORKSPACE', text: expect.stringContaining('Ask the user to open a folder') })
+    expect(result).toMatchObject({
+      code: 'FS_NO_WORKSPACE',
+      text: expect.stringContaining('Ask the user to open a folder'),
+    })
   }
 })

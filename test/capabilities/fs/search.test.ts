@@ -7,8 +7,15 @@ import { makeScratch } from '../../support/scratch.ts'
 import { toolsOf } from './calls.ts'
 
 const PROJECT = {
-  '.gitignore': 'out/\n*.gen.ts\n', '.git/x.ts': 'needle', 'out/a.ts': 'needle', 'src/a.gen.ts': 'needle',
-  '.config/h.ts': '', 'top.ts': '', 'src/a.ts': 'one\r\nthe needle\r\n', 'src/deep/b.tsx': 'needle: 2', 'src/app/[id]/page.md': '',
+  '.gitignore': 'out/\n*.gen.ts\n',
+  '.git/x.ts': 'needle',
+  'out/a.ts': 'needle',
+  'src/a.gen.ts': 'needle',
+  '.config/h.ts': '',
+  'top.ts': '',
+  'src/a.ts': 'one\r\nthe needle\r\n',
+  'src/deep/b.tsx': 'needle: 2',
+  'src/app/[id]/page.md': '',
 }
 
 test('glob matches paths, and never brings back an ignored file', async () => {
@@ -27,11 +34,15 @@ test('glob matches paths, and never brings back an ignored file', async () => {
   expect((await glob('*', { path: 'none' })).code).toBe('FS_NOT_FOUND')
 })
 
-test('grep gives path, line and text, and a card\'s worth of meta', async () => {
+test("grep gives path, line and text, and a card's worth of meta", async () => {
   const { grep } = toolsOf(await bootApp({ files: PROJECT }))
   expect(await grep('needle')).toMatchObject({
     text: 'src/a.ts:2:the needle\nsrc/deep/b.tsx:1:needle: 2',
-    meta: { total: 2, truncated: false, locations: [{ path: 'src/a.ts', line: 2, text: 'the needle' }, { path: 'src/deep/b.tsx' }] },
+    meta: {
+      total: 2,
+      truncated: false,
+      locations: [{ path: 'src/a.ts', line: 2, text: 'the needle' }, { path: 'src/deep/b.tsx' }],
+    },
   })
   expect((await grep('needle$', { include: '*.ts' })).text).toBe('src/a.ts:2:the needle')
   expect((await grep('needle', { include: '!*.ts' })).text).toBe('src/deep/b.tsx:1:needle: 2')
@@ -42,15 +53,35 @@ test('grep gives path, line and text, and a card\'s worth of meta', async () => 
 
 test('grep finds and shows text in other encodings', async () => {
   const text = '// 这是一个中文注释，用于测试文件的编码。 note\n'
-  const { grep } = toolsOf(await bootApp({ files: { gbk: encode(`x\n${text}`, 'gbk'), utf16: encode(`\uFEFF${text}`, 'utf16le'), utf8: `\uFEFF${text}` } }))
-  for (const pattern of ['中文', 'note']) expect(`${(await grep(pattern)).text}\n`).toBe(`gbk:2:${text}utf16:1:${text}utf8:1:${text}`)
+  const { grep } = toolsOf(
+    await bootApp({
+      files: { gbk: encode(`x\n${text}`, 'gbk'), utf16: encode(`\uFEFF${text}`, 'utf16le'), utf8: `\uFEFF${text}` },
+    }),
+  )
+  for (const pattern of ['中文', 'note'])
+    expect(`${(await grep(pattern)).text}\n`).toBe(`gbk:2:${text}utf16:1:${text}utf8:1:${text}`)
 })
 
 test('results are bounded, and say how to get more', async () => {
   const many = Object.fromEntries(Array.from({ length: 110 }, (_, at) => [`deep/${at}.txt`, '']))
-  const { glob, grep } = toolsOf(await bootApp({ files: { ...many, 'z.txt': 'hit\n'.repeat(1000), 'wide': `${'文'.repeat(9000)}far\n`.repeat(200), 'bin': '\0raw' } }))
-  expect(await glob('*.txt')).toMatchObject({ text: expect.stringMatching(/z\.txt\n\[100 of 111 files/), meta: { total: 111, locations: { length: 50 } } })
-  expect(await grep('hit')).toMatchObject({ text: expect.stringMatching(/z\.txt:250:hit\n\[Only 250 .*Narrow/), meta: { truncated: true } })
+  const { glob, grep } = toolsOf(
+    await bootApp({
+      files: {
+        ...many,
+        'z.txt': 'hit\n'.repeat(1000),
+        'wide': `${'文'.repeat(9000)}far\n`.repeat(200),
+        'bin': '\0raw',
+      },
+    }),
+  )
+  expect(await glob('*.txt')).toMatchObject({
+    text: expect.stringMatching(/z\.txt\n\[100 of 111 files/),
+    meta: { total: 111, locations: { length: 50 } },
+  })
+  expect(await grep('hit')).toMatchObject({
+    text: expect.stringMatching(/z\.txt:250:hit\n\[Only 250 .*Narrow/),
+    meta: { truncated: true },
+  })
   const { text } = await grep('far')
   expect(text).toContain('matched near byte 27001')
   expect(Buffer.byteLength(text)).toBeLessThan(50 * 1024)
@@ -76,8 +107,15 @@ test('policy hides files from both tools, under any name, unless the call names 
 test('a glob that leaves the workspace is put to policy', async () => {
   const app = await bootApp()
   const { glob, grep } = toolsOf(app)
-  app.ctx.on('tools/access', async (_, access, next) => (JSON.stringify(access).includes('user') ? { kind: 'deny', reason: 'No.' } : next()), { prepend: true })
-  expect([(await glob('../user/*')).code, (await grep('needle', { include: `${app.scratch.userHome}/*` })).code]).toEqual(['TOOL_DENIED', 'TOOL_DENIED'])
+  app.ctx.on(
+    'tools/access',
+    async (_, access, next) => (JSON.stringify(access).includes('user') ? { kind: 'deny', reason: 'No.' } : next()),
+    { prepend: true },
+  )
+  expect([
+    (await glob('../user/*')).code,
+    (await grep('needle', { include: `${app.scratch.userHome}/*` })).code,
+  ]).toEqual(['TOOL_DENIED', 'TOOL_DENIED'])
 })
 
 test('search, read and edit reach all three folders of a workspace', async () => {

@@ -4,8 +4,14 @@ import { introduced } from '../../../src/capabilities/lsp/introduced.ts'
 import type { Diagnostic } from '../../../src/capabilities/lsp/service.ts'
 
 /** A checker for which every line that starts with `bad` is the same error. */
-const check = (text: string): Diagnostic[] => text.split('\n').flatMap((row, line) => (row.startsWith('bad') ? { line, character: 0, severity: 'error', code: 'E1', message: 'Bad.' } : []))
-const newLines = (before: string, after: string) => introduced(check(before), check(after), before, after).map(({ line }) => line)
+const check = (text: string): Diagnostic[] =>
+  text
+    .split('\n')
+    .flatMap((row, line) =>
+      row.startsWith('bad') ? { line, character: 0, severity: 'error', code: 'E1', message: 'Bad.' } : [],
+    )
+const newLines = (before: string, after: string) =>
+  introduced(check(before), check(after), before, after).map(({ line }) => line)
 
 test('an error is old when its line moved, was reworded, or was cut and pasted', () => {
   expect(newLines('bad\n', 'a\nb\nbad\n')).toEqual([])
@@ -20,9 +26,12 @@ test('a warning that becomes an error is new, and a new warning is not reported'
 })
 
 test('among errors that all read alike, exactly the inserted ones are new', () => {
-  fc.assert(fc.property(fc.array(fc.record({ bad: fc.boolean(), inserted: fc.boolean() })), (rows) => {
-    const lines = rows.map(({ bad }, at) => `${bad ? 'bad' : 'good'} ${at}\n`)
-    const expected = rows.flatMap(({ bad, inserted }, at) => (bad && inserted ? at : []))
-    expect(newLines(lines.filter((_, at) => !rows[at].inserted).join(''), lines.join(''))).toEqual(expected)
-  }), { seed: 7 })
+  fc.assert(
+    fc.property(fc.array(fc.record({ bad: fc.boolean(), inserted: fc.boolean() })), rows => {
+      const lines = rows.map(({ bad }, at) => `${bad ? 'bad' : 'good'} ${at}\n`)
+      const expected = rows.flatMap(({ bad, inserted }, at) => (bad && inserted ? at : []))
+      expect(newLines(lines.filter((_, at) => !rows[at].inserted).join(''), lines.join(''))).toEqual(expected)
+    }),
+    { seed: 7 },
+  )
 })

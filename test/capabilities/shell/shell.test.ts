@@ -14,15 +14,25 @@ test('output streams, keeps its order and comes with the exit code', async () =>
     live += text
     writeFiles(app.workspace, { seen: '' })
   })
-  const result = await app.bash('echo 中文; until [ -e seen ]; do sleep 0.02; done; echo err >&2; printf "1%%\\r\\033[1m100%%\\033[0m\\n"; exit 3')
+  const result = await app.bash(
+    'echo 中文; until [ -e seen ]; do sleep 0.02; done; echo err >&2; printf "1%%\\r\\033[1m100%%\\033[0m\\n"; exit 3',
+  )
   expect(result).toBe('中文\nerr\n100%\n[Exit code 3.]')
   expect(live).toContain('中文\nerr')
-  expect(app.meta()).toEqual({ exitCode: 3, signal: null, timedOut: false, sandboxed: true, styled: '中文\nerr\n1%\r\x1b[1m100%\x1b[0m\n[Exit code 3.]' })
+  expect(app.meta()).toEqual({
+    exitCode: 3,
+    signal: null,
+    timedOut: false,
+    sandboxed: true,
+    styled: '中文\nerr\n1%\r\x1b[1m100%\x1b[0m\n[Exit code 3.]',
+  })
 })
 
 test('a command can open its own output by name, and wait for its own children', async () => {
   const app = await rig()
-  expect(await app.bash('wait; echo one > /dev/stderr; echo two | tee /dev/stdout; echo three & wait')).toBe('one\ntwo\ntwo\nthree\n[Exit code 0.]')
+  expect(await app.bash('wait; echo one > /dev/stderr; echo two | tee /dev/stdout; echo three & wait')).toBe(
+    'one\ntwo\ntwo\nthree\n[Exit code 0.]',
+  )
 })
 
 test('nothing waits for a pager, an editor or input', async () => {
@@ -34,7 +44,9 @@ test('nothing waits for a pager, an editor or input', async () => {
 
 test('vim does the commands that it was given, and does not wait for keys', async () => {
   const app = await rig({ files: { 'a.txt': 'old\n' } })
-  expect(await app.bash('vim --not-a-term -c s/old/new/ -c wq a.txt && vim --not-a-term a.txt')).toContain('[Exit code 1.]')
+  expect(await app.bash('vim --not-a-term -c s/old/new/ -c wq a.txt && vim --not-a-term a.txt')).toContain(
+    '[Exit code 1.]',
+  )
   expect(app.readDisk('a.txt')).toBe('new\n')
 })
 
@@ -67,7 +79,7 @@ test('long output is cut in the middle and saved whole, where the next command c
   expect(await app.bash(`wc -l < ${path}`)).toContain('300000')
 })
 
-describe.each(['workspace-write', 'danger-full-access'] as const)('under %s', (preset) => {
+describe.each(['workspace-write', 'danger-full-access'] as const)('under %s', preset => {
   async function start() {
     const app = await rig()
     await app.ctx.permissionPresets.set(app.agent, preset)
@@ -76,14 +88,20 @@ describe.each(['workspace-write', 'danger-full-access'] as const)('under %s', (p
 
   test('a timeout leaves no process', async () => {
     const { app, sleep } = await start()
-    expect(await app.bash(`(trap "" TERM; ${sleep.command}) & (trap "" TERM; ${sleep.detached}); ${sleep.command}`, { timeoutMs: 150 })).toContain('Timed out')
+    expect(
+      await app.bash(`(trap "" TERM; ${sleep.command}) & (trap "" TERM; ${sleep.detached}); ${sleep.command}`, {
+        timeoutMs: 150,
+      }),
+    ).toContain('Timed out')
     expect(app.meta()).toMatchObject({ timedOut: true })
     await expect.poll(sleep.count).toBe(0)
   })
 
   test('what a stopped command started can tidy up', async () => {
     const { app, sleep } = await start()
-    await app.bash(`(trap 'sleep 0.03; : > tidied; exit' TERM; ${sleep.command} & wait) & wait`, { run_in_background: true })
+    await app.bash(`(trap 'sleep 0.03; : > tidied; exit' TERM; ${sleep.command} & wait) & wait`, {
+      run_in_background: true,
+    })
     await expect.poll(sleep.count).toBe(1)
     await app.call('job_kill', { job_id: 'bash-1' })
     expect(app.has('tidied')).toBe(true)
@@ -91,7 +109,10 @@ describe.each(['workspace-write', 'danger-full-access'] as const)('under %s', (p
 
   test('Stop ends the command and the jobs', async () => {
     const { app, sleep } = await start()
-    app.model.play([calls('bash', { command: sleep.command, run_in_background: true }), calls('bash', { command: `setsid ${sleep.command} & ${sleep.command}` })])
+    app.model.play([
+      calls('bash', { command: sleep.command, run_in_background: true }),
+      calls('bash', { command: `setsid ${sleep.command} & ${sleep.command}` }),
+    ])
     await app.start('Go.')
     await expect.poll(sleep.count).toBe(3)
     app.agent.cancel({ kind: 'user' })
@@ -108,7 +129,9 @@ describe.each(['workspace-write', 'danger-full-access'] as const)('under %s', (p
 
   test('a server that logs for ever does not hold the call, and ends with the session', async () => {
     const { app, sleep } = await start()
-    expect(await app.bash(`${sleep.command} & while sleep 0.05; do echo log; done & echo done`)).toMatch(/done[^]*job bash-1[^]*Exit code 0/)
+    expect(await app.bash(`${sleep.command} & while sleep 0.05; do echo log; done & echo done`)).toMatch(
+      /done[^]*job bash-1[^]*Exit code 0/,
+    )
     await expect.poll(sleep.count).toBe(1)
     await app.dispose()
     await expect.poll(sleep.count).toBe(0)
@@ -121,10 +144,17 @@ describe('jobs', () => {
   test('output is read once, and a job can be listed and killed', async () => {
     const app = await rig()
     const results = await app.turn([
-      background('echo one; touch said; sleep 300'), ['bash', { command: 'until [ -e said ]; do sleep 0.02; done' }],
-      ['job_output', { job_id: 'bash-1' }], ['job_list', {}], ['job_kill', { job_id: 'bash-1' }], ['job_output', { job_id: 'nope' }],
+      background('echo one; touch said; sleep 300'),
+      ['bash', { command: 'until [ -e said ]; do sleep 0.02; done' }],
+      ['job_output', { job_id: 'bash-1' }],
+      ['job_list', {}],
+      ['job_kill', { job_id: 'bash-1' }],
+      ['job_output', { job_id: 'nope' }],
     ])
-    expect(results.slice(2, 4)).toEqual(['one\n[Job bash-1: running.]', 'bash-1 running: echo one; touch said; sleep 300'])
+    expect(results.slice(2, 4)).toEqual([
+      'one\n[Job bash-1: running.]',
+      'bash-1 running: echo one; touch said; sleep 300',
+    ])
     expect(results[4]).toMatch(/^\(no new output\)\n\[Job bash-1: killed/)
     expect(results[5]).toContain('The jobs are: bash-1')
   })
@@ -132,7 +162,11 @@ describe('jobs', () => {
   test('an ending wakes an idle agent, but only three times in a row', async () => {
     const app = await rig({ model: () => says('Noted.') })
     for (let round = 1; round <= 4; round++) {
-      await app.ctx.jobs.start(app.agent, { kind: 'test', label: 'work', start: () => ({ done: Promise.resolve({ failed: true, summary: 'Exit code 2.' }), read: () => '' }) })
+      await app.ctx.jobs.start(app.agent, {
+        kind: 'test',
+        label: 'work',
+        start: () => ({ done: Promise.resolve({ failed: true, summary: 'Exit code 2.' }), read: () => '' }),
+      })
       await expect.poll(() => app.events('turn/end').length + app.agent.inbox.pending('next-step').length).toBe(round)
       await app.agent.whenIdle()
     }
@@ -165,7 +199,7 @@ describe('jobs', () => {
   test('so does one whose session loses rights while it is starting', async () => {
     const [app, sleep] = [await rig(), sleeper()]
     const spawn = app.ctx.subprocess.spawn
-    app.ctx.subprocess.spawn = async (options) => {
+    app.ctx.subprocess.spawn = async options => {
       if (options.argv.at(-1)!.includes(sleep.command)) await app.ctx.planMode.set(app.agent, true)
       return spawn(options)
     }
@@ -174,8 +208,13 @@ describe('jobs', () => {
 
   test('there are at most ten at once', async () => {
     const app = await rig({ model: [says('', { hold: FOREVER })] })
-    const start = (signal: AbortSignal) => ({ done: new Promise<never>((_, reject) => signal.addEventListener('abort', reject)), read: () => '' })
-    const started = await Promise.allSettled(Array.from({ length: 11 }, () => app.ctx.jobs.start(app.agent, { kind: 'test', label: 'work', start })))
+    const start = (signal: AbortSignal) => ({
+      done: new Promise<never>((_, reject) => signal.addEventListener('abort', reject)),
+      read: () => '',
+    })
+    const started = await Promise.allSettled(
+      Array.from({ length: 11 }, () => app.ctx.jobs.start(app.agent, { kind: 'test', label: 'work', start })),
+    )
     expect(started.filter(({ status }) => status === 'rejected')).toMatchObject([{ reason: { code: 'JOB_LIMIT' } }])
   })
 })
@@ -188,8 +227,13 @@ describe('terminals', () => {
     const app = await rig({ patches })
     await app.call('terminal_open', { command: 'bash --norc', wait_ms: 0 })
     let shown = ''
-    app.ctx.terminals.list(app.agent)[0].command.watch((text) => { shown += text })
-    await app.turn([['terminal_send', send('n=41')], ['terminal_send', send('touch ~/x; test -t 0 && echo $((n + 1))')]])
+    app.ctx.terminals.list(app.agent)[0].command.watch(text => {
+      shown += text
+    })
+    await app.turn([
+      ['terminal_send', send('n=41')],
+      ['terminal_send', send('touch ~/x; test -t 0 && echo $((n + 1))')],
+    ])
     await expect.poll(() => shown).toMatch(/Read-only[^]*42/)
     await app.ctx.planMode.set(app.agent, true)
     await app.ctx.jobs.list(app.agent)[0].ended
@@ -207,8 +251,25 @@ describe('terminals', () => {
 })
 
 test('the environment loses keys and keeps what tools need', () => {
-  const kept = { PATH: '/bin', PWD: '/w', GIT_AUTHOR_NAME: 'a', SSH_AUTH_SOCK: '/s', GIT_CONFIG_KEY_0: 'a.b', HTTP_PROXY: 'http://127.0.0.1:1' }
-  expect(withoutSecrets({ ...kept, OPENAI_API_KEY: 'x', npm_config__auth: 'x', MYSQL_PWD: 'x', GH_PAT: 'x', AUTHORIZATION: 'x', REDIS: 'redis://:x@127.0.0.1' })).toEqual(kept)
+  const kept = {
+    PATH: '/bin',
+    PWD: '/w',
+    GIT_AUTHOR_NAME: 'a',
+    SSH_AUTH_SOCK: '/s',
+    GIT_CONFIG_KEY_0: 'a.b',
+    HTTP_PROXY: 'http://127.0.0.1:1',
+  }
+  expect(
+    withoutSecrets({
+      ...kept,
+      OPENAI_API_KEY: 'x',
+      npm_config__auth: 'x',
+      MYSQL_PWD: 'x',
+      GH_PAT: 'x',
+      AUTHORIZATION: 'x',
+      REDIS: 'redis://:x@127.0.0.1',
+    }),
+  ).toEqual(kept)
 })
 
 describe('PowerShell', () => {
@@ -218,7 +279,10 @@ describe('PowerShell', () => {
     expect(argv.at(-1)).toMatch(/^[^"]*\[Console\]::OutputEncoding = \[Text.UTF8Encoding\][^"]*Invoke-Expression[^"]*$/)
   })
 
-  test.each([[['powershell'], '5.1'], [['powershell', 'pwsh'], 'PowerShell 7']])('with %j the model is told of %s beforehand', async (programs, version) => {
+  test.each([
+    [['powershell'], '5.1'],
+    [['powershell', 'pwsh'], 'PowerShell 7'],
+  ])('with %j the model is told of %s beforehand', async (programs, version) => {
     const scratch = makeScratch()
     const bin = join(scratch.dir, 'bin')
     for (const name of programs) {

@@ -11,18 +11,33 @@ export function drivePanel(bench: Workbench) {
   const body = panel.locator('body')
   /** Sizes the window so that the panel, alone in the editor area, has this width. */
   async function resize(width: number, height = bench.page.viewportSize()!.height) {
-    await bench.page.setViewportSize({ width: bench.page.viewportSize()!.width - await body.evaluate(() => innerWidth) + width, height })
+    await bench.page.setViewportSize({
+      width: bench.page.viewportSize()!.width - (await body.evaluate(() => innerWidth)) + width,
+      height,
+    })
     await body.evaluate(async (_, wanted) => {
-      for (const deadline = Date.now() + 30_000; Math.abs(innerWidth - wanted) > 10; await new Promise(requestAnimationFrame)) {
+      for (
+        const deadline = Date.now() + 30_000;
+        Math.abs(innerWidth - wanted) > 10;
+        await new Promise(requestAnimationFrame)
+      ) {
         if (Date.now() > deadline) throw new Error(`The panel stays ${innerWidth} px wide, not ${wanted}.`)
       }
     }, width)
   }
   /** The parts that hold more than fits sideways, and are not meant to scroll. */
-  const tooWide = () => body.evaluate(() => [...document.querySelectorAll('body, .scroller, .dock, .toolbar, .head, .notice, .content, .timeline, .events')]
-    .filter(part => part.scrollWidth > part.clientWidth + 1).map(part => `${part.className} "${part.textContent!.slice(0, 40)}"`))
+  const tooWide = () =>
+    body.evaluate(() =>
+      [...document.querySelectorAll('body, .scroller, .dock, .toolbar, .head, .notice, .content, .timeline, .events')]
+        .filter(part => part.scrollWidth > part.clientWidth + 1)
+        .map(part => `${part.className} "${part.textContent!.slice(0, 40)}"`),
+    )
   return {
-    panel, box, button, resize, tooWide,
+    panel,
+    box,
+    button,
+    resize,
+    tooWide,
     log: panel.getByRole('log'),
     see: (text: string | RegExp) => panel.getByText(text).filter({ visible: true }).first().waitFor(),
     idle: () => button('Send').waitFor(),
@@ -48,10 +63,15 @@ export function drivePanel(bench: Workbench) {
     /** The findings of axe-core that are serious or critical. */
     async audit() {
       const frame = (await (await body.elementHandle())!.ownerFrame())!
-      await frame.evaluate(`if (!window.axe) { ${readFileSync(join(ROOT, 'node_modules/axe-core/axe.min.js'), 'utf8')} }`)
+      await frame.evaluate(
+        `if (!window.axe) { ${readFileSync(join(ROOT, 'node_modules/axe-core/axe.min.js'), 'utf8')} }`,
+      )
       const { violations } = await frame.evaluate('axe.run({ preload: false, resultTypes: ["violations"] })')
-      return violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id}: ${html.slice(0, 100)} ${any[0]?.message ?? ''}`))
+      return violations
+        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+        .flatMap(({ id, nodes }) =>
+          nodes.map(({ html, any }) => `${id}: ${html.slice(0, 100)} ${any[0]?.message ?? ''}`),
+        )
     },
   }
 }

@@ -7,7 +7,12 @@ import { drivePanel } from './drive.ts'
 let bench: Workbench
 let ui: ReturnType<typeof drivePanel>
 beforeAll(async () => {
-  bench = await openWorkbench({ noFolder: true, untrusted: true, env: { DEEPSEEK_API_KEY: undefined }, settings: { 'security.workspace.trust.emptyWindow': false } })
+  bench = await openWorkbench({
+    noFolder: true,
+    untrusted: true,
+    env: { DEEPSEEK_API_KEY: undefined },
+    settings: { 'security.workspace.trust.emptyWindow': false },
+  })
   ui = drivePanel(bench)
 })
 afterAll(() => bench?.close())
@@ -41,17 +46,23 @@ test('the walkthrough shows its pictures, and leads to a session', async () => {
   await bench.palette('Welcome: Open Walkthrough...')
   await bench.page.keyboard.type('Get started with Reins')
   await bench.choose('Get started with Reins')
-  for (const [step, button] of [['Watch it work', 'Play the scripted demo'], ['Choose a model', 'Set API key'], ['Give it a task', 'Start agent session']]) {
+  for (const [step, button] of [
+    ['Watch it work', 'Play the scripted demo'],
+    ['Choose a model', 'Set API key'],
+    ['Give it a task', 'Start agent session'],
+  ]) {
     await bench.page.getByRole('heading', { name: step }).click()
     await bench.page.locator('.getting-started-step.expanded').getByRole('button', { name: button }).waitFor()
-    await expect.poll(() => bench.page.locator('.getting-started-media img').evaluate(picture => picture.naturalWidth)).toBeGreaterThan(0)
+    await expect
+      .poll(() => bench.page.locator('.getting-started-media img').evaluate(picture => picture.naturalWidth))
+      .toBeGreaterThan(0)
   }
   await bench.screenshot('panel-walkthrough')
   await bench.page.getByRole('button', { name: 'Start agent session' }).first().click()
   await ui.see('What shall we work on?')
 })
 
-test('the key bindings clash with none of VS Code\'s', async () => {
+test("the key bindings clash with none of VS Code's", async () => {
   await bench.palette('Preferences: Open Default Keyboard Shortcuts (JSON)')
   await bench.page.locator('.monaco-editor .view-line').filter({ hasText: '"key"' }).first().click()
   await bench.page.keyboard.press('Control+a')
@@ -60,8 +71,12 @@ test('the key bindings clash with none of VS Code\'s', async () => {
     return bench.page.evaluate(() => navigator.clipboard.readText())
   }
   await expect.poll(copied).toContain('reins.addSelection')
-  const bindings = [...(await copied()).matchAll(/"key": "([^"]+)",\s+"command": "([^"]+)"/g)].map(([, key, command]) => ({ key, command }))
-  const ours = bindings.filter(({ command }) => /^reins\.(?:startSession|focusSession|addSelection|stop)$/.test(command))
+  const bindings = [...(await copied()).matchAll(/"key": "([^"]+)",\s+"command": "([^"]+)"/g)].map(
+    ([, key, command]) => ({ key, command }),
+  )
+  const ours = bindings.filter(({ command }) =>
+    /^reins\.(?:startSession|focusSession|addSelection|stop)$/.test(command),
+  )
   expect(ours).toHaveLength(4)
   expect(bindings.filter(other => !ours.includes(other) && ours.some(({ key }) => key === other.key))).toEqual([])
 })

@@ -10,7 +10,8 @@ import { WORK } from './gallery/work.ts'
 
 const all = [...CONVERSATION, ...ASKS, ...WORK, ...TOOLS, ...MISHAPS, ...PLACES]
 const chosen = all.filter(({ name }) => new RegExp(process.argv[2] ?? '').test(name))
-if (!chosen.length) throw new Error(`No scene matches ${process.argv[2]}. There are: ${all.map(({ name }) => name).join(', ')}.`)
+if (!chosen.length)
+  throw new Error(`No scene matches ${process.argv[2]}. There are: ${all.map(({ name }) => name).join(', ')}.`)
 
 await setup()
 for (const [window, scenes] of Map.groupBy(chosen, ({ window }) => window)) {

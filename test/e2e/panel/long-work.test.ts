@@ -34,7 +34,12 @@ test('a long session that is opened by keyboard and resized at once stays at its
   await ui.start()
   await ui.panel.getByRole('region', { name: 'Recent sessions' }).getByRole('button', { name: 'Task 1' }).press('Enter')
   await ui.see('This session is read-only.')
-  for (const [width, height] of [[700, 500], [1400, 900], [640, 560], [1100, 900]]) {
+  for (const [width, height] of [
+    [700, 500],
+    [1400, 900],
+    [640, 560],
+    [1100, 900],
+  ]) {
     await bench.page.setViewportSize({ width, height })
     await ui.log.evaluate(() => new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve))))
   }
@@ -47,10 +52,16 @@ test('a damaged session opens read-only, scrolls back to its start, and goes on 
   await ui.openRecent('Task 1')
   await ui.see('This session is read-only.')
   await bench.screenshot('panel-damaged')
-  await expect.poll(() => ui.log.evaluate((log) => {
-    log.scrollBy(0, -2500)
-    return Boolean(log.querySelector('[data-row="0"]'))
-  }), { interval: 30 }).toBe(true)
+  await expect
+    .poll(
+      () =>
+        ui.log.evaluate(log => {
+          log.scrollBy(0, -2500)
+          return Boolean(log.querySelector('[data-row="0"]'))
+        }),
+      { interval: 30 },
+    )
+    .toBe(true)
   expect(await ui.log.locator('*').count()).toBeLessThan(2500)
   await ui.button('Continue in a copy').click()
   await ui.button('Continue in a copy').waitFor({ state: 'detached' })
@@ -74,14 +85,24 @@ test('a session that a terminal is running is watched live, and is writable afte
   const reply = gate()
   bench.model.onSideRequest = () => says('')
   bench.model.play([says('From the terminal ', { hold: reply.closed }), says('From the panel.')])
-  const exited = once(spawn(process.execPath, [join(DIST, 'cli.js'), 'Terminal task'], { cwd: bench.workspace, env: bench.env, stdio: 'ignore' }), 'exit')
+  const exited = once(
+    spawn(process.execPath, [join(DIST, 'cli.js'), 'Terminal task'], {
+      cwd: bench.workspace,
+      env: bench.env,
+      stdio: 'ignore',
+    }),
+    'exit',
+  )
   try {
     await ui.openRecent('Terminal task')
     await ui.see('From the terminal')
     await ui.see('This session is running in a terminal')
     await bench.send('Mine now.')
     await bench.palette('Reins: Stop')
-    await bench.page.locator('.notification-toast').getByText(/running in a terminal .* Stop it there/).waitFor()
+    await bench.page
+      .locator('.notification-toast')
+      .getByText(/running in a terminal .* Stop it there/)
+      .waitFor()
     await bench.screenshot('panel-locked')
     await bench.palette('Notifications: Clear All Notifications')
   } finally {
@@ -96,9 +117,17 @@ test('a session that a terminal is running is watched live, and is writable afte
 
 test('a command shows coloured output while it runs, then its exit code', async () => {
   await ui.start()
-  bench.model.play([calls('bash', { command: String.raw`printf '\033[31m%s\033[0m\n' alarm; until [ -e go ]; do sleep 0.05; done; exit 3` }), says('It failed.')])
+  bench.model.play([
+    calls('bash', {
+      command: String.raw`printf '\033[31m%s\033[0m\n' alarm; until [ -e go ]; do sleep 0.05; done; exit 3`,
+    }),
+    says('It failed.'),
+  ])
   await bench.send('Run it.')
-  const style = await ui.log.locator('.terminal span').getAttribute('style').finally(() => writeFileSync(join(bench.workspace, 'go'), ''))
+  const style = await ui.log
+    .locator('.terminal span')
+    .getAttribute('style')
+    .finally(() => writeFileSync(join(bench.workspace, 'go'), ''))
   expect(style).toContain('ansiRed')
   await ui.see('exit 3')
   await ui.idle()
@@ -107,13 +136,20 @@ test('a command shows coloured output while it runs, then its exit code', async 
 test('three subagents are watched as they work, one is interrupted, and Stop ends the rest', async () => {
   const names = ['cart', 'tests', 'readme']
   const child = (file: string) => [calls('read', { file_path: file }), says('Looking ', { hold: FOREVER })]
-  bench.model.play(byPrompt({
-    'Split it.': [{ calls: names.map(name => ['subagent', { description: `Review the ${name}`, prompt: `Check ${name}` }]) }],
-    'Check cart': child('src/cart.js'), 'Check tests': child('test/cart.test.js'), 'Check readme': child('README.md'),
-  }))
+  bench.model.play(
+    byPrompt({
+      'Split it.': [
+        { calls: names.map(name => ['subagent', { description: `Review the ${name}`, prompt: `Check ${name}` }]) },
+      ],
+      'Check cart': child('src/cart.js'),
+      'Check tests': child('test/cart.test.js'),
+      'Check readme': child('README.md'),
+    }),
+  )
   await ui.start()
   await bench.send('Split it.')
-  for (const line of ['cart read src/cart.js', 'tests read test/cart.test.js', 'readme read README.md']) await ui.button(`Running Review the ${line}`).waitFor()
+  for (const line of ['cart read src/cart.js', 'tests read test/cart.test.js', 'readme read README.md'])
+    await ui.button(`Running Review the ${line}`).waitFor()
   await bench.screenshot('panel-subagents')
   expect(await ui.audit()).toEqual([])
   await ui.button('Interrupt Review the cart').click()
@@ -128,15 +164,24 @@ test('three subagents are watched as they work, one is interrupted, and Stop end
 test('a workflow, a script, a reminder and a goal are shown and controlled', async () => {
   await ui.start()
   const rare = (name: string, args: object) => calls('use_tool', { name, arguments: args })
-  bench.model.play(byPrompt({
-    'Fan out.': [
-      rare('workflow', { meta: { name: 'Review both' }, script: 'phase("Review")\nreturn await parallel(["a", "b"].map(x => () => agent("Part " + x, { label: "Part " + x })))' }),
-      rare('run_code', { code: 'return (await tools.read({ file_path: "README.md" })).length', description: 'Measure the readme' }),
-      rare('schedule_create', { prompt: 'Check the build', after_seconds: 3600 }),
-      says('Fanned out.'),
-    ],
-    'Part': () => says('Fine.'),
-  }))
+  bench.model.play(
+    byPrompt({
+      'Fan out.': [
+        rare('workflow', {
+          meta: { name: 'Review both' },
+          script:
+            'phase("Review")\nreturn await parallel(["a", "b"].map(x => () => agent("Part " + x, { label: "Part " + x })))',
+        }),
+        rare('run_code', {
+          code: 'return (await tools.read({ file_path: "README.md" })).length',
+          description: 'Measure the readme',
+        }),
+        rare('schedule_create', { prompt: 'Check the build', after_seconds: 3600 }),
+        says('Fanned out.'),
+      ],
+      'Part': () => says('Fine.'),
+    }),
+  )
   await bench.send('Fan out.')
   await ui.see('Fanned out.')
   await ui.see('2 of 2 done')
@@ -158,7 +203,9 @@ test('a workflow, a script, a reminder and a goal are shown and controlled', asy
 test('in a Chinese window the commands and the panel are Chinese', async () => {
   await bench.palette('View: Close All Editors')
   // The workbench takes its language from this variable, which a language pack would set.
-  await bench.page.addInitScript(() => { if (window === top) Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set: () => {} }) })
+  await bench.page.addInitScript(() => {
+    if (window === top) Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set: () => {} })
+  })
   await bench.reload()
   await bench.palette('Reins: 开始智能体会话')
   await ui.panel.getByRole('textbox', { name: '消息' }).waitFor()

@@ -7,7 +7,12 @@ import { drivePanel, setTheme } from './drive.ts'
 import { FIX, SHOP, TASK } from './scene.ts'
 
 await setup()
-const bench = await openWorkbench({ files: SHOP, model: FIX, viewport: { width: 1480, height: 990 }, settings: { 'workbench.colorTheme': 'Dark Modern', 'editor.minimap.enabled': false } })
+const bench = await openWorkbench({
+  files: SHOP,
+  model: FIX,
+  viewport: { width: 1480, height: 990 },
+  settings: { 'workbench.colorTheme': 'Dark Modern', 'editor.minimap.enabled': false },
+})
 try {
   const ui = drivePanel(bench)
   const save = async (name: string) => {

@@ -18,13 +18,22 @@ const EXTRAS = {
 let bench: Workbench
 let ui: ReturnType<typeof drivePanel>
 beforeAll(async () => {
-  bench = await openWorkbench({ files: { ...SHOP, '.env': 'TOKEN=hush\n', 'broken.json': '{ "a": }\n', ...EXTRAS }, viewport: { width: 1300, height: 1100 }, settings: { 'workbench.colorTheme': 'Dark Modern' } })
+  bench = await openWorkbench({
+    files: { ...SHOP, '.env': 'TOKEN=hush\n', 'broken.json': '{ "a": }\n', ...EXTRAS },
+    viewport: { width: 1300, height: 1100 },
+    settings: { 'workbench.colorTheme': 'Dark Modern' },
+  })
   ui = drivePanel(bench)
 })
 afterAll(() => bench?.close())
 
 const logs = () => globSync('**/session.jsonl*', { cwd: bench.userData })
-const sent = () => bench.model.requests.at(-1)!.messages.filter(({ role }) => role !== 'system').map(({ content }) => content).join('\n')
+const sent = () =>
+  bench.model.requests
+    .at(-1)!
+    .messages.filter(({ role }) => role !== 'system')
+    .map(({ content }) => content)
+    .join('\n')
 const tab = (name: string) => bench.page.getByRole('tab', { name }).first()
 
 test('a session begins with the first send, and shows its work as cards', async () => {
@@ -38,13 +47,20 @@ test('a session begins with the first send, and shows its work as cards', async 
   await ui.see('exit 0')
   await ui.panel.getByRole('button', { name: 'Explored 2 reads · 1 search' }).click()
   await ui.log.getByRole('link', { name: 'test/cart.test.js' }).waitFor()
-  expect(await ui.log.locator('ins').allTextContents()).toEqual([expect.stringContaining('item.quantity'), expect.stringContaining('>=')])
+  expect(await ui.log.locator('ins').allTextContents()).toEqual([
+    expect.stringContaining('item.quantity'),
+    expect.stringContaining('>='),
+  ])
   await ui.log.locator('ins .hljs-keyword').first().waitFor()
   await ui.see('1 file changed')
   await ui.button('Reasoning').click()
   await ui.see('I should see what the tests expect')
   await ui.log.getByRole('button', { name: /^Search/ }).click()
-  await ui.log.locator('.output').getByRole('link', { name: /^src\/cart\.js:\d+$/ }).first().waitFor()
+  await ui.log
+    .locator('.output')
+    .getByRole('link', { name: /^src\/cart\.js:\d+$/ })
+    .first()
+    .waitFor()
   await ui.log.getByRole('button', { name: 'Tasks 3 of 3 done' }).waitFor()
   await ui.panel.getByRole('status').getByText('Reins has replied.').waitFor({ state: 'attached' })
 
@@ -56,13 +72,25 @@ test('a session begins with the first send, and shows its work as cards', async 
 })
 
 test('every card passes the audit in the three themes, wide and narrow', async () => {
-  bench.model.play([says(MARKDOWN, { calls: [['no_such_tool', { query: 'x' }], ['read', { file_path: '.env' }]] }), says('Then I will not read it.')])
+  bench.model.play([
+    says(MARKDOWN, {
+      calls: [
+        ['no_such_tool', { query: 'x' }],
+        ['read', { file_path: '.env' }],
+      ],
+    }),
+    says('Then I will not read it.'),
+  ])
   await bench.send('Sum it up.')
   await ui.button('Allow').waitFor()
   await ui.see('Read this file?')
   await ui.log.locator('.code .hljs-keyword').first().waitFor()
   const findings = []
-  for (const [label, kind] of [['Light Modern', 'light'], ['Dark High Contrast', 'high-contrast'], ['Dark Modern', 'dark']]) {
+  for (const [label, kind] of [
+    ['Light Modern', 'light'],
+    ['Dark High Contrast', 'high-contrast'],
+    ['Dark Modern', 'dark'],
+  ]) {
     await setTheme(bench, label, `vscode-${kind}`)
     await bench.screenshot(`panel-${kind}-wide`)
     findings.push(...(await ui.audit()).map(finding => `${kind}: ${finding}`))
@@ -70,7 +98,13 @@ test('every card passes the audit in the three themes, wide and narrow', async (
   }
   const size = bench.page.viewportSize()!
   await bench.page.setViewportSize({ ...size, height: 480 })
-  await expect.poll(() => ui.panel.locator('.ask .content').evaluate(content => innerHeight < 480 && content.scrollHeight - content.clientHeight < 2)).toBe(true)
+  await expect
+    .poll(() =>
+      ui.panel
+        .locator('.ask .content')
+        .evaluate(content => innerHeight < 480 && content.scrollHeight - content.clientHeight < 2),
+    )
+    .toBe(true)
   await bench.screenshot('panel-low')
   await bench.page.setViewportSize(size)
   await ui.panel.getByRole('textbox', { name: 'Reason for refusing' }).fill('That file is private.')
@@ -99,18 +133,27 @@ test('the selection, mentions and a pasted image are attached, and reach the mod
   await bench.screenshot('panel-mentions')
   await ui.box.press('Enter')
   await ui.button('Remove test/cart.test.js').waitFor()
-  await ui.box.evaluate((box, bytes) => {
-    const clipboardData = new DataTransfer()
-    clipboardData.items.add(new File([new Uint8Array(bytes)], 'shot.png', { type: 'image/png' }))
-    clipboardData.items.add(new File(['pasted notes'], 'notes.txt', { type: 'text/plain' }))
-    box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
-  }, [...readFileSync(join(ROOT, 'media/icon.png'))])
+  await ui.box.evaluate(
+    (box, bytes) => {
+      const clipboardData = new DataTransfer()
+      clipboardData.items.add(new File([new Uint8Array(bytes)], 'shot.png', { type: 'image/png' }))
+      clipboardData.items.add(new File(['pasted notes'], 'notes.txt', { type: 'text/plain' }))
+      box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
+    },
+    [...readFileSync(join(ROOT, 'media/icon.png'))],
+  )
   await ui.button('Remove shot.png').waitFor()
   await ui.button('Remove notes.txt').waitFor()
   bench.model.play([says('Compared.')])
   await ui.box.press('Enter')
   await ui.see('Compared.')
-  for (const part of ['Compare @test/cart.test.js', SHOP['test/cart.test.js'], '<attachment name="src/cart.js:11">', 'pasted notes']) expect(sent()).toContain(part)
+  for (const part of [
+    'Compare @test/cart.test.js',
+    SHOP['test/cart.test.js'],
+    '<attachment name="src/cart.js:11">',
+    'pasted notes',
+  ])
+    expect(sent()).toContain(part)
   await ui.log.getByRole('img', { name: 'shot.png' }).and(ui.log.locator('img')).waitFor()
   expect(await ui.button('Remove cart.js:11').count()).toBe(0)
   await ui.panel.getByRole('button', { name: /^Context used/ }).click()
@@ -122,44 +165,79 @@ test('@ attaches a folder, a symbol and the Git diff; a file is dropped, a selec
   execFileSync('git', ['init', '-q'], { cwd: bench.workspace, env: bench.env })
   execFileSync('git', ['add', 'README.md'], { cwd: bench.workspace, env: bench.env })
   await bench.page.keyboard.press('Escape')
-  for (const [typed, option] of [['@src', 'src/'], ['@diff', 'diff'], ['@discounted', 'discounted']]) {
+  for (const [typed, option] of [
+    ['@src', 'src/'],
+    ['@diff', 'diff'],
+    ['@discounted', 'discounted'],
+  ]) {
     // The language server may still be starting.
-    await expect.poll(async () => {
-      await ui.box.fill('')
-      await ui.box.fill(typed)
-      return ui.panel.getByRole('option', { name: new RegExp(`^${option}( |$)`) }).click({ timeout: 2000 }).then(() => true, () => false)
-    }).toBe(true)
+    await expect
+      .poll(async () => {
+        await ui.box.fill('')
+        await ui.box.fill(typed)
+        return ui.panel
+          .getByRole('option', { name: new RegExp(`^${option}( |$)`) })
+          .click({ timeout: 2000 })
+          .then(
+            () => true,
+            () => false,
+          )
+      })
+      .toBe(true)
   }
-  await ui.box.evaluate((box, uri) => {
-    const dataTransfer = new DataTransfer()
-    dataTransfer.setData('text/uri-list', uri)
-    box.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }))
-  }, pathToFileURL(join(bench.workspace, 'package.json')).href)
+  await ui.box.evaluate(
+    (box, uri) => {
+      const dataTransfer = new DataTransfer()
+      dataTransfer.setData('text/uri-list', uri)
+      box.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }))
+    },
+    pathToFileURL(join(bench.workspace, 'package.json')).href,
+  )
   await ui.button('Remove package.json').waitFor()
   await bench.palette('Reins: Add selection to session')
   await ui.button('Remove src/cart.js:11').waitFor()
   bench.model.play([says('Use this:\n\n```js\nreturn 42\n```')])
   await ui.box.press('Enter')
   await ui.see('Use this:')
-  for (const part of ['name="src/">\ncart.js', '+++ b/README.md', 'export function discounted', SHOP['package.json']]) expect(sent().split('Compared.')[1]).toContain(part)
+  for (const part of ['name="src/">\ncart.js', '+++ b/README.md', 'export function discounted', SHOP['package.json']])
+    expect(sent().split('Compared.')[1]).toContain(part)
   await ui.button('Insert at cursor').last().click()
-  await bench.page.locator('.view-line').filter({ hasText: /^return\s42$/ }).waitFor()
+  await bench.page
+    .locator('.view-line')
+    .filter({ hasText: /^return\s42$/ })
+    .waitFor()
   await tab('cart.js').click()
   await bench.palette('File: Revert File')
 })
 
 test('git diff is coloured in its card, and plain in files and for the model; a language server has its card', async () => {
   const command = 'git diff --cached | tee seen.diff; echo "a.c:1:2: warning: unused"'
-  bench.model.play([{ calls: [['bash', { command }], ['lsp', { operation: 'goToDefinition', file_path: 'test/cart.test.js', symbol: 'subtotal' }]] }, says('Compared again.')])
+  bench.model.play([
+    {
+      calls: [
+        ['bash', { command }],
+        ['lsp', { operation: 'goToDefinition', file_path: 'test/cart.test.js', symbol: 'subtotal' }],
+      ],
+    },
+    says('Compared again.'),
+  ])
   await ui.idle()
   await bench.send('Show the diff.')
   await ui.see('Compared again.')
-  const styleOf = (text: RegExp) => ui.log.locator('.terminal span').filter({ hasText: text }).first().getAttribute('style')
-  expect([await styleOf(/^\+#/), await styleOf(/^warning:$/)]).toEqual([expect.stringContaining('ansiGreen'), expect.stringContaining('ansiYellow')])
+  const styleOf = (text: RegExp) =>
+    ui.log.locator('.terminal span').filter({ hasText: text }).first().getAttribute('style')
+  expect([await styleOf(/^\+#/), await styleOf(/^warning:$/)]).toEqual([
+    expect.stringContaining('ansiGreen'),
+    expect.stringContaining('ansiYellow'),
+  ])
   expect(sent()).toContain(bench.readDisk('seen.diff'))
   expect(sent()).not.toContain('\x1b')
   await ui.log.getByRole('button', { name: /Language server/ }).click()
-  await ui.log.locator('.output').getByRole('link', { name: /cart.*:\d/ }).last().waitFor()
+  await ui.log
+    .locator('.output')
+    .getByRole('link', { name: /cart.*:\d/ })
+    .last()
+    .waitFor()
   await bench.screenshot('panel-colours')
   await ui.button('Keep').last().click()
   await ui.see('Kept')
@@ -169,7 +247,11 @@ test('a path with spaces or brackets opens, also by its name alone', async () =>
   bench.model.play([says('It is in my notes/read me.md:2 and (app/(shop)/[id].txt:2), or just `read me.md:3`.')])
   await ui.idle()
   await bench.send('Where?')
-  for (const [link, file, line] of [['my notes/read me.md:2', 'read me.md', 2], ['app/(shop)/[id].txt:2', '[id].txt', 2], ['me.md:3', 'read me.md', 3]]) {
+  for (const [link, file, line] of [
+    ['my notes/read me.md:2', 'read me.md', 2],
+    ['app/(shop)/[id].txt:2', '[id].txt', 2],
+    ['me.md:3', 'read me.md', 3],
+  ]) {
     await ui.log.getByRole('link', { name: link, exact: true }).click()
     await bench.page.getByRole('tab', { name: file, selected: true }).waitFor()
     await bench.page.getByText(`Ln ${line}, Col 1`).waitFor()
@@ -186,10 +268,17 @@ test('the selection goes with a skill, waits through a command that sends nothin
   await bench.send('/tidy this')
   await ui.see('Tidied.')
   expect(sent()).toMatch(/\/tidy this\s+<attachment name="my notes\/read me.md:3">\nthree[^]*Remove what is unused/)
-  await ui.log.locator('.prompt').filter({ hasText: '/tidy this' }).getByRole('link', { name: 'my notes/read me.md:3' }).waitFor()
+  await ui.log
+    .locator('.prompt')
+    .filter({ hasText: '/tidy this' })
+    .getByRole('link', { name: 'my notes/read me.md:3' })
+    .waitFor()
   await ui.button('Remove read me.md:3').waitFor({ state: 'detached' })
 
-  await bench.page.locator('.view-line').filter({ hasText: /^one$/ }).dblclick({ position: { x: 5, y: 5 } })
+  await bench.page
+    .locator('.view-line')
+    .filter({ hasText: /^one$/ })
+    .dblclick({ position: { x: 5, y: 5 } })
   await ui.button('Remove read me.md:1').click()
   await bench.send('Without it.')
   await ui.see('Nothing attached.')
@@ -214,15 +303,25 @@ test('the trajectory has a timeline over events that can be filtered', async () 
 test('what a model writes is never markup, a remote image or a command', async () => {
   await ui.start()
   const image = bench.model.url
-  bench.model.play([says(`<b id="raw">bold</b> ![pic](${image}/a.png) <img src="${image}/b.png">\n\n[run](command:workbench.action.closeAllEditors) [js](javascript:void(0)) the end`)])
+  bench.model.play([
+    says(
+      `<b id="raw">bold</b> ![pic](${image}/a.png) <img src="${image}/b.png">\n\n[run](command:workbench.action.closeAllEditors) [js](javascript:void(0)) the end`,
+    ),
+  ])
   await bench.send('<i>mine</i>')
   await ui.see('the end')
   expect(await ui.log.locator('b, i, img').count()).toBe(0)
-  expect(await ui.log.locator('a').evaluateAll(links => links.map(link => link.getAttribute('href')))).toEqual([`${image}/a.png`])
-  const blocked = await ui.box.evaluate((_, url) => new Promise((resolve) => {
-    addEventListener('securitypolicyviolation', ({ effectiveDirective }) => resolve(effectiveDirective))
-    fetch(url).catch(() => undefined)
-  }), image)
+  expect(await ui.log.locator('a').evaluateAll(links => links.map(link => link.getAttribute('href')))).toEqual([
+    `${image}/a.png`,
+  ])
+  const blocked = await ui.box.evaluate(
+    (_, url) =>
+      new Promise(resolve => {
+        addEventListener('securitypolicyviolation', ({ effectiveDirective }) => resolve(effectiveDirective))
+        fetch(url).catch(() => undefined)
+      }),
+    image,
+  )
   expect(blocked).toBe('connect-src')
   bench.model.play([says(`${'>'.repeat(20_000)}deep`)])
   await bench.send('Nest.')
@@ -231,7 +330,11 @@ test('what a model writes is never markup, a remote image or a command', async (
 
 test('while a turn runs, Enter queues and Ctrl+Enter steers; Stop keeps the queue', async () => {
   const reply = gate()
-  bench.model.play([calls('glob', { pattern: '*.md' }, { hold: reply.closed }), says('Half of a reply ', { hold: FOREVER }), says('Queue served.')])
+  bench.model.play([
+    calls('glob', { pattern: '*.md' }, { hold: reply.closed }),
+    says('Half of a reply ', { hold: FOREVER }),
+    says('Queue served.'),
+  ])
   await ui.idle()
   await bench.send('Begin.')
   await ui.button('Stop').waitFor()
@@ -277,11 +380,24 @@ test('an edit to a queued message that is sent meanwhile moves to the box', asyn
 })
 
 test('Enter that ends a composition sends nothing, and a reloaded page finds its question again', async () => {
-  bench.model.play([calls('ask_user_question', { questions: [{ id: 'q', question: 'Which greeting?', options: [{ label: 'Hello', description: 'The usual one' }, { label: 'Hi' }] }] }), says('Noted.')])
+  bench.model.play([
+    calls('ask_user_question', {
+      questions: [
+        {
+          id: 'q',
+          question: 'Which greeting?',
+          options: [{ label: 'Hello', description: 'The usual one' }, { label: 'Hi' }],
+        },
+      ],
+    }),
+    says('Noted.'),
+  ])
   await bench.send('Ask me.')
   await ui.see('Which greeting?')
   await ui.box.fill('A draft')
-  await ui.box.evaluate(() => { document.body.dataset.old = '' })
+  await ui.box.evaluate(() => {
+    document.body.dataset.old = ''
+  })
   await bench.palette('Developer: Reload Webviews')
   await ui.panel.locator('body:not([data-old]) .ask').waitFor()
   expect(await ui.box.inputValue()).toBe('A draft')
@@ -304,7 +420,12 @@ test('Enter that ends a composition sends nothing, and a reloaded page finds its
 })
 
 test('a refused key, a retry and a cut-off reply each offer the next step', async () => {
-  bench.model.play([fails(401, 'Invalid key'), fails(429, 'Slow down', { 'retry-after': '100' }), says('Cut', { finish: 'length' }), says('Finished.')])
+  bench.model.play([
+    fails(401, 'Invalid key'),
+    fails(429, 'Slow down', { 'retry-after': '100' }),
+    says('Cut', { finish: 'length' }),
+    says('Finished.'),
+  ])
   await bench.send('Try this.')
   await ui.button('Set API key').waitFor()
   await ui.see(/The API key was refused\.\s*$/)
@@ -324,7 +445,12 @@ test('the view follows a reply only from the end, and Find reaches what is not l
   const reply = gate()
   await ui.start()
   bench.model.play([
-    says('The needle is here.', { calls: Array.from({ length: 90 }, (_, at) => ['todo_write', { todos: [{ content: `Task ${at}`, status: 'completed' }] }]) }),
+    says('The needle is here.', {
+      calls: Array.from({ length: 90 }, (_, at) => [
+        'todo_write',
+        { todos: [{ content: `Task ${at}`, status: 'completed' }] },
+      ]),
+    }),
     async () => reply.closed.then(() => says('More.\n\n'.repeat(40) + 'Last words.')),
   ])
   await bench.send('Long.')
@@ -350,7 +476,9 @@ test('the view follows a reply only from the end, and Find reaches what is not l
   await ui.box.press('Control+f')
   await ui.panel.getByRole('textbox', { name: 'Find in conversation' }).fill('NEEDLE')
   await ui.see('The needle is here.')
-  await expect.poll(() => ui.log.evaluate(() => [...CSS.highlights.get('found') ?? []].map(String))).toEqual(['needle'])
+  await expect
+    .poll(() => ui.log.evaluate(() => [...(CSS.highlights.get('found') ?? [])].map(String)))
+    .toEqual(['needle'])
   await bench.screenshot('panel-find')
   await bench.palette('Reins: Move session to the sidebar')
   await bench.palette('Reins: Move session to the editor')
@@ -441,7 +569,10 @@ test('Fix with Reins sends the problem, and a hidden session calls for the user,
   await bench.page.locator('.squiggly-error').waitFor()
   await bench.page.keyboard.press('F8')
   const [reply, end] = [gate(), gate()]
-  bench.model.play([calls('read', { file_path: '.env' }, { hold: reply.closed }), says('Read it. ', { hold: end.closed })])
+  bench.model.play([
+    calls('read', { file_path: '.env' }, { hold: reply.closed }),
+    says('Read it. ', { hold: end.closed }),
+  ])
   await bench.page.keyboard.press('Control+.')
   await bench.page.locator('.action-widget').getByText('Fix with Reins').waitFor()
   await bench.page.keyboard.press('Enter')
@@ -461,7 +592,11 @@ test('Fix with Reins sends the problem, and a hidden session calls for the user,
   await ui.see('Read it.')
   await bench.palette('View: Close All Editors')
   end.open()
-  await bench.page.locator('.notification-toast').filter({ hasText: 'has finished' }).getByRole('button', { name: 'Open' }).click()
+  await bench.page
+    .locator('.notification-toast')
+    .filter({ hasText: 'has finished' })
+    .getByRole('button', { name: 'Open' })
+    .click()
   await status.locator('.codicon-comment-discussion').waitFor()
   await ui.see('Read it.')
 })
@@ -498,7 +633,10 @@ test('invalid arguments and a server that has gone each say what is wrong', asyn
   await ui.see('I will mend that.')
   await bench.model.close()
   await bench.send('Anyone there?')
-  await ui.log.locator('.notice').filter({ hasText: new URL(bench.model.url).host }).waitFor()
+  await ui.log
+    .locator('.notice')
+    .filter({ hasText: new URL(bench.model.url).host })
+    .waitFor()
   await ui.log.getByText('Anyone there?').waitFor()
   await bench.screenshot('panel-unreachable')
 })

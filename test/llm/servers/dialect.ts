@@ -18,8 +18,15 @@ export interface Reply {
 }
 
 /** What a reply needs besides its script: `sign` makes a signature that this server will accept back. */
-export interface Turn { reply: Reply, id: string, sign: (content?: string) => string }
-export interface Checks { require(rule: unknown, complaint: string, source: string): void, signed(signature: unknown, content?: string): boolean }
+export interface Turn {
+  reply: Reply
+  id: string
+  sign: (content?: string) => string
+}
+export interface Checks {
+  require(rule: unknown, complaint: string, source: string): void
+  signed(signature: unknown, content?: string): boolean
+}
 
 export interface Dialect {
   provider: string
@@ -39,6 +46,8 @@ export interface Dialect {
   errors: Record<'key' | 'overflow' | 'busy', [status: number, body: object]> & { inStream: object }
 }
 
-export const frame = (event): string => `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`
+export const frame = (event): string =>
+  `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`
 export const words = (content = '') => content.split(/(?<=\s)/).filter(Boolean)
-export const undocumented = (provider: string) => `no page of ${provider}'s was found that says so; its users report the error`
+export const undocumented = (provider: string) =>
+  `no page of ${provider}'s was found that says so; its users report the error`

@@ -6,12 +6,26 @@ import { onTestFinished } from 'vitest'
 import { bootApp, type AppOptions } from '../../support/app.ts'
 import { frame, KEY, type Checks, type Dialect, type Reply } from './dialect.ts'
 
-export const answers = ([status, body]: [number, object], headers = {}): Reply => ({ raw: response => response.writeHead(status, headers).end(JSON.stringify(body)) })
-export const streams = (...events: unknown[]): Reply => ({ raw: response => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.map(frame).join('')) })
+export const answers = ([status, body]: [number, object], headers = {}): Reply => ({
+  raw: response => response.writeHead(status, headers).end(JSON.stringify(body)),
+})
+export const streams = (...events: unknown[]): Reply => ({
+  raw: response => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.map(frame).join('')),
+})
 
 export async function startProvider(dialect: Dialect, script: Reply[] = []) {
   const signatures = new Map<unknown, string>()
-  const provider = { script, origin: '', env: {}, bodies: [], received: [] as { path: string, body: string }[], sideBodies: [], paths: [] as string[], refusals: [] as string[], forgetSignatures: () => signatures.clear() }
+  const provider = {
+    script,
+    origin: '',
+    env: {},
+    bodies: [],
+    received: [] as { path: string; body: string }[],
+    sideBodies: [],
+    paths: [] as string[],
+    refusals: [] as string[],
+    forgetSignatures: () => signatures.clear(),
+  }
   const sign = (content = '') => {
     const signature = `${dialect.provider}-signature-${crypto.randomUUID()}`
     signatures.set(signature, content)
@@ -21,11 +35,17 @@ export async function startProvider(dialect: Dialect, script: Reply[] = []) {
   function complaints(raw: string) {
     const found: string[] = []
     const checks: Checks = {
-      require: (rule, complaint, source) => { if (!rule) found.push(`${complaint} (${source})`) },
+      require: (rule, complaint, source) => {
+        if (!rule) found.push(`${complaint} (${source})`)
+      },
       signed: (signature, content = '') => signatures.get(signature) === content,
     }
     const body = JSON.parse(raw, (_key, value) => {
-      checks.require(typeof value !== 'string' || value.isWellFormed(), 'The request body is not valid JSON: half a surrogate pair', 'RFC 8259, section 8.2')
+      checks.require(
+        typeof value !== 'string' || value.isWellFormed(),
+        'The request body is not valid JSON: half a surrogate pair',
+        'RFC 8259, section 8.2',
+      )
       return value
     })
     dialect.check(body, checks)
@@ -45,14 +65,25 @@ export async function startProvider(dialect: Dialect, script: Reply[] = []) {
     if (body.tools) provider.received.push({ path: request.url, body: raw })
     const [refusal] = complaints(raw)
     if (refusal) provider.refusals.push(refusal)
-    const reply = refusal ? answers([400, { error: { message: refusal } }]) : body.tools ? script.shift() ?? answers([400, { error: 'The script has ended' }]) : { text: 'A title' }
+    const reply = refusal
+      ? answers([400, { error: { message: refusal } }])
+      : body.tools
+        ? (script.shift() ?? answers([400, { error: 'The script has ended' }]))
+        : { text: 'A title' }
     if (reply.raw) return reply.raw(response)
     const [content, ending] = dialect.events({ reply, id: crypto.randomUUID().slice(0, 8), sign })
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    response.write([...content, ...reply.cut ? [] : ending].map(dialect.frame ?? frame).join(''), () => {
+    response.write([...content, ...(reply.cut ? [] : ending)].map(dialect.frame ?? frame).join(''), () => {
       if (reply.cut === 'reset') response.destroy()
       else if (reply.cut !== 'stall') response.end()
-      else response.once('close', clearInterval.bind(null, setInterval(() => response.write(dialect.frame ? '\n' : ': keep-alive\n\n'), 20)))
+      else
+        response.once(
+          'close',
+          clearInterval.bind(
+            null,
+            setInterval(() => response.write(dialect.frame ? '\n' : ': keep-alive\n\n'), 20),
+          ),
+        )
     })
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
@@ -67,8 +98,16 @@ export async function startProvider(dialect: Dialect, script: Reply[] = []) {
 
 /** The product, with the dialect's model as its default and no other provider set up. */
 export async function bootOn(dialect: Dialect, script: Reply[] = [], options: AppOptions = {}, running?) {
-  const provider = running ?? await startProvider(dialect, script)
-  const patches = [{ id: 'agent-default-model', config: { provider: dialect.provider, model: dialect.model } }, ...options.patches ?? []]
-  const app = await bootApp({ approve: true, ...options, patches, env: { DEEPSEEK_API_KEY: undefined, ...provider.env, ...options.env } })
+  const provider = running ?? (await startProvider(dialect, script))
+  const patches = [
+    { id: 'agent-default-model', config: { provider: dialect.provider, model: dialect.model } },
+    ...(options.patches ?? []),
+  ]
+  const app = await bootApp({
+    approve: true,
+    ...options,
+    patches,
+    env: { DEEPSEEK_API_KEY: undefined, ...provider.env, ...options.env },
+  })
   return { ...app, provider }
 }

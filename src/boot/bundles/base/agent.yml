@@ -1,13 +1,13 @@
 # Sessions, agents, the prompt and the tool pipeline.
 - insert:
-    - {id: session, name: reins/session/store}
-    - {id: agent, name: reins/agent/registry}
-    - {id: system-prompt, name: reins/agent/prompt/registry}
-    - {id: prompt-freeze, name: reins/agent/prompt/freeze}
-    - {id: persona, name: reins/agent/prompt/persona}
-    - {id: tools, name: reins/agent/tools/registry}
-    - {id: tool-use-tool, name: reins/agent/tools/use-tool}
-    - {id: user-questions, name: reins/agent/questions/registry}
-    - {id: commands, name: reins/agent/commands/registry}
-    - {id: request-invariant, name: reins/agent/request-invariant}
-    - {id: agent-loop, name: reins/agent/loop/plugin}
+    - { id: session, name: reins/session/store }
+    - { id: agent, name: reins/agent/registry }
+    - { id: system-prompt, name: reins/agent/prompt/registry }
+    - { id: prompt-freeze, name: reins/agent/prompt/freeze }
+    - { id: persona, name: reins/agent/prompt/persona }
+    - { id: tools, name: reins/agent/tools/registry }
+    - { id: tool-use-tool, name: reins/agent/tools/use-tool }
+    - { id: user-questions, name: reins/agent/questions/registry }
+    - { id: commands, name: reins/agent/commands/registry }
+    - { id: request-invariant, name: reins/agent/request-invariant }
+    - { id: agent-loop, name: reins/agent/loop/plugin }

@@ -1,11 +1,11 @@
 # What the model is told, and how much of it.
 - insert:
-    - {id: environment-context, name: reins/context/environment}
-    - {id: spill-local, name: reins/context/spill/store}
-    - {id: spill-policy, name: reins/context/spill/policy}
-    - {id: agent-instructions, name: reins/context/instructions/plugin}
-    - {id: attachment-local, name: reins/context/attachments/plugin}
-    - {id: token-meter, name: reins/context/usage/plugin}
-    - {id: turn-budget, name: reins/context/usage/budget}
-    - {id: compaction-basic, name: reins/context/compaction/plugin}
-    - {id: repeat-tool-reminder, name: reins/context/repeat-guard}
+    - { id: environment-context, name: reins/context/environment }
+    - { id: spill-local, name: reins/context/spill/store }
+    - { id: spill-policy, name: reins/context/spill/policy }
+    - { id: agent-instructions, name: reins/context/instructions/plugin }
+    - { id: attachment-local, name: reins/context/attachments/plugin }
+    - { id: token-meter, name: reins/context/usage/plugin }
+    - { id: turn-budget, name: reins/context/usage/budget }
+    - { id: compaction-basic, name: reins/context/compaction/plugin }
+    - { id: repeat-tool-reminder, name: reins/context/repeat-guard }

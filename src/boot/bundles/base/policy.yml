@@ -1,13 +1,13 @@
 # Commands, and what needs approval.
 - insert:
-    - {id: subprocess, name: reins/capabilities/shell/subprocess}
-    - {id: jobs, name: reins/orchestration/jobs/plugin}
-    - {id: shell, name: reins/capabilities/shell/plugin}
-    - {id: user-approval, name: reins/policy/approval/plugin}
-    - {id: permission-presets, name: reins/policy/permissions/plugin}
-    - {id: plan-mode, name: reins/policy/plan/plugin}
-    - {id: sandbox, name: reins/policy/sandbox/plugin}
-    - {id: access-policy, name: reins/policy/access}
-    - {id: trust, name: reins/policy/trust/plugin}
-    - {id: tool-call-timeout-policy, name: reins/policy/tool-timeout}
-    - {id: terminals, name: reins/capabilities/shell/terminals, disabled: true}
+    - { id: subprocess, name: reins/capabilities/shell/subprocess }
+    - { id: jobs, name: reins/orchestration/jobs/plugin }
+    - { id: shell, name: reins/capabilities/shell/plugin }
+    - { id: user-approval, name: reins/policy/approval/plugin }
+    - { id: permission-presets, name: reins/policy/permissions/plugin }
+    - { id: plan-mode, name: reins/policy/plan/plugin }
+    - { id: sandbox, name: reins/policy/sandbox/plugin }
+    - { id: access-policy, name: reins/policy/access }
+    - { id: trust, name: reins/policy/trust/plugin }
+    - { id: tool-call-timeout-policy, name: reins/policy/tool-timeout }
+    - { id: terminals, name: reins/capabilities/shell/terminals, disabled: true }

@@ -1,2 +1,2 @@
 - insert:
-    - {id: command-login, name: reins/cli/models/login}
+    - { id: command-login, name: reins/cli/models/login }

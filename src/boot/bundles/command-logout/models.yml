@@ -1,2 +1,2 @@
 - insert:
-    - {id: command-logout, name: reins/cli/models/logout}
+    - { id: command-logout, name: reins/cli/models/logout }

@@ -1,3 +1,3 @@
 # `reins mcp`.
 - insert:
-    - {id: mcp-command, name: reins/cli/mcp/plugin}
+    - { id: mcp-command, name: reins/cli/mcp/plugin }

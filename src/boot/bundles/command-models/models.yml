@@ -1,2 +1,2 @@
 - insert:
-    - {id: command-models, name: reins/cli/models/models}
+    - { id: command-models, name: reins/cli/models/models }

@@ -1,3 +1,3 @@
 # `reins permissions`.
 - insert:
-    - {id: permissions-command, name: reins/cli/permissions/rules}
+    - { id: permissions-command, name: reins/cli/permissions/rules }

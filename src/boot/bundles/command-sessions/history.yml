@@ -1,3 +1,3 @@
 # The subcommands that list, search and archive.
 - insert:
-    - {id: sessions-history, name: reins/cli/history/plugin}
+    - { id: sessions-history, name: reins/cli/history/plugin }

@@ -1,3 +1,3 @@
 # `reins trust`.
 - insert:
-    - {id: trust-command, name: reins/cli/permissions/trust}
+    - { id: trust-command, name: reins/cli/permissions/trust }

@@ -1,3 +1,3 @@
 # `reins worktrees`.
 - insert:
-    - {id: worktrees-command, name: reins/cli/worktrees/plugin}
+    - { id: worktrees-command, name: reins/cli/worktrees/plugin }

@@ -1,3 +1,3 @@
 # One task in a terminal.
 - insert:
-    - {id: headless, name: reins/cli/headless/plugin}
+    - { id: headless, name: reins/cli/headless/plugin }

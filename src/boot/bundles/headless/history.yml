@@ -1,3 +1,3 @@
 # A task lists no sessions, so it does not pay for starting these.
-- {id: session-projection-cache, disabled: true}
-- {id: session-feed, disabled: true}
+- { id: session-projection-cache, disabled: true }
+- { id: session-feed, disabled: true }

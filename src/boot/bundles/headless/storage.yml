@@ -1,3 +1,3 @@
 # Time and memory in a long run.
 - insert:
-    - {id: engine-tuning, name: reins/cli/engine-tuning}
+    - { id: engine-tuning, name: reins/cli/engine-tuning }

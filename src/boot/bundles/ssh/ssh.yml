@@ -1,7 +1,7 @@
 # Files and commands on another machine. The sandbox confines only this one, so there every command needs approval.
-- {id: disk, disabled: true}
-- {id: subprocess, disabled: true}
-- {id: sandbox, disabled: true}
+- { id: disk, disabled: true }
+- { id: subprocess, disabled: true }
+- { id: sandbox, disabled: true }
 - insert:
     - id: ssh
       name: reins/integrations/ssh/plugin

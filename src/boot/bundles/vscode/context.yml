@@ -1,3 +1,3 @@
 # Seeing what the model was sent.
 - insert:
-    - {id: inspect-request, name: reins/editor/inspect/plugin}
+    - { id: inspect-request, name: reins/editor/inspect/plugin }

@@ -1,5 +1,5 @@
 # A window lives long enough to keep the cache current.
 - id: session-projection-cache
-  config: {writeEveryEvents: 200, writeIntervalMs: 5000}
+  config: { writeEveryEvents: 200, writeIntervalMs: 5000 }
 - insert:
-    - {id: sessions-tree, name: reins/editor/tree/plugin}
+    - { id: sessions-tree, name: reins/editor/tree/plugin }

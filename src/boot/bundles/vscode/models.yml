@@ -1,3 +1,3 @@
 # Keys in SecretStorage, the editor's own language models, and the pickers.
 - insert:
-    - {id: editor-models, name: reins/editor/models/plugin}
+    - { id: editor-models, name: reins/editor/models/plugin }

@@ -1,3 +1,3 @@
 # Worktree sessions.
 - insert:
-    - {id: worktree-commands, name: reins/editor/worktrees/plugin}
+    - { id: worktree-commands, name: reins/editor/worktrees/plugin }

@@ -1,4 +1,4 @@
 - insert:
-    - {id: mentions, name: reins/context/mentions/plugin}
-    - {id: panel, name: reins/editor/panel/plugin}
-    - {id: assist, name: reins/editor/assist/plugin}
+    - { id: mentions, name: reins/context/mentions/plugin }
+    - { id: panel, name: reins/editor/panel/plugin }
+    - { id: assist, name: reins/editor/assist/plugin }

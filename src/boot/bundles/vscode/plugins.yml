@@ -1,3 +1,3 @@
 # Choosing an agent preset from the palette.
 - insert:
-    - {id: editor-presets, name: reins/editor/config/presets}
+    - { id: editor-presets, name: reins/editor/config/presets }

@@ -1,3 +1,3 @@
 # Fork, export and import in the editor.
 - insert:
-    - {id: editor-transfer, name: reins/editor/transfer/plugin}
+    - { id: editor-transfer, name: reins/editor/transfer/plugin }

@@ -8,14 +8,19 @@ import { nameIn } from './name.ts'
 
 const SCHEMES = ['file', 'untitled']
 
-export interface Selected { readonly label: string, readonly key: string, chip(): Chip }
+export interface Selected {
+  readonly label: string
+  readonly key: string
+  chip(): Chip
+}
 
 let lastActive: vscode.TextEditor | undefined
 
 /** The text editor that was active last, if it is still on screen. While a panel has focus, VS Code has no active one. */
 export function lastEditor(): vscode.TextEditor | undefined {
   const editors = vscode.window.visibleTextEditors.filter(({ document }) => SCHEMES.includes(document.uri.scheme))
-  return lastActive = [vscode.window.activeTextEditor, lastActive].find(editor => editor && editors.includes(editor)) ?? editors[0]
+  return (lastActive =
+    [vscode.window.activeTextEditor, lastActive].find(editor => editor && editors.includes(editor)) ?? editors[0])
 }
 
 export function watchSelection(changed: () => void): vscode.Disposable[] {
@@ -23,7 +28,11 @@ export function watchSelection(changed: () => void): vscode.Disposable[] {
     lastEditor()
     changed()
   }
-  return [vscode.window.onDidChangeTextEditorSelection(noted), vscode.window.onDidChangeActiveTextEditor(noted), vscode.window.onDidChangeVisibleTextEditors(noted)]
+  return [
+    vscode.window.onDidChangeTextEditorSelection(noted),
+    vscode.window.onDidChangeActiveTextEditor(noted),
+    vscode.window.onDidChangeVisibleTextEditors(noted),
+  ]
 }
 
 export function selectionOf(cwd: string | undefined, document: vscode.TextDocument, range: vscode.Range): Selected {
@@ -42,7 +51,16 @@ export function selectionOf(cwd: string | undefined, document: vscode.TextDocume
 export async function currentSelection({ ctx, cwd, session }: View): Promise<Selected | undefined> {
   const editor = lastEditor()
   if (!editor || editor.selection.isEmpty) return undefined
-  const { document, selection, document: { fileName } } = editor
-  const [places, real] = await Promise.all([placesOf(session, ctx.app, ctx.fs), ctx.fs.realPath(fileName).catch(() => fileName)])
-  return !document.isUntitled && (places.isSecret(fileName) || places.isSecret(real)) ? undefined : selectionOf(cwd, document, selection)
+  const {
+    document,
+    selection,
+    document: { fileName },
+  } = editor
+  const [places, real] = await Promise.all([
+    placesOf(session, ctx.app, ctx.fs),
+    ctx.fs.realPath(fileName).catch(() => fileName),
+  ])
+  return !document.isUntitled && (places.isSecret(fileName) || places.isSecret(real))
+    ? undefined
+    : selectionOf(cwd, document, selection)
 }

@@ -8,10 +8,11 @@ import { write } from '../agent.ts'
 import type { View } from '../view.ts'
 import type { Handlers } from './handlers.ts'
 
-async function fork({ ctx, session }: View, seq: number): Promise<{ id: string, source: Session }> {
+async function fork({ ctx, session }: View, seq: number): Promise<{ id: string; source: Session }> {
   const rewind = ctx.get('rewind')
   if (!rewind) throw new Error(vscode.l10n.t('The plugin that serves {0} is disabled.', 'rewind'))
-  if (session?.eventAt(seq)?.type !== 'user/message') throw new Error(vscode.l10n.t('That prompt has not reached the model yet.'))
+  if (session?.eventAt(seq)?.type !== 'user/message')
+    throw new Error(vscode.l10n.t('That prompt has not reached the model yet.'))
   return { id: await rewind.fork(session.id, seq), source: session }
 }
 
@@ -21,13 +22,14 @@ export const goingBackHandlers = {
     const earlier = promptsUpTo(source, seq)
     const content = withText(earlier.pop() ?? [], text)
     await view.show(id)
-    await write(view, (agent) => {
+    await write(view, agent => {
       for (const prompt of earlier) agent.inject(userMessage(prompt))
       agent.followup(userMessage(content))
     })
     view.drafts.remember(text)
   },
-  unsent: ({ session }, { messageId }) => draftOf(session ? [queuedPrompt(session, messageId)] : [], vscode.l10n.t('Image')),
+  unsent: ({ session }, { messageId }) =>
+    draftOf(session ? [queuedPrompt(session, messageId)] : [], vscode.l10n.t('Image')),
   async forkBefore(view, { seq }) {
     const { id, source } = await fork(view, seq)
     await view.ctx.get('panels')?.openFork(id, source, seq)

@@ -31,7 +31,13 @@ async function runCommand(view: View, line: string, attached: readonly Block[]):
   const agent = await agentOf(view)
   let waiting = attached.length > 0
   const stop = view.ctx.on('agent/inbox/inserted', ({ agent: owner, message }) => {
-    if (!waiting || owner.id !== agent.id || typedMessages.has(message) || (message.source.kind !== 'user' && message.source.kind !== 'goal')) return
+    if (
+      !waiting ||
+      owner.id !== agent.id ||
+      typedMessages.has(message) ||
+      (message.source.kind !== 'user' && message.source.kind !== 'goal')
+    )
+      return
     waiting = false
     agent.inbox.replace(message.id, userMessage([...message.content, ...attached], message.source))
   })
@@ -48,27 +54,48 @@ export const inputHandlers = {
     const content = await blocksOf(view, draft)
     if (!content.length) return 'held'
     view.drafts.remember(draft.text)
-    if (isCommand) return await runCommand(view, draft.text, content.slice(1)) ? 'sent' : 'text-only'
-    await write(view, (agent) => { agent[steer && agent.status === 'running' ? 'steer' : 'followup'](typed(content)) })
+    if (isCommand) return (await runCommand(view, draft.text, content.slice(1))) ? 'sent' : 'text-only'
+    await write(view, agent => {
+      agent[steer && agent.status === 'running' ? 'steer' : 'followup'](typed(content))
+    })
     return 'sent'
   },
-  saveDraft: (view, draft) => { view.drafts.set(view.sessionId, draft) },
-  editQueued: (view, { id, text }) => write(view, agent => agent.inbox.replace(id, typed(withText(queued(agent, id).content, text)))).then(() => true),
-  removeQueued: (view, { id }) => write(view, agent => agent.inbox.remove(id)),
-  steerQueued: (view, { id }) => write(view, (agent) => {
-    const { content } = queued(agent, id)
-    agent.inbox.remove(id)
-    agent.steer(typed(content))
-  }),
-  resume: view => write(view, (agent) => {
-    if (agent.status === 'running') return
-    if (agent.inbox.pending('next-turn').length) agent.wake()
-    else agent.followup(noticeMessage('continue', 'Continue', 'The last turn ended before its work was done. Go on from where it stopped.'))
-  }),
-  approve: ({ asks }, { id, allow, scope, feedback }) => {
-    asks.settle(id, { kind: 'approval', answer: allow ? { outcome: 'allowed-once', scope } : defined({ outcome: 'rejected', feedback: feedback.trim() || undefined }) })
+  saveDraft: (view, draft) => {
+    view.drafts.set(view.sessionId, draft)
   },
-  answer: ({ asks }, { id, answers }) => { asks.settle(id, { kind: 'questions', answer: answers }) },
+  editQueued: (view, { id, text }) =>
+    write(view, agent => agent.inbox.replace(id, typed(withText(queued(agent, id).content, text)))).then(() => true),
+  removeQueued: (view, { id }) => write(view, agent => agent.inbox.remove(id)),
+  steerQueued: (view, { id }) =>
+    write(view, agent => {
+      const { content } = queued(agent, id)
+      agent.inbox.remove(id)
+      agent.steer(typed(content))
+    }),
+  resume: view =>
+    write(view, agent => {
+      if (agent.status === 'running') return
+      if (agent.inbox.pending('next-turn').length) agent.wake()
+      else
+        agent.followup(
+          noticeMessage(
+            'continue',
+            'Continue',
+            'The last turn ended before its work was done. Go on from where it stopped.',
+          ),
+        )
+    }),
+  approve: ({ asks }, { id, allow, scope, feedback }) => {
+    asks.settle(id, {
+      kind: 'approval',
+      answer: allow
+        ? { outcome: 'allowed-once', scope }
+        : defined({ outcome: 'rejected', feedback: feedback.trim() || undefined }),
+    })
+  },
+  answer: ({ asks }, { id, answers }) => {
+    asks.settle(id, { kind: 'questions', answer: answers })
+  },
   async setPlan(view, { active }) {
     if (view.sessionId === undefined) view.startInPlan = active
     else await view.ctx.get('planMode')?.set(await agentOf(view), active)
@@ -76,5 +103,11 @@ export const inputHandlers = {
     view.schedule()
   },
   interruptChild: ({ ctx, agent }, { id }) => agent && ctx.get('subagents')?.interrupt(agent, id),
-  stopJob: ({ ctx, agent }, { id }) => agent && ctx.get('jobs')?.list(agent).find(job => job.id === id)?.kill(),
+  stopJob: ({ ctx, agent }, { id }) =>
+    agent &&
+    ctx
+      .get('jobs')
+      ?.list(agent)
+      .find(job => job.id === id)
+      ?.kill(),
 } satisfies Partial<Handlers>

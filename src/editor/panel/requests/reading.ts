@@ -14,10 +14,13 @@ export const readingHandlers = {
   },
   longestPath: (view, { paths }) => longestPath(view, paths),
   timeline: ({ session }) => (session ? timelineOf(session) : []),
-  events: ({ session }, { query, from, to }) => (session ? listEvents(session, query, from, to) : { lines: [], next: undefined }),
+  events: ({ session }, { query, from, to }) =>
+    session ? listEvents(session, query, from, to) : { lines: [], next: undefined },
   event: ({ session }, { seq }) => (session ? describeEvent(session, seq) : ''),
-  mentions: async ({ ctx, cwd, sessionId }, { query }) => (await import('../mentions/suggest.ts')).suggest(ctx, query, cwd, sessionId),
-  commands: async ({ ctx, agent }) => (await ctx.commands.list(agent)).map(({ name, description, hint }) => ({ name, description, hint })),
+  mentions: async ({ ctx, cwd, sessionId }, { query }) =>
+    (await import('../mentions/suggest.ts')).suggest(ctx, query, cwd, sessionId),
+  commands: async ({ ctx, agent }) =>
+    (await ctx.commands.list(agent)).map(({ name, description, hint }) => ({ name, description, hint })),
   async image({ ctx }, { image }) {
     const bytes = await ctx.get('attachments')?.readImage(image)
     return bytes && `data:${image.mediaType};base64,${Buffer.from(bytes).toString('base64')}`

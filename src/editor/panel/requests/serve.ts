@@ -9,7 +9,13 @@ import type { Handlers } from './handlers.ts'
 import { inputHandlers } from './input.ts'
 import { readingHandlers } from './reading.ts'
 
-const HANDLERS: Handlers = { ...inputHandlers, ...goingBackHandlers, ...readingHandlers, ...attachingHandlers, ...editorHandlers }
+const HANDLERS: Handlers = {
+  ...inputHandlers,
+  ...goingBackHandlers,
+  ...readingHandlers,
+  ...attachingHandlers,
+  ...editorHandlers,
+}
 
 /** `touched` is called when the request shows that the user is working in this page. */
 export async function serve(view: View, message: unknown, touched: () => void): Promise<void> {

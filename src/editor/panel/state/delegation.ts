@@ -9,22 +9,30 @@ import { gistOf } from '../../../view/transcript/delegation.ts'
 import type { View } from '../view.ts'
 import type { StateSource } from './feed.ts'
 
-const isChild = ({ header }: Session, { sessionId }: View): boolean => header.origin === 'subagent' && header.parentSession === sessionId
+const isChild = ({ header }: Session, { sessionId }: View): boolean =>
+  header.origin === 'subagent' && header.parentSession === sessionId
 
 function activityOf(session: Session): string {
   const call = session.last('tool/call')
-  const { name, args } = call && call.seq >= (session.header.seedLength ?? 0) ? unwrapCall(call.data.name, call.data.arguments) : { name: '', args: {} }
+  const { name, args } =
+    call && call.seq >= (session.header.seedLength ?? 0)
+      ? unwrapCall(call.data.name, call.data.arguments)
+      : { name: '', args: {} }
   return gistOf(name, args)
 }
 
 export const children: StateSource = {
   watch: (view, changed) => [
     ...(['agent/status', 'subagent/started', 'subagent/finished'] as const).map(event => view.ctx.on(event, changed)),
-    view.ctx.on('session/entries', (session, [first]) => { if (first?.type === 'tool/call' && isChild(session, view)) changed() }),
+    view.ctx.on('session/entries', (session, [first]) => {
+      if (first?.type === 'tool/call' && isChild(session, view)) changed()
+    }),
   ],
-  read: (view) => {
+  read: view => {
     const subagents = view.ctx.get('subagents')
-    const working = view.ctx.agents.list().filter(({ id, session, status }) => isChild(session, view) && (status === 'running' || subagents?.isBusy(id)))
+    const working = view.ctx.agents
+      .list()
+      .filter(({ id, session, status }) => isChild(session, view) && (status === 'running' || subagents?.isBusy(id)))
     return { children: working.map(({ id, session }) => ({ id, activity: activityOf(session) })) }
   },
 }
@@ -33,10 +41,19 @@ export const commitments: StateSource = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('agent/status', changed)],
   read: ({ ctx, session, agent, stored, cwd }) => {
-    const reminders = session ? schedulesOf(session).map(({ id, prompt, scheduledAt }) => ({ id, prompt, scheduledAt })) : []
+    const reminders = session
+      ? schedulesOf(session).map(({ id, prompt, scheduledAt }) => ({ id, prompt, scheduledAt }))
+      : []
     // Reminders fire only for a live agent. Opening one writes nothing.
-    if (session && reminders.length && !agent && !stored.damage) ctx.agents.open(session.id).catch((error: unknown) => { ctx.logger.warn(error) })
+    if (session && reminders.length && !agent && !stored.damage)
+      ctx.agents.open(session.id).catch((error: unknown) => {
+        ctx.logger.warn(error)
+      })
     const goal = session && goalOf(session)
-    return { reminders, goal: goal ? { ...goal, armed: Boolean(agent && ctx.get('goals')?.isArmed(agent)) } : null, worktree: worktreeAt(cwd)?.name ?? null }
+    return {
+      reminders,
+      goal: goal ? { ...goal, armed: Boolean(agent && ctx.get('goals')?.isArmed(agent)) } : null,
+      worktree: worktreeAt(cwd)?.name ?? null,
+    }
   },
 }

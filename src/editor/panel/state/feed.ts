@@ -25,14 +25,18 @@ export class StateFeed implements vscode.Disposable {
   constructor(view: View, sources: readonly StateSource[]) {
     this.view = view
     this.sources = sources
-    this.stops = sources.flatMap(source => source.watch?.(view, () => {
-      this.stale.add(source)
-      view.schedule()
-    }) ?? [])
+    this.stops = sources.flatMap(
+      source =>
+        source.watch?.(view, () => {
+          this.stale.add(source)
+          view.schedule()
+        }) ?? [],
+    )
   }
 
   invalidate(which: 'log' | 'outside' | 'all'): void {
-    for (const source of this.sources) if (which === 'all' || (which === 'log' ? source.followsLog : source.followsOutside)) this.stale.add(source)
+    for (const source of this.sources)
+      if (which === 'all' || (which === 'log' ? source.followsLog : source.followsOutside)) this.stale.add(source)
   }
 
   /** For a page that knows nothing yet. */
@@ -64,7 +68,14 @@ export class StateFeed implements vscode.Disposable {
 
   private async await(source: StateSource, value: Promise<Partial<PanelState>>): Promise<void> {
     this.reading.add(source)
-    await value.then((state) => { this.send(state) }, (error: unknown) => { this.view.ctx.logger.warn(error) })
+    await value.then(
+      state => {
+        this.send(state)
+      },
+      (error: unknown) => {
+        this.view.ctx.logger.warn(error)
+      },
+    )
     this.reading.delete(source)
     if (this.stale.has(source)) this.view.schedule()
   }

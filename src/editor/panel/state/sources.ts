@@ -19,11 +19,14 @@ const RECENT_SESSIONS = 6
 const session: StateSource = {
   followsLog: true,
   watch: (view, changed) => [view.ctx.on('agent/status', changed), view.ctx.on('panels/changed', changed)],
-  read: (view) => {
+  read: view => {
     const { session, agent } = view
     if (session) view.frame.nameAfter(session)
-    const queue = (['next-step', 'next-turn'] as const).flatMap(target => (session?.position.inbox[target] ?? [])
-      .filter(({ source }) => source.kind === 'user').map(({ id, content }) => ({ ...saidIn(content), id, steering: target === 'next-step' })))
+    const queue = (['next-step', 'next-turn'] as const).flatMap(target =>
+      (session?.position.inbox[target] ?? [])
+        .filter(({ source }) => source.kind === 'user')
+        .map(({ id, content }) => ({ ...saidIn(content), id, steering: target === 'next-step' })),
+    )
     return {
       queue,
       cwd: view.cwd ?? null,
@@ -43,7 +46,10 @@ function readOnly({ stored: { failure, damage, writer }, session }: View): ReadO
 }
 
 const workspace: StateSource = {
-  watch: (_view, changed) => [vscode.workspace.onDidChangeWorkspaceFolders(changed), vscode.workspace.onDidGrantWorkspaceTrust(changed)],
+  watch: (_view, changed) => [
+    vscode.workspace.onDidChangeWorkspaceFolders(changed),
+    vscode.workspace.onDidGrantWorkspaceTrust(changed),
+  ],
   read: ({ ctx, cwd }) => ({ workspace: { hasFolder: cwd !== undefined, trusted: ctx.app.trusted() } }),
 }
 
@@ -59,11 +65,21 @@ const model: StateSource = {
   watch: (view, changed) => [
     view.ctx.on('models/changed', changed),
     view.ctx.on('credentials/changed', changed),
-    view.ctx.on('session/entries', (session, entries) => { if (session === view.session && entries.some(({ type }) => type === 'reins/model')) changed() }),
+    view.ctx.on('session/entries', (session, entries) => {
+      if (session === view.session && entries.some(({ type }) => type === 'reins/model')) changed()
+    }),
   ],
   read: async ({ ctx, session }) => {
     const { label, usable, selection, effort, efforts } = await ctx.agentDefaultModel.status(session)
-    return { model: { label, usable, scripted: selection.provider === 'replay', effort: effort ?? null, hasEfforts: efforts.length > 0 } }
+    return {
+      model: {
+        label,
+        usable,
+        scripted: selection.provider === 'replay',
+        effort: effort ?? null,
+        hasEfforts: efforts.length > 0,
+      },
+    }
   },
 }
 
@@ -72,7 +88,11 @@ const modes: StateSource = {
   watch: ({ ctx }, changed) => [ctx.on('permissions/configured', changed)],
   read: async ({ ctx, session, agent, startInPlan }) => {
     const [presets, plan] = [ctx.get('permissionPresets'), ctx.get('planMode')]
-    const permissions = agent ? presets?.get(agent.session) : session ? await presets?.ofStored(session) : presets?.default
+    const permissions = agent
+      ? presets?.get(agent.session)
+      : session
+        ? await presets?.ofStored(session)
+        : presets?.default
     return { permissions: permissions ?? null, plan: plan ? (session ? plan.isActive(session) : startInPlan) : null }
   },
 }
@@ -87,7 +107,12 @@ const usage: StateSource = {
 
 const jobs: StateSource = {
   watch: ({ ctx }, changed) => [ctx.on('jobs/changed', changed)],
-  read: ({ ctx, agent }) => ({ jobs: (agent && ctx.get('jobs')?.list(agent))?.filter(({ state }) => state === 'running').map(({ id, label }) => ({ id, label })) ?? [] }),
+  read: ({ ctx, agent }) => ({
+    jobs:
+      (agent && ctx.get('jobs')?.list(agent))
+        ?.filter(({ state }) => state === 'running')
+        .map(({ id, label }) => ({ id, label })) ?? [],
+  }),
 }
 
 const changes: StateSource = {
@@ -97,14 +122,21 @@ const changes: StateSource = {
     view.ctx.on('agent/status', changed),
     // A rewind of what was kept changes nothing that is pending, and is logged before it is made.
     view.ctx.on('review/changing', (cause, next) => (cause.kind === 'rewind' ? next().finally(changed) : next())),
-    view.ctx.on('session/entries', (session, [first]) => { if (first?.type === 'reins/files-changed' && session === view.session) changed() }),
+    view.ctx.on('session/entries', (session, [first]) => {
+      if (first?.type === 'reins/files-changed' && session === view.session) changed()
+    }),
   ],
   read: async ({ ctx, session }) => {
     const review = ctx.get('review')
     if (!review || !session) return { changes: [], pendingCalls: [] }
     await review.ready
     const authors = review.pending({ sessionId: session.id }).flatMap(file => file.authors)
-    return { changes: await review.changedFiles(session), pendingCalls: [...new Set(authors.filter(({ sessionId }) => sessionId === session.id).map(({ callId }) => callId))] }
+    return {
+      changes: await review.changedFiles(session),
+      pendingCalls: [
+        ...new Set(authors.filter(({ sessionId }) => sessionId === session.id).map(({ callId }) => callId)),
+      ],
+    }
   },
 }
 
@@ -119,7 +151,8 @@ const recent: StateSource = {
     return [view.ctx.on('panels/changed', sync), view.frame.onDidChange(sync), () => stop?.()]
   },
   read: async ({ ctx, sessionId, cwd }) => {
-    const sessions = sessionId === undefined ? await ctx.get('sessionFeed')?.recent({ cwd, limit: RECENT_SESSIONS }) : undefined
+    const sessions =
+      sessionId === undefined ? await ctx.get('sessionFeed')?.recent({ cwd, limit: RECENT_SESSIONS }) : undefined
     return { recent: sessions?.map(({ id, title, updatedAt, status }) => ({ id, title, updatedAt, status })) ?? [] }
   },
 }

@@ -7,10 +7,21 @@ import { gate } from '../drive.ts'
 import type { Scene } from './stage.ts'
 
 const QUESTIONS = [
-  { id: 'round', header: 'Rounding', question: 'How should a half cent be rounded?', options: [{ label: 'Up', description: 'As the payment provider does it' }, { label: 'To even' }] },
-  { id: 'where', question: 'Where does it apply?', multi_select: true, options: [{ label: 'Cart' }, { label: 'Invoices' }] },
+  {
+    id: 'round',
+    header: 'Rounding',
+    question: 'How should a half cent be rounded?',
+    options: [{ label: 'Up', description: 'As the payment provider does it' }, { label: 'To even' }],
+  },
+  {
+    id: 'where',
+    question: 'Where does it apply?',
+    multi_select: true,
+    options: [{ label: 'Cart' }, { label: 'Invoices' }],
+  },
 ]
-const PLAN = '## Fix the cart\n\n1. Multiply by the quantity in `subtotal`.\n2. Make shipping free from exactly 50.00.\n3. Run the tests.'
+const PLAN =
+  '## Fix the cart\n\n1. Multiply by the quantity in `subtotal`.\n2. Make shipping free from exactly 50.00.\n3. Run the tests.'
 
 export const ASKS: Scene[] = [
   {
@@ -18,8 +29,16 @@ export const ASKS: Scene[] = [
     async play({ bench, ui, shoot }) {
       bench.model.play([
         calls('read', { file_path: '.env' }),
-        calls('bash', { command: 'npm install --save-dev prettier && npx prettier --check src', description: 'Install the formatter', workdir: 'src', allow_network: true }),
-        calls('write', { file_path: join(bench.scratch.userHome, 'notes.md'), content: '# Notes\n\nShipping is free from 50.00.\n' }),
+        calls('bash', {
+          command: 'npm install --save-dev prettier && npx prettier --check src',
+          description: 'Install the formatter',
+          workdir: 'src',
+          allow_network: true,
+        }),
+        calls('write', {
+          file_path: join(bench.scratch.userHome, 'notes.md'),
+          content: '# Notes\n\nShipping is free from 50.00.\n',
+        }),
         says('I will do without them.'),
       ])
       await bench.send('Set it up.')
@@ -43,7 +62,11 @@ export const ASKS: Scene[] = [
     async play({ bench, ui, shoot, unfold }) {
       await ui.button('Plan mode').click()
       await ui.panel.getByRole('button', { name: 'Plan mode', pressed: true }).waitFor()
-      bench.model.play([calls('ask_user_question', { questions: QUESTIONS }), calls('exit_plan_mode', { plan: PLAN }), says('Going ahead.')])
+      bench.model.play([
+        calls('ask_user_question', { questions: QUESTIONS }),
+        calls('exit_plan_mode', { plan: PLAN }),
+        says('Going ahead.'),
+      ])
       await bench.send('Plan the fix.')
       await ui.panel.getByRole('radio').first().check()
       await ui.panel.getByRole('checkbox').first().check()
@@ -63,7 +86,12 @@ export const ASKS: Scene[] = [
   {
     name: 'notice',
     async play({ bench, ui, shoot, unfold }) {
-      bench.model.play([fails(401, 'Invalid key'), fails(429, 'Slow down', { 'retry-after': '100' }), fails(500, 'Overloaded'), says('The first cause is', { finish: 'length' })])
+      bench.model.play([
+        fails(401, 'Invalid key'),
+        fails(429, 'Slow down', { 'retry-after': '100' }),
+        fails(500, 'Overloaded'),
+        says('The first cause is', { finish: 'length' }),
+      ])
       await bench.send('Try this.')
       await ui.button('Set API key').waitFor()
       await shoot('key', { height: 460 })
@@ -77,14 +105,20 @@ export const ASKS: Scene[] = [
       await shoot('cut-off')
 
       await ui.start()
-      bench.model.play([says('A long reply. '.repeat(1500)), says('Noted.', { usage: { prompt_tokens: 700_000, completion_tokens: 10 } })])
+      bench.model.play([
+        says('A long reply. '.repeat(1500)),
+        says('Noted.', { usage: { prompt_tokens: 700_000, completion_tokens: 10 } }),
+      ])
       for (const prompt of ['Explain it all.', 'Go on.']) {
         await bench.send(prompt)
         await ui.log.getByText(prompt).waitFor()
         await ui.idle()
       }
       const summary = gate()
-      bench.model.play([fails(400, 'The request was refused'), says('The user asked about the **cart**.', { hold: summary.closed })])
+      bench.model.play([
+        fails(400, 'The request was refused'),
+        says('The user asked about the **cart**.', { hold: summary.closed }),
+      ])
       await bench.send('/compact ')
       await ui.see('could not be summarised')
       await bench.send('/compact ')
@@ -93,7 +127,7 @@ export const ASKS: Scene[] = [
       summary.open()
       await unfold(/^Compacted/)
       await shoot('compacted', { height: 600 })
-      bench.model.play(() => fails(400, 'This model\'s maximum context length is 128000 tokens.'))
+      bench.model.play(() => fails(400, "This model's maximum context length is 128000 tokens."))
       await bench.send('And then?')
       await ui.button('Try again').waitFor()
       await shoot('too-long', { height: 600 })
@@ -112,18 +146,40 @@ export const ASKS: Scene[] = [
   {
     name: 'integration',
     window: {
-      prepare: ({ home }) => writeFiles(home, {
-        'mcp.json': serverFile({ everything }),
-        'hooks.json': JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command: 'grep -q password && { echo "It holds a secret." >&2; exit 2; } || true' }] }] } }),
-      }),
+      prepare: ({ home }) =>
+        writeFiles(home, {
+          'mcp.json': serverFile({ everything }),
+          'hooks.json': JSON.stringify({
+            hooks: {
+              UserPromptSubmit: [
+                {
+                  hooks: [
+                    {
+                      type: 'command',
+                      command: 'grep -q password && { echo "It holds a secret." >&2; exit 2; } || true',
+                    },
+                  ],
+                },
+              ],
+            },
+          }),
+        }),
     },
     async play({ bench, ui, shoot, unfold }) {
-      bench.model.play([calls('use_tool', { name: 'mcp__everything__echo', arguments: { message: 'Hello from the cart' } }), calls('use_tool', { name: 'mcp__everything__get-tiny-image', arguments: {} }), says('It answered.')])
+      bench.model.play([
+        calls('use_tool', { name: 'mcp__everything__echo', arguments: { message: 'Hello from the cart' } }),
+        calls('use_tool', { name: 'mcp__everything__get-tiny-image', arguments: {} }),
+        says('It answered.'),
+      ])
       await bench.send('Call the server.')
       await ui.button('Allow').waitFor()
       await shoot('approval', { height: 560 })
       await ui.button('Allow').click()
-      await ui.panel.locator('.ask').getByText(/get-tiny-image/).first().waitFor()
+      await ui.panel
+        .locator('.ask')
+        .getByText(/get-tiny-image/)
+        .first()
+        .waitFor()
       await ui.button('Allow').click()
       await ui.see('It answered.')
       await unfold(/echo/, /get-tiny-image/)
@@ -137,9 +193,14 @@ export const ASKS: Scene[] = [
   },
   {
     name: 'budget',
-    window: { prepare: ({ home }) => writeFiles(home, { 'cordis.patch.yml': '- {id: turn-budget, config: {maxSteps: 2}}\n' }) },
+    window: {
+      prepare: ({ home }) => writeFiles(home, { 'cordis.patch.yml': '- {id: turn-budget, config: {maxSteps: 2}}\n' }),
+    },
     async play({ bench, ui, shoot }) {
-      bench.model.play([calls('bash', { command: 'exit 1', description: 'Warm the cache', run_in_background: true }), calls('job_output', { job_id: 'bash-1', wait: true })])
+      bench.model.play([
+        calls('bash', { command: 'exit 1', description: 'Warm the cache', run_in_background: true }),
+        calls('job_output', { job_id: 'bash-1', wait: true }),
+      ])
       await bench.send('Keep at it.')
       await ui.see('Keep going?')
       await shoot('question')

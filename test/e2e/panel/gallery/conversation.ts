@@ -23,14 +23,21 @@ export const CONVERSATION: Scene[] = [
       await ui.panel.getByRole('option', { name: /^problems/ }).waitFor()
       await shoot('mentions', { height: 520 })
       await ui.panel.getByRole('option', { name: /^problems/ }).click()
-      await ui.box.evaluate((box, bytes) => {
-        const clipboardData = new DataTransfer()
-        clipboardData.items.add(new File([new Uint8Array(bytes)], 'checkout.png', { type: 'image/png' }))
-        clipboardData.items.add(new File(['notes'], 'notes-from-the-meeting-about-shipping-costs.txt', { type: 'text/plain' }))
-        box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
-      }, [...readFileSync(ICON)])
+      await ui.box.evaluate(
+        (box, bytes) => {
+          const clipboardData = new DataTransfer()
+          clipboardData.items.add(new File([new Uint8Array(bytes)], 'checkout.png', { type: 'image/png' }))
+          clipboardData.items.add(
+            new File(['notes'], 'notes-from-the-meeting-about-shipping-costs.txt', { type: 'text/plain' }),
+          )
+          box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
+        },
+        [...readFileSync(ICON)],
+      )
       await ui.button('Remove checkout.png').waitFor()
-      await ui.box.fill(`The checkout is wrong, see src/cart.js:6.\n${'It charges for shipping at exactly 50.00.\n'.repeat(15)}`)
+      await ui.box.fill(
+        `The checkout is wrong, see src/cart.js:6.\n${'It charges for shipping at exactly 50.00.\n'.repeat(15)}`,
+      )
       await ui.button('Plan mode').click()
       await shoot('chips', { height: 520 })
       bench.model.play([says('I see it.')])
@@ -38,7 +45,7 @@ export const CONVERSATION: Scene[] = [
       await ui.see('I see it.')
       await shoot('sent', { pose: () => ui.button('Rewind to here').focus() })
       await ui.button('Edit and resend').click()
-      await ui.box.evaluate((box) => {
+      await ui.box.evaluate(box => {
         const clipboardData = new DataTransfer()
         clipboardData.items.add(new File([new Uint8Array(21 << 20)], 'recording.mov'))
         box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }))
@@ -62,9 +69,19 @@ export const CONVERSATION: Scene[] = [
       await shoot('unfolded', { height: 900, pose: () => ui.log.evaluate(log => log.scrollTo(0, 0)) })
       await ui.box.press('Control+f')
       await ui.panel.getByRole('textbox', { name: 'Find in conversation' }).fill('quantity')
-      await ui.panel.getByRole('status').getByText(/\d of \d/).waitFor()
+      await ui.panel
+        .getByRole('status')
+        .getByText(/\d of \d/)
+        .waitFor()
       await ui.panel.getByRole('button', { name: /^Context used/ }).click()
-      await shoot('find-and-meter', { height: 600, pose: () => ui.log.locator('ins').first().evaluate(line => line.scrollIntoView({ block: 'center' })) })
+      await shoot('find-and-meter', {
+        height: 600,
+        pose: () =>
+          ui.log
+            .locator('ins')
+            .first()
+            .evaluate(line => line.scrollIntoView({ block: 'center' })),
+      })
       await ui.button('Trajectory').click()
       await ui.see('turn/start')
       await shoot('trajectory')
@@ -81,31 +98,54 @@ export const CONVERSATION: Scene[] = [
       await bench.send('Sum it up.')
       await ui.log.locator('.hljs-keyword').first().waitFor()
       await shoot('markdown')
-      bench.model.play([{
-        calls: [
-          ['glob', { pattern: '**/*.js' }], ['grep', { pattern: 'nowhere' }], ['read', { file_path: 'src/missing.js' }], 
-          ['lsp', { operation: 'findReferences', file_path: 'src/cart.js', symbol: 'subtotal' }],
-          ['use_tool', { name: 'schedule_list', arguments: {} }], ['no_such_tool', { query: 'shipping rates' }], ['edit', { file_path: 'README.md', old_string: 'absent', new_string: '' }],
-        ],
-      }, says('Looked around.')])
+      bench.model.play([
+        {
+          calls: [
+            ['glob', { pattern: '**/*.js' }],
+            ['grep', { pattern: 'nowhere' }],
+            ['read', { file_path: 'src/missing.js' }],
+            ['lsp', { operation: 'findReferences', file_path: 'src/cart.js', symbol: 'subtotal' }],
+            ['use_tool', { name: 'schedule_list', arguments: {} }],
+            ['no_such_tool', { query: 'shipping rates' }],
+            ['edit', { file_path: 'README.md', old_string: 'absent', new_string: '' }],
+          ],
+        },
+        says('Looked around.'),
+      ])
       await bench.send('Look around.')
       await ui.see('Looked around.')
       await unfold(/^Explored/, /^Find files/, /Language server/, 'List reminders')
       await shoot('looks', { height: 860 })
-      bench.model.play([{
-        calls: [
-          ['bash', { command: COLOURS, description: 'Run the whole suite with colours' }], ['bash', { command: 'sleep 9', timeoutMs: 100 }], ['bash', { command: 'seq 9000', description: 'Count' }],
-        ],
-      }, says('Ran them.')])
+      bench.model.play([
+        {
+          calls: [
+            ['bash', { command: COLOURS, description: 'Run the whole suite with colours' }],
+            ['bash', { command: 'sleep 9', timeoutMs: 100 }],
+            ['bash', { command: 'seq 9000', description: 'Count' }],
+          ],
+        },
+        says('Ran them.'),
+      ])
       await bench.send('Run things.')
       await ui.see('Ran them.')
       await shoot('commands', { height: 860 })
-      bench.model.play([{ calls: [['bash', { command: 'echo Other | diff -u README.md -' }], ['bash', { command: `printf '${REPORT}'; exit 1`, description: 'Check everything' }]] }, says('Checked them.')])
+      bench.model.play([
+        {
+          calls: [
+            ['bash', { command: 'echo Other | diff -u README.md -' }],
+            ['bash', { command: `printf '${REPORT}'; exit 1`, description: 'Check everything' }],
+          ],
+        },
+        says('Checked them.'),
+      ])
       await bench.send('Check things.')
       await ui.see('Checked them.')
       await shoot('reports', { height: 860 })
       bench.model.play([
-        calls('write', { file_path: 'src/checkout/shipping/international-rates-by-country.js', content: 'export const rates = [\n  490,\n]\n' }),
+        calls('write', {
+          file_path: 'src/checkout/shipping/international-rates-by-country.js',
+          content: 'export const rates = [\n  490,\n]\n',
+        }),
         calls('write', { file_path: 'docs/long.md', content: 'A line.\n'.repeat(400) }),
         calls('bash', { command: 'rm package.json', description: 'Remove the manifest' }),
         says('Wrote them.'),
@@ -132,7 +172,13 @@ export const CONVERSATION: Scene[] = [
       await ui.see('No turn has run yet.')
       await shoot('empty-trajectory', { height: 460 })
       await ui.button('Back to the conversation').click()
-      bench.model.play([calls('bash', { command: 'mkdir locales; for n in $(seq 130); do echo "{}" > locales/$n.json; done', description: 'Add the locales' }), says('Added them.')])
+      bench.model.play([
+        calls('bash', {
+          command: 'mkdir locales; for n in $(seq 130); do echo "{}" > locales/$n.json; done',
+          description: 'Add the locales',
+        }),
+        says('Added them.'),
+      ])
       await bench.send('Add every locale.')
       await ui.see('Added them.')
       await unfold('130 files changed')
@@ -143,13 +189,19 @@ export const CONVERSATION: Scene[] = [
   },
   {
     name: 'editor',
-    window: { files: { 'sum.ts': SUM, 'AGENTS.md': 'Keep functions small.\n', '.reins/skills/release/SKILL.md': '---\nname: release\ndescription: Cut a release\n---\nTag it.\n' } },
+    window: {
+      files: {
+        'sum.ts': SUM,
+        'AGENTS.md': 'Keep functions small.\n',
+        '.reins/skills/release/SKILL.md': '---\nname: release\ndescription: Cut a release\n---\nTag it.\n',
+      },
+    },
     async play({ bench, ui, shoot, unfold }) {
       bench.model.play([
         calls('skill', { name: 'release' }),
         calls('read', { file_path: 'sum.ts' }),
         calls('lsp', { operation: 'rename', file_path: 'sum.ts', symbol: 'add', new_name: 'plus' }),
-        calls('edit', { file_path: 'sum.ts', old_string: '(1, 2)', new_string: '(1, \'2\') // A string' }),
+        calls('edit', { file_path: 'sum.ts', old_string: '(1, 2)', new_string: "(1, '2') // A string" }),
         calls('terminal_open', { command: 'echo ready; cat', wait_ms: 300 }),
         says('Renamed.', { usage: { prompt_tokens: 850_000, completion_tokens: 10 } }),
       ])

@@ -8,8 +8,16 @@ import type { Scene } from './stage.ts'
 
 const hook = (matcher: string, command: string) => ({ matcher, hooks: [{ type: 'command', command }] })
 const HOOKS = {
-  PreToolUse: [hook('Write', 'echo "Generated files are not edited by hand." >&2; exit 2'), hook('Grep', `echo '{"hookSpecificOutput": {"permissionDecision": "ask", "permissionDecisionReason": "Searches are slow here."}}'`)],
-  PostToolUse: [hook('Glob', `echo '{"continue": false, "stopReason": "The branch is frozen until the release is out."}'`)],
+  PreToolUse: [
+    hook('Write', 'echo "Generated files are not edited by hand." >&2; exit 2'),
+    hook(
+      'Grep',
+      `echo '{"hookSpecificOutput": {"permissionDecision": "ask", "permissionDecisionReason": "Searches are slow here."}}'`,
+    ),
+  ],
+  PostToolUse: [
+    hook('Glob', `echo '{"continue": false, "stopReason": "The branch is frozen until the release is out."}'`),
+  ],
 }
 
 export const MISHAPS: Scene[] = [
@@ -17,10 +25,18 @@ export const MISHAPS: Scene[] = [
     name: 'halt',
     window: {
       env: { DEEPSEEK_API_KEY: undefined },
-      prepare: ({ home }) => writeFiles(home, { 'hooks.json': JSON.stringify({ hooks: HOOKS }), '.credentials.yaml': 'DEEPSEEK_API_KEY: test-key\n' }),
+      prepare: ({ home }) =>
+        writeFiles(home, {
+          'hooks.json': JSON.stringify({ hooks: HOOKS }),
+          '.credentials.yaml': 'DEEPSEEK_API_KEY: test-key\n',
+        }),
     },
     async play({ bench, ui, shoot }) {
-      bench.model.play([calls('write', { file_path: 'dist/cart.js', content: '' }), calls('grep', { pattern: 'total' }), says('I will find the source.', { calls: [['glob', { pattern: '*.js' }]] })])
+      bench.model.play([
+        calls('write', { file_path: 'dist/cart.js', content: '' }),
+        calls('grep', { pattern: 'total' }),
+        says('I will find the source.', { calls: [['glob', { pattern: '*.js' }]] }),
+      ])
       await bench.send('Fix the build.')
       await ui.button('Allow').waitFor()
       await shoot('hook-asks', { height: 600 })
@@ -36,18 +52,31 @@ export const MISHAPS: Scene[] = [
   {
     name: 'crash',
     window: {
-      prepare: ({ home }) => writeFiles(home, {
-        'cordis.patch.yml': '- insert: [{id: pid, name: ./pid.ts}]\n',
-        'pid.ts': `import { writeFileSync } from 'node:fs'\nexport function apply() { writeFileSync(${JSON.stringify(join(home, 'host.pid'))}, String(process.pid)) }\n`,
-      }),
+      prepare: ({ home }) =>
+        writeFiles(home, {
+          'cordis.patch.yml': '- insert: [{id: pid, name: ./pid.ts}]\n',
+          'pid.ts': `import { writeFileSync } from 'node:fs'\nexport function apply() { writeFileSync(${JSON.stringify(join(home, 'host.pid'))}, String(process.pid)) }\n`,
+        }),
     },
     async play({ bench, ui, shoot }) {
-      bench.model.play(byPrompt({
-        'Review and build.': [{ calls: [['bash', { command: 'echo Compiling; sleep 60', description: 'Build the shop' }], ['edit', { file_path: 'README.md', old_string: '#', new_string: '##' }]] }],
-        'Have it reviewed.': [calls('subagent', { description: 'Review the cart', prompt: 'Check cart' })],
-        'Check cart': [calls('read', { file_path: 'src/cart.js' }), says('Looking ', { hold: FOREVER })],
-      }))
-      for (const [state, prompt, sign] of [['calls', 'Review and build.', /^Compiling/], ['subagent', 'Have it reviewed.', /read src\/cart\.js/]] as const) {
+      bench.model.play(
+        byPrompt({
+          'Review and build.': [
+            {
+              calls: [
+                ['bash', { command: 'echo Compiling; sleep 60', description: 'Build the shop' }],
+                ['edit', { file_path: 'README.md', old_string: '#', new_string: '##' }],
+              ],
+            },
+          ],
+          'Have it reviewed.': [calls('subagent', { description: 'Review the cart', prompt: 'Check cart' })],
+          'Check cart': [calls('read', { file_path: 'src/cart.js' }), says('Looking ', { hold: FOREVER })],
+        }),
+      )
+      for (const [state, prompt, sign] of [
+        ['calls', 'Review and build.', /^Compiling/],
+        ['subagent', 'Have it reviewed.', /read src\/cart\.js/],
+      ] as const) {
         await ui.start()
         await bench.send(prompt)
         await ui.see(sign)

@@ -18,10 +18,17 @@ export const PLACES: Scene[] = [
   {
     name: 'rewind',
     async play({ bench, ui, shootWindow }) {
-      bench.model.play(byPrompt({
-        'Build the shop': [calls('bash', { command: 'echo started; until [ -e report.txt ]; do sleep 0.1; done; echo built > build.txt' }), says('Built.')],
-        'Write the report': [calls('bash', { command: 'echo passed > report.txt; sleep 2' }), says('Written.')],
-      }))
+      bench.model.play(
+        byPrompt({
+          'Build the shop': [
+            calls('bash', {
+              command: 'echo started; until [ -e report.txt ]; do sleep 0.1; done; echo built > build.txt',
+            }),
+            says('Built.'),
+          ],
+          'Write the report': [calls('bash', { command: 'echo passed > report.txt; sleep 2' }), says('Written.')],
+        }),
+      )
       await bench.send('Build the shop')
       await ui.log.locator('.terminal').getByText('started').waitFor()
       await ui.start()
@@ -44,11 +51,18 @@ export const PLACES: Scene[] = [
   {
     name: 'worktree',
     async play({ bench, ui, shoot }) {
-      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']]) execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd: bench.workspace, stdio: 'pipe' })
+      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Start']])
+        execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], {
+          cwd: bench.workspace,
+          stdio: 'pipe',
+        })
       await bench.palette('View: Close All Editors')
       await bench.palette('Reins: Start session in a worktree')
       await ui.button('Apply').waitFor()
-      bench.model.play([calls('write', { file_path: 'NOTES.md', content: 'Shipping is free from 50.00.\n' }), says('Noted.')])
+      bench.model.play([
+        calls('write', { file_path: 'NOTES.md', content: 'Shipping is free from 50.00.\n' }),
+        says('Noted.'),
+      ])
       await bench.send('Take a note.')
       await ui.see('Noted.')
       await shoot('strip', { height: 520 })
@@ -71,7 +85,14 @@ export const PLACES: Scene[] = [
       await shoot('damaged', { height: 560 })
       const reply = gate()
       bench.model.play([says('From the terminal ', { hold: reply.closed })])
-      const exited = once(spawn(process.execPath, [join(DIST, 'cli.js'), 'Terminal task'], { cwd: bench.workspace, env: bench.env, stdio: 'ignore' }), 'exit')
+      const exited = once(
+        spawn(process.execPath, [join(DIST, 'cli.js'), 'Terminal task'], {
+          cwd: bench.workspace,
+          env: bench.env,
+          stdio: 'ignore',
+        }),
+        'exit',
+      )
       try {
         await ui.openRecent('Terminal task')
         await ui.see('This session is running in a terminal')
@@ -89,7 +110,12 @@ export const PLACES: Scene[] = [
   },
   {
     name: 'setup',
-    window: { noFolder: true, untrusted: true, env: { DEEPSEEK_API_KEY: undefined }, settings: { 'security.workspace.trust.emptyWindow': false, 'security.workspace.trust.banner': 'never' } },
+    window: {
+      noFolder: true,
+      untrusted: true,
+      env: { DEEPSEEK_API_KEY: undefined },
+      settings: { 'security.workspace.trust.emptyWindow': false, 'security.workspace.trust.banner': 'never' },
+    },
     async play({ bench, ui, shoot }) {
       await ui.button('Set API key').waitFor()
       await shoot('first-run')
@@ -111,7 +137,9 @@ export const PLACES: Scene[] = [
       // With the second, the extension host keeps this PATH and does not ask a login shell for one.
       env: { PATH: BROKEN_TOOLS + delimiter + process.env.PATH, VSCODE_CLI: '1' },
       prepare() {
-        writeFiles(BROKEN_TOOLS, { bwrap: '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2\nexit 1\n' })
+        writeFiles(BROKEN_TOOLS, {
+          bwrap: '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2\nexit 1\n',
+        })
         chmodSync(join(BROKEN_TOOLS, 'bwrap'), 0o755)
       },
     },
@@ -151,7 +179,10 @@ export const PLACES: Scene[] = [
     async play({ bench, ui, shoot }) {
       await bench.palette('View: Close All Editors')
       // The workbench takes its language from this variable, which a language pack would set.
-      await bench.page.addInitScript(() => { if (window === top) Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set: () => {} }) })
+      await bench.page.addInitScript(() => {
+        if (window === top)
+          Object.defineProperty(globalThis, '_VSCODE_NLS_LANGUAGE', { get: () => 'zh-cn', set: () => {} })
+      })
       await bench.reload()
       await bench.palette('Reins: 开始智能体会话')
       await ui.panel.locator('.welcome').waitFor()
@@ -160,7 +191,10 @@ export const PLACES: Scene[] = [
       await box.fill('/')
       await ui.panel.getByRole('option').first().waitFor()
       await shoot('commands', { height: 520 })
-      bench.model.play([...FIX.slice(0, 3), says('测试都通过了。我还想看一下配置。', { calls: [['read', { file_path: '.env' }]] })])
+      bench.model.play([
+        ...FIX.slice(0, 3),
+        says('测试都通过了。我还想看一下配置。', { calls: [['read', { file_path: '.env' }]] }),
+      ])
       await box.fill('购物车有两个测试失败，请找出原因并修复。')
       await box.press('Enter')
       await ui.panel.locator('.ask').waitFor()

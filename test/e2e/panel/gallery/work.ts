@@ -5,7 +5,11 @@ import { gate } from '../drive.ts'
 import type { Scene } from './stage.ts'
 
 const rare = (name: string, args: object) => calls('use_tool', { name, arguments: args })
-const TODOS = [['Find why the tests fail', 'completed'], ['Fix the subtotal and the shipping threshold', 'in_progress'], ['Run the tests', 'pending']].map(([content, status]) => ({ content, status }))
+const TODOS = [
+  ['Find why the tests fail', 'completed'],
+  ['Fix the subtotal and the shipping threshold', 'in_progress'],
+  ['Run the tests', 'pending'],
+].map(([content, status]) => ({ content, status }))
 
 export const WORK: Scene[] = [
   {
@@ -13,8 +17,20 @@ export const WORK: Scene[] = [
     async play({ bench, ui, shoot, unfold }) {
       const [asked, thought, written] = [gate(), gate(), gate()]
       bench.model.play([
-        () => asked.closed.then(() => ({ reasoning: 'The subtotal adds up the prices, but it never looks at how many of each item there are', finish: 'length', hold: thought.closed })),
-        { text: 'I will start the server first.', calls: [['todo_write', { todos: TODOS }], ['bash', { command: 'sleep 600', description: 'Serve the shop', run_in_background: true }]], hold: written.closed },
+        () =>
+          asked.closed.then(() => ({
+            reasoning: 'The subtotal adds up the prices, but it never looks at how many of each item there are',
+            finish: 'length',
+            hold: thought.closed,
+          })),
+        {
+          text: 'I will start the server first.',
+          calls: [
+            ['todo_write', { todos: TODOS }],
+            ['bash', { command: 'sleep 600', description: 'Serve the shop', run_in_background: true }],
+          ],
+          hold: written.closed,
+        },
         calls('bash', { command: 'echo "Compiling 12 modules"; sleep 600', description: 'Build the shop' }),
       ])
       await bench.send('Fix the cart.')
@@ -47,10 +63,22 @@ export const WORK: Scene[] = [
     name: 'subagents',
     async play({ bench, ui, shoot }) {
       const secret = () => calls('read', { file_path: '.env' })
-      bench.model.play(byPrompt({
-        'Split it.': [{ calls: ['cart', 'tests', 'settings', 'secrets'].map(name => ['subagent', { description: `Review the ${name}`, prompt: `Check ${name}` }]) }],
-        'Check cart': [calls('read', { file_path: 'src/cart.js' }), says('Looking ', { hold: FOREVER })], 'Check tests': [says('They are fine.')], 'Check settings': secret, 'Check secrets': secret,
-      }))
+      bench.model.play(
+        byPrompt({
+          'Split it.': [
+            {
+              calls: ['cart', 'tests', 'settings', 'secrets'].map(name => [
+                'subagent',
+                { description: `Review the ${name}`, prompt: `Check ${name}` },
+              ]),
+            },
+          ],
+          'Check cart': [calls('read', { file_path: 'src/cart.js' }), says('Looking ', { hold: FOREVER })],
+          'Check tests': [says('They are fine.')],
+          'Check settings': secret,
+          'Check secrets': secret,
+        }),
+      )
       await bench.send('Split it.')
       await ui.see('1 more waiting')
       await shoot('asking', { height: 860 })
@@ -68,17 +96,27 @@ export const WORK: Scene[] = [
   {
     name: 'workflow',
     async play({ bench, ui, shoot, unfold }) {
-      bench.model.play(byPrompt({
-        'Fan out.': [
-          rare('workflow', { meta: { name: 'Review both' }, script: 'phase("Review")\nreturn await parallel(["a", "b"].map(x => () => agent("Part " + x, { label: "Part " + x })))' }),
-          rare('run_code', { code: 'return (await tools.read({ file_path: "README.md" })).length', description: 'Measure the readme' }),
-          rare('ralph', { objective: 'Make the build green' }),
-          rare('schedule_create', { prompt: 'Check whether the nightly build has passed', after_seconds: 3600 }),
-          says('Fanned out.'),
-        ],
-        'Part a': [says('Fine.')], 'Part b': [fails(400, 'The request was refused')],
-        'Objective': [calls('submit_result', { value: { status: 'complete', summary: 'It is green.' } })],
-      }))
+      bench.model.play(
+        byPrompt({
+          'Fan out.': [
+            rare('workflow', {
+              meta: { name: 'Review both' },
+              script:
+                'phase("Review")\nreturn await parallel(["a", "b"].map(x => () => agent("Part " + x, { label: "Part " + x })))',
+            }),
+            rare('run_code', {
+              code: 'return (await tools.read({ file_path: "README.md" })).length',
+              description: 'Measure the readme',
+            }),
+            rare('ralph', { objective: 'Make the build green' }),
+            rare('schedule_create', { prompt: 'Check whether the nightly build has passed', after_seconds: 3600 }),
+            says('Fanned out.'),
+          ],
+          'Part a': [says('Fine.')],
+          'Part b': [fails(400, 'The request was refused')],
+          'Objective': [calls('submit_result', { value: { status: 'complete', summary: 'It is green.' } })],
+        }),
+      )
       await bench.send('Fan out.')
       await ui.see('Fanned out.')
       await unfold('Details')
@@ -88,9 +126,14 @@ export const WORK: Scene[] = [
         says('I fixed the cart tests.'),
         says('The payment tests still fail.', { hold: round.closed }),
         rare('get_goal', {}),
-        (request) => {
+        request => {
           const [, id, revision] = /"id": ?"([^"]+)"[^]*?"revision": ?(\d+)/.exec(lastResult(request)) ?? []
-          return rare('update_goal', { goal_id: id, revision: Number(revision), action: 'blocked', blocked_reason: 'The payment tests need a key that only you have.' })
+          return rare('update_goal', {
+            goal_id: id,
+            revision: Number(revision),
+            action: 'blocked',
+            blocked_reason: 'The payment tests need a key that only you have.',
+          })
         },
         says('I cannot go on.'),
       ])
