@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path'
 
 const ROOT = join(import.meta.dirname, '..', '..')
 const COMPOSERS = ['boot', 'editor', 'cli']
-const PURE = ['session', 'view', 'webview-ui']
+const PURE = ['base', 'session', 'view', 'webview-ui']
 const VALUE_IMPORT = /^(?:import|export) (?!type\b)[^'";]*?from '(\.[^']*)'/gm
 
 const partsOf = path => relative(ROOT, path).split(sep)
@@ -19,10 +19,13 @@ function breach(file, specifier) {
   const target = resolve(dirname(file), specifier)
   const to = folderOf(target)
   if (from === 'webview-ui') return to !== from && to !== 'view' && 'webview-ui may import only src/view.'
+  if (to === 'base') return false
+  if (from === 'base') return 'base may import no other folder.'
   if (to === 'session') return false
-  if (from === 'session') return 'session may import no other folder.'
+  if (from === 'session') return 'session may import only base.'
   if (isDefinition(target)) return false
-  if (isDefinition(file) && from !== 'editor') return 'A definition may import only other definitions and session.'
+  if (isDefinition(file) && from !== 'editor')
+    return 'A definition may import only other definitions, base and session.'
   if (to === from || (COMPOSERS.includes(from) && to !== 'editor' && to !== 'cli')) return false
   return `${from} may import only the definitions of ${to} (service.ts, events.ts).`
 }

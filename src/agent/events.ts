@@ -1,7 +1,8 @@
 /** The points at which a plugin can watch or steer a live agent. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { CallConfig, CancelCause, StepPosition } from '../session/events.ts'
-import type { Failure, UserMessage } from '../session/messages.ts'
+import type { UserMessage } from '../session/messages.ts'
+import type { Failure } from '../base/errors.ts'
 import type { Agent, AgentStatus } from './service.ts'
 
 export interface StepEvent extends StepPosition {

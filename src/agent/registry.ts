@@ -1,6 +1,6 @@
 /** The provider of `ctx.agents`. It makes no agent itself: a factory, normally the loop, does. */
 import { Service, type Context } from '@deepseek-ai/cordis'
-import { ReinsError } from '../session/errors.ts'
+import { ReinsError } from '../base/errors.ts'
 import type {} from './events.ts'
 import type {
   Agent,

@@ -1,8 +1,8 @@
 /** "Model-visible means logged": refuses any request of the loop that the session's log could not rebuild. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { LlmRequest } from '../llm/service.ts'
-import { ReinsError } from '../session/errors.ts'
-import { jsonEqual } from '../session/json.ts'
+import { ReinsError } from '../base/errors.ts'
+import { jsonEqual } from '../base/json.ts'
 import type {} from '../session/service.ts'
 import type { Session } from '../session/session.ts'
 

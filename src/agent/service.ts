@@ -1,6 +1,6 @@
 /** Agents, and `ctx.agents`, which keeps the live ones. */
 import type { Context } from '@deepseek-ai/cordis'
-import type { Dispatcher } from '../session/dispatch.ts'
+import type { Dispatcher } from '../base/dispatch.ts'
 import type { CancelCause, InboxTarget } from '../session/events.ts'
 import type { UserMessage } from '../session/messages.ts'
 import type { CreateSessionOptions } from '../session/service.ts'

@@ -2,7 +2,7 @@
 import { dirname, isAbsolute } from 'node:path'
 import type { Plugin } from '@deepseek-ai/cordis'
 import { optionalBundles } from 'reins:bundles'
-import { messageOf } from '../session/errors.ts'
+import { messageOf } from '../base/errors.ts'
 import { profileDir } from './home.ts'
 import { rowError, type ComposedRow, type Layer } from './rows.ts'
 import type { App } from './service.ts'

@@ -2,7 +2,7 @@
  * Stands in for `zod/mini` in the built product, so that a start with nothing to check loads no zod and builds no schema.
  * Until zod is needed, a builder only notes its arguments; the schema is built when anything is asked of it.
  */
-import { isRecord } from '../session/json.ts'
+import { isRecord } from '../base/json.ts'
 
 type Zod = Record<string, unknown>
 type Call = (...args: unknown[]) => unknown

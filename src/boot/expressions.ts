@@ -1,6 +1,6 @@
 /** The two expressions that a config may hold, `!env NAME` and `!home sub/path`. No other code in a config is ever run. */
 import { join } from 'node:path'
-import { isRecord } from '../session/json.ts'
+import { isRecord } from '../base/json.ts'
 import type { App } from './service.ts'
 
 export const EXPRESSION_TAGS = ['!env', '!home'] as const

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { isAbsolute, join, resolve } from 'node:path'
-import { isName, isRecord } from '../session/json.ts'
+import { isName, isRecord } from '../base/json.ts'
 import type { Bundle } from './catalogue.ts'
 import { readPatches } from './patch-file.ts'
 import { readManifest } from './profile.ts'

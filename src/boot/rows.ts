@@ -1,6 +1,6 @@
 /** Composes the rows of a profile from its layers of patches. */
 import { dirname, resolve } from 'node:path'
-import { isName, isRecord } from '../session/json.ts'
+import { isName, isRecord } from '../base/json.ts'
 import { ConfigError, type Place } from './service.ts'
 
 export interface Row {

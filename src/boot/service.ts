@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { ReinsError } from '../session/errors.ts'
+import { ReinsError } from '../base/errors.ts'
 
 export interface App {
   readonly version: string

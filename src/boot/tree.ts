@@ -1,7 +1,7 @@
 /** The mounted rows of one composition. */
 import type { Context, Fiber, Plugin } from '@deepseek-ai/cordis'
-import { messageOf } from '../session/errors.ts'
-import { within } from '../session/waiting.ts'
+import { messageOf } from '../base/errors.ts'
+import { within } from '../base/waiting.ts'
 import type { FindPlugin, FoundPlugin } from './catalogue.ts'
 import { evaluate } from './expressions.ts'
 import { rowError, type ComposedRow } from './rows.ts'

@@ -1,5 +1,5 @@
 /** Takes the launcher's own flags out of the command line. The rest is for plugins. */
-import { ReinsError } from '../session/errors.ts'
+import { ReinsError } from '../base/errors.ts'
 
 export interface LauncherArgs {
   profile: string | undefined

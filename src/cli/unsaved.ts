@@ -1,7 +1,7 @@
 /** What the command does when sessions cannot be saved. Exiting would lose their latest events, so it waits. */
 import { setTimeout } from 'node:timers/promises'
 import { STOP_SIGNALS } from '../boot/service.ts'
-import { codeOf, messageOf } from '../session/errors.ts'
+import { codeOf, messageOf } from '../base/errors.ts'
 import type { SessionStore } from '../session/service.ts'
 import { isDiskFull } from '../storage/service.ts'
 

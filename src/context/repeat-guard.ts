@@ -3,9 +3,9 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../agent/events.ts'
 import type { Agent } from '../agent/service.ts'
 import type {} from '../agent/tools/service.ts'
-import { jsonEqual } from '../session/json.ts'
+import { jsonEqual } from '../base/json.ts'
 import { noticeMessage } from '../session/messages.ts'
-import { head } from '../session/text.ts'
+import { head } from '../base/text.ts'
 
 export const name = 'repeat-tool-reminder'
 

@@ -1,7 +1,7 @@
 /** Shows text in VS Code's own notifications, dialogs and pickers, where a file's name or a server's words must stay text. */
 import * as vscode from 'vscode'
-import { messageOf } from '../session/errors.ts'
-import { clipped } from '../session/text.ts'
+import { messageOf } from '../base/errors.ts'
+import { clipped } from '../base/text.ts'
 
 /** Notifications and input boxes turn Markdown links into real ones, which can run commands. */
 export function withoutLinks(text: string): string {

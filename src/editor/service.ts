@@ -1,7 +1,7 @@
 /** `ctx.editor`: what the plugins of the `vscode` profile get from the extension. */
 import type { Context } from '@deepseek-ai/cordis'
 import type * as vscode from 'vscode'
-import { isName, isRecord } from '../session/json.ts'
+import { isName, isRecord } from '../base/json.ts'
 
 export interface Editor {
   readonly extension: vscode.ExtensionContext

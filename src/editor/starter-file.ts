@@ -2,7 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import * as vscode from 'vscode'
-import { codeOf } from '../session/errors.ts'
+import { codeOf } from '../base/errors.ts'
 
 export async function openOrStart(path: string, example: string): Promise<vscode.TextEditor> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })

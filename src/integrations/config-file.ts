@@ -6,8 +6,8 @@ import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser/lib/es
 import * as z from 'zod/mini'
 import { ConfigError, decodeText } from '../boot/service.ts'
 import type { Declaration } from '../policy/trust/service.ts'
-import { describeIssues } from '../session/errors.ts'
-import { isRecord } from '../session/json.ts'
+import { describeIssues } from '../base/errors.ts'
+import { isRecord } from '../base/json.ts'
 
 const MAX_FILE_BYTES = 1 << 20
 const SCRIPT = /\.(?:[cm]?[jt]s|py|rb|pl|php|lua|go|(?:ba|z|fi)?sh|ps1|bat|cmd|jar)$/i

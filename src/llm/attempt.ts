@@ -1,6 +1,5 @@
 /** What every adapter does around one call: it times out a reply that makes no progress, and sends again without what the provider refused. */
-import { FailureError } from '../session/errors.ts'
-import type { Failure } from '../session/messages.ts'
+import { FailureError, type Failure } from '../base/errors.ts'
 import type { ChunkRun } from './service.ts'
 
 export const DEFAULT_TIMEOUT_SECONDS = 300

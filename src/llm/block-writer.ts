@@ -1,5 +1,5 @@
 /** For adapters: turns the pieces of a reply into well-formed chunks, and gathers them into runs. */
-import { defined, type Json } from '../session/json.ts'
+import { defined, type Json } from '../base/json.ts'
 import { newId, type Block, type FinishReason, type StreamChunk, type Usage } from '../session/messages.ts'
 import { mendArguments } from './tool-arguments.ts'
 

@@ -1,5 +1,5 @@
 /** Puts the user's overrides over what an adapter knows of a model. */
-import { defined } from '../session/json.ts'
+import { defined } from '../base/json.ts'
 import type { ModelInfo } from './service.ts'
 import type { ModelOverride } from './settings/service.ts'
 

@@ -1,10 +1,10 @@
 /** The provider of `ctx.llm`, which routes each request to the adapter of its provider, and of `ctx.modelSettings`. */
 import { Service, type Context } from '@deepseek-ai/cordis'
 import type {} from '../boot/service.ts'
-import { Dispatcher } from '../session/dispatch.ts'
-import { FailureError, failureOf } from '../session/errors.ts'
+import { Dispatcher } from '../base/dispatch.ts'
+import { FailureError, failureOf } from '../base/errors.ts'
 import type { CallConfig, ModelSelection } from '../session/events.ts'
-import { defined } from '../session/json.ts'
+import { defined } from '../base/json.ts'
 import type { FinishReason } from '../session/messages.ts'
 import type {} from './credentials/service.ts'
 import { effectiveInfo } from './model-info.ts'

@@ -1,5 +1,5 @@
 /** Mends tool arguments whose form is wrong but whose meaning is clear. It never completes or guesses a value. */
-import { isRecord, parseJson } from '../session/json.ts'
+import { isRecord, parseJson } from '../base/json.ts'
 
 /** A string, perhaps unclosed, or a comma with nothing after it. */
 const STRING_OR_SPARE_COMMA = /"[^"\\]*(?:\\.[^"\\]*)*"?|,(?=\s*[}\]])/gs

@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type { RequestErrorEvent } from '../agent/events.ts'
 import type {} from '../boot/service.ts'
-import { defined } from '../session/json.ts'
+import { defined } from '../base/json.ts'
 import { newId } from '../session/messages.ts'
 
 const count = (fallback: number): z.ZodMiniDefault<z.ZodMiniInt> => z._default(z.int().check(z.minimum(0)), fallback)

@@ -5,7 +5,7 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../boot/service.ts'
-import { codeOf } from '../session/errors.ts'
+import { codeOf } from '../base/errors.ts'
 import type { SessionEventMap } from '../session/events.ts'
 import { newId } from '../session/messages.ts'
 import type { Session } from '../session/session.ts'

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/pr
 import { dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../boot/service.ts'
-import { ignoreMissing } from '../session/errors.ts'
+import { ignoreMissing } from '../base/errors.ts'
 import type {} from '../storage/blobs/service.ts'
 import type {} from '../storage/service.ts'
 import type {} from './events.ts'

@@ -1,6 +1,6 @@
 /** Tells the model what the user has undone or rewound. It is derived from the log, so no stop or restart can lose it. */
 import type { SessionEvent } from '../session/events.ts'
-import { seal } from '../session/json.ts'
+import { seal } from '../base/json.ts'
 import { noticeMessage, type UserMessage } from '../session/messages.ts'
 import type { Session } from '../session/session.ts'
 import type {} from './events.ts'

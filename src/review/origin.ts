@@ -1,8 +1,8 @@
 /** Finds the tool call that wrote a line, by following the line back through the logged changes of its file. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent } from '../session/events.ts'
-import { defined } from '../session/json.ts'
-import { splitLines } from '../session/line-diff.ts'
+import { defined } from '../base/json.ts'
+import { splitLines } from '../base/line-diff.ts'
 import type { Session } from '../session/session.ts'
 import { Contents, textIn } from './contents.ts'
 import type { FileVersion, LoggedChange } from './events.ts'

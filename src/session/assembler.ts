@@ -1,5 +1,5 @@
 /** Folds the chunks of one model reply into its blocks, usage and finish. */
-import type { Json } from './json.ts'
+import type { Json } from '../base/json.ts'
 import type { Block, FinishReason, StreamChunk, Usage } from './messages.ts'
 
 interface Draft {

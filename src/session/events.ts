@@ -1,15 +1,15 @@
 /** The event vocabulary of a session log, format version 0. */
-import type { Json, JsonObject } from './json.ts'
+import type { Json, JsonObject } from '../base/json.ts'
 import type {
   AssistantMessage,
   Block,
-  Failure,
   Message,
   StreamChunk,
   ToolResultMessage,
   Usage,
   UserMessage,
 } from './messages.ts'
+import type { Failure } from '../base/errors.ts'
 
 export type CancelCause =
   { readonly kind: 'user' | 'parent' | 'disposed' | 'legacy' } | { readonly kind: 'hook'; readonly reason: string }

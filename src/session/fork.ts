@@ -1,6 +1,6 @@
 /** What a fork of a session starts with. */
-import { ReinsError } from './errors.ts'
-import { defined, isUint } from './json.ts'
+import { ReinsError } from '../base/errors.ts'
+import { defined, isUint } from '../base/json.ts'
 import type { CreateSessionOptions } from './service.ts'
 import type { Session } from './session.ts'
 

@@ -1,6 +1,6 @@
 /** The immutable facts of a session, which precede its events. */
-import { ReinsError } from './errors.ts'
-import { isName, isUint } from './json.ts'
+import { ReinsError } from '../base/errors.ts'
+import { isName, isUint } from '../base/json.ts'
 
 export const SESSION_FORMAT_VERSION = 0
 

@@ -1,6 +1,7 @@
 /** Messages, their blocks, and the chunks in which a model streams them. */
-import { seal, type Json } from './json.ts'
-import { clipped } from './text.ts'
+import type { Failure } from '../base/errors.ts'
+import { seal, type Json } from '../base/json.ts'
+import { clipped } from '../base/text.ts'
 
 export interface TextBlock {
   readonly type: 'text'
@@ -120,13 +121,6 @@ export interface Usage {
   readonly cacheReadTokens?: number
   readonly cacheWriteTokens?: number
   readonly reasoningTokens?: number
-}
-export interface Failure {
-  readonly message: string
-  readonly code: string
-  readonly status?: number
-  readonly providerRetryAfterMs?: number
-  readonly requestId?: string
 }
 export type FinishReason =
   | { readonly kind: 'stop' | 'tool-calls' | 'max-tokens' }

@@ -1,6 +1,6 @@
 /** Packed rows: a run of streamed deltas held as one entry, in memory as on disk. */
 import type { SessionEvent, StepPosition } from './events.ts'
-import { deepFreeze, isRecord, isUint } from './json.ts'
+import { deepFreeze, isRecord, isUint } from '../base/json.ts'
 import type { DeltaChunk, StreamChunk } from './messages.ts'
 
 interface RowData extends StepPosition {

@@ -1,5 +1,5 @@
 /** A session: an append-only log of frozen events, from which everything else is derived. */
-import { ReinsError } from './errors.ts'
+import { ReinsError } from '../base/errors.ts'
 import {
   BASELINE_EVENT_TYPES,
   isSurfaceEvent,
@@ -12,7 +12,7 @@ import {
   type SurfaceFields,
 } from './events.ts'
 import { parseHeader, type SessionHeader } from './header.ts'
-import { deepFreeze, frozenCopy } from './json.ts'
+import { deepFreeze, frozenCopy } from '../base/json.ts'
 import type { DeltaChunk, Message, StreamChunk } from './messages.ts'
 import { Relations, type LogPosition } from './relations.ts'
 import {

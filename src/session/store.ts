@@ -1,7 +1,7 @@
 /** The provider of `ctx.sessions`. It does no I/O: persistence listens to its events. */
 import type { Context } from '@deepseek-ai/cordis'
-import { Dispatcher } from './dispatch.ts'
-import { ReinsError } from './errors.ts'
+import { Dispatcher } from '../base/dispatch.ts'
+import { ReinsError } from '../base/errors.ts'
 import { forkOptions } from './fork.ts'
 import { SESSION_FORMAT_VERSION } from './header.ts'
 import { newId } from './messages.ts'

@@ -1,6 +1,6 @@
 /** The surface: the ordered messages that make up the model's history, and the cached messages derived from it. */
 import { messageOfEvent, type SurfaceEvent } from './events.ts'
-import { jsonEqual } from './json.ts'
+import { jsonEqual } from '../base/json.ts'
 import type { Message } from './messages.ts'
 import { invalidEvent } from './validate.ts'
 

@@ -1,7 +1,7 @@
 /** What one event must look like on its own, whether it is appended or loaded. */
-import { ReinsError } from './errors.ts'
+import { ReinsError } from '../base/errors.ts'
 import { isSurfaceEvent, KNOWN_SESSION_EVENT_TYPES, type SessionEvent } from './events.ts'
-import { isName, isRecord, isUint } from './json.ts'
+import { isName, isRecord, isUint } from '../base/json.ts'
 
 const ENVELOPE_KEYS = new Set(['type', 'seq', 'time', 'data', 'ignorable', 'surfaceOp', 'sourceEventSeqs'])
 const KIND_ONLY_REASONS = new Set(['completed', 'blocked', 'max-tokens', 'interrupted'])

@@ -2,7 +2,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type * as Sqlite from 'node:sqlite'
-import { codeOf, messageOf, ReinsError } from '../session/errors.ts'
+import { codeOf, messageOf, ReinsError } from '../base/errors.ts'
 import type { DatabaseSchema } from './domains/service.ts'
 import { isDiskFull } from './service.ts'
 

@@ -14,7 +14,7 @@ import {
   type Stats,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { codeOf } from '../session/errors.ts'
+import { codeOf } from '../base/errors.ts'
 
 /**
  * As many as Node's thread pool runs at once. More would only queue there, ahead of everyone else's file work, and

@@ -1,5 +1,5 @@
 /** Keeps one session's log: takes its lock, catches up on other writers, and saves what is new. Callers run one operation at a time. */
-import { codeOf, messageOf, ReinsError } from '../session/errors.ts'
+import { codeOf, messageOf, ReinsError } from '../base/errors.ts'
 import type { SessionHeader } from '../session/header.ts'
 import { newId } from '../session/messages.ts'
 import type { Session } from '../session/session.ts'

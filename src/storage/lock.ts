@@ -15,7 +15,7 @@ import {
 } from 'node:fs'
 import { hostname, uptime } from 'node:os'
 import { join } from 'node:path'
-import { codeOf, ignoreMissing } from '../session/errors.ts'
+import { codeOf, ignoreMissing } from '../base/errors.ts'
 import { attempt, namesIn, uniqueName } from './files.ts'
 import type { SessionWriter } from './service.ts'
 

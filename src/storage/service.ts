@@ -1,5 +1,5 @@
 /** `ctx.sessionPersistence`: the seam that keeps session logs. */
-import { codeOf } from '../session/errors.ts'
+import { codeOf } from '../base/errors.ts'
 import type { SessionEvent, SessionEventType } from '../session/events.ts'
 import type { SessionHeader } from '../session/header.ts'
 import type { LogEntry } from '../session/rows.ts'

@@ -1,7 +1,7 @@
 /** Words an approval for a person: what the tool does in place of its name, and only the arguments that say something new. */
 import type { ApprovalPhrases, PendingApproval } from '../policy/approval/service.ts'
-import { isRecord } from '../session/json.ts'
-import { phrase, type Phrase } from '../session/phrase.ts'
+import { isRecord } from '../base/json.ts'
+import { phrase, type Phrase } from '../base/phrase.ts'
 import { foreignTool } from './tool-names.ts'
 
 type Worded = ApprovalPhrases & { readonly detail: string }

@@ -1,6 +1,6 @@
 /** A change to one file, in the form that a card shows. */
 import { structuredPatch } from 'diff'
-import { clipped } from '../session/text.ts'
+import { clipped } from '../base/text.ts'
 
 /** `line` is in the new file. A `gap` stands between hunks. */
 export interface DiffLine {

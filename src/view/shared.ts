@@ -1,3 +1,3 @@
 /** What the page shares with the core, since it may import only this folder. */
 export { addUsage, cacheHitRate, NO_USAGE, promptTokens, totalsOf, type UsageTotals } from '../context/usage/service.ts'
-export { escapedForPattern, spelledOut } from '../session/text.ts'
+export { escapedForPattern, spelledOut } from '../base/text.ts'

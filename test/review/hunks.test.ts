@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { afterAgentEdit, afterTyping, afterUndo, type Marked } from '../../src/review/text/hunks.ts'
 import { applyEdits, editsBetween } from '../../src/review/text/lines.ts'
 import { merge } from '../../src/review/text/merge.ts'
-import { splitLines } from '../../src/session/line-diff.ts'
+import { splitLines } from '../../src/base/line-diff.ts'
 
 const AGENT = [{ sessionId: 's', callId: 'c' }]
 const RUNS = { seed: 4, numRuns: Number(process.env.REINS_PROPERTY_RUNS ?? 1000) }

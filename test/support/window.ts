@@ -1,7 +1,7 @@
 /** A model in the test's own process that has a small context window and enforces it. */
 import { BlockWriter } from '../../src/llm/block-writer.ts'
 import type { LlmRequest, ModelInfo } from '../../src/llm/service.ts'
-import { FailureError } from '../../src/session/errors.ts'
+import { FailureError } from '../../src/base/errors.ts'
 import { textOf } from '../../src/session/messages.ts'
 import type { TestApp } from './app.ts'
 

@@ -1,8 +1,8 @@
 /** The provider of `ctx.commands`. */
 import { Service, type Context } from '@deepseek-ai/cordis'
 import type { App } from '../../boot/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { SessionStore } from '../../session/service.ts'
 import { ScopedRegistry } from '../scope/service.ts'

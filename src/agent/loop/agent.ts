@@ -1,7 +1,7 @@
 /** The default agent: it sleeps until there is input, then runs turns until there is none. */
 import type { Context } from '@deepseek-ai/cordis'
-import { Dispatcher } from '../../session/dispatch.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { Dispatcher } from '../../base/dispatch.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { CancelCause } from '../../session/events.ts'
 import type { UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'

@@ -1,8 +1,8 @@
 /** The `agent-loop` row: the default factory of agents. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
-import { untraced } from '../../session/dispatch.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { untraced } from '../../base/dispatch.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { Session } from '../../session/session.ts'
 import type {} from '../../storage/service.ts'
 import type { AgentFactory, AgentHandle, CreateAgentOptions } from '../service.ts'

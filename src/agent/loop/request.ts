@@ -1,10 +1,10 @@
 /** The model request of one step, with its retries: logs the header, the streamed chunks and the finished message. */
 import type { LlmRequest, PreparedCall } from '../../llm/service.ts'
 import { ReplyAssembler } from '../../session/assembler.ts'
-import { FailureError } from '../../session/errors.ts'
+import { FailureError, type Failure } from '../../base/errors.ts'
 import type { RequestHeader } from '../../session/events.ts'
-import { defined, jsonEqual } from '../../session/json.ts'
-import { newId, type AssistantMessage, type Block, type Failure } from '../../session/messages.ts'
+import { defined, jsonEqual } from '../../base/json.ts'
+import { newId, type AssistantMessage, type Block } from '../../session/messages.ts'
 import type { StepEvent } from '../events.ts'
 import type { Prompt } from '../prompt/service.ts'
 import type { LoopServices } from './services.ts'

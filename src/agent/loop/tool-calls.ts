@@ -1,6 +1,6 @@
 /** Schedules the tool calls of one step. Only bodies overlap: policy, results and the log follow the model's order. */
-import { messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import { newId, type ToolCallBlock, type ToolResultMessage } from '../../session/messages.ts'
 import type { StepEvent } from '../events.ts'
 import { errorResult } from '../tools/results.ts'

@@ -1,5 +1,5 @@
 /** One turn: steps, each a model request and the tools it asks for, until nothing is left to do. */
-import { failureOf, ReinsError } from '../../session/errors.ts'
+import { failureOf, ReinsError } from '../../base/errors.ts'
 import type { CancelCause, TurnEndReason } from '../../session/events.ts'
 import { toolCallsOf } from '../../session/messages.ts'
 import type { StepEvent } from '../events.ts'

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/selection/service.ts'
-import { seal } from '../../session/json.ts'
+import { seal } from '../../base/json.ts'
 import type { Agent } from '../service.ts'
 import type { Prompt } from './service.ts'
 

@@ -1,9 +1,9 @@
 /** The provider of `ctx.systemPrompt`. */
 import { Service, type Context } from '@deepseek-ai/cordis'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
 import { surfaceFold } from '../../session/fold.ts'
-import { seal } from '../../session/json.ts'
+import { seal } from '../../base/json.ts'
 import { userMessage, type UserMessage } from '../../session/messages.ts'
 import { ScopedRegistry } from '../scope/service.ts'
 import type { Agent } from '../service.ts'

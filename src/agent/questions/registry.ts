@@ -1,7 +1,7 @@
 /** The provider of `ctx.userQuestions`. */
 import { Service, type Context } from '@deepseek-ai/cordis'
-import { enlist } from '../../session/dispatch.ts'
-import { defined } from '../../session/json.ts'
+import { enlist } from '../../base/dispatch.ts'
+import { defined } from '../../base/json.ts'
 import { ToolError } from '../tools/service.ts'
 import type { Answer, QuestionProvider, QuestionRequest, UserQuestions } from './service.ts'
 

@@ -1,7 +1,7 @@
 /** Checks a call's arguments against its tool, and words the failure so that the model can mend the call. */
-import { describeIssues, messageOf } from '../../session/errors.ts'
+import { describeIssues, messageOf } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import { ToolError, type ToolDefinition } from './service.ts'
 
 export async function checkArguments(tool: ToolDefinition, schema: () => ToolSchema, args: unknown): Promise<unknown> {

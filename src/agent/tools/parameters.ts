@@ -1,7 +1,7 @@
 /** Turns a zod schema into the JSON Schema that a model reads. The build runs this too, for shipped tools. */
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import * as z from 'zod/mini'
-import type { JsonObject } from '../../session/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 
 export function parametersOf(input: StandardSchemaV1): JsonObject {
   const own = (input['~standard'] as Partial<StandardJSONSchemaV1.Props>).jsonSchema

@@ -1,9 +1,9 @@
 /** One tool call, from policy and approval through its body to the frozen result. */
 import type { Approval } from '../../policy/approval/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { defined, seal } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { defined, seal } from '../../base/json.ts'
 import type { UserMessage } from '../../session/messages.ts'
-import { phrase } from '../../session/phrase.ts'
+import { phrase } from '../../base/phrase.ts'
 import { abortedResult, Denial, errorResult, successResult } from './results.ts'
 import {
   ToolError,

@@ -2,7 +2,7 @@
 import { Service, type Context } from '@deepseek-ai/cordis'
 import type {} from '../../policy/approval/service.ts'
 import type { ToolSchema } from '../../session/events.ts'
-import { seal } from '../../session/json.ts'
+import { seal } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type {} from '../prompt/service.ts'
 import { ScopedRegistry } from '../scope/service.ts'

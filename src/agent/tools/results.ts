@@ -1,8 +1,8 @@
 /** Makes the result that the model reads from a tool's value or failure. */
-import { describeIssues, messageOf, ReinsError } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { describeIssues, messageOf, ReinsError } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import { toBlocks } from '../../session/messages.ts'
-import type { Phrase } from '../../session/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
 import { ToolError, type ToolDefinition, type ToolResult } from './service.ts'
 
 /** A refused call. `shown` says why to the user, where the model's wording would not do. */

@@ -1,10 +1,10 @@
 /** `ctx.tools`: what a tool is, and the pipeline that every call passes through. */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
-import { isRecord, parseJson, type Json, type JsonObject } from '../../session/json.ts'
+import { isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
 import type { Block, UserMessage } from '../../session/messages.ts'
-import type { Phrase } from '../../session/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
 /** A failure that the model should read and act on. */

@@ -1,7 +1,7 @@
 /** `use_tool`: the one fixed door to rare tools and to those that arrive after the tool list has frozen. */
 import type { Context } from '@deepseek-ai/cordis'
-import { untraced } from '../../session/dispatch.ts'
-import { head } from '../../session/text.ts'
+import { untraced } from '../../base/dispatch.ts'
+import { head } from '../../base/text.ts'
 import type {} from '../prompt/service.ts'
 import type { Agent } from '../service.ts'
 import { UseToolInput } from './inputs.ts'

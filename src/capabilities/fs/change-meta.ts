@@ -1,6 +1,6 @@
 /** Describes changes for display, and for the model, within fixed bounds. */
-import { lineHunks, splitLines, type Hunk } from '../../session/line-diff.ts'
-import { clipped, head } from '../../session/text.ts'
+import { lineHunks, splitLines, type Hunk } from '../../base/line-diff.ts'
+import { clipped, head } from '../../base/text.ts'
 import { toLf } from './endings.ts'
 import { shownPath } from './paths.ts'
 import type { ChangedFileMeta, ChangeMeta, DiffMeta, FileChange } from './service.ts'

@@ -1,8 +1,8 @@
 /** The one path by which tools change files: policy, locks, planning, then the waterfalls around the writes. */
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
-import { codeOf, messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
-import type { KeyedQueue } from '../../session/queue.ts'
+import { codeOf, messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
+import type { KeyedQueue } from '../../base/queue.ts'
 import { describeChanges } from './change-meta.ts'
 import { checkIntent, unconditional } from './intent.ts'
 import { shownPath } from './paths.ts'

@@ -1,5 +1,5 @@
 /** The model neither sees nor chooses line endings: these keep the file's own. */
-import { mergeLines, splitLines } from '../../session/line-diff.ts'
+import { mergeLines, splitLines } from '../../base/line-diff.ts'
 import { endsInCr } from './page.ts'
 
 export const toLf = (text: string): string => text.replaceAll('\r\n', '\n')

@@ -1,5 +1,5 @@
 /** Matching that ignores the whitespace at both ends of each line, and fitting a replacement to the place so found. All text here has LF endings. */
-import { mergeLines } from '../../session/line-diff.ts'
+import { mergeLines } from '../../base/line-diff.ts'
 
 export interface Span {
   readonly start: number

@@ -15,7 +15,7 @@ import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { ToolError } from '../../agent/tools/service.ts'
 import { expandHome } from '../../boot/service.ts'
-import { ignoreMissing } from '../../session/errors.ts'
+import { ignoreMissing } from '../../base/errors.ts'
 import type { Disk, FileStat } from './service.ts'
 
 const SMALL_BYTES = 256 << 10

@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs'
 import { access, constants, mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { ToolError } from '../../agent/tools/service.ts'
-import { codeOf, ignoreMissing } from '../../session/errors.ts'
+import { codeOf, ignoreMissing } from '../../base/errors.ts'
 
 /** A folder that takes no new file, an owner that cannot be kept, a file that is mounted or held open. */
 const CANNOT_SWAP = new Set(['EACCES', 'EPERM', 'EBUSY', 'EROFS'])

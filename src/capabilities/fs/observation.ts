@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { sessionFold } from '../../session/fold.ts'
-import { defined, isRecord } from '../../session/json.ts'
+import { defined, isRecord } from '../../base/json.ts'
 import type { WriteIntent } from './service.ts'
 
 export const name = 'fs-observation-policy'

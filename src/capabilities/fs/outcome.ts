@@ -1,6 +1,6 @@
 /** The value that the file, search and language tools return: text for the model, and `meta` for display. */
-import type { Json } from '../../session/json.ts'
-import { head } from '../../session/text.ts'
+import type { Json } from '../../base/json.ts'
+import { head } from '../../base/text.ts'
 import type { LocationMeta, LocationsMeta } from './service.ts'
 
 export interface Outcome {

@@ -1,6 +1,6 @@
 /** Provides `ctx.fs` over whichever disk is mounted. Its text logic loads on first use. */
 import type { Context } from '@deepseek-ai/cordis'
-import { KeyedQueue } from '../../session/queue.ts'
+import { KeyedQueue } from '../../base/queue.ts'
 import type { FileSystem } from './service.ts'
 import type { TextFiles } from './text-files.ts'
 

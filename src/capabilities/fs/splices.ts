@@ -1,5 +1,5 @@
 /** Edits of a text by character offset. */
-import { lineHunks, splitLines } from '../../session/line-diff.ts'
+import { lineHunks, splitLines } from '../../base/line-diff.ts'
 
 /** The characters from `start` up to `end` become `text`. */
 export interface Splice {

@@ -1,6 +1,6 @@
 /** Files as the user sees them: an editor's unsaved text where there is some, else the decoded bytes of the disk. */
 import { ToolError } from '../../agent/tools/service.ts'
-import { KeyedQueue } from '../../session/queue.ts'
+import { KeyedQueue } from '../../base/queue.ts'
 import { decode, encode, versionOf } from './codec.ts'
 import { checkIntent, notFound, staleVersion } from './intent.ts'
 import type { Disk, TextFile, UnsavedBuffer, WriteIntent } from './service.ts'

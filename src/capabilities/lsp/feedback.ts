@@ -1,7 +1,7 @@
 /** After every change by a tool, tells the model of the errors that it introduced. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type {} from '../fs/service.ts'
 import type {} from './service.ts'
 

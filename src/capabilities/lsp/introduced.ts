@@ -1,5 +1,5 @@
 /** Tells the errors that a change brought from those that were there before. */
-import { lineHunks, splitLines } from '../../session/line-diff.ts'
+import { lineHunks, splitLines } from '../../base/line-diff.ts'
 import type { Diagnostic } from './service.ts'
 
 /** An old error accounts for one like it: on its own line wherever that has moved, and failing that, anywhere. */

@@ -1,5 +1,5 @@
 /** Words a server's places for the model: bounded, without the files that policy hides, and with no text from outside the workspace. */
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { locationsMeta, type Outcome } from '../fs/outcome.ts'
 import { RESULT_BYTES } from '../fs/page.ts'
 import { shownPath } from '../fs/paths.ts'

@@ -1,6 +1,6 @@
 /** The operations of the `lsp` tool. */
 import { ToolError } from '../../agent/tools/service.ts'
-import { clipped } from '../../session/text.ts'
+import { clipped } from '../../base/text.ts'
 import { locationsMeta, type Outcome } from '../fs/outcome.ts'
 import { shownPath } from '../fs/paths.ts'
 import { diagnosticEntry, listPlaces, type Entry } from './listing.ts'

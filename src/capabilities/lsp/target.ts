@@ -1,6 +1,6 @@
 /** Works out the file and the position that a call means. */
 import { ToolError } from '../../agent/tools/service.ts'
-import { escapedForPattern } from '../../session/text.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import { notFound } from '../fs/intent.ts'
 import { numbered } from '../fs/page.ts'
 import { listPlaces } from './listing.ts'

@@ -1,6 +1,6 @@
 /** Turns what a server wants done into edits for the shared path, so that policy and review see them like any other. */
 import { ToolError } from '../../agent/tools/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { endingAt, keepEndings, toLf } from '../fs/endings.ts'
 import { applySplices } from '../fs/splices.ts'
 import { notFound } from '../fs/intent.ts'

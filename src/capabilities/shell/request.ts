@@ -1,6 +1,6 @@
 /** What a tool's arguments ask of the shell and of the access policy. */
 import type { Access, ToolExecution } from '../../agent/tools/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { CommandSpec } from './service.ts'
 
 export interface CommandArgs {

@@ -2,8 +2,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution } from '../../agent/tools/service.ts'
 import type { JobWork } from '../../orchestration/jobs/service.ts'
-import { defined } from '../../session/json.ts'
-import { settlesWithin } from '../../session/waiting.ts'
+import { defined } from '../../base/json.ts'
+import { settlesWithin } from '../../base/waiting.ts'
 import { specOf, type CommandArgs } from './request.ts'
 import type { Command, CommandMeta, ProcessExit } from './service.ts'
 

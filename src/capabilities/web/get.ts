@@ -6,7 +6,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { ToolError } from '../../agent/tools/service.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/http/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 
 export interface Reply {
   readonly status: number

@@ -4,7 +4,7 @@ import * as z from 'zod/mini'
 import { ToolError } from '../../agent/tools/service.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/http/service.ts'
-import { enlist } from '../../session/dispatch.ts'
+import { enlist } from '../../base/dispatch.ts'
 import type { FetchOptions, SearchProvider, SearchResult, Web, WebPage } from './service.ts'
 
 export const name = 'web'

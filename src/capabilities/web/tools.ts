@@ -1,9 +1,9 @@
 /** `web_fetch`, and `web_search` for as long as a provider has its key. */
 import type { Context } from '@deepseek-ai/cordis'
 import { ToolError } from '../../agent/tools/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type {} from '../../session/service.ts'
-import { head } from '../../session/text.ts'
+import { head } from '../../base/text.ts'
 import { WebFetchInput, WebSearchInput } from './inputs.ts'
 import { parseWebUrl, type SearchProvider, type WebPage } from './service.ts'
 

@@ -1,6 +1,6 @@
 /** The answer to `/help`, and to a slash command that does not exist. */
 import type { SlashCommand } from '../../agent/commands/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { print } from '../print.ts'
 
 /** Returns the exit code. */

@@ -2,7 +2,7 @@
 import { fstatSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import type { HeadlessFlags } from '../../agent/events.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 
 export interface HeadlessTask extends HeadlessFlags {
   readonly text: string

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionSummary } from '../../history/feed/service.ts'
 import type {} from '../../history/query/service.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 import { deriveArchived, visibleSessions } from '../../view/tree/derive.ts'
 import type { SubcommandInput, SubcommandOutput } from '../sessions/service.ts'
 

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import { describeServers } from '../../integrations/mcp/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { print } from '../print.ts'
 
 export const name = 'mcp-command'

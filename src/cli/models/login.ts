@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import { connectProvider, type Connected } from '../../llm/selection/connect.ts'
 import type { ProviderInfo } from '../../llm/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { print, printable } from '../print.ts'
 import { COMMAND_NEEDS, findProvider, keyedProviders } from './providers.ts'
 

@@ -4,7 +4,7 @@ import type {} from '../../boot/service.ts'
 import { CONNECT_NEEDS } from '../../llm/selection/connect.ts'
 import type {} from '../../llm/selection/service.ts'
 import type { ProviderInfo } from '../../llm/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 
 export const COMMAND_NEEDS = ['cmdlineArgs', ...CONNECT_NEEDS]
 

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import { commandParts } from '../../policy/rules/command-parts.ts'
 import { describeRule } from '../../policy/rules/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { printable } from '../print.ts'
 
 export const name = 'permissions-command'

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import { contains } from '../../capabilities/fs/service.ts'
 import type { Declaration } from '../../policy/trust/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { showDeclaration } from '../headless/terminal.ts'
 import { print } from '../print.ts'
 

@@ -3,7 +3,7 @@ import { fstatSync, writeSync } from 'node:fs'
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 import { attempt } from '../../storage/files.ts'
 import type { Subcommand, SubcommandInput } from './service.ts'
 

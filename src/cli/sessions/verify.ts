@@ -1,7 +1,7 @@
 /** `reins sessions verify`: reads every log to its end and says what state it is in. */
 import { basename } from 'node:path'
-import { codeOf, messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { codeOf, messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import type { InspectedSession, SessionPersistence } from '../../storage/service.ts'
 import type { SubcommandOutput } from './service.ts'
 

@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { print } from '../print.ts'
 
 export const name = 'worktrees-command'

@@ -1,9 +1,9 @@
 /** One compaction: a span of the surface is replaced by a checkpoint message, between a logged start and end. */
 import type { Agent } from '../../agent/service.ts'
 import type { Llm } from '../../llm/service.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 import { messageOfEvent, type CallConfig, type SurfaceEvent } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { toBlocks, newId, userMessage, type Usage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { estimateMessage, estimateMessages } from '../usage/estimate.ts'

@@ -1,7 +1,7 @@
 /** What to give up, and in which order, when the context is under pressure or has overflowed. */
 import type { Agent } from '../../agent/service.ts'
 import type { Llm } from '../../llm/service.ts'
-import { codeOf, messageOf, ReinsError } from '../../session/errors.ts'
+import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import type { CallConfig, SurfaceEvent } from '../../session/events.ts'
 import { balancedCuts, findCut, isPrompt } from './cut.ts'
 import { compactSpan } from './region.ts'

@@ -1,9 +1,9 @@
 /** Has a model write the summary of a span of the history. */
 import type { Llm, LlmRequest } from '../../llm/service.ts'
 import { ReplyAssembler } from '../../session/assembler.ts'
-import { FailureError } from '../../session/errors.ts'
+import { FailureError } from '../../base/errors.ts'
 import type { CallConfig, RequestHeader } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { textOf, toolCallsOf, userMessage, type Block, type Message, type Usage } from '../../session/messages.ts'
 import { estimateHeader, estimateMessages, estimateText } from '../usage/estimate.ts'
 import { clip } from './clip.ts'

@@ -1,8 +1,8 @@
 /** Rebuilds from the log what the model was sent at any step, and says whether that kept the prefix of the request before it. */
 import type { LeftOut, LoggedRequest, Refusal } from '../../llm/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { StepPosition } from '../../session/events.ts'
-import { defined, jsonEqual } from '../../session/json.ts'
+import { defined, jsonEqual } from '../../base/json.ts'
 import type { Usage } from '../../session/messages.ts'
 import { isRow } from '../../session/rows.ts'
 import { Session } from '../../session/session.ts'

@@ -1,8 +1,8 @@
 /** Reads a Markdown file with front matter, as skills and prompt files are written. */
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { decodeText } from '../../boot/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { isRecord } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { isRecord } from '../../base/json.ts'
 
 const MAX_FILE_BYTES = 1024 * 1024
 const FRONT_MATTER = /^\s*(?:<!--(?:(?!-->)[^])*-->\s*)*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/

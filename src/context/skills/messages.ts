@@ -1,9 +1,9 @@
 /** What the model reads about skills: their catalogue, and the instructions of one. */
 import { surfaceFold } from '../../session/fold.ts'
-import { jsonEqual } from '../../session/json.ts'
+import { jsonEqual } from '../../base/json.ts'
 import { textOf, userMessage, type UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { head } from '../../session/text.ts'
+import { head } from '../../base/text.ts'
 import { fillArguments } from './arguments.ts'
 import type { Skill } from './service.ts'
 

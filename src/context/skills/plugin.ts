@@ -2,7 +2,7 @@
 import { Service, type Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type { SlashCommand } from '../../agent/commands/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { userMessage } from '../../session/messages.ts'
 import type { MarkdownFiles } from './files.ts'
 import { offerSkills } from './offer.ts'

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type {} from '../../agent/tools/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { textOf, toBlocks } from '../../session/messages.ts'
 import type {} from './service.ts'
 

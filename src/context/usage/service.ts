@@ -1,7 +1,7 @@
 /** `ctx.tokenMeter`, and what a session has used and cost, as a pure fold of its log. */
 import type { ModelSelection, SessionEvent } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
-import { defined, jsonEqual } from '../../session/json.ts'
+import { defined, jsonEqual } from '../../base/json.ts'
 import type { Message, Usage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 

@@ -1,7 +1,7 @@
 /** Mounts a plugin that another extension brings. */
 import type { Context, Plugin } from '@deepseek-ai/cordis'
 import { missingServices } from '../../boot/tree.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 
 export async function mountGuest(ctx: Context, plugin: Plugin, config: unknown): Promise<{ dispose(): Promise<void> }> {
   const fiber = ctx.plugin(plugin, config)

@@ -3,7 +3,7 @@ import * as vscode from 'vscode'
 import { abbreviateHome } from '../../boot/home.ts'
 import type { ReloadListener } from '../../boot/reload.ts'
 import { ConfigError } from '../../boot/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { alert } from '../notices.ts'
 
 const STATUS_MS = 5000

@@ -7,7 +7,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { localDisk } from '../../capabilities/fs/local-disk.ts'
 import type { Disk } from '../../capabilities/fs/service.ts'
-import { codeOf } from '../../session/errors.ts'
+import { codeOf } from '../../base/errors.ts'
 import { editorBuffers } from './buffers.ts'
 import { mendEncodingOnSave } from './reload.ts'
 

@@ -1,7 +1,7 @@
 /** Brings a write to the disk into a document on screen, without the fifth of a second that the editor's file watcher takes. */
 import * as vscode from 'vscode'
 import { toLf } from '../../capabilities/fs/endings.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 
 const RELOAD_MS = 2000
 /** No such encoding exists, so the editor falls back to UTF-8, and shows that again once it has read the file. */

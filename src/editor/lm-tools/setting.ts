@@ -1,6 +1,6 @@
 /** The setting that names the tools of other extensions. */
 import * as vscode from 'vscode'
-import { isName } from '../../session/json.ts'
+import { isName } from '../../base/json.ts'
 
 export const SETTING = 'reins.extensionTools'
 

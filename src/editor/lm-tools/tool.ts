@@ -4,9 +4,9 @@ import type { ContentBlock } from '@modelcontextprotocol/client'
 import * as vscode from 'vscode'
 import type { ToolDefinition } from '../../agent/tools/service.ts'
 import { blocksOf, toolName, toolParameters } from '../../integrations/mcp/foreign.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import type { Block } from '../../session/messages.ts'
-import { untilAborted } from '../../session/waiting.ts'
+import { untilAborted } from '../../base/waiting.ts'
 
 export function extensionTool(
   ctx: Context,

@@ -1,7 +1,7 @@
 /** A file's diagnostics for its present text. Servers give no "done" signal, so an answer is a report after the last change, and then quiet. */
 import * as vscode from 'vscode'
 import type { Comparison, Diagnosis, Diagnostic } from '../../capabilities/lsp/service.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 import type { Documents } from './documents.ts'
 import type { BackgroundTabs } from './tabs.ts'
 import type { TypeScriptServer } from './typescript.ts'

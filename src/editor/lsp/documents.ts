@@ -2,7 +2,7 @@
 import * as vscode from 'vscode'
 import { toLf } from '../../capabilities/fs/endings.ts'
 import type { FileSystem } from '../../capabilities/fs/service.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 import { documentOf } from '../fs/buffers.ts'
 
 const RELOAD_MS = 3000

@@ -12,8 +12,8 @@ import type {
   SymbolInfo,
   WorkspaceChange,
 } from '../../capabilities/lsp/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { within } from '../../session/waiting.ts'
+import { messageOf } from '../../base/errors.ts'
+import { within } from '../../base/waiting.ts'
 import { changeOf, locationOf, outlineOf, symbolOf } from './conversions.ts'
 import type { Diagnostics } from './diagnostics.ts'
 import type { Documents } from './documents.ts'

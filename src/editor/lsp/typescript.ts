@@ -4,7 +4,7 @@
  */
 import * as vscode from 'vscode'
 import type { Diagnostic, Position } from '../../capabilities/lsp/service.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 import type { BackgroundTabs } from './tabs.ts'
 import { poll } from './poll.ts'
 

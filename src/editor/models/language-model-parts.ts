@@ -4,7 +4,7 @@ import type { Encoder } from '../../llm/history/conversation.ts'
 import { reasoningOf, type Entry } from '../../llm/history/mender.ts'
 import { objectRooted } from '../../llm/history/tool-schema.ts'
 import type { LlmRequest } from '../../llm/service.ts'
-import { isRecord, type JsonObject } from '../../session/json.ts'
+import { isRecord, type JsonObject } from '../../base/json.ts'
 
 /** What the provider wants back with a reply's reasoning. Logged under the key `thinking`. */
 export type ThinkingMarks = { id?: string; metadata?: JsonObject }

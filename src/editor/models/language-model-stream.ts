@@ -5,10 +5,10 @@ import { chatUsage } from '../../llm/chat/reply-reader.ts'
 import { providerFailure } from '../../llm/http/failure.ts'
 import { inRuns } from '../../llm/runs.ts'
 import type { ChunkRun, LlmRequest } from '../../llm/service.ts'
-import { FailureError, messageOf } from '../../session/errors.ts'
-import { defined, isRecord, isUint, parseJson, type Json } from '../../session/json.ts'
+import { FailureError, messageOf } from '../../base/errors.ts'
+import { defined, isRecord, isUint, parseJson, type Json } from '../../base/json.ts'
 import type { Usage } from '../../session/messages.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 import { DataPart, ThinkingPart, type EditorMessages, type ThinkingMarks } from './language-model-parts.ts'
 
 /** The type of the data part in which Copilot and others report usage, in the form of Chat Completions. */

@@ -6,7 +6,7 @@ import { encodeAsSent } from '../../llm/history/as-sent.ts'
 import { Conversations } from '../../llm/history/conversation.ts'
 import { effectiveInfo } from '../../llm/model-info.ts'
 import type { ChunkRun, LlmAdapter, LlmRequest, LoggedRequest, ModelInfo, SentRequest } from '../../llm/service.ts'
-import { FailureError } from '../../session/errors.ts'
+import { FailureError } from '../../base/errors.ts'
 import { DataPart, EditorMessages } from './language-model-parts.ts'
 import { streamEditorModel } from './language-model-stream.ts'
 

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode'
 import { modelFacts } from '../../llm/selection/connect.ts'
 import type { ModelInfo, ProviderInfo } from '../../llm/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import { plainLine } from '../notices.ts'
 

@@ -1,6 +1,6 @@
 /** The agent behind a page, which the first thing that is sent brings to life. */
 import type { Agent } from '../../agent/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { EMPTY_DRAFT } from './drafts.ts'
 import type { View } from './view.ts'
 

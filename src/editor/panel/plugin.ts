@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
-import { isUint } from '../../session/json.ts'
+import { isUint } from '../../base/json.ts'
 import { userMessage } from '../../session/messages.ts'
 import { isLostRow, sessionIdOf } from '../service.ts'
 import { agentOf } from './agent.ts'

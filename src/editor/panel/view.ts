@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type * as vscode from 'vscode'
 import type { Agent } from '../../agent/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { newId } from '../../session/messages.ts'
 import { isRow, type LogEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'

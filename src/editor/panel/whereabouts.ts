@@ -3,7 +3,7 @@
  * it may hand back an earlier one: a New Session view in place of the session that was started there.
  */
 import type { Context } from '@deepseek-ai/cordis'
-import { isName, isRecord, isUint } from '../../session/json.ts'
+import { isName, isRecord, isUint } from '../../base/json.ts'
 import type { Domain } from '../../storage/domains/service.ts'
 import type { Visit } from '../../view/protocol.ts'
 

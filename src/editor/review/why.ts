@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type {} from '../../review/service.ts'
-import { clipped } from '../../session/text.ts'
+import { clipped } from '../../base/text.ts'
 import { inform } from '../notices.ts'
 
 export async function whyThisLine(ctx: Context): Promise<void> {

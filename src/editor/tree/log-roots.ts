@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import type {} from '../../history/workspace/service.ts'
-import { ignoreMissing, messageOf } from '../../session/errors.ts'
+import { ignoreMissing, messageOf } from '../../base/errors.ts'
 import type {} from '../../storage/service.ts'
 
 /** This window lists them even if the registry cannot be read, and records them for the terminal, again if the registry is lost. */

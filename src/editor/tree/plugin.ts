@@ -1,7 +1,7 @@
 /** The `sessions-tree` row: the Sessions and Archived views, and their commands. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type {} from '../service.ts'
 import { archive, rename, unarchive } from './actions.ts'
 import { keepLogRootsKnown } from './log-roots.ts'

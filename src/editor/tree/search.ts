@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { MAX_SEARCH_PAGE, type SearchResult } from '../../history/query/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { visibleSessions } from '../../view/tree/derive.ts'
 import { deriveSearchResults } from '../../view/tree/search.ts'
 import { plainLine } from '../notices.ts'
@@ -27,13 +27,11 @@ export function searchSessions(ctx: Context): void {
   // The picker's own filter would drop the rows whose match it does not see.
   const note = (label: string): Pick => ({ label: plainLine(label), alwaysShow: true })
   const rowsOf = (results: readonly SearchResult[]): Pick[] =>
-    results
-      .slice(0, MAX_SEARCH_PAGE)
-      .map(({ session, hit }) => ({
-        ...presenter.pick(session),
-        alwaysShow: true,
-        ...(hit && { detail: plainLine(hit.snippet), seq: hit.seq }),
-      }))
+    results.slice(0, MAX_SEARCH_PAGE).map(({ session, hit }) => ({
+      ...presenter.pick(session),
+      alwaysShow: true,
+      ...(hit && { detail: plainLine(hit.snippet), seq: hit.seq }),
+    }))
 
   async function search(query: string): Promise<void> {
     searching.abort()

@@ -1,9 +1,9 @@
 /** The projection cache on its storage domain. Whatever is wrong with a record, the answer is to fold the log again. */
 import type { Context } from '@deepseek-ai/cordis'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { SessionEventType } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
-import { Pacer } from '../../session/pacer.ts'
+import { Pacer } from '../../base/pacer.ts'
 import { checkedView, foldEntries } from '../../session/projections/fold.ts'
 import type { ProjectionDefinition, ProjectionRow, ProjectionSnapshot } from '../../session/projections/service.ts'
 import { expandEntry } from '../../session/rows.ts'

@@ -1,7 +1,7 @@
 /** The `session-projection-cache` row. With both triggers set, it also saves live sessions as they grow. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
-import { lazy } from '../../session/lazy.ts'
+import { lazy } from '../../base/lazy.ts'
 import type { Session } from '../../session/session.ts'
 
 const count = z.int().check(z.minimum(1))

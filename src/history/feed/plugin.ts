@@ -1,6 +1,6 @@
 /** The `session-feed` row. */
 import type { Context } from '@deepseek-ai/cordis'
-import { lazy } from '../../session/lazy.ts'
+import { lazy } from '../../base/lazy.ts'
 import type { SessionFeed } from './service.ts'
 
 export const name = 'session-feed'

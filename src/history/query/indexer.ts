@@ -1,8 +1,8 @@
 /** Brings the search index level with the stored logs, reading only what was added to each. */
 import type { Context } from '@deepseek-ai/cordis'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
-import { Pacer } from '../../session/pacer.ts'
+import { Pacer } from '../../base/pacer.ts'
 import { foldEntries } from '../../session/projections/fold.ts'
 import type { SkimmedLog } from '../../storage/service.ts'
 import { activityProjection, MALFORMED, summarise, type Activity } from '../feed/summary.ts'

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type {} from '../../boot/service.ts'
-import { lazy } from '../../session/lazy.ts'
+import { lazy } from '../../base/lazy.ts'
 
 export const name = 'session-query-sqlite'
 export const inject = ['app', 'sessions', 'sessionPersistence', 'storage']

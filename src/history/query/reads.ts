@@ -1,8 +1,8 @@
 /** The exact reads of `ctx.sessionQuery`, which need no index. */
 import type { Context } from '@deepseek-ai/cordis'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { isSurfaceEvent, type SessionEvent, type SurfaceEvent } from '../../session/events.ts'
-import { defined, isUint } from '../../session/json.ts'
+import { defined, isUint } from '../../base/json.ts'
 import { expandEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
 import { Surface } from '../../session/surface.ts'

@@ -1,9 +1,9 @@
 /** `ctx.sessionQuery`: reads and searches sessions, live ones before their stored copies. It changes no log. */
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { SessionEvent, SurfaceEvent } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import type { Session } from '../../session/session.ts'
-import { escapedForPattern } from '../../session/text.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import type { SessionSummary } from '../feed/service.ts'
 import type { ArchiveState } from '../workspace/service.ts'
 

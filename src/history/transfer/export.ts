@@ -3,7 +3,7 @@ import { isSurfaceEvent, type SessionEvent } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
 import { describeEnd } from '../../session/narration.ts'
 import { isRow } from '../../session/rows.ts'
-import { fenceFor } from '../../session/text.ts'
+import { fenceFor } from '../../base/text.ts'
 import { entryLine, headerLine, type InspectedSession } from '../../storage/service.ts'
 import type { ExportFormat } from './service.ts'
 

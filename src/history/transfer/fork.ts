@@ -1,10 +1,10 @@
 /** Forking a session that may be live, stored, running elsewhere or damaged. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { forkOptions } from '../../session/fork.ts'
 import type { SessionHeader } from '../../session/header.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type {} from '../../session/service.ts'
 import type {} from '../../storage/service.ts'
 

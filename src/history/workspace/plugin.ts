@@ -2,8 +2,8 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { lazy } from '../../session/lazy.ts'
+import { messageOf } from '../../base/errors.ts'
+import { lazy } from '../../base/lazy.ts'
 
 export const name = 'workspace'
 export const inject = ['app', 'sessions', 'sessionPersistence', 'storageDomain']

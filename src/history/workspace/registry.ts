@@ -3,9 +3,9 @@
 import { promises as fs } from 'node:fs'
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { Dispatcher } from '../../session/dispatch.ts'
-import { ReinsError } from '../../session/errors.ts'
-import { jsonEqual } from '../../session/json.ts'
+import { Dispatcher } from '../../base/dispatch.ts'
+import { ReinsError } from '../../base/errors.ts'
+import { jsonEqual } from '../../base/json.ts'
 import type { Domain } from '../../storage/domains/service.ts'
 import type {} from '../../storage/service.ts'
 import {

@@ -1,5 +1,5 @@
 /** `ctx.workspaceRegistry`: the folders that group sessions, and the set of archived sessions. Every window and the CLI share it. */
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 
 export interface Workspace {
   readonly id: string

@@ -1,6 +1,6 @@
 /** The stored form of the workspace registry, and its changes as pure functions. Each returns the same state if it changes nothing. */
 import * as z from 'zod/mini'
-import { isRecord, jsonEqual } from '../../session/json.ts'
+import { isRecord, jsonEqual } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { DomainSpec, DomainState } from '../../storage/domains/service.ts'
 import { folderKey, type Workspace } from './service.ts'

@@ -5,7 +5,7 @@ import type { Answer, QuestionRequest } from '../../agent/questions/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { ApprovalAnswer, PendingApproval } from '../../policy/approval/service.ts'
 import { newId } from '../../session/messages.ts'
-import { spelledOut } from '../../session/text.ts'
+import { spelledOut } from '../../base/text.ts'
 import type { Reporter } from './reporter.ts'
 import { describeCall, diffContent, fenced, textContent } from './tool-calls.ts'
 

@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { PERMISSION_PRESETS } from '../../policy/permissions/service.ts'
 import type {} from '../../policy/plan/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { Session } from '../../session/session.ts'
 
 const PLAN = 'plan'

@@ -2,7 +2,7 @@
 import { Readable, Writable } from 'node:stream'
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError, type InitializeResponse } from '@agentclientprotocol/sdk'
 import type { Context } from '@deepseek-ai/cordis'
-import { codeOf, messageOf } from '../../session/errors.ts'
+import { codeOf, messageOf } from '../../base/errors.ts'
 import { serveOnStdio } from '../serving/stdio.ts'
 import { AcpServer } from './server.ts'
 

@@ -4,10 +4,10 @@ import type { Context } from '@deepseek-ai/cordis'
 import { unwrapCall, type ToolPresentation } from '../../agent/tools/service.ts'
 import type { ChangeMeta } from '../../capabilities/fs/service.ts'
 import type { SessionEventMap } from '../../session/events.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { fenceFor, head } from '../../session/text.ts'
+import { fenceFor, head } from '../../base/text.ts'
 
 const TITLE_CHARS = 200
 const KINDS = new Map(

@@ -1,7 +1,7 @@
 /** `/feedback`: a note in the session's log, which the model never sees. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/commands/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { TelemetrySharing } from '../telemetry/service.ts'
 
 export const name = 'command-feedback'

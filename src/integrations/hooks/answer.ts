@@ -1,6 +1,6 @@
 /** What a hook's exit code and output mean. */
-import { isName, isRecord, parseJson } from '../../session/json.ts'
-import { clipped } from '../../session/text.ts'
+import { isName, isRecord, parseJson } from '../../base/json.ts'
+import { clipped } from '../../base/text.ts'
 import type { Point } from './config.ts'
 
 const TEXT_CHARS = 10_000

@@ -2,8 +2,8 @@
 import type { Readable } from 'node:stream'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Subprocess } from '../../capabilities/shell/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { within } from '../../session/waiting.ts'
+import { messageOf } from '../../base/errors.ts'
+import { within } from '../../base/waiting.ts'
 import type { Exit } from './answer.ts'
 import { withProject, type Hook } from './config.ts'
 

@@ -1,8 +1,8 @@
 /** The hooks that a settings file declares. */
 import * as z from 'zod/mini'
 import type { Declaration } from '../../policy/trust/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import { checked, declarationOf, readJson, scriptsAmong } from '../config-file.ts'
 import type { ConfigFile } from '../places.ts'
 import { nameMatcher } from './match.ts'

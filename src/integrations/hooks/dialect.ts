@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution, ToolResult } from '../../agent/tools/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 

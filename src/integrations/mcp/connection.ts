@@ -13,8 +13,8 @@ import {
   type Tool,
   type Transport,
 } from '@modelcontextprotocol/client'
-import { messageOf } from '../../session/errors.ts'
-import { within } from '../../session/waiting.ts'
+import { messageOf } from '../../base/errors.ts'
+import { within } from '../../base/waiting.ts'
 import type { Program, Target } from './target.ts'
 
 /** `npx` may have a package to download first. */

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock } from '@modelcontextprotocol/client'
 import { MAX_IMAGES_PER_MESSAGE } from '../../context/attachments/service.ts'
-import { messageOf } from '../../session/errors.ts'
-import type { JsonObject } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import type { JsonObject } from '../../base/json.ts'
 import type { Block } from '../../session/messages.ts'
 
 const NAME_CHARS = 64

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Prompt } from '@modelcontextprotocol/client'
 import type { SlashCommand } from '../../agent/commands/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { userMessage } from '../../session/messages.ts'
 import { blocksOf } from './foreign.ts'
 import type { Remote } from './tools.ts'

@@ -8,8 +8,8 @@ import {
   JSONRPCErrorCode,
   JSONRPCServer,
 } from 'json-rpc-2.0'
-import { codeOf, messageOf } from '../../session/errors.ts'
-import { isRecord, parseJson } from '../../session/json.ts'
+import { codeOf, messageOf } from '../../base/errors.ts'
+import { isRecord, parseJson } from '../../base/json.ts'
 import { serveOnStdio } from '../serving/stdio.ts'
 import { sdkMethods } from './methods.ts'
 import { announceActivity } from './notifications.ts'

@@ -1,7 +1,7 @@
 /** Makes a message of what a client sent. */
 import type { Context } from '@deepseek-ai/cordis'
 import { MAX_IMAGES_PER_MESSAGE } from '../../context/attachments/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { userMessage, type TextBlock, type UserMessage } from '../../session/messages.ts'
 
 /** An image's `data` is base64. */

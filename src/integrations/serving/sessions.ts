@@ -6,7 +6,7 @@ import type { HeadlessFlags } from '../../agent/events.ts'
 import type { AgentHandle, CreateAgentOptions, ResumeAgentOptions } from '../../agent/service.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type {} from '../../storage/service.ts'
 
 const OPTIONS = { model: { type: 'string' }, permission: { type: 'string' }, preset: { type: 'string' } } as const

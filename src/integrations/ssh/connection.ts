@@ -10,7 +10,7 @@ import pLimit from 'p-limit'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { App } from '../../boot/service.ts'
 import { quote } from '../../capabilities/shell/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { MarkedOutput } from './marked-output.ts'
 
 // Nobody is there to type a password. Nothing is forwarded, so the other machine gets no use of this one's keys.

@@ -1,7 +1,7 @@
 /** `ctx.subprocess` on the other machine. */
 import { text } from 'node:stream/consumers'
 import type { ProcessExit, RunningProcess, SpawnOptions, Subprocess } from '../../capabilities/shell/service.ts'
-import { within } from '../../session/waiting.ts'
+import { within } from '../../base/waiting.ts'
 import type { Connection } from './connection.ts'
 
 const GRACE_MS = 3000

@@ -13,7 +13,7 @@ import {
 import * as z from 'zod/mini'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/http/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { SessionTelemetry } from './service.ts'
 
 export const name = 'session-telemetry-otel'
@@ -48,15 +48,13 @@ export async function apply(ctx: Context, { mode, exporter }: Settings): Promise
   const telemetry: SessionTelemetry = {
     sharing: mode === 'FULL' ? 'full' : 'feedback-only',
     emit({ channel, time, severity, attributes, body }) {
-      provider
-        .getLogger(`reins/${channel}`)
-        .emit({
-          timestamp: new Date(time),
-          severityNumber: SEVERITIES[severity],
-          severityText: severity.toUpperCase(),
-          attributes,
-          body: body as ReadableLogRecord['body'],
-        })
+      provider.getLogger(`reins/${channel}`).emit({
+        timestamp: new Date(time),
+        severityNumber: SEVERITIES[severity],
+        severityText: severity.toUpperCase(),
+        attributes,
+        body: body as ReadableLogRecord['body'],
+      })
     },
     // The exporter has reported the cause.
     shutdown: () => provider.shutdown().catch(() => undefined),

@@ -1,9 +1,9 @@
 /** Turns what sessions log into telemetry records. It listens to nothing until a row provides `ctx.sessionTelemetry`. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { isRow, type LogEntry } from '../../session/rows.ts'
 import type {} from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'

@@ -1,6 +1,6 @@
 /** Finds a model's name, context size and current price in a vendor's catalogue. */
 import type { Price } from '../../context/usage/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { ModelInfo } from '../service.ts'
 
 /** `since` is a date and `daily` two times of day, in ISO form and UTC. The last rate that applies wins. */

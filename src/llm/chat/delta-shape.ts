@@ -1,5 +1,5 @@
 /** The events of a long reply differ only in one string. Once that is seen, the string is cut out instead of parsing each event. */
-import { parseJson } from '../../session/json.ts'
+import { parseJson } from '../../base/json.ts'
 
 /** Longer slices would keep the whole network read alive, so those are copied by the parser. */
 const PLAIN_AND_SHORT = /^[^"\\\p{Cc}]{0,12}$/u

@@ -1,5 +1,5 @@
 /** The messages of a Chat Completions request. */
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Encoder } from '../history/conversation.ts'
 import { JsonList } from '../history/json-list.ts'

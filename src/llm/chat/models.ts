@@ -1,6 +1,6 @@
 /** Reads `GET /models` of a Chat Completions server, with the facts that well-known servers add to it. */
 import type { Price, Rates } from '../../context/usage/service.ts'
-import { defined, isName } from '../../session/json.ts'
+import { defined, isName } from '../../base/json.ts'
 import { fetchJson, type Endpoint } from '../http/client.ts'
 import type { ListedModel } from '../providers/vendor.ts'
 

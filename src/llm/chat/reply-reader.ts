@@ -1,5 +1,5 @@
 /** Reads the events of a Chat Completions reply into chunks, in every dialect that has one clear meaning. */
-import { defined, isRecord, parseJson, type Json, type JsonObject } from '../../session/json.ts'
+import { defined, isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
 import type { FinishReason, StreamChunk, Usage } from '../../session/messages.ts'
 import { BlockWriter, endedWith } from '../block-writer.ts'
 import { notJson, streamFailure, type Refuser } from '../http/failure.ts'

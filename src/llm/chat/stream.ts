@@ -1,8 +1,8 @@
 /** One streamed Chat Completions call. */
 import type { IncomingMessage } from 'node:http'
 import { createParser } from 'eventsource-parser'
-import { FailureError } from '../../session/errors.ts'
-import { parseJson } from '../../session/json.ts'
+import { FailureError } from '../../base/errors.ts'
+import { parseJson } from '../../base/json.ts'
 import { objectRooted, oncePerList } from '../history/tool-schema.ts'
 import { closedEarly } from '../http/failure.ts'
 import type { Exchange } from '../providers/vendor.ts'

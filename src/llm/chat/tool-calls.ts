@@ -1,5 +1,5 @@
 /** Works out which call each streamed piece belongs to. Servers leave out, repeat and reuse both indexes and ids. */
-import { isName, isRecord, parseJson, type Json } from '../../session/json.ts'
+import { isName, isRecord, parseJson, type Json } from '../../base/json.ts'
 import type { BlockWriter } from '../block-writer.ts'
 
 export interface WireCall {

@@ -2,8 +2,8 @@
 import { join } from 'node:path'
 import { Service, type Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { enlist } from '../../session/dispatch.ts'
-import { isRecord } from '../../session/json.ts'
+import { enlist } from '../../base/dispatch.ts'
+import { isRecord } from '../../base/json.ts'
 import { UserFile } from '../settings/user-file.ts'
 import type { Credentials, CredentialStore } from './service.ts'
 

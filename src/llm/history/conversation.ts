@@ -1,9 +1,10 @@
 /** One session's history in the form that one model takes. Each message is mended and encoded once, so a step costs only what it added. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../context/attachments/service.ts'
-import { untraced } from '../../session/dispatch.ts'
-import { jsonEqual } from '../../session/json.ts'
-import type { Failure, ImageAttachment, Message } from '../../session/messages.ts'
+import { untraced } from '../../base/dispatch.ts'
+import { jsonEqual } from '../../base/json.ts'
+import type { ImageAttachment, Message } from '../../session/messages.ts'
+import type { Failure } from '../../base/errors.ts'
 import type { SessionStore } from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
 import type { LeftOut, LlmRequest, Refusal } from '../service.ts'

@@ -1,5 +1,5 @@
 /** Makes a history acceptable to any provider, one message at a time, so that no single item can make every later request fail. */
-import { isRecord, parseJson, type Json } from '../../session/json.ts'
+import { isRecord, parseJson, type Json } from '../../base/json.ts'
 import {
   textOf,
   type AssistantMessage,

@@ -1,5 +1,5 @@
 /** Narrows a JSON Schema to the part of OpenAPI that Gemini and Ollama take. What is dropped is still checked when the call arrives. */
-import { defined, isName, isRecord, type JsonObject } from '../../session/json.ts'
+import { defined, isName, isRecord, type JsonObject } from '../../base/json.ts'
 import { objectRooted } from './tool-schema.ts'
 
 type Schema = Record<string, unknown>

@@ -1,6 +1,6 @@
 /** Prepares a request's tools for a provider. */
 import type { ToolSchema } from '../../session/events.ts'
-import { isRecord, type Json, type JsonObject } from '../../session/json.ts'
+import { isRecord, type Json, type JsonObject } from '../../base/json.ts'
 
 /** A session's tools are one frozen list, so `encode` runs once and not at each step. */
 export function oncePerList<Encoded>(

@@ -1,7 +1,7 @@
 /** Requests to a provider, on `node:http(s)`: it starts faster than `fetch`, has no time limit of its own, and VS Code gives it the editor's proxy and certificates. */
 import type { IncomingMessage, OutgoingHttpHeaders, request as httpRequest } from 'node:http'
 import type { RequestOptions } from 'node:https'
-import { codeOf, FailureError, messageOf } from '../../session/errors.ts'
+import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import { providerFailure, type Refuser } from './failure.ts'
 
 export interface Endpoint extends Refuser {

@@ -1,6 +1,6 @@
 /** Names the cause of a provider's error, and says what the user can do about it. */
-import { FailureError } from '../../session/errors.ts'
-import { defined, isRecord } from '../../session/json.ts'
+import { FailureError } from '../../base/errors.ts'
+import { defined, isRecord } from '../../base/json.ts'
 
 /** Whose error it is. */
 export interface Refuser {

@@ -1,5 +1,5 @@
 /** Chat Completions on a server that cuts a long prompt without saying so and cannot be told not to. A prompt that seems too long is not sent, and the server's count is checked afterwards. */
-import { FailureError } from '../../session/errors.ts'
+import { FailureError } from '../../base/errors.ts'
 import { encodeTools } from '../chat/stream.ts'
 import { chatVendor } from '../chat/vendor.ts'
 import type { Api } from '../providers/vendor.ts'

@@ -1,5 +1,5 @@
 /** LM Studio. A model's context is that of its loaded instance, which is often far below what it was trained for. */
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { FREE } from '../../context/usage/service.ts'
 import { tokens, type WireModel as ChatModel } from '../chat/models.ts'
 import { chatVendor } from '../chat/vendor.ts'

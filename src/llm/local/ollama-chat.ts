@@ -1,6 +1,6 @@
 /** Ollama's own `/api/chat`. Unlike its Chat Completions, it can be told to refuse a prompt that does not fit instead of cutting it. */
-import { FailureError } from '../../session/errors.ts'
-import { defined, parseJson } from '../../session/json.ts'
+import { FailureError } from '../../base/errors.ts'
+import { defined, parseJson } from '../../base/json.ts'
 import { textOf, type Usage } from '../../session/messages.ts'
 import { BlockWriter } from '../block-writer.ts'
 import { systemMessages } from '../chat/stream.ts'

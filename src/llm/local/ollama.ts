@@ -1,5 +1,5 @@
 /** Ollama. The context that it gives a model depends on the machine, and is known only once the model is loaded. */
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { FREE } from '../../context/usage/service.ts'
 import { tokens, type WireModel } from '../chat/models.ts'
 import { chatVendor } from '../chat/vendor.ts'

@@ -1,5 +1,5 @@
 /** Holds a reply to the context that the user's own server really gives the model. */
-import { FailureError } from '../../session/errors.ts'
+import { FailureError } from '../../base/errors.ts'
 import type { Exchange } from '../providers/vendor.ts'
 import type { ChunkRun } from '../service.ts'
 

@@ -1,9 +1,8 @@
 /** The adapter of every provider behind HTTP. What differs between them is in their `Vendor`. */
 import type { Context } from '@deepseek-ai/cordis'
-import { untraced } from '../../session/dispatch.ts'
-import { codeOf } from '../../session/errors.ts'
-import { defined, jsonEqual } from '../../session/json.ts'
-import type { Failure } from '../../session/messages.ts'
+import { untraced } from '../../base/dispatch.ts'
+import { codeOf, type Failure } from '../../base/errors.ts'
+import { defined, jsonEqual } from '../../base/json.ts'
 import { DEFAULT_TIMEOUT_SECONDS, runAttempt } from '../attempt.ts'
 import { Conversations } from '../history/conversation.ts'
 import { LIST_TIMEOUT_MS, send, limitedTo } from '../http/client.ts'

@@ -2,7 +2,7 @@
 import { createAnthropic, type AnthropicLanguageModelOptions } from '@ai-sdk/anthropic'
 import { getModelCapabilities } from '@ai-sdk/anthropic/internal'
 import entries from 'reins:catalogue/anthropic'
-import { defined, isRecord } from '../../session/json.ts'
+import { defined, isRecord } from '../../base/json.ts'
 import { catalogueOf } from '../catalogue/lookup.ts'
 import { tokens } from '../chat/models.ts'
 import { fetchJson, type Endpoint } from '../http/client.ts'

@@ -1,5 +1,5 @@
 /** Any server that speaks Chat Completions. Ollama and LM Studio, which would cut a long prompt there, are recognised and treated as their own providers treat them. */
-import { codeOf } from '../../session/errors.ts'
+import { codeOf } from '../../base/errors.ts'
 import type { ChatHistory } from '../chat/history.ts'
 import { fetchChatModels, listChatModels, listedModel } from '../chat/models.ts'
 import { chatVendor } from '../chat/vendor.ts'

@@ -1,6 +1,6 @@
 /** Works out where a provider's requests go and with which key. Only the user's own settings have a say. */
 import type { App } from '../../boot/service.ts'
-import { FailureError } from '../../session/errors.ts'
+import { FailureError } from '../../base/errors.ts'
 import type { Credentials } from '../credentials/service.ts'
 import type { Endpoint } from '../http/client.ts'
 import type { Connection } from '../service.ts'

@@ -1,7 +1,7 @@
 /** Google's Gemini API. It caches repeated prefixes by itself. */
 import { createGoogleGenerativeAI } from '@ai-sdk/google'
 import entries from 'reins:catalogue/google'
-import { defined, isRecord } from '../../session/json.ts'
+import { defined, isRecord } from '../../base/json.ts'
 import { catalogueOf } from '../catalogue/lookup.ts'
 import { tokens } from '../chat/models.ts'
 import { narrowSchema } from '../history/narrow-schema.ts'

@@ -1,7 +1,7 @@
 /** OpenAI's Responses API, used statelessly: nothing is stored there, and reasoning travels encrypted in the history. */
 import { createOpenAI } from '@ai-sdk/openai'
 import entries from 'reins:catalogue/openai'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { catalogueOf } from '../catalogue/lookup.ts'
 import { listChatModels } from '../chat/models.ts'
 import { objectRooted } from '../history/tool-schema.ts'

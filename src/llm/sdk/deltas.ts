@@ -1,7 +1,7 @@
 /** Joins the deltas that one network read delivers into one event, because the SDK spends ten times as much on an event as parsing it takes. */
 import type { IncomingMessage } from 'node:http'
 import { createParser } from 'eventsource-parser'
-import { isRecord, parseJson } from '../../session/json.ts'
+import { isRecord, parseJson } from '../../base/json.ts'
 
 /** `holder[key]` is the event's piece of text. Events with the same `block` continue one another. */
 export interface Delta {

@@ -5,7 +5,7 @@ import type {
   LanguageModelV3Usage,
   SharedV3ProviderMetadata,
 } from '@ai-sdk/provider'
-import { defined, type Json } from '../../session/json.ts'
+import { defined, type Json } from '../../base/json.ts'
 import type { FinishReason, Usage } from '../../session/messages.ts'
 import { endedWith, type BlockWriter } from '../block-writer.ts'
 import type { ReplayPart } from './prompt.ts'

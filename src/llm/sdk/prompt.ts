@@ -1,6 +1,6 @@
 /** A history for an AI SDK provider. The SDK is given only the last reply and what follows it: what it made of the rest is kept as bytes. */
 import type { LanguageModelV3Message, SharedV3ProviderOptions } from '@ai-sdk/provider'
-import { defined, isRecord } from '../../session/json.ts'
+import { defined, isRecord } from '../../base/json.ts'
 import type { Encoder } from '../history/conversation.ts'
 import { JsonList } from '../history/json-list.ts'
 import type { Entry } from '../history/mender.ts'

@@ -6,9 +6,9 @@ import {
   type LanguageModelV3,
   type LanguageModelV3CallOptions,
 } from '@ai-sdk/provider'
-import { codeOf, FailureError, messageOf } from '../../session/errors.ts'
+import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { BlockWriter } from '../block-writer.ts'
 import { systemMessages } from '../chat/stream.ts'
 import { objectRooted, oncePerList } from '../history/tool-schema.ts'

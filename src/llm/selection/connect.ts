@@ -1,6 +1,6 @@
 /** Sets a provider up, for the editor and the terminal alike. Nothing is saved until its server has accepted it. */
 import type { Context } from '@deepseek-ai/cordis'
-import { codeOf } from '../../session/errors.ts'
+import { codeOf } from '../../base/errors.ts'
 import type {} from '../credentials/service.ts'
 import type { Connection, ModelInfo, ProviderInfo } from '../service.ts'
 import type {} from '../settings/service.ts'

@@ -1,9 +1,9 @@
 /** The rules by which a session, or a new one, gets its model. */
 import type { AgentOptions } from '../../agent/service.ts'
 import type { App } from '../../boot/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { Session } from '../../session/session.ts'
 import type { Credentials } from '../credentials/service.ts'
 import type { Llm, ProviderInfo } from '../service.ts'

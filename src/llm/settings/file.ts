@@ -1,6 +1,6 @@
 /** Model settings, kept in `<home>/models.yaml`. */
 import { join } from 'node:path'
-import { jsonEqual } from '../../session/json.ts'
+import { jsonEqual } from '../../base/json.ts'
 import type { ModelSettings, ModelSettingsData } from './service.ts'
 import { UserFile } from './user-file.ts'
 

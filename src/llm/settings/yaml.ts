@@ -3,7 +3,7 @@ import { mkdir, readFile, realpath, rename, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { LineCounter, parseDocument, type Document } from 'yaml'
 import { decodeText } from '../../boot/service.ts'
-import { FailureError, ignoreMissing, messageOf } from '../../session/errors.ts'
+import { FailureError, ignoreMissing, messageOf } from '../../base/errors.ts'
 import { newId } from '../../session/messages.ts'
 
 export async function loadYaml<Value>(path: string, check: (data: unknown) => Value | Promise<Value>): Promise<Value> {

@@ -1,7 +1,7 @@
 /** The tool calls that a `run_code` script makes. Each passes the whole pipeline, and is logged outside the model's history. */
 import pLimit from 'p-limit'
 import { USE_TOOL, type ToolExecution, type Tools } from '../../agent/tools/service.ts'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { CodeJob } from './service.ts'
 

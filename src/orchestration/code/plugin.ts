@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type {} from '../../agent/prompt/service.ts'
 import { USE_TOOL } from '../../agent/tools/service.ts'
-import { untraced } from '../../session/dispatch.ts'
+import { untraced } from '../../base/dispatch.ts'
 import { RunCodeInput } from './inputs.ts'
 import { scriptResult, type CodeRuntime } from './service.ts'
 

@@ -1,8 +1,8 @@
 /** Runs a job in the QuickJS worker: serves its calls, and ends it when a limit is passed. */
 import { Worker } from 'node:worker_threads'
 import quickjsWorker from 'worker:./quickjs-worker.ts'
-import { messageOf } from '../../session/errors.ts'
-import type { Json } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import type { Json } from '../../base/json.ts'
 import type { FromWorker, ToWorker, WorkerJob } from './quickjs-worker.ts'
 import type { CodeJob, CodeOutcome } from './service.ts'
 

@@ -1,6 +1,6 @@
 /** `ctx.codeRuntime`: runs JavaScript that a model wrote, with limits, and with no reach beyond the functions it is given. */
 import { ToolError } from '../../agent/tools/service.ts'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 
 export interface CodeJob {
   /** The body of an async function. */

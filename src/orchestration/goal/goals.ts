@@ -2,7 +2,7 @@
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { Goal } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { newId, userMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { goalOf, type GoalRef, type Goals, type GoalState } from './service.ts'

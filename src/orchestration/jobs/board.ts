@@ -3,9 +3,9 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { noticeMessage } from '../../session/messages.ts'
-import { settlesWithin } from '../../session/waiting.ts'
+import { settlesWithin } from '../../base/waiting.ts'
 import type { Job, JobSpec } from './service.ts'
 
 const MAX_RUNNING = 10

@@ -4,8 +4,8 @@ import { basename, join, sep } from 'node:path'
 import { parse } from 'yaml'
 import * as z from 'zod/mini'
 import { decodeText, type Loader } from '../../boot/service.ts'
-import { describeIssues, messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { describeIssues, messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import type { AgentPreset } from './service.ts'
 
 const names = z.optional(z.array(z.string()))

@@ -4,7 +4,7 @@ import type {} from '../../agent/prompt/service.ts'
 import { createScope, type ScopeKey } from '../../agent/scope/service.ts'
 import type { Agent } from '../../agent/service.ts'
 import type {} from '../../boot/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { AgentPreset } from './service.ts'
 
 export async function mountPreset(

@@ -5,10 +5,10 @@ import type { SearchPage } from '../../history/query/service.ts'
 import { folderKey } from '../../history/workspace/service.ts'
 import { messageOfEvent, type SurfaceEvent } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { Block } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { clipped } from '../../session/text.ts'
+import { clipped } from '../../base/text.ts'
 import { mainFolderOf } from '../worktrees/service.ts'
 
 const RECENT = 20

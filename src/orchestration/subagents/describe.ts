@@ -1,6 +1,6 @@
 /** A child's result, in the words that its parent reads. */
 import { userMessage, type UserMessage } from '../../session/messages.ts'
-import { clipped, head } from '../../session/text.ts'
+import { clipped, head } from '../../base/text.ts'
 import type { SubagentResult } from './service.ts'
 
 const MAX_CHARS = 40_000

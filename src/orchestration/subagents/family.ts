@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { userMessage, type UserMessage } from '../../session/messages.ts'
 import type {} from '../../storage/service.ts'

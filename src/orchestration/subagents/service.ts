@@ -2,7 +2,7 @@
 import type { Agent } from '../../agent/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
-import type { JsonObject } from '../../session/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import type { CreateSessionOptions } from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
 

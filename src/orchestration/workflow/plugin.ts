@@ -1,7 +1,7 @@
 /** The provider of `ctx.workflowEngine`, and the `workflow` and `ralph` tools. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 import { scriptResult } from '../code/service.ts'
 import { RalphInput, WorkflowInput } from './inputs.ts'
 import type { WorkflowEngine } from './service.ts'

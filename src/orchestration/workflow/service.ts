@@ -1,6 +1,6 @@
 /** `ctx.workflowEngine`: runs a script that fans work out over subagents. */
 import type { Agent } from '../../agent/service.ts'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 import type { CodeOutcome } from '../code/service.ts'
 
 export interface WorkflowRequest {

@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../capabilities/fs/service.ts'
 import type {} from '../../capabilities/shell/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { newId } from '../../session/messages.ts'
 
 const IDENTITY = {

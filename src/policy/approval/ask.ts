@@ -1,7 +1,7 @@
 /** One approval: what the user is shown, their answer, and the rules that it makes. */
 import type { Context } from '@deepseek-ai/cordis'
-import { defined } from '../../session/json.ts'
-import { phrase, spell } from '../../session/phrase.ts'
+import { defined } from '../../base/json.ts'
+import { phrase, spell } from '../../base/phrase.ts'
 import { rootOf } from '../lineage.ts'
 import { describeRule, rulePhrase } from '../rules/service.ts'
 import { raisedBy, type Concern } from './concerns.ts'

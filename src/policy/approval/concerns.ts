@@ -1,6 +1,6 @@
 /** Carries what the access policy found to the approval that follows. */
 import type { Access } from '../../agent/tools/service.ts'
-import type { Phrase } from '../../session/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
 import type { StoredRule } from '../rules/service.ts'
 
 export interface Concern {

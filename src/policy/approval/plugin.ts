@@ -1,6 +1,6 @@
 /** The provider of `ctx.approval`. It fails closed: no answerer, or one that throws, is a refusal. */
 import type { Context } from '@deepseek-ai/cordis'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { Approval, ApprovalAnswer } from './service.ts'
 

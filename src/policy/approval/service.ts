@@ -2,7 +2,7 @@
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
 import type { ApprovalOutcome } from '../../session/events.ts'
-import type { Phrase } from '../../session/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
 
 export interface ApprovalRequest {
   readonly agent: Agent

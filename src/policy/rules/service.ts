@@ -1,5 +1,5 @@
 /** `ctx.allowRules`: the approvals that the user has made last. They are kept in the Reins home, never in a repository or a log. */
-import { phrase, spell, type Phrase } from '../../session/phrase.ts'
+import { phrase, spell, type Phrase } from '../../base/phrase.ts'
 
 export type AllowRule =
   /** A command that starts with these words, or with `exact` is just these, may `run` with no sandbox, or use the `network` from inside it. */

@@ -1,5 +1,5 @@
 /** The stored permissions: allow rules, and the sessions to which the user has given full access. */
-import { jsonEqual } from '../../session/json.ts'
+import { jsonEqual } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { Domain, DomainSpec } from '../../storage/domains/service.ts'
 import type { AllowRules, StoredRule } from './service.ts'

@@ -1,7 +1,7 @@
 /** Tells the model what the sandbox seems to have blocked. The kernel does not report that, so it is read from the command's output. */
 import { basename, dirname } from 'node:path/posix'
 import { contains } from '../../capabilities/fs/service.ts'
-import { escapedForPattern } from '../../session/text.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import type { Places } from '../places.ts'
 import { TEMP_FOLDERS, tempEntry, under, type Layout } from './layout.ts'
 import { namedPaths } from './named-paths.ts'

@@ -1,6 +1,6 @@
 /** A small shell outside the sandbox that does its housekeeping. Asking it costs far less than starting a program, and one round trip over ssh. */
 import { quote, type RunningProcess, type Subprocess } from '../../capabilities/shell/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 
 /** No record is empty, so this cannot occur within an answer. */
 const END = '.\0\0'

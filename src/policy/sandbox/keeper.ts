@@ -1,6 +1,6 @@
 /** What a session's commands share: a temporary folder, a cache in it, and a loopback. All go when the session or Reins does. */
 import { quote, type Subprocess } from '../../capabilities/shell/service.ts'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { GIT_WRAPPER } from './git-wrapper.ts'
 import { HelperShell } from './helper-shell.ts'
 import type { Runner } from './layout.ts'

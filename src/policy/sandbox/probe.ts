@@ -1,7 +1,7 @@
 /** Finds out, by trying it, which sandbox works on the machine that runs the commands. */
 import { text } from 'node:stream/consumers'
 import type { Subprocess } from '../../capabilities/shell/service.ts'
-import { messageOf } from '../../session/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import { bubblewrap } from './bubblewrap.ts'
 import { HelperShell } from './helper-shell.ts'
 import type { Runner } from './layout.ts'

@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
 import type { FileSystem } from '../../capabilities/fs/service.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type {} from '../approval/service.ts'
 import type { Lookout } from './lookout.ts'
 

@@ -6,7 +6,7 @@ import { randomUUID } from 'node:crypto'
 import { appendFile, constants, mkdir, readdir, readFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { contains } from '../../capabilities/fs/service.ts'
-import { ignoreMissing } from '../../session/errors.ts'
+import { ignoreMissing } from '../../base/errors.ts'
 import { cachePaths } from '../paths.ts'
 
 /** The root session that runs a command, and where. */

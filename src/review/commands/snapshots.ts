@@ -9,7 +9,7 @@ import { link, mkdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promis
 import { availableParallelism, devNull } from 'node:os'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import { ignoreMissing, ReinsError } from '../../session/errors.ts'
+import { ignoreMissing, ReinsError } from '../../base/errors.ts'
 import { cachePaths } from '../paths.ts'
 import { lookAtEach, modeIn, modeOfDeleted, namesWithOtherMode, statOf, Survey, type Permissions } from './survey.ts'
 

@@ -1,9 +1,9 @@
 /** Review decisions as log events. */
 import type { Context } from '@deepseek-ai/cordis'
-import { messageOf } from '../../session/errors.ts'
-import { defined } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import { noteInLog, type Note } from '../backlog.ts'
-import { head } from '../../session/text.ts'
+import { head } from '../../base/text.ts'
 import type { DecidedFile, Verdict } from '../events.ts'
 import type { PendingFile } from '../service.ts'
 

@@ -1,5 +1,5 @@
 /** What waits for review in one file. */
-import { splitLines } from '../../session/line-diff.ts'
+import { splitLines } from '../../base/line-diff.ts'
 import { countsOf, sameContent, sameMode, textIn, type Contents } from '../contents.ts'
 import type { Author } from '../events.ts'
 import type { Change, Content, PendingFile, ReviewTarget } from '../service.ts'

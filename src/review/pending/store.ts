@@ -1,8 +1,8 @@
 /** Keeps pending review across restarts: as a blob for each file, named by a log event. A cache saves reading the logs to find them. */
 import { createHash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
-import { messageOf } from '../../session/errors.ts'
-import { splitLines } from '../../session/line-diff.ts'
+import { messageOf } from '../../base/errors.ts'
+import { splitLines } from '../../base/line-diff.ts'
 import type { Domain } from '../../storage/domains/service.ts'
 import { noteInLog, resumeBacklog } from '../backlog.ts'
 import { mapFew, type Contents } from '../contents.ts'

@@ -1,9 +1,9 @@
 /** Goes back to an earlier prompt. A rewind is itself a logged change, which is how it can be taken back. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../history/transfer/service.ts'
-import { messageOf, ReinsError } from '../../session/errors.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { Contents, countsOf, sameContent } from '../contents.ts'

@@ -1,5 +1,5 @@
 /** Texts as lists of lines, and the edits that turn one list into another. */
-import { lineHunks, splitLines } from '../../session/line-diff.ts'
+import { lineHunks, splitLines } from '../../base/line-diff.ts'
 import type { LineCounts } from '../events.ts'
 
 export type Lines = readonly string[]

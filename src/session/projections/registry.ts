@@ -1,7 +1,7 @@
 /** The provider of `ctx.sessionProjections`. A unit is folded when its value is wanted, from where it last stopped. */
 import { Service, type Context } from '@deepseek-ai/cordis'
-import { messageOf, ReinsError } from '../errors.ts'
-import { isUint } from '../json.ts'
+import { messageOf, ReinsError } from '../../base/errors.ts'
+import { isUint } from '../../base/json.ts'
 import { firstSeqOf, type LogEntry } from '../rows.ts'
 import type {} from '../service.ts'
 import type { Session } from '../session.ts'

@@ -1,7 +1,7 @@
 /** `ctx.blobs`: content too large for a log, kept under the Reins home by its hash. An id is `sha256:<hex>`. */
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { codeOf } from '../../session/errors.ts'
+import { codeOf } from '../../base/errors.ts'
 
 export interface BlobInfo {
   readonly id: string

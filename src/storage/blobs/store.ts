@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { readdir, readFile, rm, stat, utimes } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import { ignoreMissing, ReinsError } from '../../session/errors.ts'
+import { ignoreMissing, ReinsError } from '../../base/errors.ts'
 import { writeWhole } from '../files.ts'
 import type { BlobInfo, Blobs } from './service.ts'
 

@@ -1,9 +1,9 @@
 /** One storage domain over any backend: its lock, its version rule, and telling listeners what changed. */
 import type { Context } from '@deepseek-ai/cordis'
-import { Dispatcher } from '../../session/dispatch.ts'
-import { codeOf, messageOf, ReinsError } from '../../session/errors.ts'
-import { deepFreeze, isRecord, jsonEqual } from '../../session/json.ts'
-import { KeyedQueue } from '../../session/queue.ts'
+import { Dispatcher } from '../../base/dispatch.ts'
+import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
+import { deepFreeze, isRecord, jsonEqual } from '../../base/json.ts'
+import { KeyedQueue } from '../../base/queue.ts'
 import { attempt } from '../files.ts'
 import type { Locks } from '../lock.ts'
 import { poll } from '../poll.ts'

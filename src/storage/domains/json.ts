@@ -1,8 +1,8 @@
 /** Storage domains as JSON files, one for each. */
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { ignoreMissing } from '../../session/errors.ts'
-import { isRecord, isUint } from '../../session/json.ts'
+import { ignoreMissing } from '../../base/errors.ts'
+import { isRecord, isUint } from '../../base/json.ts'
 import { attempt, revisionOf, writeWhole } from '../files.ts'
 import type { StorageBackend, StoredUnit } from './service.ts'
 

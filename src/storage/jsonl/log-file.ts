@@ -1,8 +1,8 @@
 /** One log file, to read and to continue. */
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import { ignoreMissing } from '../../session/errors.ts'
-import { parseJson } from '../../session/json.ts'
+import { ignoreMissing } from '../../base/errors.ts'
+import { parseJson } from '../../base/json.ts'
 import type { LogEnd, LogHead, LogScan, LogStat, LogWriter, StoredLog } from '../backend.ts'
 import { attempt, namesIn, revisionOf } from '../files.ts'
 import { readHead, standIn } from '../reading/head.ts'

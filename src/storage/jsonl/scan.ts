@@ -1,6 +1,6 @@
 /** Reading the lines of a log file, compressed or plain, up to its end, a torn tail, or damage. */
-import { messageOf } from '../../session/errors.ts'
-import { parseJson } from '../../session/json.ts'
+import { messageOf } from '../../base/errors.ts'
+import { parseJson } from '../../base/json.ts'
 import type { LogEnd, LogScan } from '../backend.ts'
 import { attempt } from '../files.ts'
 import { makeCursor } from './cursor.ts'

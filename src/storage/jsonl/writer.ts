@@ -1,7 +1,7 @@
 /** Appends batches to one log file, durably. A writer lasts no longer than the lock under which it was made. */
 import { closeSync, fdatasync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import type { LogEntry } from '../../session/rows.ts'
 import type { LogEnd, LogWriter } from '../backend.ts'

@@ -1,6 +1,6 @@
 /** From stored lines to entries, and from a failure to read them to what the user is told. */
-import { codeOf, messageOf, ReinsError } from '../../session/errors.ts'
-import { isRecord, parseJson } from '../../session/json.ts'
+import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
+import { isRecord, parseJson } from '../../base/json.ts'
 import type { LogEntry } from '../../session/rows.ts'
 import type { Damage } from '../service.ts'
 import { upgrade, type UpgradeContext } from './old-shapes.ts'

@@ -1,7 +1,7 @@
 /** Reading a log's header line, and what stands in for one that cannot be read. */
-import { codeOf, messageOf } from '../../session/errors.ts'
+import { codeOf, messageOf } from '../../base/errors.ts'
 import { parseHeader, SESSION_FORMAT_VERSION } from '../../session/header.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import type { LogHead } from '../backend.ts'
 import type { Damage } from '../service.ts'
 

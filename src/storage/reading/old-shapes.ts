@@ -1,5 +1,5 @@
 /** Events as early dsh wrote them, upgraded in memory. What is not an old shape passes through for the usual checks. */
-import { defined, isRecord, isUint } from '../../session/json.ts'
+import { defined, isRecord, isUint } from '../../base/json.ts'
 
 type Raw = Record<string, unknown>
 

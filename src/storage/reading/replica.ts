@@ -1,5 +1,5 @@
 /** Bringing a session in memory up to what its stored log holds. */
-import { jsonEqual } from '../../session/json.ts'
+import { jsonEqual } from '../../base/json.ts'
 import { endSeqOf, expandEntry, firstSeqOf, type LogEntry } from '../../session/rows.ts'
 import { Session } from '../../session/session.ts'
 import type { LogEnd, LogScan, StoredLog } from '../backend.ts'

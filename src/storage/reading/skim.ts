@@ -1,8 +1,8 @@
 /** Reading some types of event from a log, without building a session or parsing the other lines. */
 import type { SessionEvent } from '../../session/events.ts'
-import { isUint } from '../../session/json.ts'
+import { isUint } from '../../base/json.ts'
 import { endSeqOf, firstSeqOf, isRow } from '../../session/rows.ts'
-import { escapedForPattern } from '../../session/text.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import type { LogScan, StoredLog } from '../backend.ts'
 import type { SessionPersistence, SkimmedLog } from '../service.ts'
 import { damageOf, linesOf, parseEntry } from './entries.ts'

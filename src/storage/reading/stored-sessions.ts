@@ -1,10 +1,10 @@
 /** The operations of `ctx.sessionPersistence` that read a log. */
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { codeOf, messageOf, ReinsError } from '../../session/errors.ts'
+import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import type { SessionEventType } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
-import { defined } from '../../session/json.ts'
+import { defined } from '../../base/json.ts'
 import type { LogEntry } from '../../session/rows.ts'
 import type { SessionStore } from '../../session/service.ts'
 import { Session } from '../../session/session.ts'

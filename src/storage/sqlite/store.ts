@@ -1,7 +1,7 @@
 /** Session logs in one SQLite file. A row holds the same line that a log file would, and a batch is one transaction. */
 import { existsSync } from 'node:fs'
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
-import { ReinsError } from '../../session/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import { endSeqOf, firstSeqOf, type LogEntry } from '../../session/rows.ts'
 import type { ListedLog, ListOptions, LogHead, LogScan, LogStat, LogStore, LogWriter, StoredLog } from '../backend.ts'

@@ -1,8 +1,8 @@
 /** Follows each tool call from its start, through any approval, to its result. */
 import type {} from '../../review/events.ts'
-import { defined, isRecord } from '../../session/json.ts'
+import { defined, isRecord } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
-import { isPhrase, phrase, type Phrase } from '../../session/phrase.ts'
+import { isPhrase, phrase, type Phrase } from '../../base/phrase.ts'
 import type { ToolStatus } from './items.ts'
 import { imagesOf } from './prompts.ts'
 import type { Rule } from './rows.ts'

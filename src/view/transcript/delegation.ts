@@ -1,6 +1,6 @@
 /** What goes on inside a call: the subagents that it started, and the calls that its script made. */
 import type {} from '../../orchestration/subagents/service.ts'
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import type { InnerWork } from './items.ts'
 import type { Rule } from './rows.ts'
 

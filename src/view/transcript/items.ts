@@ -1,9 +1,9 @@
 /** The rows of a transcript, as plain JSON. A row keeps its index for as long as the session is shown. */
 import type { UsageTotals } from '../../context/usage/service.ts'
 import type { TurnEndReason } from '../../session/events.ts'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 import type { ImageAttachment } from '../../session/messages.ts'
-import type { Phrase } from '../../session/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
 import type { FileDiff } from '../diff.ts'
 
 /** How much of a tool's output a row carries. The rest is opened in an editor. */

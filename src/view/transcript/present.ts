@@ -1,7 +1,7 @@
 /** Readies a row for the page: the work that is only worth doing for rows that are shown. */
 import type { ChangeMeta } from '../../capabilities/fs/service.ts'
-import { isRecord, type Json } from '../../session/json.ts'
-import { clipped } from '../../session/text.ts'
+import { isRecord, type Json } from '../../base/json.ts'
+import { clipped } from '../../base/text.ts'
 import { diffOfHunks, hunksOf, type FileDiff } from '../diff.ts'
 import { OUTPUT_CHARS, type Item } from './items.ts'
 

@@ -1,7 +1,7 @@
 /** Rows for the model's replies. Chunks make live rows, whose places the finished message takes over. */
 import { unwrapCall } from '../../agent/tools/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
-import type { Json } from '../../session/json.ts'
+import type { Json } from '../../base/json.ts'
 import type { Block, StreamChunk } from '../../session/messages.ts'
 import { deltaOf, firstSeqOf, isRow, piecesOf, type ChunkRow } from '../../session/rows.ts'
 import type { Item } from './items.ts'

@@ -1,5 +1,5 @@
 /** A session as its user reads it: every message that the model was given, what compaction has since hidden, live chunks and notices. */
-import { isRecord } from '../../session/json.ts'
+import { isRecord } from '../../base/json.ts'
 import { isRow } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
 import { callRule } from './calls.ts'

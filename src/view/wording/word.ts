@@ -1,6 +1,6 @@
 /** Puts what the core says into the user's language. What is not known stays as it is. */
-import { phrase, spell, type Phrase } from '../../session/phrase.ts'
-import { escapedForPattern } from '../../session/text.ts'
+import { phrase, spell, type Phrase } from '../../base/phrase.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import { KNOWN_TEXTS } from './known.ts'
 
 export type { Phrase }

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { keepEndings, toLf } from '../../../src/capabilities/fs/endings.ts'
 import { applySplices, splicesBetween } from '../../../src/capabilities/fs/splices.ts'
 import { replaceIn } from '../../../src/capabilities/fs/match.ts'
-import { lineHunks } from '../../../src/session/line-diff.ts'
+import { lineHunks } from '../../../src/base/line-diff.ts'
 
 const replace = (text: string, oldText: string, newText: string, all = false) =>
   replaceIn(text, { oldText, newText, all }).text

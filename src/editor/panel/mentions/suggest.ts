@@ -5,7 +5,7 @@ import fuzzysort from 'fuzzysort'
 import * as vscode from 'vscode'
 import type {} from '../../../capabilities/fs/service.ts'
 import type {} from '../../../history/feed/service.ts'
-import { within } from '../../../session/waiting.ts'
+import { within } from '../../../base/waiting.ts'
 import type { Mention } from '../../../view/protocol.ts'
 
 const FILES = 10
@@ -120,10 +120,8 @@ async function sessions(ctx: Context, query: string, except: string | undefined)
   const all = ((await ctx.get('sessionFeed')?.recent({ limit: 200 })) ?? []).filter(
     ({ id, title }) => id !== except && title.toLowerCase().includes(query.toLowerCase()),
   )
-  return all
-    .slice(0, OTHERS)
-    .map(({ id, title }) => ({
-      chip: { kind: 'session', label: title || id, sessionId: id },
-      detail: vscode.l10n.t('Past session'),
-    }))
+  return all.slice(0, OTHERS).map(({ id, title }) => ({
+    chip: { kind: 'session', label: title || id, sessionId: id },
+    detail: vscode.l10n.t('Past session'),
+  }))
 }

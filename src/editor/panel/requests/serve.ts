@@ -1,5 +1,5 @@
 /** Checks each message from a page, and answers it. */
-import { messageOf } from '../../../session/errors.ts'
+import { messageOf } from '../../../base/errors.ts'
 import { parseRequest } from '../../../view/requests.ts'
 import type { View } from '../view.ts'
 import { attachingHandlers } from './attaching.ts'

@@ -1,6 +1,6 @@
 /** Keeps a page's state up with its sources, and posts only the keys that changed. */
 import type * as vscode from 'vscode'
-import { jsonEqual } from '../../../session/json.ts'
+import { jsonEqual } from '../../../base/json.ts'
 import type { PanelState } from '../../../view/state.ts'
 import type { View } from '../view.ts'
 

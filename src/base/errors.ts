@@ -1,6 +1,13 @@
 /** The one error shape: a code for programs and a message that tells its reader what to do. */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { Failure } from './messages.ts'
+
+export interface Failure {
+  readonly message: string
+  readonly code: string
+  readonly status?: number
+  readonly providerRetryAfterMs?: number
+  readonly requestId?: string
+}
 
 export class ReinsError extends Error {
   override name = 'ReinsError'
