@@ -26,7 +26,7 @@ function breach(file, specifier) {
   if (isDefinition(target)) return false
   if (isDefinition(file) && from !== 'editor')
     return 'A definition may import only other definitions, base and session.'
-  if (to === from || (COMPOSERS.includes(from) && to !== 'editor' && to !== 'cli')) return false
+  if (to === from || to === 'view' || (COMPOSERS.includes(from) && to !== 'editor' && to !== 'cli')) return false
   return `${from} may import only the definitions of ${to} (service.ts, events.ts).`
 }
 

@@ -10,7 +10,7 @@ import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts
 import type {} from '../../orchestration/worktrees/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { textOf, toolCallsOf, userMessage } from '../../session/messages.ts'
-import { describeEnd } from '../../session/narration.ts'
+import { describeEnd } from '../../view/narration.ts'
 import { expandEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
 import { printable } from '../print.ts'

@@ -1,7 +1,7 @@
 /** A session as a file to keep or share: its log, or a transcript in Markdown. */
 import { isSurfaceEvent, type SessionEvent } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
-import { describeEnd } from '../../session/narration.ts'
+import { describeEnd } from '../../view/narration.ts'
 import { isRow } from '../../session/rows.ts'
 import { fenceFor } from '../../base/text.ts'
 import { entryLine, headerLine, type InspectedSession } from '../../storage/service.ts'

@@ -1,5 +1,5 @@
 # JSON-RPC on stdin and stdout, for programs.
 - insert:
-    - { id: sdk-jsonrpc-server, name: reins/integrations/sdk/plugin }
+    - { id: sdk-jsonrpc-server, name: reins/cli/sdk/plugin }
 - { id: session-projection-cache, disabled: true }
 - { id: session-feed, disabled: true }

@@ -9,7 +9,7 @@ import { attachmentBlock } from '../../context/mentions/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { TurnEndReason } from '../../session/events.ts'
 import { textOf } from '../../session/messages.ts'
-import { describeEnd } from '../../session/narration.ts'
+import { describeEnd } from '../../view/narration.ts'
 import { promptMessage, type PromptPart } from '../serving/content.ts'
 import type { Reporter } from './reporter.ts'
 

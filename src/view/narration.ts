@@ -1,5 +1,5 @@
 /** What happened in a turn, in sentences, for the front ends that have no transcript. */
-import type { SessionEvent, TurnEndReason } from './events.ts'
+import type { SessionEvent, TurnEndReason } from '../session/events.ts'
 
 /** Why the user is kept waiting. */
 export function describePause({ type, data }: SessionEvent): string | undefined {

@@ -2,7 +2,7 @@
 import type { EnvVariable, McpServer } from '@agentclientprotocol/sdk'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
-import type {} from '../mcp/service.ts'
+import type {} from '../../integrations/mcp/service.ts'
 
 const served = new WeakSet<Agent>()
 
