@@ -1,16 +1,34 @@
 /** The environment that programs get. */
+import { looksSecret } from '../../base/secrets.ts'
 
-const SECRET_NAME =
-  /KEY|SECRET|TOKEN|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|AUTHORIZATION|(?:^|_)(?:PASS|PAT|AUTH|DSN|JWT)$|_PWD$/i
-/** Git refuses to start if one of a numbered set is missing. */
-const NOT_SECRET = /^GIT_CONFIG_KEY_\d+$/
-const SECRET_VALUE = /:\/\/[^/\s@:]*:[^/\s@]+@|PRIVATE KEY-----/
+type Environment = Readonly<Record<string, string | undefined>>
 
-export function withoutSecrets(env: Readonly<Record<string, string | undefined>>): Record<string, string> {
+const OWN_KEY = /^(?:DEEPSEEK|ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GEMINI|OPENROUTER|OLLAMA|LMSTUDIO|BRAVE)_API_KEY$/i
+
+/** Whether Reins reads the key of a model or of web search from this variable. */
+export function isOwnKey(name: string): boolean {
+  return OWN_KEY.test(name)
+}
+
+/** The variables that look secret, Reins' own keys among them. */
+export function secretVariables(env: Environment): Record<string, string> {
+  const secrets: Record<string, string> = {}
+  for (const [name, value] of Object.entries(env)) {
+    if (!value) continue
+    // Git's numbered settings keep their name in a second variable.
+    const setting = /^GIT_CONFIG_VALUE_\d+$/.test(name) ? env[name.replace('VALUE', 'KEY')] : name
+    if (isOwnKey(name) || looksSecret(setting ?? name, value)) secrets[name] = value
+  }
+  return secrets
+}
+
+export function withoutSecrets(env: Environment): Record<string, string> {
+  const secrets = secretVariables(env)
   const kept: Record<string, string> = {}
   for (const [name, value] of Object.entries(env)) {
-    if (value === undefined || (SECRET_NAME.test(name) && !NOT_SECRET.test(name))) continue
-    if (!SECRET_VALUE.test(value)) kept[name] = value
+    if (value === undefined) continue
+    if (!Object.hasOwn(secrets, name)) kept[name] = value
+    // Git refuses to start if one of a numbered set is missing.
     else if (name.startsWith('GIT_CONFIG_')) kept[name] = 'reins.removed'
   }
   return kept
