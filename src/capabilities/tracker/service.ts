@@ -1,15 +1,31 @@
-/** `ctx.tracker`: follows the workspace's folders as they change, for the sandbox and for rewind. */
+/**
+ * `ctx.tracker`: follows folders of this machine as they change, for the sandbox and for rewind.
+ *
+ * An answer holds all that was written before the call. After the first call for a root, the cost follows what changed
+ * since the last; folders that cannot be watched are scanned instead. Ignored files and nested repositories count. A
+ * `.git` or a folder of dependencies is an entry, but nothing in it is, and no link is followed. A missing or unreadable
+ * folder is empty. Calls may overlap, and throw only `TRACKER_TOO_LARGE`, for a root with millions of entries.
+ */
 
 /** Whether an entry is wanted, by its name alone. Pass the same function each time, since results are kept by it. */
 export type NameTest = (name: string) => boolean
 
-export interface Tracker {
+/** Names are relative to the root, with `/`. */
+export interface ChangeFeed {
   /**
-   * The absolute paths of the files, links and folders below `root` whose names pass, as of this call. Ignored files and
-   * nested repositories count. A `.git` or a folder of dependencies can be found, but nothing in it. After the first
-   * call for a root, the cost follows what changed since the last.
+   * The files, links and folders that may have been made, changed or deleted since the last call; at first, all. A
+   * write through a memory map, or through a hard link with another name, is not reported.
    */
+  next(): Promise<Iterable<string>>
+  /** Makes the next call give every entry again. */
+  reset(): void
+  close(): void
+}
+
+export interface Tracker {
+  /** The absolute paths of the files, links and folders below `root` whose names pass. */
   find(root: string, test: NameTest): Promise<string[]>
+  follow(root: string): Promise<ChangeFeed>
 }
 
 declare module '@deepseek-ai/cordis' {
