@@ -4,6 +4,14 @@ import { isRecord } from './json.ts'
 /** `code` is the English wording, in which `{0}` stands for the first fact. It is also the key of the translations. */
 export type Phrase = { readonly code: string; readonly facts: readonly (string | Phrase)[] }
 
+/** A string stands for itself, unless it is `translatable`. */
+export type Wording = string | Phrase
+
+/** Marks a fixed text, such as a title, for translation. It stays a string, which a front end looks up whole. */
+export function translatable<const Text extends string>(text: Text): Text {
+  return text
+}
+
 /** A literal `code` is found by the test that asks for its translation. */
 export function phrase(code: string, ...facts: (string | Phrase)[]): Phrase {
   return { code, facts }
@@ -19,7 +27,9 @@ export function isPhrase(value: unknown): value is Phrase {
 }
 
 /** In English, unless `translate` gives another wording for a code. */
-export function spell({ code, facts }: Phrase, translate: (code: string) => string = english => english): string {
+export function spell(said: Wording, translate: (code: string) => string = english => english): string {
+  if (typeof said === 'string') return translate(said)
+  const { code, facts } = said
   return translate(code).replace(/\{(\d)\}/g, (mark, at: string) => {
     const fact = facts[Number(at)] ?? mark
     return typeof fact === 'string' ? fact : spell(fact, translate)

@@ -10,7 +10,7 @@ export function englishTexts() {
     .sort()
     .map(file => readFileSync(join(ROOT, file), 'utf8'))
   const literals = sources.flatMap(source =>
-    [...source.matchAll(/\b(?:t|phrase)\(\s*(['"])((?:(?!\1)[^\\]|\\.)*)\1/g)].map(([, , text]) =>
+    [...source.matchAll(/\b(?:t|phrase|translatable)\(\s*(['"])((?:(?!\1)[^\\]|\\.)*)\1/g)].map(([, , text]) =>
       text.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char)),
     ),
   )

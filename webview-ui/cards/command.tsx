@@ -1,28 +1,22 @@
-/** The card for a shell command: live output, then how it ended. */
+/** The card for a command: live output, then how it ended. */
 import type { VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
+import { endingOf } from '../../src/view/card-text.ts'
+import type { Body } from '../../src/view/shared.ts'
 import { tell } from '../host.ts'
-import { t } from '../l10n.ts'
+import { t, worded } from '../l10n.ts'
 import { Highlighted } from '../markdown/code.tsx'
-import { CopyButton, IconButton } from '../ui/controls.tsx'
+import { classes, CopyButton, Icon, IconButton } from '../ui/controls.tsx'
 import { coloured } from './ansi.tsx'
-import { splitResult } from './command-result.ts'
-import { Card, Decision, field, MoreOutput, textField, wentWrong, type CardProps } from './frame.tsx'
+import { Decision, Frame, inputText, MoreOutput, Notes, wentWrong, type CardProps } from './frame.tsx'
 import { tinted } from './tint.ts'
 
-function Ending({ meta, stopped }: { meta: unknown; stopped: boolean }): VNode | null {
-  if (stopped) return <span class="badge">{t('stopped')}</span>
-  const code = field(meta, 'exitCode')
-  const failure = field(meta, 'timedOut') ? t('timed out') : textField(meta, 'signal')
-  if (!failure && !code && field(meta, 'jobId')) return <span class="badge">{t('in the background')}</span>
-  if (!failure && typeof code !== 'number') return null
-  return <span class={`badge ${failure || code ? 'bad' : 'good'}`}>{failure || t('exit {0}', code as number)}</span>
-}
-
-export function CommandCard({ item }: CardProps): VNode {
-  const command = textField(item.args, 'command')
-  const { output: text, stopped } = splitResult(wentWrong(item) ? '' : textField(item.meta, 'styled') || item.text)
+export function CommandCard({ item, card, terminal }: CardProps & { terminal: Body<'terminal'> }): VNode {
+  const command = card.input ? inputText(item, card) : worded(card.detail ?? '')
+  const language = card.input?.language ?? 'bash'
+  const text = wentWrong(item) ? '' : item.text.replace(/^(?:\r?\n)+/, '').trimEnd()
   const output = useMemo(() => coloured(tinted(text)), [text])
+  const ending = endingOf(terminal)
   const aside = (
     <>
       <span class="grow" />
@@ -39,31 +33,48 @@ export function CommandCard({ item }: CardProps): VNode {
         )}
       </span>
       <Decision item={item} />
-      <Ending meta={item.meta} stopped={stopped} />
+      {ending && (
+        <span class={classes('badge', ending.failed === true && 'bad', ending.failed === false && 'good')}>
+          {worded(ending.text)}
+        </span>
+      )}
     </>
   )
   return (
-    <Card
-      item={item}
-      class="boxed"
-      icon="terminal"
-      title={textField(item.args, 'description') || t('Run a command')}
-      aside={aside}
-      open={item.status !== 'waiting'}
-    >
-      {command && (
-        <>
-          <pre class={`command-line ${item.name}`} tabIndex={0}>
-            <Highlighted code={command} language={item.name === 'bash' ? 'bash' : ''} />
-          </pre>
-          {text && (
-            <div class="terminal" tabIndex={0}>
-              <pre>{output}</pre>
-            </div>
-          )}
-          <MoreOutput item={item} />
-        </>
-      )}
-    </Card>
+    <>
+      <Frame
+        item={item}
+        card={{ icon: 'terminal', ...card }}
+        class="boxed"
+        title={worded(card.caption ?? card.title)}
+        aside={aside}
+        open={item.status !== 'waiting'}
+      >
+        {(command || text) && (
+          <>
+            {command && (
+              <pre class={classes('command-line', language === 'pwsh' && 'pwsh')} tabIndex={0}>
+                <Highlighted code={command} language={language === 'pwsh' ? '' : language} />
+              </pre>
+            )}
+            {text && (
+              <div class="terminal" tabIndex={0}>
+                <pre>{output}</pre>
+              </div>
+            )}
+            <MoreOutput item={item} />
+            {terminal.links?.map(url => (
+              <p class="address">
+                <Icon name="globe" />
+                <a class="cut" href={url} title={url}>
+                  {url}
+                </a>
+              </p>
+            ))}
+          </>
+        )}
+      </Frame>
+      <Notes card={card} />
+    </>
   )
 }

@@ -3,33 +3,19 @@ import type { VNode } from 'preact'
 import type { InnerWork } from '../../src/view/transcript/items.ts'
 import { tell } from '../host.ts'
 import { t } from '../l10n.ts'
-import { Highlighted } from '../markdown/code.tsx'
-import { Markdown } from '../markdown/markdown.tsx'
 import { usePanel } from '../model.ts'
 import { Icon, IconButton } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
-import { Card, Decision, field, MoreOutput, resultOf, textField, type CardProps } from './frame.tsx'
+import { Input, Output } from './bodies.tsx'
+import { Decision, Frame, Title, type CardProps } from './frame.tsx'
 
 const LISTED = 30
 
-export function DelegationCard({ item: call }: CardProps): VNode {
-  const { name, args, inner = [] } = call
+export function DelegationCard({ item: call, card }: CardProps): VNode {
+  const { inner = [] } = call
+  const onlyChild = inner.length === 1 && inner[0]?.label === card.detail ? inner[0] : undefined
   // A subagent that was stopped has not failed. Its own line says so, and its last words go under Details.
-  const item =
-    name.startsWith('subagent') && call.status === 'failed' && inner[0]?.end === 'stopped'
-      ? { ...call, status: 'done' as const }
-      : call
-  const titles: Record<string, [icon: string, title: string]> = {
-    workflow: ['type-hierarchy', t('Workflow')],
-    ralph: ['sync', t('Rounds')],
-    run_code: ['code', t('Script')],
-  }
-  const [icon, title] = titles[name] ?? ['hubot', t('Subagent')]
-  const script = textField(args, 'script') || textField(args, 'code')
-  const subject =
-    textField(field(args, 'meta'), 'name') ||
-    textField(args, 'objective') ||
-    (titles[name] || !inner.length ? textField(args, 'description') : '')
+  const item = call.status === 'failed' && onlyChild?.end === 'stopped' ? { ...call, status: 'done' as const } : call
   const listed = inner.filter(({ end }, at) => end === 'open' || at >= inner.length - LISTED)
   const done = inner.filter(({ end }) => end === 'done').length
   const aside = (
@@ -40,16 +26,12 @@ export function DelegationCard({ item: call }: CardProps): VNode {
     </>
   )
   return (
-    <Card
+    <Frame
       item={item}
+      card={card}
       class="boxed delegation"
-      icon={icon}
-      still={!titles[name] && inner.length > 0}
-      title={
-        <>
-          {title} <span class="detail">{subject}</span>
-        </>
-      }
+      still={Boolean(onlyChild)}
+      title={<Title card={onlyChild ? { title: card.title } : card} />}
       aside={aside}
       open
     >
@@ -64,25 +46,12 @@ export function DelegationCard({ item: call }: CardProps): VNode {
             />
           ))}
           <Fold name="details" class="quiet" icon="list-flat" title={t('Details')}>
-            {script ? (
-              <pre class="output" tabIndex={0}>
-                <Highlighted code={script} language="js" />
-              </pre>
-            ) : (
-              <p class="verbatim">{textField(args, 'prompt') || subject}</p>
-            )}
-            {script
-              ? resultOf(item)
-              : item.status === 'done' && (
-                  <>
-                    <Markdown text={item.text} />
-                    <MoreOutput item={item} />
-                  </>
-                )}
+            <Input item={item} card={card} />
+            {item.status === 'done' && <Output item={item} card={card} />}
           </Fold>
         </>
       )}
-    </Card>
+    </Frame>
   )
 }
 

@@ -1,6 +1,7 @@
-/** What all cards share. Arguments come from a model, so a card reads them through `field` and expects anything. */
-import type { ComponentChildren, VNode } from 'preact'
+/** What all cards share. */
+import type { VNode } from 'preact'
 import { useContext } from 'preact/hooks'
+import type { Card } from '../../src/view/shared.ts'
 import type { Item } from '../../src/view/transcript/items.ts'
 import { tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
@@ -8,25 +9,40 @@ import { state } from '../model.ts'
 import { useSelected } from '../store.ts'
 import { Button, classes, Icon } from '../ui/controls.tsx'
 import { Fold, RowIndex, type FoldProps } from '../ui/fold.tsx'
-import { linked } from '../ui/links.tsx'
-import { Attached } from '../ui/said.tsx'
+import { FileLink, linked } from '../ui/links.tsx'
 
-export interface CardProps {
+export interface CallProps {
   item: Item<'tool'>
 }
-
-export const field = (record: unknown, key: string): unknown =>
-  (record as Record<string, unknown> | null | undefined)?.[key]
-
-export function textField(record: unknown, key: string): string {
-  const value = field(record, key)
-  return typeof value === 'string' || typeof value === 'number' ? String(value) : ''
+export interface CardProps extends CallProps {
+  card: Card
 }
 
-export const wentWrong = ({ status }: CardProps['item']): boolean =>
+const ICONS: Record<NonNullable<Card['kind']>, string> = {
+  read: 'file',
+  search: 'search',
+  edit: 'edit',
+  execute: 'terminal',
+  fetch: 'globe',
+  think: 'checklist',
+  switch_mode: 'tasklist',
+  ask: 'question',
+  delegate: 'hubot',
+}
+const DETAIL_CHARS = 200
+
+export const iconOf = ({ icon, kind }: Card): string => icon ?? (kind ? ICONS[kind] : 'tools')
+
+/** The argument that the card shows whole. */
+export function inputText({ args }: Item<'tool'>, { input }: Card): string {
+  const value = (args as Record<string, unknown> | null)?.[input?.argument ?? '']
+  return typeof value === 'string' ? value : ''
+}
+
+export const wentWrong = ({ status }: Item<'tool'>): boolean =>
   status === 'failed' || status === 'denied' || status === 'stopped'
 
-function StatusIcon({ item: { status }, icon }: CardProps & { icon: string }): VNode {
+function StatusIcon({ item: { status }, icon }: CallProps & { icon: string }): VNode {
   switch (status) {
     case 'streaming':
     case 'running':
@@ -45,14 +61,15 @@ function StatusIcon({ item: { status }, icon }: CardProps & { icon: string }): V
 }
 
 /** A line with the call's state, which opens to its children. A call that went wrong says why beneath it. One that is `still` does not spin: it waits for the user, or its children spin. */
-export function Card({
+export function Frame({
   item,
-  icon,
+  card,
   still,
   children,
   class: style,
   ...rest
-}: CardProps & Omit<FoldProps, 'icon'> & { icon: string; still?: boolean }): VNode {
+}: CardProps & Omit<FoldProps, 'icon'> & { still?: boolean }): VNode {
+  const icon = iconOf(card)
   return (
     <>
       <Fold
@@ -67,18 +84,53 @@ export function Card({
   )
 }
 
-function Reason({ item }: CardProps): VNode {
-  const told = item.text.replace(/^Error: /, '')
-  const text = item.status === 'failed' ? told : worded(item.why ?? told)
+export function Title({ card: { title, detail = '', kind } }: { card: Card }): VNode {
+  const Detail = kind === 'search' ? 'code' : 'span'
   return (
-    <div class="reason dim verbatim" tabIndex={text.length > 200 ? 0 : undefined}>
+    <>
+      {worded(title)}{' '}
+      <Detail class="detail">{typeof detail === 'string' ? detail.slice(0, DETAIL_CHARS) : worded(detail)}</Detail>
+    </>
+  )
+}
+
+export function CardLink({ card: { path, line, url } }: { card: Card }): VNode | null {
+  if (path)
+    return (
+      <span class="cut">
+        <FileLink place={line ? { path, line } : { path }} />
+        {line && <span class="dim">:{line}</span>}
+      </span>
+    )
+  if (!url) return null
+  return (
+    <span class="cut">
+      <a href={url} title={url}>
+        {url.slice(url.indexOf('//') + 2)}
+      </a>
+    </span>
+  )
+}
+
+function Reason({ item: { why, text } }: CallProps): VNode {
+  return <Remark text={why ? worded(why) : text.replace(/^Error: /, '')} />
+}
+
+export function Notes({ card: { notes } }: { card: Card }): VNode | null {
+  return notes?.length ? <Remark text={notes.map(worded).join('\n')} /> : null
+}
+
+function Remark({ text }: { text: string }): VNode {
+  const mayScroll = text.length > 200 || text.includes('\n')
+  return (
+    <div class="reason dim verbatim" tabIndex={mayScroll ? 0 : undefined}>
       {linked(text)}
     </div>
   )
 }
 
 /** Keep and Undo while the call's changes wait for review, then what was decided. */
-export function Decision({ item: { callId, verdict } }: CardProps): VNode | null {
+export function Decision({ item: { callId, verdict } }: CallProps): VNode | null {
   const pending = useSelected(state, ({ pendingCalls }) => pendingCalls?.includes(callId))
   const choice = (keep: boolean, icon: string, label: string): VNode => (
     <Button
@@ -102,9 +154,9 @@ export function Decision({ item: { callId, verdict } }: CardProps): VNode | null
   return verdict ? <span class="dim fixed">{verdict === 'keep' ? t('Kept') : t('Undone')}</span> : null
 }
 
-export function MoreOutput({ item }: CardProps): VNode | null {
+export function MoreOutput({ item, more = item.clipped }: CallProps & { more?: boolean | undefined }): VNode | null {
   const at = useContext(RowIndex)
-  if (!item.clipped || item.status === 'running') return null
+  if (!more || item.status === 'running') return null
   return (
     <button
       class="link more-output"
@@ -114,21 +166,5 @@ export function MoreOutput({ item }: CardProps): VNode | null {
     >
       {t('Open the whole output')}
     </button>
-  )
-}
-
-/** The result of a call that succeeded, or nothing. */
-export function resultOf(item: CardProps['item'], content: ComponentChildren = linked(item.text)): ComponentChildren {
-  if (wentWrong(item) || (!item.text && !item.images?.length)) return undefined
-  return (
-    <>
-      {item.text && (
-        <pre class="output" tabIndex={0}>
-          {content}
-        </pre>
-      )}
-      <Attached images={item.images ?? []} attachments={[]} />
-      <MoreOutput item={item} />
-    </>
   )
 }

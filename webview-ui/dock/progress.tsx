@@ -1,6 +1,6 @@
 /** The task list, and work that goes on in the background. */
 import type { VNode } from 'preact'
-import { TodoList } from '../cards/planning.tsx'
+import { TaskList } from '../cards/bodies.tsx'
 import { tell } from '../host.ts'
 import { t } from '../l10n.ts'
 import { usePanel } from '../model.ts'
@@ -23,7 +23,7 @@ export function TodoStrip(): VNode | null {
         </>
       }
     >
-      <TodoList todos={todos} />
+      <TaskList tasks={todos.map(({ content, status }) => ({ text: content, status }))} />
     </Fold>
   )
 }

@@ -6,10 +6,9 @@ export interface Placed {
   readonly item: Item
 }
 
-const LOOKS = new Set(['read', 'grep', 'glob', 'read_image', 'lsp'])
-
 function isLook(item: Item): boolean {
-  return item.kind === 'tool' && LOOKS.has(item.name) && item.status !== 'waiting' && !item.diffs?.length
+  if (item.kind !== 'tool' || item.status === 'waiting' || item.diffs?.length) return false
+  return item.card?.kind === 'read' || item.card?.kind === 'search'
 }
 
 /** An entry is one row, or a run that begins and ends with a look. */

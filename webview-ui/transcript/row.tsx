@@ -53,7 +53,7 @@ export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNod
   const [first] = entry as [Placed]
   if (entry.length === 1) return <Row {...first} last={last} />
   const calls = entry.flatMap(({ item }) => (item.kind === 'tool' ? item : []))
-  const reads = calls.filter(({ name }) => name.startsWith('read')).length
+  const reads = calls.filter(({ card }) => card?.kind === 'read').length
   const searches = calls.length - reads
   const failed = calls.filter(({ status }) => status === 'failed' || status === 'denied').length
   const title = [

@@ -1,5 +1,6 @@
 /** The `ask_user_question` tool. A front end that has someone to ask mounts it. */
 import type { Context } from '@deepseek-ai/cordis'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../tools/service.ts'
 import { AskInput } from './inputs.ts'
 import type { Answer, Question } from './service.ts'
@@ -13,7 +14,13 @@ export function apply(ctx: Context): void {
     description:
       'Ask the user and wait for the answer. Only for what you cannot find out or reasonably decide. Put the option you recommend first; they can always type their own.',
     input: AskInput,
-    presentCall: ({ questions }) => ({ title: 'Ask', detail: questions.map(({ question }) => question).join(' ') }),
+    presentCall: ({ questions }) => ({
+      title: translatable('Asking you'),
+      kind: 'ask',
+      detail: questions.map(({ question }) => question).join(' '),
+      body: { type: 'text', format: 'prose' },
+    }),
+    presentResult: ({ isError }) => (isError ? undefined : { title: translatable('Asked you') }),
     execute: async ({ questions }, { agent, callId, signal }) => {
       const answers = await ctx.userQuestions.ask({ agent, callId, questions, signal })
       return questions

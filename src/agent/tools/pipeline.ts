@@ -3,7 +3,8 @@ import type { Approval } from '../../policy/approval/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, seal } from '../../base/json.ts'
 import type { UserMessage } from '../../session/messages.ts'
-import { phrase } from '../../base/phrase.ts'
+import { phrase, type Wording } from '../../base/phrase.ts'
+import { withCard } from './cards.ts'
 import { abortedResult, Denial, errorResult, successResult } from './results.ts'
 import {
   ToolError,
@@ -47,6 +48,7 @@ export class Pipeline implements StagedCall {
   private readonly services: PipelineServices
   private readonly turnSignal: AbortSignal
   private readonly contexts: UserMessage[] = []
+  private readonly notes: Wording[] = []
   private concludesTurn = false
   private result: ToolResult | undefined
 
@@ -70,6 +72,9 @@ export class Pipeline implements StagedCall {
       },
       deferContext: message => {
         this.contexts.push(message)
+      },
+      addNote: note => {
+        this.notes.push(note)
       },
       concludeTurn: () => {
         this.concludesTurn = true
@@ -132,6 +137,7 @@ export class Pipeline implements StagedCall {
         ),
       )
     }
+    result = withCard(result, exec, this.notes)
     result = Object.freeze({ ...result, additionalContexts: this.contexts, concludesTurn: this.concludesTurn })
     exec.agent.events.emit('tools/result', exec, result)
     return result

@@ -1,10 +1,11 @@
 /** `ctx.tools`: what a tool is, and the pipeline that every call passes through. */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { Card } from '../../base/card.ts'
 import { ReinsError } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
 import { isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
 import type { Block, UserMessage } from '../../session/messages.ts'
-import type { Phrase } from '../../base/phrase.ts'
+import type { Phrase, Wording } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
 /** A failure that the model should read and act on. */
@@ -59,23 +60,21 @@ export interface ToolExecution extends Omit<ToolCall, 'arguments' | 'signal'> {
   concludeTurn(): void
   /** Shows output while the call runs. It is not logged. */
   progress(text: string): void
+  /** Adds a remark for the user to the call's card. The model does not see it. */
+  addNote(note: Wording): void
 }
 
-export interface ToolResult {
+export interface ToolResult<Value = unknown> {
   readonly content: readonly Block[]
   readonly isError: boolean
-  readonly value?: unknown
+  readonly value?: Value
   readonly error?: { readonly name: string; readonly code: string }
   /** For display only. */
   readonly meta?: Json
+  /** Set once the result is final. */
+  readonly card?: Card
   readonly additionalContexts?: readonly UserMessage[]
   readonly concludesTurn?: boolean
-}
-
-/** How a call or its result reads in one line, for front ends that have nothing made for the tool. */
-export interface ToolPresentation {
-  readonly title: string
-  readonly detail?: string
 }
 
 export interface ToolDefinition<Args = unknown, Value = unknown> {
@@ -100,8 +99,10 @@ export interface ToolDefinition<Args = unknown, Value = unknown> {
   }
   /** The last word on what the model reads, after every plugin. */
   finalizeContent?(result: ToolResult, exec: ToolExecution): readonly Block[]
-  presentCall?(args: Args): ToolPresentation
-  presentResult?(result: ToolResult, args: Args): ToolPresentation
+  /** How the call is shown. While the model is still writing the arguments, it is tried with `{}`. */
+  presentCall?(args: Args): Card
+  /** What the result, which may be an error, changes in that card. A new `title` also replaces the `detail`. */
+  presentResult?(result: ToolResult<Value>, args: Args): Partial<Card> | undefined
 }
 
 export type PreExecuteDecision =

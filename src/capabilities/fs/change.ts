@@ -2,6 +2,7 @@
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
+import { phrase, spell } from '../../base/phrase.ts'
 import type { KeyedQueue } from '../../base/queue.ts'
 import { describeChanges } from './change-meta.ts'
 import { checkIntent, unconditional } from './intent.ts'
@@ -38,10 +39,14 @@ export async function changeFiles(
       })
       const { path, before } = change
       if (file?.text !== before?.text) made.push({ ...change, after: file?.text })
-      if (file?.unsaved)
-        notes.push(
-          `${shownPath(path, cwd)} has unsaved changes in the editor, so the edit went there. Commands see the older copy on disk until the user saves.`,
+      if (file?.unsaved) {
+        const note = phrase(
+          '{0} has unsaved changes in the editor, so the edit went there. Commands see the older copy on disk until the user saves.',
+          shownPath(path, cwd),
         )
+        notes.push(spell(note))
+        exec.addNote(note)
+      }
       const known = agent.events.waterfall('fs/write-intent', agent, path, unconditional)
       if (file && !edit.informed && !(known.kind === 'replace' && known.version === before?.version)) continue
       agent.events.emit('fs/observed', agent, path, file?.version, file?.text)

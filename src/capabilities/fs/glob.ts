@@ -1,6 +1,6 @@
 /** The body of `glob`. */
 import type { ToolExecution } from '../../agent/tools/service.ts'
-import { locationsMeta, type Outcome } from './outcome.ts'
+import { listCard, type Outcome } from './outcome.ts'
 import type { Area } from './search-area.ts'
 import { openScope, type SearchServices } from './search-scope.ts'
 
@@ -35,7 +35,7 @@ export async function glob(services: SearchServices, area: Area, exec: ToolExecu
       : ''
   return {
     text: shown.join('\n') + more || 'No files match.',
-    meta: locationsMeta(
+    card: listCard(
       shown.map(path => ({ path })),
       count,
       capped,

@@ -1,6 +1,6 @@
 /** The body of `grep`. Where the bytes on disk are not the text that the user sees, that text is searched in their place. */
 import type { ToolExecution } from '../../agent/tools/service.ts'
-import { locationsMeta, type Outcome } from './outcome.ts'
+import { listCard, type Outcome } from './outcome.ts'
 import { RESULT_BYTES } from './page.ts'
 import type { Area } from './search-area.ts'
 import { openScope, type Scope, type SearchServices } from './search-scope.ts'
@@ -74,12 +74,13 @@ export async function grep(
     ...inTexts.filter(({ real }) => !unlisted.has(real)),
   ]
   const partial = foreign.size >= MAX_DECODED_FILES || [...foreign].some(real => !searched.has(real))
-  const { text, meta } = present(hits, onDisk.length > SHOWN)
+  const found = present(hits, onDisk.length > SHOWN)
   const remarks = [
     binary && !hits.length && '[A binary file matches, and is not shown.]',
     partial && '[Some files that are not UTF-8 were searched only as bytes. Narrow the path to search them as text.]',
   ]
-  return { text: [text, ...remarks.filter(Boolean)].join('\n'), meta }
+  const notes = remarks.filter(remark => typeof remark === 'string')
+  return { text: [found.text, ...notes].join('\n'), card: { ...found.card, notes } }
 }
 
 /** Feeds the texts to one ripgrep, end to end, so that the pattern means what it does on disk. */
@@ -130,6 +131,6 @@ function present(hits: readonly Hit[], stopped: boolean): Outcome {
   const text = shown.map(({ path, line, text }) => `${path}:${line}:${text}`).join('\n') || 'No matches.'
   return {
     text: cut ? `${text}\n[Only ${shown.length} matches are shown. Narrow the pattern, the path or include.]` : text,
-    meta: locationsMeta(shown, shown.length, cut),
+    card: listCard(shown, shown.length, cut),
   }
 }

@@ -161,13 +161,6 @@ export type ChangeMeta = SeenMeta & {
   readonly removed: number
   readonly truncated: boolean
 }
-export type LocationMeta = { readonly path: string; readonly line?: number; readonly text?: string }
-/** Of `glob`, `grep` and `lsp` queries. `locations` holds the first few of `total`; with `truncated` there are more than `total`. */
-export type LocationsMeta = {
-  readonly locations: readonly LocationMeta[]
-  readonly total: number
-  readonly truncated: boolean
-}
 
 export type PathTest = (path: string) => boolean
 

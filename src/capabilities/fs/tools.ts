@@ -2,12 +2,13 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { Access, ToolExecution } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../shell/service.ts'
 import type { EditArgs, WriteArgs } from './edits.ts'
 import { EditInput, GlobInput, GrepInput, ReadInput, WriteInput } from './inputs.ts'
 import { notFound } from './intent.ts'
-import { outcomeOutput, type Outcome } from './outcome.ts'
+import { givesOutcome, type Outcome } from './outcome.ts'
 import { page } from './page.ts'
 import { shownPath } from './paths.ts'
 import { areaOf, type Area } from './search-area.ts'
@@ -27,10 +28,15 @@ export function apply(ctx: Context): void {
     description:
       'Read a text file, up to 2000 lines at a time. Each line starts with its number and a tab, which are not part of the file.',
     input: ReadInput,
-    output: outcomeOutput,
+    ...givesOutcome,
     access: ({ file_path }) => [{ kind: 'read', path: file_path }],
     isConcurrencySafe: () => true,
-    presentCall: ({ file_path }) => ({ title: 'Read', detail: file_path }),
+    presentCall: ({ file_path, offset }) => ({
+      title: translatable('Read'),
+      kind: 'read',
+      path: file_path,
+      line: offset,
+    }),
     execute: async (args, { agent }) => {
       const { cwd } = agent.session.header
       const path = fs.resolve(args.file_path, cwd)
@@ -49,7 +55,7 @@ export function apply(ctx: Context): void {
   })
 
   const changing = {
-    output: outcomeOutput,
+    ...givesOutcome,
     access: (args: WriteArgs | EditArgs, agent: Agent): Access[] => [
       {
         kind: 'write',
@@ -65,7 +71,7 @@ export function apply(ctx: Context): void {
     name: 'write',
     description: 'Create a file, or replace all of one that you have read.',
     input: WriteInput,
-    presentCall: ({ file_path }) => ({ title: 'Write', detail: file_path }),
+    presentCall: ({ file_path }) => ({ title: translatable('Write'), kind: 'edit', path: file_path }),
   })
   tools.register({
     ...changing,
@@ -73,14 +79,14 @@ export function apply(ctx: Context): void {
     description:
       'Replace literal text in a file that you have read. old_string must occur once, unless replace_all is set.',
     input: EditInput,
-    presentCall: ({ file_path }) => ({ title: 'Edit', detail: file_path }),
+    presentCall: ({ file_path }) => ({ title: translatable('Edit'), kind: 'edit', path: file_path }),
   })
 
   const area = (path: string | undefined, glob: string | undefined, agent: Agent): Area =>
     areaOf(path, glob, agent.session.header.cwd, app.roots())
   const reads = ({ paths }: Area): Access[] => paths.map(path => ({ kind: 'read', path }))
   const services = (): SearchServices => ({ fs, subprocess: ctx.get('subprocess') })
-  const searching = { output: outcomeOutput, timeoutMs: SEARCH_TIMEOUT_MS, isConcurrencySafe: () => true }
+  const searching = { ...givesOutcome, timeoutMs: SEARCH_TIMEOUT_MS, isConcurrencySafe: () => true }
   tools.register({
     ...searching,
     name: 'glob',
@@ -88,7 +94,7 @@ export function apply(ctx: Context): void {
       'List the files that match a glob such as src/**/*.ts. Skips ignored files, unless path is among them.',
     input: GlobInput,
     access: ({ pattern, path }, agent) => reads(area(path, pattern, agent)),
-    presentCall: ({ pattern }) => ({ title: 'Find files', detail: pattern }),
+    presentCall: ({ pattern }) => ({ title: translatable('Find files'), kind: 'search', detail: pattern }),
     execute: async ({ pattern, path }, exec) =>
       (await import('./glob.ts')).glob(services(), area(path, pattern, exec.agent), exec),
   })
@@ -99,7 +105,7 @@ export function apply(ctx: Context): void {
       'Search file contents with a ripgrep regular expression. Gives path:line:text. Skips files as glob does.',
     input: GrepInput,
     access: ({ path, include }, agent) => reads(area(path, include, agent)),
-    presentCall: ({ pattern }) => ({ title: 'Search', detail: pattern }),
+    presentCall: ({ pattern }) => ({ title: translatable('Search'), kind: 'search', detail: pattern }),
     execute: async ({ pattern, path, include }, exec) =>
       (await import('./grep.ts')).grep(services(), pattern, area(path, include, exec.agent), exec),
   })

@@ -1,9 +1,10 @@
 /** Words a server's places for the model: bounded, without the files that policy hides, and with no text from outside the workspace. */
+import type { ListItem } from '../../base/card.ts'
 import { defined } from '../../base/json.ts'
-import { locationsMeta, type Outcome } from '../fs/outcome.ts'
+import { listCard, type Outcome } from '../fs/outcome.ts'
 import { RESULT_BYTES } from '../fs/page.ts'
 import { shownPath } from '../fs/paths.ts'
-import { contains, type LocationMeta, type PathTest } from '../fs/service.ts'
+import { contains, type PathTest } from '../fs/service.ts'
 import { LINE_BREAK, type Services } from './request.ts'
 import type { Diagnostic, Place } from './service.ts'
 
@@ -39,7 +40,7 @@ export async function listPlaces(
   }
 
   const rows: string[] = []
-  const locations: LocationMeta[] = []
+  const locations: ListItem[] = []
   let bytes = 0
   for (const entry of visible.slice(0, limit)) {
     const [path, text] = [
@@ -53,7 +54,7 @@ export async function listPlaces(
   }
   if (rows.length < visible.length)
     rows.push(`[${visible.length - rows.length} more are not shown. Ask something narrower, or use grep.]`)
-  return { text: rows.join('\n') || none, meta: locationsMeta(locations, visible.length) }
+  return { text: rows.join('\n') || none, card: listCard(locations, visible.length) }
 }
 
 export function diagnosticEntry(path: string, { line, character, severity, code, message }: Diagnostic): Entry {

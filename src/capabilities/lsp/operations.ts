@@ -1,7 +1,7 @@
 /** The operations of the `lsp` tool. */
 import { ToolError } from '../../agent/tools/service.ts'
 import { clipped } from '../../base/text.ts'
-import { locationsMeta, type Outcome } from '../fs/outcome.ts'
+import { listCard, type Outcome } from '../fs/outcome.ts'
 import { shownPath } from '../fs/paths.ts'
 import { diagnosticEntry, listPlaces, type Entry } from './listing.ts'
 import { required, type Request } from './request.ts'
@@ -67,9 +67,7 @@ async function hover(request: Request): Promise<Outcome> {
   const text = await request.lsp.hover(target, request.exec.signal)
   return {
     text: clipped(text, HOVER_CHARS, '… [Cut. Go to the definition for the rest.]') || NOTHING,
-    meta: locationsMeta([
-      { path: shownPath(target.path, request.exec.agent.session.header.cwd), line: target.line + 1, text: target.word },
-    ]),
+    card: { body: { type: 'text', format: 'markdown' } },
   }
 }
 
@@ -116,7 +114,7 @@ async function codeActions(request: Request): Promise<Outcome> {
   const shown = shownPath(path, request.exec.agent.session.header.cwd)
   return {
     text,
-    meta: locationsMeta(actions.map(action => ({ path: shown, line: range.start.line + 1, text: action.title }))),
+    card: listCard(actions.map(action => ({ path: shown, line: range.start.line + 1, text: action.title }))),
   }
 }
 

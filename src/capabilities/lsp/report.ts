@@ -46,10 +46,11 @@ export async function report(
     const text = entries.length ? (await listPlaces(services, entries, '', SHOWN_ERRORS)).text : ''
     return text && `${heading}\n${text}`
   }
-  return [
+  const errors = [
     await list('New errors:', fresh),
     await list('Errors now, some of which may be old:', undated),
-    clean.length && !fresh.length ? `No new errors in ${names(clean)}.` : '',
-    unknown.length ? `Errors in ${names(unknown)} are unknown: the language server did not answer.` : '',
   ].filter(Boolean)
+  const silence = unknown.length ? `Errors in ${names(unknown)} are unknown: the language server did not answer.` : ''
+  for (const note of [...errors, silence]) if (note) services.exec.addNote(note)
+  return [...errors, clean.length && !fresh.length ? `No new errors in ${names(clean)}.` : '', silence].filter(Boolean)
 }

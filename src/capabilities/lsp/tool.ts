@@ -1,7 +1,8 @@
 /** The `lsp` tool. */
 import type { Context } from '@deepseek-ai/cordis'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
-import { outcomeOutput } from '../fs/outcome.ts'
+import { givesOutcome } from '../fs/outcome.ts'
 import { LspInput } from './inputs.ts'
 import type {} from './service.ts'
 
@@ -15,14 +16,14 @@ export function apply(ctx: Context): void {
     description:
       "Ask the editor's language servers. Name the symbol, with its line if that is ambiguous, or give line and character, from 1. rename and a code action edit files.",
     input: LspInput,
-    output: outcomeOutput,
+    ...givesOutcome,
     access: ({ file_path }) => [{ kind: 'read', path: file_path || '.' }],
     isConcurrencySafe: ({ operation, action }) => operation !== 'rename' && !action,
     presentCall: ({ operation, symbol, file_path }) => ({
-      title: operation
-        .replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`)
-        .replace(/^./, letter => letter.toUpperCase()),
-      detail: symbol || file_path || '',
+      title: translatable('Language server'),
+      kind: 'search',
+      icon: 'symbol-method',
+      detail: `${operation.replace(/[A-Z]/g, letter => ` ${letter.toLowerCase()}`)} ${symbol || file_path || ''}`,
     }),
     execute: async (args, exec) => (await import('./operations.ts')).operate({ app, fs, lsp, exec, args }),
   })

@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import type {} from '../../agent/events.ts'
 import type {} from '../../agent/prompt/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { BashInput } from './inputs.ts'
 import { accessOf } from './request.ts'
 import type { RunningCommands } from './running.ts'
@@ -45,9 +46,17 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
       'It is sandboxed; the allow_ arguments ask the user for more.',
     input: BashInput,
     access: accessOf,
-    presentCall: ({ command }) => ({ title: 'Run', detail: command }),
+    presentCall: ({ command, description }) => ({
+      title: translatable('Run'),
+      kind: 'execute',
+      detail: command,
+      caption: description || translatable('Run a command'),
+      input: { argument: 'command', language: dialect },
+      body: { type: 'terminal' },
+    }),
     execute: async (args, exec) => (await import('./run.ts')).runCommand(ctx, args, exec),
     output: { render: ({ text }) => text, presentationMeta: ({ meta }) => meta },
+    presentResult: ({ value }) => value?.card,
   })
 
   if (dialect !== 'pwsh') return

@@ -1,6 +1,7 @@
 /** The body of the shell tool: waits for a command, or hands it to a job, and words the result. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution } from '../../agent/tools/service.ts'
+import type { Body, Card } from '../../base/card.ts'
 import type { JobWork } from '../../orchestration/jobs/service.ts'
 import { defined } from '../../base/json.ts'
 import { settlesWithin } from '../../base/waiting.ts'
@@ -19,7 +20,7 @@ export async function runCommand(
   ctx: Context,
   args: Args,
   exec: ToolExecution,
-): Promise<{ text: string; meta: CommandMeta }> {
+): Promise<{ text: string; meta: CommandMeta; card: Partial<Card> }> {
   const { agent, callId, signal } = exec
   const job = { kind: ctx.shell.dialect, label: args.command, callId }
   if (args.run_in_background) {
@@ -33,6 +34,7 @@ export async function runCommand(
     return {
       text: `Started job ${id}. You will be told when it ends.`,
       meta: { exitCode: null, signal: null, timedOut: false, sandboxed, jobId: id },
+      card: { body: { type: 'terminal', text: '', ending: 'background' } },
     }
   }
 
@@ -40,7 +42,10 @@ export async function runCommand(
   const command = await ctx.shell.start(specOf(args, exec))
   const stopShowing = showProgress(command, exec)
   const finished = await settlesWithin(timeoutMs, command.exited, signal)
+  /** For the user too, while `endings` are what the card's badge tells. */
   const notes: string[] = []
+  const endings: string[] = []
+  let ending: Body<'terminal'>['ending']
   let jobId: string | undefined
   if (!finished) await command.kill()
   else if (!(await settlesWithin(LINGER_MS, command.ended))) {
@@ -48,11 +53,10 @@ export async function runCommand(
       ({ id }) => id,
       () => command.kill().then(() => undefined),
     )
-    notes.push(
-      jobId
-        ? `What it left running is now job ${jobId}. Stop it with job_kill.`
-        : 'What it left running was stopped, since there are too many jobs.',
-    )
+    if (jobId) {
+      ending = 'background'
+      endings.push(`What it left running is now job ${jobId}. Stop it with job_kill.`)
+    } else notes.push('What it left running was stopped, since there are too many jobs.')
   }
   const shown = stopShowing()
   const exit = await command.exited
@@ -63,25 +67,29 @@ export async function runCommand(
     notes.push(
       `The command saw the saved copies of files that have unsaved changes in the editor: ${unsaved.join(', ')}.`,
     )
-  if (!finished)
-    notes.push(
+  if (!finished) {
+    ending = signal.aborted ? 'stopped' : 'timed-out'
+    endings.push(
       signal.aborted
         ? 'The user stopped it.'
         : `Timed out after ${timeoutMs / 1000} s. Raise timeoutMs, or use run_in_background.`,
     )
-  const withNotes = (text: string): string =>
-    [text, ...[...notes, describeExit(exit)].map(note => `[${note}]`)].filter(Boolean).join('\n')
-  const styled =
-    shown.length < PROGRESS_CHARS && shown.includes('\x1b[') ? withNotes(shown.trimEnd().toWellFormed()) : undefined
+  }
+  const closing = [...notes, ...endings, describeExit(exit)].map(note => `[${note}]`).join('\n')
+  const styled = shown.length < PROGRESS_CHARS && shown.includes('\x1b[') ? shown.toWellFormed() : undefined
   return {
-    text: withNotes(output),
+    text: output ? `${output}\n${closing}` : closing,
+    card: {
+      body: { type: 'terminal', text: styled, exitCode: exit.code, signal: exit.signal ?? undefined, ending },
+      omit: { end: closing },
+      notes: notes.length ? notes : undefined,
+    },
     meta: defined({
       exitCode: exit.code,
       signal: exit.signal,
       timedOut: !finished && !signal.aborted,
       sandboxed: command.sandboxed,
       jobId,
-      styled,
     }),
   }
 }

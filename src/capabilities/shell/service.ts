@@ -91,14 +91,13 @@ export interface Terminals {
   list(agent: Agent): Terminal[]
 }
 
-/** The `meta` of a command's result. `jobId` is that of what is still running, and `styled` is a short result with its colours. */
+/** The `meta` of a command's result. `jobId` is that of what is still running. */
 export type CommandMeta = {
   readonly exitCode: number | null
   readonly signal: string | null
   readonly timedOut: boolean
   readonly sandboxed: boolean
   readonly jobId?: string
-  readonly styled?: string
 }
 
 /** One word for a POSIX shell. */

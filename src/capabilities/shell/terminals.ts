@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { Job, JobWork } from '../../orchestration/jobs/service.ts'
 import { settlesWithin } from '../../base/waiting.ts'
 import { TerminalCloseInput, TerminalOpenInput, TerminalReadInput, TerminalSendInput } from './inputs.ts'
@@ -36,7 +37,7 @@ export function apply(ctx: Context): void {
     input: TerminalOpenInput,
     rare: true,
     access: args => accessOf(args),
-    presentCall: ({ command }) => ({ title: 'Open a terminal', detail: command }),
+    presentCall: ({ command }) => ({ title: translatable('Open a terminal'), icon: 'terminal', detail: command }),
     async execute(args, exec) {
       const { agent, callId } = exec
       const [{ workOf }, command] = await Promise.all([
@@ -64,7 +65,7 @@ export function apply(ctx: Context): void {
     // What is typed runs with all that the terminal was granted, so it is judged as a command that asks for the same.
     access: ({ terminal_id, text }, agent) =>
       accessOf({ ...find(agent, terminal_id).args, command: text, description: `Type into ${terminal_id}` }),
-    presentCall: ({ text }) => ({ title: 'Type', detail: text }),
+    presentCall: ({ text }) => ({ title: translatable('Type in the terminal'), icon: 'terminal', detail: text }),
     execute({ terminal_id, text, enter = true, wait_ms }, exec) {
       const terminal = find(exec.agent, terminal_id)
       terminal.command.type(enter ? `${text}\r` : text)
@@ -76,6 +77,7 @@ export function apply(ctx: Context): void {
     description: 'Get what a terminal has printed since you last looked.',
     input: TerminalReadInput,
     rare: true,
+    presentCall: () => ({ title: translatable('Read the terminal'), icon: 'terminal' }),
     execute: ({ terminal_id, wait_ms }, exec) => report(find(exec.agent, terminal_id), wait_ms, exec),
   })
   ctx.tools.register({
@@ -83,6 +85,7 @@ export function apply(ctx: Context): void {
     description: 'End a terminal and all that runs in it.',
     input: TerminalCloseInput,
     rare: true,
+    presentCall: () => ({ title: translatable('Close the terminal'), icon: 'terminal' }),
     execute: ({ terminal_id }, { agent }) =>
       find(agent, terminal_id)
         .job.kill()

@@ -5,7 +5,7 @@ import type {} from '../../agent/commands/service.ts'
 import type { Agent } from '../../agent/service.ts'
 import { attachmentLabel } from '../../context/mentions/service.ts'
 import type {} from '../../context/usage/service.ts'
-import { isSurfaceEvent, type SessionEvent } from '../../session/events.ts'
+import { isSurfaceEvent, type SessionEvent, type SessionEventMap } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
 import { describePause } from '../../view/narration.ts'
 import { isRow, piecesOf, type LogEntry } from '../../session/rows.ts'
@@ -20,7 +20,7 @@ export class Reporter {
   private readonly client: AgentContext
   private readonly sessionId: string
   /** The calls that the client has been told of, and that have no result yet. */
-  readonly openCalls = new Set<string>()
+  readonly openCalls = new Map<string, SessionEventMap['tool/call']>()
 
   constructor(ctx: Context, client: AgentContext, sessionId: string) {
     this.ctx = ctx
@@ -93,11 +93,13 @@ export class Reporter {
 
   private report(session: Session, { type, data }: SessionEvent): void {
     if (type === 'tool/call') {
-      this.openCalls.add(data.callId)
+      this.openCalls.set(data.callId, data)
       this.send({ sessionUpdate: 'tool_call', ...describeCall(this.ctx, session, data) })
     } else if (type === 'tool/result') {
-      if (this.openCalls.delete(data.message.source.callId))
-        this.send({ sessionUpdate: 'tool_call_update', ...describeResult(this.ctx, session, data) })
+      const { callId } = data.message.source
+      const call = this.openCalls.get(callId)
+      this.openCalls.delete(callId)
+      if (call) this.send({ sessionUpdate: 'tool_call_update', ...describeResult(this.ctx, session, call, data) })
     } else if (type === 'todo/write') {
       this.send({
         sessionUpdate: 'plan',

@@ -2,13 +2,16 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { ToolExecution, ToolResult } from '../../agent/tools/service.ts'
-import type { CommandMeta } from '../../capabilities/shell/service.ts'
+import type { Card } from '../../base/card.ts'
+import { spell, type Wording } from '../../base/phrase.ts'
+import { clipped } from '../../base/text.ts'
+import { countOf, endingOf, headline } from '../../view/card-text.ts'
 import { describePause } from '../../view/narration.ts'
 import { isRow, type LogEntry } from '../../session/rows.ts'
 import { textOf, toolCallsOf } from '../../session/messages.ts'
 import { printable } from '../print.ts'
 
-const LINE_CHARS = 160
+const ERROR_CHARS = 640
 
 export function showProgress(ctx: Context, agent: Agent): void {
   const say = (text: string | undefined): void => {
@@ -28,18 +31,19 @@ function describeEntry(entry: LogEntry): string | undefined {
   return toolCallsOf(entry.data.message.content).length ? textOf(entry.data.message.content).trim() : undefined
 }
 
-function describeCall({ tool, name, arguments: args }: ToolExecution, result: ToolResult): string {
-  const { title, detail = '' } = (result.error?.code === 'INVALID_ARGS'
-    ? undefined
-    : (tool?.presentResult?.(result, args) ?? tool?.presentCall?.(args))) ?? { title: name }
-  const line = `${title} ${detail.replace(/\s+/g, ' ').slice(0, LINE_CHARS)}`.trimEnd()
-  return result.isError
-    ? `✗ ${line}\n  ${textOf(result.content).slice(0, 4 * LINE_CHARS)}`
-    : `• ${line}${badEnd(result)}`
+function describeCall({ name }: ToolExecution, { card = { title: name }, content, isError }: ToolResult): string {
+  if (isError) return `✗ ${headline(card)}\n  ${textOf(content).slice(0, ERROR_CHARS)}`
+  const summary = summaryOf(card)
+  const links = card.body?.type === 'terminal' ? (card.body.links ?? []) : []
+  const remarks = [...links, ...(card.notes ?? [])].map(remark => clipped(spell(remark), ERROR_CHARS))
+  const line = summary ? `• ${headline(card)} (${spell(summary)})` : `• ${headline(card)}`
+  return [line, ...remarks].join('\n').replaceAll('\n', '\n  ')
 }
 
-/** A command that fails is no error of its tool, but must not read like one that passed. */
-function badEnd({ meta }: ToolResult): string {
-  const { exitCode, timedOut } = (meta ?? {}) as Partial<CommandMeta>
-  return timedOut ? ' (timed out)' : exitCode ? ` (exit ${exitCode})` : ''
+function summaryOf({ body }: Card): Wording | undefined {
+  if (body?.type === 'list') return countOf(body)
+  if (body?.type !== 'terminal') return undefined
+  // A command that fails is no error of its tool, but must not read like one that passed.
+  const ending = endingOf(body)
+  return ending?.failed === false ? undefined : ending?.text
 }

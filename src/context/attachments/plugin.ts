@@ -2,6 +2,7 @@
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
 import type {} from '../../llm/selection/service.ts'
@@ -27,7 +28,12 @@ export function apply(ctx: Context): void {
     input: ReadImageInput,
     access: ({ file_path }) => [{ kind: 'read', path: file_path }],
     isConcurrencySafe: () => true,
-    presentCall: ({ file_path }) => ({ title: 'Look at', detail: file_path }),
+    presentCall: ({ file_path }) => ({
+      title: translatable('Read'),
+      kind: 'read',
+      icon: 'file-media',
+      path: file_path,
+    }),
     execute: async ({ file_path }, { agent, signal }) => {
       const { provider, model } = ctx.agentDefaultModel.selectionFor(agent)
       if (!(await ctx.llm.resolveModelInfo(provider, model, signal)).inputs.includes('image')) {

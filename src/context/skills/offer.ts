@@ -4,6 +4,7 @@ import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { untraced } from '../../base/dispatch.ts'
+import { translatable } from '../../base/phrase.ts'
 import { SkillInput } from './inputs.ts'
 import { catalogueMessage, catalogueOf, instructionsOf, invocationMessage, type Catalogue } from './messages.ts'
 import type { Skill, Skills } from './service.ts'
@@ -51,6 +52,7 @@ function registerTool(ctx: Context, skills: Skills): void {
     description: 'Load the instructions of a skill listed in the "skills" context.',
     input: SkillInput,
     isConcurrencySafe: () => true,
+    presentCall: ({ name }) => ({ title: translatable('Skill'), icon: 'book', detail: name }),
     execute: async ({ name }, { agent }) => {
       const usable = (await skills.list(agent.session.header.cwd)).filter(skill => skill.modelInvocable)
       const skill = usable.find(other => other.name === name)

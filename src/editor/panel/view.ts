@@ -119,7 +119,7 @@ export class View implements vscode.Disposable {
   /** A stored session that goes live is another object with the same events. */
   attach(session: Session): void {
     if (session === this.session) return
-    this.transcript = new Transcript(session)
+    this.transcript = new Transcript(session, name => this.ctx.tools.get(name, this.agent))
     this.reset()
   }
 

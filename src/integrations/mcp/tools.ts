@@ -68,6 +68,7 @@ function basics(server: Remote, ownName: string): Pick<RemoteTool, 'name' | 'acc
     output: { render: blocks => blocks },
     presentCall: args => ({
       title: `${server.name}: ${ownName}`,
+      icon: 'mcp',
       detail: Object.keys(args).length ? JSON.stringify(args) : '',
     }),
   }

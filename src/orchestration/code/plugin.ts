@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import type {} from '../../agent/prompt/service.ts'
 import { USE_TOOL } from '../../agent/tools/service.ts'
 import { untraced } from '../../base/dispatch.ts'
+import { translatable } from '../../base/phrase.ts'
 import { RunCodeInput } from './inputs.ts'
 import { scriptResult, type CodeRuntime } from './service.ts'
 
@@ -32,7 +33,13 @@ export function apply(ctx: Context, { mode, ...limits }: z.output<typeof Config>
     description: DESCRIPTION,
     rare: mode === 'native',
     input: RunCodeInput,
-    presentCall: ({ description = '' }) => ({ title: 'Run script', detail: description }),
+    presentCall: ({ description }) => ({
+      title: translatable('Script'),
+      icon: 'code',
+      detail: description,
+      kind: 'delegate',
+      input: { argument: 'code', language: 'js' },
+    }),
     execute: async ({ code }, exec) => {
       const { PRELUDE, toolHost } = await import('./dispatch.ts')
       return scriptResult(

@@ -4,6 +4,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../../history/title/service.ts'
 import type {} from '../subagents/service.ts'
 import { dropQueuedRounds, LoggedGoals } from './goals.ts'
@@ -64,7 +65,7 @@ function registerTools(ctx: Context, goals: LoggedGoals): void {
     description: 'Keep working on an objective over many turns. Only when the user asks for that.',
     rare: true,
     input: CreateGoalInput,
-    presentCall: ({ objective }) => ({ title: 'Set goal', detail: objective }),
+    presentCall: ({ objective }) => ({ title: translatable('Set a goal'), icon: 'target', detail: objective }),
     execute: ({ objective, max_goal_rounds }, { agent }) => goals.create(agent, objective, max_goal_rounds),
   })
   ctx.tools.register({
@@ -72,6 +73,7 @@ function registerTools(ctx: Context, goals: LoggedGoals): void {
     description: 'Show the goal.',
     rare: true,
     input: GetGoalInput,
+    presentCall: () => ({ title: translatable('Check the goal'), icon: 'target' }),
     execute: (_args, { agent }) => goalOf(agent.session)?.goal ?? 'There is none.',
   })
   ctx.tools.register({
@@ -79,6 +81,7 @@ function registerTools(ctx: Context, goals: LoggedGoals): void {
     description: 'Change, complete or block the goal.',
     rare: true,
     input: UpdateGoalInput,
+    presentCall: ({ action }) => ({ title: translatable('Update the goal'), icon: 'target', detail: action }),
     execute: (
       { goal_id: id, revision, action, objective, max_goal_rounds: maxGoalRounds, blocked_reason: message },
       { agent },

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { JobBoard } from './board.ts'
 import { JobKillInput, JobListInput, JobOutputInput } from './inputs.ts'
 import type { Jobs } from './service.ts'
@@ -32,7 +33,7 @@ export function apply(ctx: Context): void {
     name: 'job_output',
     description: "Get a background job's new output. With wait, first wait up to 30 s for it to end.",
     input: JobOutputInput,
-    presentCall: ({ job_id }) => ({ title: 'Read job', detail: job_id }),
+    presentCall: ({ job_id }) => ({ title: translatable('Check a job'), icon: 'server-process', detail: job_id }),
     execute: ({ job_id, wait, timeout_ms = DEFAULT_WAIT_MS }, { agent, signal }) =>
       boardOf(agent).output(job_id, wait ? timeout_ms : 0, signal),
   })
@@ -41,6 +42,7 @@ export function apply(ctx: Context): void {
     description: 'List your background jobs.',
     input: JobListInput,
     rare: true,
+    presentCall: () => ({ title: translatable('List jobs'), icon: 'server-process' }),
     execute: (_args, { agent }) =>
       jobs
         .list(agent)
@@ -52,7 +54,7 @@ export function apply(ctx: Context): void {
     description: 'Stop the background job {job_id}.',
     input: JobKillInput,
     rare: true,
-    presentCall: ({ job_id }) => ({ title: 'Stop job', detail: job_id }),
+    presentCall: ({ job_id }) => ({ title: translatable('End a job'), icon: 'server-process', detail: job_id }),
     async execute({ job_id }, { agent, signal }) {
       await boardOf(agent).find(job_id).kill()
       return boardOf(agent).output(job_id, 0, signal)

@@ -5,6 +5,7 @@ import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { messageOf } from '../../base/errors.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { Schedule } from '../../session/events.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
@@ -70,7 +71,7 @@ export function apply(ctx: Context): void {
       'Send yourself a prompt later, or repeatedly. Give one of after_seconds, every_seconds and at. It fires only while this session is open.',
     rare: true,
     input: ScheduleCreateInput,
-    presentCall: ({ prompt }) => ({ title: 'Set reminder', detail: prompt }),
+    presentCall: ({ prompt }) => ({ title: translatable('Set a reminder'), icon: 'bell', detail: prompt }),
     execute: ({ prompt, ...when }, { agent: { session } }) => {
       if (schedulesOf(session).length >= MAX_PENDING)
         throw new ToolError('SCHEDULE_LIMIT', `There are already ${MAX_PENDING} reminders. Delete one first.`)
@@ -85,6 +86,7 @@ export function apply(ctx: Context): void {
     description: 'List the reminders.',
     rare: true,
     input: ScheduleListInput,
+    presentCall: () => ({ title: translatable('List reminders'), icon: 'bell' }),
     execute: (_args, { agent }) => list(agent.session),
   })
   ctx.tools.register({
@@ -92,6 +94,7 @@ export function apply(ctx: Context): void {
     description: 'Cancel a reminder.',
     rare: true,
     input: ScheduleDeleteInput,
+    presentCall: () => ({ title: translatable('Cancel a reminder'), icon: 'bell' }),
     execute: ({ id }, { agent }) => cancel(agent.session, id),
   })
   ctx.commands.register({

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { addUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import { messageOf } from '../../base/errors.ts'
@@ -75,6 +76,7 @@ export function expectValue(child: Agent, schema: JsonObject): () => { value: un
     name: 'submit_result',
     description: 'Hand in your answer. You must end with this call.',
     parameters: { type: 'object', properties: { value: schema }, required: ['value'] },
+    presentCall: () => ({ title: translatable('Hand in the result'), icon: 'hubot' }),
     execute: (args, exec) => {
       submitted = args
       exec.concludeTurn()

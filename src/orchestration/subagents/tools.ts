@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import { describeResult } from './describe.ts'
 import { InterruptInput, ListAgentsInput, ReportInput, SendMessageInput, SubagentInput } from './inputs.ts'
@@ -29,7 +30,13 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
       ...tool,
       input: SubagentInput,
       isConcurrencySafe: () => true,
-      presentCall: ({ description }) => ({ title: 'Subagent', detail: description }),
+      presentCall: ({ description }) => ({
+        title: translatable('Subagent'),
+        kind: 'delegate',
+        detail: description,
+        input: { argument: 'prompt' },
+        body: { type: 'text', format: 'markdown' },
+      }),
       execute: async (
         { description: label, prompt, preset, model, run_in_background },
         { agent: parent, callId, signal },
@@ -49,6 +56,7 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
     description: 'Give a background subagent more to do.',
     rare: true,
     input: SendMessageInput,
+    presentCall: ({ message }) => ({ title: translatable('Message a subagent'), icon: 'hubot', detail: message }),
     execute: ({ subagent_id, message }, { agent }) =>
       subagents.followup(agent, subagent_id, message).then(() => 'Sent. You will be told when it settles.'),
   })
@@ -57,6 +65,7 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
     description: 'Stop a subagent.',
     rare: true,
     input: InterruptInput,
+    presentCall: () => ({ title: translatable('Interrupt a subagent'), icon: 'hubot' }),
     execute: ({ agent_id }, { agent }) =>
       subagents.interrupt(agent, agent_id) ? 'It is stopping.' : 'None of your subagents with that id is at work.',
   })
@@ -65,6 +74,7 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
     description: 'List your subagents.',
     rare: true,
     input: ListAgentsInput,
+    presentCall: () => ({ title: translatable('List subagents'), icon: 'hubot' }),
     execute: async ({ scope }, { agent }) =>
       (await subagents.listChildren(agent, scope))
         .map(
@@ -80,6 +90,7 @@ export function registerReport(child: Agent, parent: Agent): void {
     name: 'report',
     description: 'Tell the agent you work for something that cannot wait for your final message.',
     input: ReportInput,
+    presentCall: ({ output }) => ({ title: translatable('Report to the parent'), icon: 'hubot', detail: output }),
     execute: ({ output }) => {
       parent.steer(
         userMessage(`Subagent ${child.id} reports:\n${output}`, {

@@ -1,6 +1,7 @@
 /** The `todo_write` tool. The list is an event, and the last one wins. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { TodoInput } from './inputs.ts'
 
 export const name = 'tool-todo'
@@ -13,8 +14,10 @@ export function apply(ctx: Context): void {
       'Replace the task list that the user sees. Use it for work of three or more steps, and update it as you go.',
     input: TodoInput,
     presentCall: ({ todos }) => ({
-      title: 'Plan',
-      detail: todos.find(todo => todo.status === 'in_progress')?.content ?? `${todos.length} tasks`,
+      title: translatable('Tasks'),
+      kind: 'think',
+      detail: todos.find(todo => todo.status === 'in_progress')?.content,
+      body: { type: 'list', items: todos.map(({ content, status }) => ({ text: content, status })) },
     }),
     execute: ({ todos }, { agent }) => {
       agent.session.append('todo/write', { todos })

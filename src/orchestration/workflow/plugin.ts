@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type { Json } from '../../base/json.ts'
+import { translatable } from '../../base/phrase.ts'
 import { scriptResult } from '../code/service.ts'
 import { RalphInput, WorkflowInput } from './inputs.ts'
 import type { WorkflowEngine } from './service.ts'
@@ -32,7 +33,13 @@ export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): voi
     description: DESCRIPTION,
     rare: true,
     input: WorkflowInput,
-    presentCall: ({ meta }) => ({ title: 'Workflow', detail: meta.name }),
+    presentCall: ({ meta }) => ({
+      title: translatable('Workflow'),
+      icon: 'type-hierarchy',
+      detail: meta.name,
+      kind: 'delegate',
+      input: { argument: 'script', language: 'js' },
+    }),
     execute: async ({ script, meta, args = {} }, { agent: parent, callId, signal }) => {
       return scriptResult(await engine.start({ parent, callId, signal, script, name: meta.name, args: args as Json }))
     },
@@ -43,7 +50,14 @@ export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): voi
       'Work on one objective in rounds of fresh subagents. Only when the user asks for it. If it was cut off, call it with the same objective to go on from the last report.',
     rare: true,
     input: RalphInput,
-    presentCall: ({ objective }) => ({ title: 'Ralph', detail: objective }),
+    presentCall: ({ objective }) => ({
+      title: translatable('Rounds'),
+      icon: 'sync',
+      detail: objective,
+      kind: 'delegate',
+      input: { argument: 'objective' },
+      body: { type: 'text', format: 'markdown' },
+    }),
     execute: async ({ objective, maxRounds = 64 }, exec) =>
       (await import('./ralph.ts')).runRalph(ctx.subagents, objective, maxRounds, exec),
   })

@@ -4,6 +4,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/prompt/service.ts'
 import type {} from '../../agent/questions/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { lineage } from '../lineage.ts'
@@ -55,8 +56,14 @@ export function apply(ctx: Context): void {
     description: 'In plan mode, put your plan to the user for approval.',
     input: ExitPlanModeInput,
     rare: true,
-    presentCall: () => ({ title: 'Propose a plan' }),
-    async execute({ plan }, { agent, callId, signal }) {
+    presentCall: () => ({
+      title: translatable('Proposed a plan'),
+      kind: 'switch_mode',
+      input: { argument: 'plan', language: 'markdown' },
+      body: { type: 'text', text: '' },
+    }),
+    async execute({ plan }, exec) {
+      const { agent, callId, signal } = exec
       if (agent.session.header.origin === 'subagent')
         throw new ToolError('NOT_PLANNING', 'Only the main agent can end plan mode. Give your findings as your answer.')
       if (!isPlanning(agent.session)) throw new ToolError('NOT_PLANNING', 'This session is not in plan mode.')
@@ -72,15 +79,17 @@ export function apply(ctx: Context): void {
       }
       const [answer] = await ctx.userQuestions.ask({ agent, callId, signal, questions: [question] })
       const approved = answer?.selected.includes(APPROVE) ?? false
+      const edited = answer?.detail === plan ? undefined : answer?.detail
       if (approved) await planMode.set(agent, false)
+      exec.addNote(approved ? phrase('You approved the plan.') : phrase('You sent the plan back.'))
+      if (answer?.text) exec.addNote(phrase('You said: {0}', answer.text))
+      if (edited !== undefined) exec.addNote(phrase('Your version:\n\n{0}', edited))
       return [
         approved
           ? 'The user approved the plan. Plan mode is over: carry it out.'
           : 'The user sent the plan back. You are still in plan mode.',
         answer?.text && `They said: ${answer.text}`,
-        answer?.detail !== undefined &&
-          answer.detail !== plan &&
-          `They edited it, and their version replaces yours:\n\n${answer.detail}`,
+        edited !== undefined && `They edited it, and their version replaces yours:\n\n${edited}`,
       ]
         .filter(Boolean)
         .join('\n')

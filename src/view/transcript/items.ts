@@ -1,4 +1,5 @@
 /** The rows of a transcript, as plain JSON. A row keeps its index for as long as the session is shown. */
+import type { Card } from '../../base/card.ts'
 import type { UsageTotals } from '../../context/usage/service.ts'
 import type { TurnEndReason } from '../../session/events.ts'
 import type { Json } from '../../base/json.ts'
@@ -39,7 +40,9 @@ export interface ToolRow {
   readonly why?: Phrase
   readonly clipped?: boolean
   readonly images?: readonly ImageAttachment[]
+  /** As logged. The page gets `card` and `diffs` in its place. */
   readonly meta?: Json
+  readonly card?: Card
   readonly diffs?: readonly FileDiff[]
   readonly inner?: readonly InnerWork[]
   /** The user's last decision on what it changed. */

@@ -2,6 +2,7 @@
 import { isRecord } from '../../base/json.ts'
 import { isRow } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
+import type { FindTool } from '../cards.ts'
 import { callRule } from './calls.ts'
 import { delegationRule } from './delegation.ts'
 import type { Change, Item, Page } from './items.ts'
@@ -18,9 +19,11 @@ export class Transcript {
   private readonly rows = new Rows()
   private readonly reply = new Reply(this.rows)
   private readonly steps: ReturnType<Rule>[]
+  private readonly findTool: FindTool
   private next = 0
 
-  constructor(session: Session) {
+  constructor(session: Session, findTool: FindTool = () => undefined) {
+    this.findTool = findTool
     this.session = session
     this.steps = RULES.map(rule => rule(this.rows, session))
     this.advance()
@@ -35,13 +38,17 @@ export class Transcript {
   takeChanges(): Change[] {
     this.advance()
     return [...this.rows.takeDirty()].map(([at, append]) =>
-      append === undefined ? { at, item: present(this.items[at] as Item) } : { at, append },
+      append === undefined ? { at, item: present(this.items[at] as Item, this.findTool) } : { at, append },
     )
   }
 
   /** Call `takeChanges` first, or the next changes repeat what the page holds. */
   page(from: number, count: number): Page {
-    return { from, total: this.items.length, items: this.items.slice(from, from + count).map(present) }
+    return {
+      from,
+      total: this.items.length,
+      items: this.items.slice(from, from + count).map(item => present(item, this.findTool)),
+    }
   }
 
   /** Output of a running call, which is not in the log. */

@@ -47,5 +47,7 @@ export function word(said: string | Phrase, bundle: Readonly<Record<string, stri
           .join(' ')
           .replace(/(?<=[。？]) /g, ''),
     )
-  return typeof said === 'string' ? plain(said) : spell(said, code => translated(code) ?? plain(code))
+  return typeof said === 'string'
+    ? (translated(said) ?? plain(said))
+    : spell(said, code => translated(code) ?? plain(code))
 }
