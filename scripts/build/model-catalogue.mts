@@ -31,8 +31,9 @@ export function modelCataloguePlugin(): Plugin {
   }
 }
 
-function entryOf({ name, match, context_window: contextWindow, prices }: ModelInfo): CatalogueEntry {
+function entryOf({ id, name, match, context_window: contextWindow, prices }: ModelInfo): CatalogueEntry {
   return {
+    id,
     label: name,
     pattern: `^${patternOf(match)}`,
     contextWindow,

@@ -14,6 +14,8 @@ export const inject = ADAPTER_NEEDS
 export const Config = z.prefault(z.strictObject({ baseUrl: z.optional(z.string()) }), {})
 
 const catalogue = catalogueOf(entries)
+/** DeepSeek routes the retired `deepseek-v4-flash` to `deepseek-flash`, which sees images. Later models are taken to see them too. */
+const TEXT_ONLY = /^deepseek-(?:chat|reasoner|v3|v4-pro)/
 const EFFORTS = ['off', 'low', 'high', 'max']
 
 const vendor: Vendor<ChatHistory> = {
@@ -26,7 +28,7 @@ const vendor: Vendor<ChatHistory> = {
     defaultMaxTokens: 256_000,
     efforts: EFFORTS,
     defaultEffort: 'high',
-    inputs: /vision|^deepseek-flash/.test(id) ? ['text', 'image'] : ['text'],
+    inputs: TEXT_ONLY.test(id) ? ['text'] : ['text', 'image'],
   }),
   list: async (endpoint, signal) => (await import('./chat/models.ts')).listChatModels(endpoint, signal),
   newEncoder: () => new ChatHistory({ reasoningWithCalls: true }),
@@ -39,7 +41,7 @@ const DEEPSEEK: ProviderSpec = {
   credential: 'DEEPSEEK_API_KEY',
   urlVariable: 'DEEPSEEK_BASE_URL',
   defaultUrl: 'https://api.deepseek.com',
-  defaultModel: 'deepseek-v4-flash',
+  defaultModel: 'deepseek-flash',
   load: () => vendor,
 }
 

@@ -35,7 +35,7 @@ async function startSite(scale: number) {
       },
     }),
     '/models': JSON.stringify({
-      data: [{ id: 'deepseek-v4-flash' }, ...times(30 * scale, at => ({ id: `model-${at}` }))],
+      data: [{ id: 'deepseek-flash' }, ...times(30 * scale, at => ({ id: `model-${at}` }))],
     }),
   }
   const server = createServer(({ url }, response) =>

@@ -64,7 +64,7 @@ test('the default model and effort can be saved, and a provider that does not ex
   await cli.run(['Hi'])
   expect(cli.model.requests).toMatchObject([{ model: 'deepseek-v4-pro', reasoning_effort: 'max' }])
   expect(JSON.parse((await cli.run(['models', '--json'])).stdout)).toMatchObject([
-    { id: 'deepseek-v4-flash', default: false },
+    { id: 'deepseek-flash', default: false },
     { id: 'deepseek-v4-pro', default: true },
   ])
 })

@@ -13,7 +13,7 @@ test('usage is counted per turn and per session, and a model with no price makes
   const usage = { prompt_tokens: 100_000, prompt_cache_hit_tokens: 75_000, completion_tokens: 1000 }
   const app = await bootApp({ model: [says('A', { usage })] })
   await app.send('one')
-  const { price } = await app.ctx.llm.resolveModelInfo('deepseek-official', 'deepseek-v4-flash')
+  const { price } = await app.ctx.llm.resolveModelInfo('deepseek-official', 'deepseek-flash')
   const cost = (25_000 * price.input + 75_000 * price.cacheRead + 1000 * price.output) / 1e6
   expect(usageOf(app.session).total).toEqual({
     ...NO_USAGE,

@@ -44,7 +44,7 @@ test('a key is checked as it is pasted, and then models and efforts can be chose
   await expect.poll(settings).toMatch(/provider: openai-compatible\s+model: deepseek-v4-pro/)
 
   await bench.palette('Reins: Select model')
-  await box.getByText('deepseek-v4-flash').waitFor()
+  await box.getByText('deepseek-flash').waitFor()
   await box.getByText('1M context').waitFor()
   await box.locator('.monaco-list-row.focused').getByText('deepseek-v4-pro').waitFor()
   await bench.screenshot('models-list')

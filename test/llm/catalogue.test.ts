@@ -7,6 +7,9 @@ import { expect, test } from 'vitest'
 import { logPrice, usageOf } from '../../src/context/usage/service.ts'
 import { catalogueOf } from '../../src/llm/catalogue/lookup.ts'
 import { Session } from '../../src/session/session.ts'
+import { askModel } from './rig.ts'
+import { anthropic as claude } from './servers/anthropic.ts'
+import { bootOn } from './servers/server.ts'
 
 test.each(Object.entries({ anthropic, deepseek, google, openai }))(
   'the trimmed catalogue of %s gives the costs that the package does, for long prompts too',
@@ -44,3 +47,38 @@ test.each(Object.entries({ anthropic, deepseek, google, openai }))(
     expect(priced).toBeGreaterThan(entries.length)
   },
 )
+
+test.each([
+  [anthropic, 'claude-sonnet-5-6', 1_000_000],
+  [anthropic, 'claude-haiku-4-6', 200_000],
+  [anthropic, 'claude-saga-6-20270601', 1_000_000],
+  [openai, 'gpt-6.3-astra', 1_050_000],
+  [openai, 'gpt-7', 1_000_000],
+  [openai, 'gpt-7-mini', 400_000],
+  [google, 'gemini-4.5-flash-preview', 1_000_000],
+  [openai, 'qwen3-8b', undefined],
+  [openai, 'my-model', undefined],
+])('a model newer than the catalogue gets the context of its family, and no price: %$', (entries, id, window) => {
+  expect(catalogueOf(entries)(id)).toEqual({ contextWindow: window })
+})
+
+test.each(['claude-sonnet-5-6', 'claude-opus-5-6', 'claude-sonnet-5-7', 'claude-opus-6'])(
+  '%s is never asked to switch thinking off, for a title either',
+  async model => {
+    const app = await bootOn(claude)
+    const { efforts } = await app.ctx.llm.describeModel('anthropic', model)
+    expect(efforts).toEqual(['low', 'medium', 'high', 'xhigh', 'max'])
+    await askModel(app, { provider: 'anthropic', model }, { purpose: 'session-title', tools: undefined })
+    expect(app.provider.sideBodies).toMatchObject([{ model, thinking: { type: 'adaptive' } }])
+    expect(app.provider.refusals).toEqual([])
+  },
+)
+
+test.each([
+  ['deepseek-flash', true],
+  ['deepseek-v4-flash', true],
+  ['deepseek-v4-pro', false],
+])('whether %s sees images: %s', async (model, sees) => {
+  const app = await bootOn(claude)
+  expect((await app.ctx.llm.describeModel('deepseek-official', model)).inputs.includes('image')).toBe(sees)
+})

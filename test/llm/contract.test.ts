@@ -3,8 +3,6 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { inspectRequest, requestsOf } from '../../src/context/inspect/request.ts'
 import { usageOf } from '../../src/context/usage/service.ts'
-import { Mender } from '../../src/llm/history/mender.ts'
-import { SdkPrompt } from '../../src/llm/sdk/prompt.ts'
 import { noticeMessage, userMessage } from '../../src/session/messages.ts'
 import { bootApp } from '../support/app.ts'
 import { askModel, call, COMPLETED, PNG, result, said, TOOLS, writeSettings } from './rig.ts'
@@ -414,56 +412,6 @@ test('an error that only mentions images or signatures does not cost the model t
   expect(app.provider.received.at(-1).body).toContain('I should look.')
   expect(app.events('reins/refused')).toEqual([])
 })
-
-test.each([anthropic, responses, gemini])(
-  '$provider: a history that is encoded as it grows gives the bytes that encoding it whole does',
-  async dialect => {
-    const app = await bootOn(dialect)
-    const { provider, model } = dialect
-    const text = { type: 'text', text: 'Words. ' }
-    const message = fc.constantFrom(
-      () => userMessage('Go.'),
-      () => said([text]),
-      () => said([text, call('a'), call('b')]),
-      () => result('a', [text]),
-      () => result('b', [text]),
-    )
-    await fc.assert(
-      fc.asyncProperty(
-        fc.array(fc.array(message, { maxLength: 3 }), { minLength: 4, maxLength: 8 }),
-        async additions => {
-          const request = { provider, model, system: 'Be brief.', tools: TOOLS, messages: [userMessage('Start.')] }
-          const history = new SdkPrompt()
-          const mender = new Mender({ model, wrote: () => false }, entry => history.add(entry))
-          const { vendor } = await import(`../../src/llm/providers/${provider}.ts`)
-          await mender.add(request.messages[0])
-          for (const added of additions.map(makers => [...makers.map(make => make()), userMessage('Go on.')])) {
-            for (const next of added) await mender.add(next)
-            request.messages.push(...added)
-            const body = await new Promise(resolve => {
-              const post = (_address, pieces) => Promise.reject(resolve(Buffer.concat(pieces).toString()))
-              vendor
-                .stream(
-                  {
-                    request,
-                    info: vendor.describe(model),
-                    endpoint: { baseUrl: app.provider.origin },
-                    refused: new Set(),
-                    post,
-                  },
-                  history,
-                )
-                .next()
-                .catch(() => undefined)
-            })
-            expect(body).toBe((await app.ctx.llm.rebuild(request)).body)
-          }
-        },
-      ),
-      { numRuns: 15, seed: 20270102 },
-    )
-  },
-)
 
 test.each([anthropic, responses, gemini, openrouter])(
   '$provider goes on when it no longer accepts its own signatures, as after a change of account',

@@ -240,7 +240,7 @@ test.each([gemini, anthropic, ollama()])('a schema that $provider would refuse i
     kind: 'stop',
   })
   const [tool] = app.provider.bodies[0].tools
-  const schema = tool.input_schema ?? tool.function?.parameters ?? tool.functionDeclarations[0].parameters
+  const schema = tool.input_schema ?? tool.function?.parameters ?? tool.functionDeclarations[0].parametersJsonSchema
   expect([schema.type, schema.oneOf, Object.keys(schema.properties)]).toEqual([
     'object',
     undefined,

@@ -139,7 +139,7 @@ test('a session keeps its model while another window changes the default, and it
   await app.ctx.agentDefaultModel.select({ ...PRO, reasoningEffort: 'low' }, app.session)
   await app.send('Think less.')
   expect(app.model.requests.map(request => `${request.model} ${request.reasoning_effort}`)).toEqual([
-    ...Array(3).fill('deepseek-v4-flash high'),
+    ...Array(3).fill('deepseek-flash high'),
     'deepseek-v4-pro low',
   ])
   expect((await app.ctx.agentDefaultModel.status()).selection).toEqual(PRO)

@@ -25,7 +25,7 @@ test('children run at once as logged sessions, hidden from the list, and their a
   expect(app.results()).toEqual(['First answer.', 'Second answer.'])
   expect(toolsOf(app.model.requests[0])).toContain('subagent')
   expect([requestOf(app, 'One').model, requestOf(app, 'Two').model, promptsOf(requestOf(app, 'One'))]).toEqual([
-    'deepseek-v4-flash',
+    'deepseek-flash',
     'deepseek-v4-pro',
     expect.not.arrayContaining(['Go']),
   ])
@@ -310,17 +310,14 @@ test("a child runs on the model of the preset asked for, and a fork on its paren
       ],
     }),
   })
-  writeFiles(app.scratch.home, { '.agent-presets/cheap/preset.yml': 'model: deepseek-official/deepseek-v4-flash\n' })
+  writeFiles(app.scratch.home, { '.agent-presets/cheap/preset.yml': 'model: deepseek-official/deepseek-flash\n' })
   await app.ctx.agentPresets.select(app.agent, 'minimal')
-  await app.ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-v4-flash' }, app.session)
+  await app.ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-flash' }, app.session)
   await app.send('First')
   await app.ctx.agentPresets.select(app.agent, 'standard')
   await app.ctx.agentDefaultModel.select({ provider: 'deepseek-official', model: 'deepseek-v4-pro' }, app.session)
   await app.send('Go')
-  expect([requestOf(app, 'Cheap').model, requestOf(app, 'Forked').model]).toEqual([
-    'deepseek-v4-flash',
-    'deepseek-v4-pro',
-  ])
+  expect([requestOf(app, 'Cheap').model, requestOf(app, 'Forked').model]).toEqual(['deepseek-flash', 'deepseek-v4-pro'])
   expect(toolsOf(requestOf(app, 'Forked'))).toContain('grep')
 })
 

@@ -102,7 +102,7 @@ export async function startModel(initial: Script = [], port = 0) {
   const server = createServer(async (incoming, response) => {
     if (incoming.method === 'GET')
       return void response.end(
-        JSON.stringify({ object: 'list', data: [{ id: 'deepseek-v4-flash' }, { id: 'deepseek-v4-pro' }] }),
+        JSON.stringify({ object: 'list', data: [{ id: 'deepseek-flash' }, { id: 'deepseek-v4-pro' }] }),
       )
     const pieces = await incoming.toArray().catch(() => undefined)
     if (!pieces) return

@@ -2,6 +2,7 @@
 import type { Price } from '../../context/usage/service.ts'
 import { defined } from '../../base/json.ts'
 import type { ModelInfo } from '../service.ts'
+import { nearestRelative } from './family.ts'
 
 /** `since` is a date and `daily` two times of day, in ISO form and UTC. The last rate that applies wins. */
 export interface Rate {
@@ -10,6 +11,7 @@ export interface Rate {
   readonly daily?: readonly [from: string, until: string]
 }
 export interface CatalogueEntry {
+  readonly id: string
   readonly label: string | undefined
   readonly pattern: string
   readonly contextWindow: number | undefined
@@ -19,21 +21,29 @@ export interface CatalogueEntry {
 export type Listed = Pick<ModelInfo, 'label' | 'contextWindow' | 'price'>
 
 export function catalogueOf(entries: readonly CatalogueEntry[]): (model: string, now?: Date) => Listed {
-  const found = new Map<string, CatalogueEntry | undefined>()
+  const found = new Map<string, Partial<CatalogueEntry>>()
   return (model, now = new Date()) => {
-    if (!found.has(model))
-      found.set(
-        model,
-        entries.find(({ pattern }) => new RegExp(pattern, 'i').test(model)),
-      )
-    const entry = found.get(model)
+    const entry = found.get(model) ?? findEntry(entries, model)
+    found.set(model, entry)
     const moment = now.toISOString()
     return defined({
-      label: entry?.label,
-      contextWindow: entry?.contextWindow,
-      price: entry?.rates.findLast(rate => applies(rate, moment))?.price,
+      label: entry.label,
+      contextWindow: entry.contextWindow,
+      price: entry.rates?.findLast(rate => applies(rate, moment))?.price,
     })
   }
+}
+
+/** An unknown model gets its nearest relative's context size. Its price is not guessed. */
+function findEntry(entries: readonly CatalogueEntry[], model: string): Partial<CatalogueEntry> {
+  const entry = entries.find(({ pattern }) => new RegExp(pattern, 'i').test(model))
+  if (entry?.contextWindow) return entry
+  const sized = entries.filter(({ contextWindow }) => contextWindow)
+  const relative = nearestRelative(
+    model,
+    sized.map(({ id }) => id),
+  )
+  return { ...entry, contextWindow: sized.find(({ id }) => id === relative)?.contextWindow }
 }
 
 function applies({ since = '', daily }: Rate, moment: string): boolean {

@@ -1,11 +1,12 @@
 /** Names the cause of a provider's error, and says what the user can do about it. */
 import { FailureError } from '../../base/errors.ts'
-import { defined, isRecord } from '../../base/json.ts'
+import { defined, isRecord, parseJson } from '../../base/json.ts'
 
 /** Whose error it is. */
 export interface Refuser {
   readonly label: string
   readonly key?: string | undefined
+  /** A sentence on how to correct refused credentials. */
   readonly keyAdvice: string
 }
 /** An error inside a stream, or from an API that is not HTTP, may have no status. */
@@ -16,6 +17,15 @@ export interface ProviderError {
 }
 
 const WRONG_KEY = /API_KEY_INVALID|API key (?:not valid|expired)|incorrect API key|authentication_error/i
+/** A 403 can also be about a region, a model, a permission or a firewall. It is about the key only if it says so. */
+const BLAMES_KEY = new RegExp(
+  [
+    /\b(?:invalid|incorrect|wrong|bad|expired|missing)\b.{0,20}(?:key|token|credentials?)\b/.source,
+    /(?:key|token|credentials?|signature)\b.{0,50}(?:invalid|not valid|expired|revoked|leaked|does not match)/.source,
+    /authentication failed|not authenticated/.source,
+  ].join('|'),
+  'i',
+)
 const QUOTA =
   /insufficient[ _](?:balance|quota|credit|funds)|(?:balance|credits?|quota)\b.{0,40}(?:exhausted|too low|depleted)|exceeded your current quota|out of credits/i
 const OVERFLOW = new RegExp(
@@ -31,27 +41,29 @@ const OVERFLOW = new RegExp(
   ].join('|'),
   'i',
 )
+const WEB_PAGE = /^\s*<(?:!|\?xml|html|head|body|h1|title|div|center)/i
+const REQUEST_ID_HEADERS = ['x-request-id', 'request-id', 'x-deepseek-request-id', 'x-amzn-requestid']
 const DETAIL_CHARS = 500
 /** Local servers take any word as a key, and such a word must not be blanked out of their messages. */
 const SHORTEST_SECRET = 8
 
-export function providerFailure(
-  { label, key = '', keyAdvice }: Refuser,
-  { status, body, header }: ProviderError,
-): FailureError {
+export function providerFailure(refuser: Refuser, { status, body, header }: ProviderError): FailureError {
+  const { label, key = '' } = refuser
   // Some servers quote the key that they refuse, and this message is logged.
-  const text = key.length < SHORTEST_SECRET ? body : body.replaceAll(key, '[key]')
-  const [code, advice] = classify(status, text, keyAdvice)
-  const providerRetryAfterMs = retryAfterMs(header?.('retry-after') ?? /"retryDelay":\s*"([\d.]+)s"/.exec(text)?.[1])
+  const keyless = key.length < SHORTEST_SECRET ? body : body.replaceAll(key, '[key]')
+  const text = WEB_PAGE.test(keyless) ? textOfPage(keyless) : keyless
+  const [code, advice] = classify(status, text, refuser)
+  const providerRetryAfterMs = retryAfterMs(text, header)
   const minutes = Math.ceil((providerRetryAfterMs ?? 0) / 60_000)
+  const outcome = status ? `answered ${status}` : 'reported an error'
+  const nextStep = minutes > 2 && code !== 'QUOTA' ? `It asks for a wait of ${minutes} minutes.` : advice
   return new FailureError(
     defined({
       code,
       status,
-      message:
-        `${label} ${status ? `answered ${status}` : 'reported an error'}: ${detailOf(text)} ${minutes > 2 && code !== 'QUOTA' ? `It asks for a wait of ${minutes} minutes.` : advice}`.trim(),
+      message: `${label} ${outcome}: ${detailOf(text)} ${nextStep}`.trim(),
       providerRetryAfterMs,
-      requestId: header?.('x-request-id') ?? header?.('request-id') ?? header?.('x-deepseek-request-id'),
+      requestId: REQUEST_ID_HEADERS.map(name => header?.(name)).find(Boolean),
     }),
   )
 }
@@ -78,13 +90,18 @@ export function notJson(label: string, text: string): FailureError {
   })
 }
 
-function classify(status: number | undefined, body: string, keyAdvice: string): [code: string, advice: string] {
-  if (status === 401 || status === 403 || WRONG_KEY.test(body)) return ['AUTH', `The API key was refused. ${keyAdvice}`]
+function classify(status: number | undefined, body: string, refuser: Refuser): [code: string, advice: string] {
+  if (status === 401 || WRONG_KEY.test(body) || (status === 403 && BLAMES_KEY.test(body))) {
+    const refused = refuser.key ? 'The API key was refused. ' : ''
+    return ['AUTH', refused + refuser.keyAdvice]
+  }
   // Gemini words its limits for each minute as an exceeded quota.
   const passing = /PerMinute/.test(body) && !/PerDay/.test(body)
   if (status === 402 || (status !== 413 && !passing && QUOTA.test(body)))
     return ['QUOTA', 'Add credit to the account, or choose another model.']
-  if (status === 429 || (!status && /rate[ _]limit/i.test(body))) return ['RATE_LIMIT', 'Wait a little and try again.']
+  if (status === 429 || ((!status || status === 403) && /rate[ _]?limit/i.test(body)))
+    return ['RATE_LIMIT', 'Wait a little and try again.']
+  if (status === 403) return ['FORBIDDEN', 'Check that your account and network may use this model.']
   if (OVERFLOW.test(body)) return ['CONTEXT_WINDOW_EXCEEDED', 'The conversation is too long for this model.']
   if (status === 400 || status === 413 || status === 422 || (!status && /invalid_request/.test(body)))
     return ['INVALID_REQUEST', '']
@@ -92,24 +109,39 @@ function classify(status: number | undefined, body: string, keyAdvice: string): 
   return [`HTTP_${status}`, status === 404 || status < 400 ? 'Check the base URL and the model name.' : '']
 }
 
-function detailOf(body: string): string {
-  let detail = body
-  try {
-    const [parsed]: unknown[] = [JSON.parse(body) as unknown].flat()
-    const error = isRecord(parsed) ? (parsed.error ?? parsed) : parsed
-    // OpenRouter passes on the words of the provider behind it as `metadata.raw`.
-    const words = (isRecord(error) ? [error.message, isRecord(error.metadata) && error.metadata.raw] : [error]).filter(
-      part => typeof part === 'string',
-    )
-    if (words.length) detail = words.join(': ')
-  } catch {
-    // Proxies answer in HTML or plain text, which is shown as it is.
-  }
-  return `${detail.replace(/\s+/g, ' ').trim().slice(0, DETAIL_CHARS).replace(/\.$/, '') || 'no details'}.`
+/** A proxy's error page says what happened in its title or first heading. Failing those, all its text is taken. */
+function textOfPage(page: string): string {
+  const visible = page.replace(/<(script|style)\b.*?(?:<\/\1>|$)/gis, '')
+  const headings = [...visible.matchAll(/<(title|h1)\b[^<>]*>(.{0,1000}?)<\/\1>/gis)].map(match => match[2] ?? '')
+  const texts = (headings.length ? headings.slice(0, 2) : [visible]).map(html =>
+    html
+      .replace(/<[^<>]*>|&#?\w+;/g, ' ')
+      .replace(/\s+/g, ' ')
+      .trim(),
+  )
+  return [...new Set(texts)].filter(Boolean).join(': ')
 }
 
-function retryAfterMs(value: string | undefined): number | undefined {
-  if (!value) return undefined
-  const ms = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()
-  return ms > 0 && Number.isFinite(ms) ? Math.ceil(ms) : undefined
+function detailOf(body: string): string {
+  const [parsed] = [parseJson(body)].flat()
+  const words = [...new Set(wordsOf(parsed))].join(': ') || body
+  const detail = words.replace(/\s+/g, ' ').trim().slice(0, DETAIL_CHARS).replace(/\.$/, '')
+  return `${detail || 'no details'}.`
+}
+
+/** OpenRouter passes on the words of the provider behind it as `metadata.raw`, and its moderation's as `metadata.reasons`. */
+function wordsOf(value: unknown): string[] {
+  if (typeof value === 'string') return value ? [value] : []
+  if (!isRecord(value)) return []
+  const { error, message, Message, detail, metadata, raw, reasons } = value
+  return [error, message, Message, detail, metadata, raw, reasons].flat().flatMap(wordsOf)
+}
+
+/** OpenAI and Azure send `retry-after-ms`. Gemini puts the wait in the body. */
+function retryAfterMs(body: string, header: ProviderError['header']): number | undefined {
+  const after = header?.('retry-after') ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? ''
+  const waits = [Number(header?.('retry-after-ms')), Number(after) * 1000]
+  if (Number.isNaN(Number(after))) waits.push(Date.parse(after) - Date.now())
+  const wait = waits.find(ms => ms > 0 && Number.isFinite(ms))
+  return wait && Math.ceil(wait)
 }

@@ -1,13 +1,15 @@
 /** Anthropic's Messages API. */
 import { createAnthropic, type AnthropicLanguageModelOptions } from '@ai-sdk/anthropic'
-import { getModelCapabilities } from '@ai-sdk/anthropic/internal'
+import { anthropicModelCatalog, getModelCapabilities } from '@ai-sdk/anthropic/internal'
 import entries from 'reins:catalogue/anthropic'
 import { defined, isRecord } from '../../base/json.ts'
+import { nearestRelative } from '../catalogue/family.ts'
 import { catalogueOf } from '../catalogue/lookup.ts'
 import { tokens } from '../chat/models.ts'
 import { fetchJson, type Endpoint } from '../http/client.ts'
 import { SdkPrompt } from '../sdk/prompt.ts'
-import { sdkTools, streamSdk, type SdkCall, type SdkFormat } from '../sdk/stream.ts'
+import { sdkTools, streamSdk, type SdkFormat } from '../sdk/stream.ts'
+import type { ChunkRun, ModelInfo } from '../service.ts'
 import { inspectByList, type Exchange, type ListedModel, type Vendor } from './vendor.ts'
 
 const catalogue = catalogueOf(entries)
@@ -15,26 +17,19 @@ const catalogue = catalogueOf(entries)
 const BUDGETS: Record<string, number | undefined> = { low: 2048, medium: 8192, high: 16_000 }
 const SMALLEST_BUDGET = 1024
 const MAX_OUTPUT_TOKENS = { adaptive: 64_000, budget: 32_000 }
-const MARKER = { type: 'ephemeral' }
-const CACHE: NonNullable<SdkCall['cache']> = {
-  system: { anthropic: { cacheControl: MARKER } },
-  message(item) {
-    const blocks = item.content as object[]
-    return { ...item, content: blocks.with(-1, { ...blocks.at(-1), cache_control: MARKER }) }
-  },
-}
+const CACHE_MARKER = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 const DELTA_KEYS = new Map<unknown, string>([
   ['text_delta', 'text'],
   ['thinking_delta', 'thinking'],
   ['input_json_delta', 'partial_json'],
 ])
 
-const format: SdkFormat = {
+export const claudeFormat: SdkFormat = {
   model: (settings, id) => createAnthropic(settings)(id),
-  messagesKey: 'messages',
   tools: sdkTools(),
   deltaOf({ type, index, delta }) {
-    const key = type === 'content_block_delta' && isRecord(delta) && DELTA_KEYS.get(delta.type)
+    if (type !== 'content_block_delta' || !isRecord(delta)) return undefined
+    const key = DELTA_KEYS.get(delta.type)
     return key ? { holder: delta, key, block: `${key} ${String(index)}` } : undefined
   },
 }
@@ -43,57 +38,63 @@ export const vendor: Vendor<SdkPrompt> = {
   baseUrl: address => (address.endsWith('/v1') ? address : `${address}/v1`),
   headers: key => ({ 'x-api-key': key, 'anthropic-version': '2023-06-01' }),
   optionalFields: ['block_binding'],
-  describe(id) {
-    const { maxOutputTokens, rejectsThinkingDisabled, rejectsSamplingParameters: hasXhigh } = getModelCapabilities(id)
-    const adaptive = isAdaptive(id)
-    const levels = adaptive ? ['low', 'medium', 'high', ...(hasXhigh ? ['xhigh'] : []), 'max'] : Object.keys(BUDGETS)
-    const thinks = !/claude-(?:2|3)/.test(id)
-    return defined({
-      id,
-      ...catalogue(id),
-      inputs: ['text', 'image'],
-      defaultMaxTokens: id.includes('claude')
-        ? Math.min(maxOutputTokens, MAX_OUTPUT_TOKENS[adaptive ? 'adaptive' : 'budget'])
-        : MAX_OUTPUT_TOKENS.budget,
-      efforts: thinks ? [...(rejectsThinkingDisabled ? [] : ['off']), ...levels] : [],
-      defaultEffort: thinks ? (adaptive ? 'high' : 'medium') : undefined,
-    })
-  },
+  describe: describeClaude,
   list,
   inspect: inspectByList(list),
   newEncoder: () => new SdkPrompt(),
-  stream(exchange, history) {
-    const { maxTokens = exchange.info.defaultMaxTokens ?? MAX_OUTPUT_TOKENS.budget, purpose } = exchange.request
-    const anthropic = thinkingOptions(exchange, maxTokens)
-    // The SDK adds the budget to the cap, and Reins counts it as part of it.
-    const budget =
-      anthropic.thinking && 'budgetTokens' in anthropic.thinking ? (anthropic.thinking.budgetTokens ?? 0) : 0
-    return streamSdk(exchange, history, format, {
-      providerOptions: { anthropic },
-      maxOutputTokens: maxTokens - budget,
-      ...(purpose !== 'session-title' && { cache: CACHE }),
-    })
-  },
+  stream: (exchange, history) => streamClaude(exchange, history, claudeFormat),
 }
 
-function isAdaptive(model: string): boolean {
-  return getModelCapabilities(model).rejectsSamplingParameters || /claude-\w+-4-6/.test(model)
-}
-
-function thinkingOptions(
-  { request: { model, purpose, reasoningEffort }, info, refused }: Exchange,
-  maxTokens: number,
-): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> {
-  if (!info.efforts?.length) return {}
-  const effort = (purpose === 'session-title' ? info.efforts[0] : (reasoningEffort ?? info.defaultEffort)) ?? 'off'
-  if (effort === 'off') return { thinking: { type: 'disabled' } }
-  if (!isAdaptive(model)) {
-    const budgetTokens = Math.min(BUDGETS[effort] ?? 0, Math.floor(maxTokens / 2))
-    return { thinking: budgetTokens < SMALLEST_BUDGET ? { type: 'disabled' } : { type: 'enabled', budgetTokens } }
+/** `id` may be a cloud's name for the model, such as `us.anthropic.claude-sonnet-5-5`. */
+export function describeClaude(id: string): ModelInfo {
+  const { maxOutputTokens, rejectsThinkingDisabled, supportsAdaptiveThinking, supportsXhighEffort } = capabilitiesOf(id)
+  const cap = supportsAdaptiveThinking ? MAX_OUTPUT_TOKENS.adaptive : MAX_OUTPUT_TOKENS.budget
+  const info: ModelInfo = {
+    id,
+    ...catalogue(plainName(id)),
+    inputs: ['text', 'image'],
+    // Another model behind a server with this API is held to no Claude's cap.
+    defaultMaxTokens: id.includes('claude') ? Math.min(maxOutputTokens, cap) : cap,
   }
-  const { rejectsThinkingDisabled: bindsThinking, rejectsSamplingParameters: hidesThinking } =
-    getModelCapabilities(model)
+  if (/claude-[23]/.test(id)) return { ...info, efforts: [] }
+  const efforts = rejectsThinkingDisabled ? [] : ['off']
+  efforts.push('low', 'medium', 'high')
+  if (supportsXhighEffort) efforts.push('xhigh')
+  if (supportsAdaptiveThinking) efforts.push('max')
+  return { ...info, efforts, defaultEffort: supportsAdaptiveThinking ? 'high' : 'medium' }
+}
+
+export function streamClaude(exchange: Exchange, history: SdkPrompt, format: SdkFormat): AsyncIterable<ChunkRun> {
+  const { maxTokens, ...anthropic } = claudeOptions(exchange)
+  const budget = anthropic.thinking && 'budgetTokens' in anthropic.thinking ? anthropic.thinking.budgetTokens : 0
+  return streamSdk(exchange, history, format, {
+    providerOptions: { anthropic },
+    // The SDK adds the budget to the cap, and Reins counts it as part of it.
+    maxOutputTokens: maxTokens - (budget ?? 0),
+    ...(exchange.request.purpose !== 'session-title' && { cacheMarker: CACHE_MARKER }),
+  })
+}
+
+/** The cap on the reply, and how the model is to think. */
+export function claudeOptions({
+  request,
+  info,
+  refused,
+}: Exchange): Pick<AnthropicLanguageModelOptions, 'thinking' | 'effort'> & { maxTokens: number } {
+  const maxTokens = request.maxTokens ?? info.defaultMaxTokens ?? MAX_OUTPUT_TOKENS.budget
+  const [lowest] = info.efforts ?? []
+  if (!lowest) return { maxTokens }
+  const effort = request.purpose === 'session-title' ? lowest : (request.reasoningEffort ?? info.defaultEffort)
+  if (!effort || effort === 'off') return { maxTokens, thinking: { type: 'disabled' } }
+  const capabilities = capabilitiesOf(request.model)
+  if (!capabilities.supportsAdaptiveThinking) {
+    const budgetTokens = Math.min(BUDGETS[effort] ?? 0, Math.floor(maxTokens / 2))
+    if (budgetTokens < SMALLEST_BUDGET) return { maxTokens, thinking: { type: 'disabled' } }
+    return { maxTokens, thinking: { type: 'enabled', budgetTokens } }
+  }
+  const { rejectsThinkingDisabled: bindsThinking, rejectsSamplingParameters: hidesThinking } = capabilities
   return {
+    maxTokens,
     effort: effort as NonNullable<AnthropicLanguageModelOptions['effort']>,
     thinking: {
       type: 'adaptive',
@@ -102,6 +103,15 @@ function thinkingOptions(
       ...(bindsThinking && !refused.has('block_binding') && { blockBinding: { prefixMismatchBehavior: 'drop_block' } }),
     },
   }
+}
+
+/** The SDK would take an unknown `claude-sonnet-5-7` for `claude-sonnet-5`, and not for the newest of its line. */
+function capabilitiesOf(id: string): ReturnType<typeof getModelCapabilities> {
+  return getModelCapabilities(nearestRelative(plainName(id), Object.keys(anthropicModelCatalog)) ?? id)
+}
+
+function plainName(id: string): string {
+  return /claude-[^@:]*/.exec(id)?.[0] ?? id
 }
 
 async function list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {

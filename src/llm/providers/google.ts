@@ -1,5 +1,5 @@
 /** Google's Gemini API. It caches repeated prefixes by itself. */
-import { createGoogleGenerativeAI } from '@ai-sdk/google'
+import { createGoogle } from '@ai-sdk/google'
 import entries from 'reins:catalogue/google'
 import { defined, isRecord } from '../../base/json.ts'
 import { catalogueOf } from '../catalogue/lookup.ts'
@@ -8,7 +8,8 @@ import { narrowSchema } from '../history/narrow-schema.ts'
 import { fetchJson, type Endpoint } from '../http/client.ts'
 import { SdkPrompt } from '../sdk/prompt.ts'
 import { sdkTools, streamSdk, type SdkFormat } from '../sdk/stream.ts'
-import { inspectByList, type ListedModel, type Vendor } from './vendor.ts'
+import type { ChunkRun } from '../service.ts'
+import { inspectByList, type Exchange, type ListedModel, type Vendor } from './vendor.ts'
 
 interface WireModel {
   name: string
@@ -18,13 +19,12 @@ interface WireModel {
 }
 
 const catalogue = catalogueOf(entries)
-const NOT_FOR_CHAT = /tts|image|audio|live|embedding/
+export const NOT_FOR_CHAT = /tts|image|audio|live|embedding/
 /** Gemini 2.5 takes a number of tokens instead of a level. */
 const BUDGETS: Record<string, number | undefined> = { low: 1024, medium: 8192, high: 24_576 }
 
-const format: SdkFormat = {
-  model: (settings, id) => createGoogleGenerativeAI(settings)(id),
-  messagesKey: 'contents',
+export const geminiFormat: SdkFormat = {
+  model: (settings, id) => createGoogle(settings)(id),
   tools: sdkTools(narrowSchema),
   deltaOf({ candidates, promptFeedback }) {
     const content = sole(candidates, ['content', 'index'])?.content
@@ -45,17 +45,17 @@ export const vendor: Vendor<SdkPrompt> = {
   list,
   inspect: inspectByList(list),
   newEncoder: () => new SdkPrompt(),
-  stream(exchange, history) {
-    const {
-      request: { model, purpose, reasoningEffort },
-      info,
-    } = exchange
-    const effort = purpose === 'session-title' ? 'low' : reasoningEffort
-    const depth =
-      effort && (model.startsWith('gemini-2.5') ? { thinkingBudget: BUDGETS[effort] } : { thinkingLevel: effort })
-    const google = info.efforts?.length ? { thinkingConfig: { includeThoughts: true, ...depth } } : {}
-    return streamSdk(exchange, history, format, { providerOptions: { google } })
-  },
+  stream: (exchange, history) => streamGemini(exchange, history, geminiFormat),
+}
+
+export function streamGemini(exchange: Exchange, history: SdkPrompt, format: SdkFormat): AsyncIterable<ChunkRun> {
+  const { model, purpose, reasoningEffort } = exchange.request
+  const effort = purpose === 'session-title' ? 'low' : reasoningEffort
+  const thinkingConfig = model.startsWith('gemini-2.5')
+    ? defined({ includeThoughts: true, thinkingBudget: BUDGETS[effort ?? ''] })
+    : defined({ includeThoughts: true, thinkingLevel: effort })
+  const google = exchange.info.efforts?.length ? { thinkingConfig } : {}
+  return streamSdk(exchange, history, format, { providerOptions: { google } })
 }
 
 /** The one object in `list`, if it has no keys but these. */

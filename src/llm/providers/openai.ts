@@ -23,7 +23,6 @@ const DELTAS = new Set<unknown>([
 
 const format: SdkFormat = {
   model: (settings, id) => createOpenAI(settings).responses(id),
-  messagesKey: 'input',
   // The API's default for tools is strict, which turns every optional argument into a required one.
   tools: sdkTools(objectRooted, { strict: false }),
   deltaOf(event) {

@@ -1,21 +1,33 @@
 /** Reads the parts that an AI SDK provider streams into chunks. */
 import type {
-  LanguageModelV3FinishReason,
-  LanguageModelV3StreamPart,
-  LanguageModelV3Usage,
-  SharedV3ProviderMetadata,
+  LanguageModelV4FinishReason,
+  LanguageModelV4StreamPart,
+  LanguageModelV4Usage,
+  SharedV4ProviderMetadata,
 } from '@ai-sdk/provider'
 import { defined, type Json } from '../../base/json.ts'
 import type { FinishReason, Usage } from '../../session/messages.ts'
 import { endedWith, type BlockWriter } from '../block-writer.ts'
 import type { ReplayPart } from './prompt.ts'
 
+interface EndDetails {
+  readonly stopDetails?: { readonly explanation?: string; readonly category?: string }
+  readonly finishMessage?: string
+  readonly promptFeedback?: { readonly blockReasonMessage?: string }
+}
+
+interface OpenPart {
+  readonly slot: string
+  readonly part: ReplayPart
+  streamed: boolean
+}
+
 export class PartReader {
   /** Set once the provider has said that the reply is whole. */
   end: { reason: FinishReason; usage: Usage | undefined } | undefined
   private readonly writer: BlockWriter
   private readonly parts: ReplayPart[] = []
-  private readonly open = new Map<string, { slot: string; part: ReplayPart; streamed: boolean }>()
+  private readonly open = new Map<string, OpenPart>()
 
   constructor(writer: BlockWriter) {
     this.writer = writer
@@ -28,7 +40,7 @@ export class PartReader {
       : undefined
   }
 
-  read(piece: LanguageModelV3StreamPart): void {
+  read(piece: LanguageModelV4StreamPart): void {
     switch (piece.type) {
       case 'text-start':
       case 'text-end':
@@ -62,7 +74,7 @@ export class PartReader {
         break
       }
       case 'finish': {
-        const reason = reasonOf(piece.finishReason)
+        const reason = reasonOf(piece.finishReason, piece.providerMetadata)
         this.end = reason && { reason, usage: usageOf(piece.usage) }
         break
       }
@@ -72,34 +84,27 @@ export class PartReader {
     }
   }
 
-  private track(
-    type: ReplayPart['type'],
-    id: string,
-    metadata: SharedV3ProviderMetadata = {},
-  ): { slot: string; part: ReplayPart; streamed: boolean } {
+  private track(type: ReplayPart['type'], id: string, metadata: SharedV4ProviderMetadata = {}): OpenPart {
     const key = `${type} ${id}`
     let tracked = this.open.get(key)
     if (!tracked) {
-      this.open.set(
-        key,
-        (tracked = {
-          slot: String(this.parts.length),
-          part: { type, hasBlock: type === 'tool-call' },
-          streamed: false,
-        }),
-      )
+      tracked = { slot: String(this.parts.length), part: { type, hasBlock: type === 'tool-call' }, streamed: false }
+      this.open.set(key, tracked)
       this.parts.push(tracked.part)
     }
     for (const [provider, values] of Object.entries(metadata)) {
-      const options = (tracked.part.options ??= {})
-      options[provider] = { ...options[provider], ...values }
+      const { options } = tracked.part
+      tracked.part.options = { ...options, [provider]: { ...options?.[provider], ...values } }
     }
     return tracked
   }
 }
 
 /** When a stream just stops, the SDK finishes with `other` and no word from the provider. */
-function reasonOf({ unified, raw }: LanguageModelV3FinishReason): FinishReason | undefined {
+function reasonOf(
+  { unified, raw }: LanguageModelV4FinishReason,
+  metadata: SharedV4ProviderMetadata = {},
+): FinishReason | undefined {
   if (raw === 'model_context_window_exceeded')
     return {
       kind: 'error',
@@ -110,10 +115,20 @@ function reasonOf({ unified, raw }: LanguageModelV3FinishReason): FinishReason |
     }
   if (unified === 'stop' || unified === 'tool-calls') return { kind: unified }
   if (unified === 'length') return { kind: 'max-tokens' }
-  return raw ? endedWith(raw) : undefined
+  const word = unified === 'content-filter' ? (raw ?? 'refusal') : raw
+  if (!word) return undefined
+  const reason = endedWith(word)
+  const explanation = Object.values(metadata).map(explanationIn).find(Boolean)
+  if (reason.kind !== 'error' || !explanation) return reason
+  return { kind: 'error', failure: { ...reason.failure, message: `${reason.failure.message} It says: ${explanation}` } }
 }
 
-function usageOf({ inputTokens: input, outputTokens: output }: LanguageModelV3Usage): Usage | undefined {
+/** Anthropic's is in `stopDetails`, and Google's in the others. */
+function explanationIn({ stopDetails, finishMessage, promptFeedback }: EndDetails): string | undefined {
+  return stopDetails?.explanation ?? stopDetails?.category ?? finishMessage ?? promptFeedback?.blockReasonMessage
+}
+
+function usageOf({ inputTokens: input, outputTokens: output }: LanguageModelV4Usage): Usage | undefined {
   if (input.total === undefined && output.total === undefined) return undefined
   const { total = 0, cacheRead, cacheWrite } = input
   return defined({

@@ -1,10 +1,13 @@
 /** One streamed call through an AI SDK provider, over Reins's own HTTP client. */
+import { Readable } from 'node:stream'
 import {
   APICallError,
   JSONParseError,
   TypeValidationError,
-  type LanguageModelV3,
-  type LanguageModelV3CallOptions,
+  type LanguageModelV4,
+  type LanguageModelV4CallOptions,
+  type LanguageModelV4Message,
+  type SharedV4ProviderOptions,
 } from '@ai-sdk/provider'
 import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
@@ -19,27 +22,32 @@ import { inRuns } from '../runs.ts'
 import type { ChunkRun } from '../service.ts'
 import { withJoinedDeltas, type DeltaOf } from './deltas.ts'
 import { PartReader } from './part-reader.ts'
-import type { SdkPrompt, WireItem } from './prompt.ts'
+import type { SdkPrompt } from './prompt.ts'
 
-type SdkTools = NonNullable<LanguageModelV3CallOptions['tools']>
+type SdkTools = NonNullable<LanguageModelV4CallOptions['tools']>
+
+/** Every setting is explicit, so that the SDK never reads the environment. */
+export interface SdkSettings {
+  readonly baseURL: string
+  readonly apiKey: string
+  readonly fetch: typeof fetch
+}
 
 /** What the shared code must know of one provider's format. */
 export interface SdkFormat {
-  /** Every setting is explicit, so that the SDK never reads the environment. */
-  model(settings: { baseURL: string; apiKey: string; fetch: typeof fetch }, id: string): LanguageModelV3
-  /** The key of the request's array of messages. */
-  readonly messagesKey: string
+  model(settings: SdkSettings, id: string): LanguageModelV4
   readonly tools: (tools: readonly ToolSchema[]) => SdkTools
-  readonly deltaOf: DeltaOf
+  /** Left out where the reply is not server-sent events. */
+  readonly deltaOf?: DeltaOf
 }
 
-export interface SdkCall extends Pick<LanguageModelV3CallOptions, 'providerOptions' | 'maxOutputTokens'> {
-  /** How to mark the places up to which the provider should cache the prompt. */
-  readonly cache?: {
-    readonly system: NonNullable<LanguageModelV3CallOptions['providerOptions']>
-    readonly message: (item: WireItem) => WireItem
-  }
+export interface SdkCall extends Pick<LanguageModelV4CallOptions, 'providerOptions' | 'maxOutputTokens'> {
+  /** What marks a message up to which the provider should cache the prompt. */
+  readonly cacheMarker?: SharedV4ProviderOptions
 }
+
+/** The SDK insists on a key, but the endpoint authorises the request. */
+const NO_KEY = 'no-key-for-the-sdk'
 
 export function sdkTools(adaptSchema = objectRooted, more: { strict?: boolean } = {}): SdkFormat['tools'] {
   return oncePerList(tools =>
@@ -57,34 +65,25 @@ export async function* streamSdk(
   { request, endpoint, post }: Exchange,
   history: SdkPrompt,
   format: SdkFormat,
-  { cache, ...options }: SdkCall,
+  { cacheMarker, ...options }: SdkCall,
 ): AsyncGenerator<ChunkRun> {
   const { system, tools, temperature, maxTokens, stop } = request
-  const model = format.model(
-    {
-      baseURL: endpoint.baseUrl,
-      apiKey: endpoint.key ?? '',
-      async fetch(url, init) {
-        const response = await post(
-          url as string,
-          history.body(init?.body as string, format.messagesKey, cache?.message),
-          init?.headers as Record<string, string>,
-        )
-        return new Response(withJoinedDeltas(response, format.deltaOf))
-      },
-    },
-    request.model,
-  )
+  const postThroughEndpoint: typeof fetch = async (url, init) => {
+    const headers = Object.entries(init?.headers as Record<string, string>).filter(
+      ([, value]) => !value.includes(NO_KEY),
+    )
+    const response = await post(url as string, [Buffer.from(init?.body as string)], Object.fromEntries(headers))
+    if (format.deltaOf) return new Response(withJoinedDeltas(response, format.deltaOf))
+    return new Response(Readable.toWeb(response) as ReadableStream)
+  }
+  const model = format.model({ baseURL: endpoint.baseUrl, apiKey: NO_KEY, fetch: postThroughEndpoint }, request.model)
+  const prompt = [...systemMessages(system), ...history.messages]
   const writer = new BlockWriter()
   const reader = new PartReader(writer)
   try {
-    const prompt = [
-      ...systemMessages(system).map(message => defined({ ...message, providerOptions: cache?.system })),
-      ...history.messages,
-    ]
     const { stream } = await model.doStream(
       defined({
-        prompt,
+        prompt: cacheMarker ? markedForCache(prompt, cacheMarker) : prompt,
         tools: tools && format.tools(tools),
         temperature,
         maxOutputTokens: maxTokens,
@@ -101,6 +100,17 @@ export async function* streamSdk(
   if (!reader.end) throw closedEarly(endpoint.label)
   writer.finish(reader.end.reason, reader.end.usage, reader.replayState)
   yield writer.take()
+}
+
+/** The end of the request before is marked too: the provider looks back only so many blocks for it. */
+function markedForCache(
+  prompt: readonly LanguageModelV4Message[],
+  providerOptions: SharedV4ProviderOptions,
+): LanguageModelV4Message[] {
+  const ends = [prompt.findLastIndex(({ role }) => role === 'assistant') - 1, prompt.length - 1]
+  return prompt.map((message, at) =>
+    message.role === 'system' || ends.includes(at) ? { ...message, providerOptions } : message,
+  )
 }
 
 function failureOf(endpoint: Endpoint, error: unknown): FailureError {

@@ -10,7 +10,7 @@ import type { Llm, ProviderInfo } from '../service.ts'
 import type { ModelSettings } from '../settings/service.ts'
 import type {} from './service.ts'
 
-export const SHIPPED_DEFAULT: ModelSelection = { provider: 'deepseek-official', model: 'deepseek-v4-flash' }
+export const SHIPPED_DEFAULT: ModelSelection = { provider: 'deepseek-official', model: 'deepseek-flash' }
 
 const KEY_TROUBLE = new Set(['MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'AUTH'])
 

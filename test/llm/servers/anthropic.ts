@@ -46,9 +46,9 @@ export const anthropic: Dialect = {
     require(thinking.type !== 'enabled' ||
       (thinking.budget_tokens >= 1024 &&
         thinking.budget_tokens < maxTokens), 'The budget must be at least 1024 and below max_tokens', THINKING)
-    require(!model.endsWith('5-5') ||
+    require(!model.match(/-(5-[5-9]|[6-9])$/) ||
       thinking.type !== 'disabled', '"thinking.type.disabled" is not supported for this model', THINKING_OFF)
-    require(!model.endsWith('5-5') ||
+    require(!model.match(/-(5-[5-9]|[6-9])$/) ||
       thinking.type !== 'enabled', '"thinking.type.enabled" is not supported for this model', UNDOCUMENTED)
     require(JSON.stringify(body).split('"cache_control"').length <=
       5, 'At most 4 blocks may have cache_control', CACHING)

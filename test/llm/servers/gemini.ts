@@ -65,7 +65,7 @@ export const gemini: Dialect = {
           signed(thoughtSignature, functionCall?.name), 'Corrupted thought signature', SIGNATURES)
       }
     })
-    for (const { parameters } of tools?.[0].functionDeclarations ?? []) if (parameters) checkSchema(parameters, require)
+    for (const tool of tools?.[0].functionDeclarations ?? []) checkSchema(tool.parametersJsonSchema, require)
   },
   events({ reply: { reasoning, text, calls = [], capped }, sign }) {
     const event = (parts: object[], more = {}) => ({ candidates: [{ content: { role: 'model', parts }, ...more }] })
