@@ -1,6 +1,7 @@
 /** The page's strings in the editor's language, and numbers and times to match. */
+import type { Wording } from '../src/view/shared.ts'
 import { ageWriter } from '../src/view/tree/labels.ts'
-import { word, type Phrase } from '../src/view/wording/word.ts'
+import { word } from '../src/view/word.ts'
 
 const strings =
   (JSON.parse(document.getElementById('strings')?.textContent ?? 'null') as Record<string, string> | null) ?? undefined
@@ -12,7 +13,7 @@ export function t(message: string, ...values: (string | number)[]): string {
 }
 
 /** For what the core says. */
-export const worded = (said: string | Phrase): string => word(said, strings)
+export const worded = (said: Wording): string => word(said, strings)
 
 let compact: Intl.NumberFormat | undefined
 

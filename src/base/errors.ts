@@ -1,8 +1,11 @@
 /** The one error shape: a code for programs and a message that tells its reader what to do. */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { spell, withPhrase, type Phrase, type Wording } from './phrase.ts'
 
 export interface Failure {
   readonly message: string
+  /** What `message` was spelt from. */
+  readonly shown?: Phrase
   readonly code: string
   readonly status?: number
   readonly providerRetryAfterMs?: number
@@ -12,27 +15,34 @@ export interface Failure {
 export class ReinsError extends Error {
   override name = 'ReinsError'
   readonly code: string
+  /** What the user is shown. */
+  readonly wording: Wording
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
-    super(message, options)
+  constructor(code: string, message: Wording, options?: ErrorOptions) {
+    super(spell(message), options)
+    this.wording = message
     this.code = code
   }
 }
 
-/** A model call that failed, carrying the facts that the log keeps about it. */
+/** A model call that failed, carrying the facts that the log keeps about it. Its `shown` wins over its `message`. */
 export class FailureError extends ReinsError {
   override name = 'FailureError'
   readonly failure: Failure
 
-  constructor(failure: Failure, options?: ErrorOptions) {
-    super(failure.code, failure.message, options)
-    this.failure = failure
+  constructor(failure: Omit<Failure, 'message'> & { readonly message: Wording }, options?: ErrorOptions) {
+    super(failure.code, failure.shown ?? failure.message, options)
+    this.failure = { ...failure, message: this.message, ...withPhrase(this.wording) }
   }
 }
 
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return [...new Set(error.errors.map(messageOf))].join('; ')
   return error instanceof Error ? error.message : String(error)
+}
+
+export function wordingOf(error: unknown): Wording {
+  return error instanceof ReinsError ? error.wording : messageOf(error)
 }
 
 /** The `code` of one of our errors or of a system error. */
@@ -43,7 +53,9 @@ export function codeOf(error: unknown): string | undefined {
 
 /** Anything that did not come from the model layer is logged as `UNKNOWN`. */
 export function failureOf(error: unknown): Failure {
-  return error instanceof FailureError ? error.failure : { message: messageOf(error), code: 'UNKNOWN' }
+  return error instanceof FailureError
+    ? error.failure
+    : { message: messageOf(error), code: 'UNKNOWN', ...withPhrase(wordingOf(error)) }
 }
 
 /** A schema's complaints on one line, each with the field that it is about. */

@@ -17,6 +17,12 @@ export function phrase(code: string, ...facts: (string | Phrase)[]): Phrase {
   return { code, facts }
 }
 
+/** One after another, without those that are empty. */
+export function sentences(...parts: Wording[]): Phrase {
+  const facts = parts.filter(Boolean)
+  return { code: facts.map((_fact, at) => `{${at}}`).join(' '), facts }
+}
+
 export function isPhrase(value: unknown): value is Phrase {
   return (
     isRecord(value) &&
@@ -34,4 +40,14 @@ export function spell(said: Wording, translate: (code: string) => string = engli
     const fact = facts[Number(at)] ?? mark
     return typeof fact === 'string' ? fact : spell(fact, translate)
   })
+}
+
+/** For a log, whose fields hold English: the phrase goes beside it as `shown`. */
+export function withPhrase(said: Wording): { readonly shown?: Phrase } {
+  return typeof said === 'string' ? {} : { shown: said }
+}
+
+/** What to show of a logged text, whose `shown` another program may have written. */
+export function loggedWording(text: string, shown: unknown): Wording {
+  return isPhrase(shown) ? shown : text
 }

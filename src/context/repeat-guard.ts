@@ -4,6 +4,7 @@ import type {} from '../agent/events.ts'
 import type { Agent } from '../agent/service.ts'
 import type {} from '../agent/tools/service.ts'
 import { jsonEqual } from '../base/json.ts'
+import { phrase } from '../base/phrase.ts'
 import { noticeMessage } from '../session/messages.ts'
 import { head } from '../base/text.ts'
 
@@ -26,7 +27,7 @@ export function apply(ctx: Context): void {
     if (REMIND_AT.includes(count)) {
       const quoted = count > 3 ? `: ${head(JSON.stringify(args), QUOTED_CHARS)}` : '.'
       const text = `You have called ${tool} ${count} times in a row with the same arguments${quoted}\nUse the result you have, try something else, or tell the user what is in your way.`
-      exec.deferContext(noticeMessage(name, `${tool} was repeated ${count} times`, text))
+      exec.deferContext(noticeMessage(name, phrase('{0} was repeated {1} times', tool, String(count)), text))
     }
     return next()
   })

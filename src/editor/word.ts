@@ -1,5 +1,6 @@
 /** What the core says, in VS Code's display language. */
 import * as vscode from 'vscode'
-import { word, type Phrase } from '../view/wording/word.ts'
+import type { Wording } from '../base/phrase.ts'
+import { word } from '../view/word.ts'
 
-export const worded = (said: string | Phrase): string => word(said, vscode.l10n.bundle)
+export const worded = (said: Wording): string => word(said, vscode.l10n.bundle)

@@ -1,5 +1,6 @@
 /** What every adapter does around one call: it times out a reply that makes no progress, and sends again without what the provider refused. */
 import { FailureError, type Failure } from '../base/errors.ts'
+import { phrase } from '../base/phrase.ts'
 import type { ChunkRun } from './service.ts'
 
 export const DEFAULT_TIMEOUT_SECONDS = 300
@@ -43,7 +44,11 @@ export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
         if (controller.signal.aborted) {
           throw new FailureError({
             code: 'TIMEOUT',
-            message: `${label} made no progress for ${timeoutSeconds} seconds. Try again, or raise its timeoutSeconds in models.yaml.`,
+            message: phrase(
+              '{0} made no progress for {1} seconds. Try again, or raise its timeoutSeconds in models.yaml.',
+              label,
+              String(timeoutSeconds),
+            ),
           })
         }
         if (

@@ -6,7 +6,7 @@ import type { App } from '../boot/service.ts'
 import { contains, samePath, type FileSystem } from '../capabilities/fs/service.ts'
 import type {} from '../capabilities/shell/service.ts'
 import { defined } from '../base/json.ts'
-import { phrase, spell, type Phrase } from '../base/phrase.ts'
+import { phrase, spell, translatable, type Phrase } from '../base/phrase.ts'
 import { raisedBy, type Concern } from './approval/concerns.ts'
 import { judgedPaths, type JudgedPaths } from './judged-paths.ts'
 import { rootOf } from './lineage.ts'
@@ -182,7 +182,7 @@ export class Judge {
   private async running({ command, network, unconfined }: Access & { kind: 'command' }, at: Case): Promise<Finding> {
     const status = (await this.ctx.get('sandboxPolicy')?.status()) ?? {
       available: false,
-      advice: 'The sandbox row is disabled.',
+      advice: translatable('The sandbox row is disabled.'),
     }
     const each = (kind: 'run' | 'network', ask: Phrase): Need => {
       const parts = commandParts(command, this.ctx.get('shell')?.dialect)?.filter(

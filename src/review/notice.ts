@@ -1,4 +1,5 @@
 /** Tells the model what the user has undone or rewound. It is derived from the log, so no stop or restart can lose it. */
+import { translatable } from '../base/phrase.ts'
 import type { SessionEvent } from '../session/events.ts'
 import { seal } from '../base/json.ts'
 import { noticeMessage, type UserMessage } from '../session/messages.ts'
@@ -29,8 +30,8 @@ export function noticeFor(session: Session): UserMessage | undefined {
   }
   const text = `${news.map(describe).join('\n\n')}\n\nRead these files again before you edit them, and do not redo what the user took back unless they ask.`
   const summary = news.some(({ type }) => type === 'reins/files-rewound')
-    ? 'Told the agent that you rewound files'
-    : 'Told the agent what you undid'
+    ? translatable('Told the agent that you rewound files')
+    : translatable('Told the agent what you undid')
   return seal({ ...noticeMessage('review', summary, text), id: `${ID_PREFIX}${latest}` })
 }
 

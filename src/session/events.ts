@@ -1,5 +1,6 @@
 /** The event vocabulary of a session log, format version 0. */
 import type { Json, JsonObject } from '../base/json.ts'
+import type { Phrase } from '../base/phrase.ts'
 import type {
   AssistantMessage,
   Block,
@@ -116,7 +117,13 @@ export interface SessionEventMap {
   'approval/decided': { id: string; outcome: ApprovalOutcome }
   'approval/policy': { policy: 'ask' | 'never'; source?: 'delegation' }
   'command/run': { commandId: string; name: string; args?: string; source: { kind: 'user' } }
-  'command/done': { commandId: string; kind: 'success' | 'error'; text?: string; sourceEventSeq?: number }
+  'command/done': {
+    commandId: string
+    kind: 'success' | 'error'
+    text?: string
+    shown?: Phrase
+    sourceEventSeq?: number
+  }
   'compaction/start': CompactionIds & { turn: number | null }
   'compaction/summary': CompactionIds &
     Shadowed & {

@@ -1,6 +1,7 @@
 /** Messages, their blocks, and the chunks in which a model streams them. */
 import type { Failure } from '../base/errors.ts'
 import { seal, type Json } from '../base/json.ts'
+import { spell, withPhrase, type Phrase, type Wording } from '../base/phrase.ts'
 import { clipped } from '../base/text.ts'
 
 export interface TextBlock {
@@ -50,6 +51,8 @@ export interface PluginSource {
   readonly plugin: string
   readonly form?: 'instructions' | 'catalog' | 'relay' | 'recall' | 'notice' | 'snapshot'
   readonly summary?: string
+  /** What `summary` was spelt from. */
+  readonly shown?: Phrase
   readonly sections?: readonly ContextSection[]
   readonly compactionId?: string
   readonly sourceCommandId?: string
@@ -85,6 +88,7 @@ export type UserSource =
       readonly kind: 'subagent-settled'
       readonly form: 'notice'
       readonly summary: string
+      readonly shown?: Phrase
       readonly senderSessionId: string
     }
 export interface ModelSource {
@@ -156,9 +160,10 @@ export function userMessage(content: string | readonly Block[], source: UserSour
 
 const MAX_SUMMARY_CHARS = 120
 
-/** A message from a plugin: the model gets `text`, and a transcript shows `summary`. */
-export function noticeMessage(plugin: string, summary: string, text: string): UserMessage {
-  return userMessage(text, { kind: 'plugin', plugin, form: 'notice', summary: clipped(summary, MAX_SUMMARY_CHARS - 1) })
+/** A message from a plugin: the model gets `text`, and a transcript shows `said`. */
+export function noticeMessage(plugin: string, said: Wording, text: string): UserMessage {
+  const summary = clipped(spell(said), MAX_SUMMARY_CHARS - 1)
+  return userMessage(text, { kind: 'plugin', plugin, form: 'notice', summary, ...withPhrase(said) })
 }
 
 /** The text blocks, joined with no separator. */

@@ -1,5 +1,6 @@
 /** Keeps one session's log: takes its lock, catches up on other writers, and saves what is new. Callers run one operation at a time. */
 import { codeOf, messageOf, ReinsError } from '../base/errors.ts'
+import { phrase } from '../base/phrase.ts'
 import type { SessionHeader } from '../session/header.ts'
 import { newId } from '../session/messages.ts'
 import type { Session } from '../session/session.ts'
@@ -118,7 +119,10 @@ export class Keeper {
     if (typeof outcome !== 'function') {
       throw new ReinsError(
         'SESSION_BUSY',
-        `This session is running in ${outcome.description}. Wait for it to finish there, or fork the session to work beside it.`,
+        phrase(
+          'This session is running in {0}. Wait for it to finish there, or fork the session to work beside it.',
+          outcome.description,
+        ),
       )
     }
     try {

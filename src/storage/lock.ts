@@ -16,6 +16,7 @@ import {
 import { hostname, uptime } from 'node:os'
 import { join } from 'node:path'
 import { codeOf, ignoreMissing } from '../base/errors.ts'
+import { phrase } from '../base/phrase.ts'
 import { attempt, namesIn, uniqueName } from './files.ts'
 import type { SessionWriter } from './service.ts'
 
@@ -119,10 +120,10 @@ export class Locks {
 }
 
 function describe({ pid, machine, place }: Claim): SessionWriter {
-  return {
-    pid,
-    description: `${place === 'editor' ? 'a VS Code window' : 'a terminal'} (process ${pid}${machine === self().machine ? '' : ' on another machine'})`,
-  }
+  const process = machine === self().machine ? String(pid) : phrase('{0} on another machine', String(pid))
+  const description =
+    place === 'editor' ? phrase('a VS Code window (process {0})', process) : phrase('a terminal (process {0})', process)
+  return { pid, description }
 }
 
 function isAlive({ file, pid, started, machine }: Claim): boolean {

@@ -1,5 +1,6 @@
 /** `ctx.sessionPersistence`: the seam that keeps session logs. */
 import { codeOf } from '../base/errors.ts'
+import type { Phrase } from '../base/phrase.ts'
 import type { SessionEvent, SessionEventType } from '../session/events.ts'
 import type { SessionHeader } from '../session/header.ts'
 import type { LogEntry } from '../session/rows.ts'
@@ -14,13 +15,15 @@ export interface Damage {
   readonly kind: 'corrupt' | 'unsupported'
   /** A sentence for the user. */
   readonly message: string
+  /** What `message` was spelt from. */
+  readonly shown?: Phrase
 }
 
 /** The live process, other than this one, that is writing a session. */
 export interface SessionWriter {
   readonly pid: number
   /** Such as "a terminal (process 4242)". */
-  readonly description: string
+  readonly description: Phrase
 }
 
 export interface SessionSnapshot {

@@ -1,5 +1,6 @@
 /** What a panel shows around its transcript. The host sends a key only when its value has changed. */
 import type { Question } from '../agent/questions/service.ts'
+import type { Wording } from '../base/phrase.ts'
 import type { ContextFill, UsageTotals } from '../context/usage/service.ts'
 import type { SessionSummary } from '../history/feed/service.ts'
 import type { GoalState } from '../orchestration/goal/service.ts'
@@ -29,7 +30,7 @@ export interface Queued extends Said {
 /** Why nothing can be sent to the session from here. */
 export interface ReadOnly {
   readonly why: 'damaged' | 'locked' | 'subagent' | 'unreadable'
-  readonly detail: string
+  readonly detail: Wording
 }
 
 /** In the page, a key is undefined until the host has sent it. */

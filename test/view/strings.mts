@@ -3,7 +3,9 @@ import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildManifest } from '../../scripts/build/manifest.mts'
 import { ROOT } from '../../scripts/paths.mts'
-import { KNOWN_TEXTS } from '../../src/view/wording/known.ts'
+
+/** Providers name these, so the source does not. */
+const EFFORTS = ['off', 'low', 'medium', 'high', 'xhigh', 'max']
 
 export function englishTexts() {
   const sources = globSync(['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'], { cwd: ROOT })
@@ -14,5 +16,5 @@ export function englishTexts() {
       text.replace(/\\(.)/g, (_, char) => (char === 'n' ? '\n' : char)),
     ),
   )
-  return [...new Set([...literals, ...KNOWN_TEXTS, ...buildManifest().texts])]
+  return [...new Set([...literals, ...EFFORTS, ...buildManifest().texts])]
 }

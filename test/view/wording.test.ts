@@ -1,33 +1,18 @@
-import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import chinese from '../../l10n/bundle.l10n.zh-cn.json'
-import { ROOT } from '../../scripts/paths.mts'
+import { providerFailure } from '../../src/llm/http/failure.ts'
 import { SHIPPED_PRESETS } from '../../src/orchestration/presets/shipped.ts'
 import { PERMISSION_PRESETS } from '../../src/policy/permissions/service.ts'
 import { phrase } from '../../src/base/phrase.ts'
+import { noticeMessage } from '../../src/session/messages.ts'
 import { wordApproval } from '../../src/view/approval.ts'
 import { Transcript } from '../../src/view/transcript/transcript.ts'
-import { KNOWN_TEXTS } from '../../src/view/wording/known.ts'
-import { word } from '../../src/view/wording/word.ts'
+import { word } from '../../src/view/word.ts'
 import { bootApp } from '../support/app.ts'
 import { calls, says } from '../support/model.ts'
 
 const toolRow = app => new Transcript(app.session).items.find(({ kind }) => kind === 'tool')
-
-test('the core still says each text that the panel knows', () => {
-  const core = globSync('src/**/*.ts', { cwd: ROOT })
-    .filter(file => !/^src.(?:view|editor)/.test(file))
-    .map(file => readFileSync(join(ROOT, file), 'utf8'))
-    .join()
-    .replaceAll("\\'", "'")
-  // The core joins some sentences from parts, which begin at these words.
-  const parts = text =>
-    text
-      .split(/\{\d\}|(?<=round so far)| (?=\(process|since your|and spent|after event|of \{)|(?<=because) /)
-      .map(part => part.replace(/^\W+|\W+$/g, ''))
-  expect(KNOWN_TEXTS.filter(text => !parts(text).every(part => core.includes(part)))).toEqual([])
-})
 
 test('the built-in presets and commands, and what the commands answer, are put in Chinese', async () => {
   const app = await bootApp()
@@ -46,7 +31,8 @@ test('the built-in presets and commands, and what the commands answer, are put i
     '/compact',
     '/feedback fine',
   ])
-    texts.push((await app.ctx.commands.execute(app.agent, line)).text)
+    await app.ctx.commands.execute(app.agent, line)
+  texts.push(...new Transcript(app.session).items.map(({ shown }) => shown))
   expect(texts.map(text => word(text, chinese)).filter(text => /[a-z]{2} [a-z]{2}|^[\w ]+$/i.test(text))).toEqual([])
 })
 
@@ -94,9 +80,11 @@ test.each([
 })
 
 test.each([
-  ['DeepSeek answered 429: Slow down. Wait a little and try again.', 'DeepSeek 返回了 429：Slow down. 请稍等后重试。'],
-  ['This session is running in a terminal (process 7).', '此会话正在终端（进程 7）中运行。'],
-  ['Reminder: build: error', '提醒：build: error'],
+  [
+    providerFailure({ label: 'DeepSeek', keyAdvice: '' }, { status: 429, body: 'Slow down.' }).failure.shown,
+    'DeepSeek 返回了 429：Slow down. 请稍等后重试。',
+  ],
+  [noticeMessage('schedule', phrase('Reminder: {0}', 'build: error'), '').source.shown, '提醒：build: error'],
   ['constructor {0}\n\nNot known. At all.', 'constructor {0}\n\nNot known. At all.'],
   [phrase('Change {0}.', 'high {1} $&'), '更改 high {1} $&。'],
   [

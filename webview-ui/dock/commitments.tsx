@@ -2,7 +2,7 @@
 import type { VNode } from 'preact'
 import { runCommand } from '../composer/draft.ts'
 import { action } from '../host.ts'
-import { formatTime, t, worded } from '../l10n.ts'
+import { formatTime, t } from '../l10n.ts'
 import { usePanel } from '../model.ts'
 import { Button, IconButton } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
@@ -30,6 +30,7 @@ export function GoalStrip(): VNode | null {
       <IconButton icon="close" label={t('Clear the goal')} onClick={runCommand('/goal clear')} />
     </>
   )
+  const rounds = t('{0} of at most {1} rounds.', roundsStarted, maxGoalRounds)
   return (
     <Fold
       name="goal"
@@ -45,7 +46,9 @@ export function GoalStrip(): VNode | null {
     >
       <p class="verbatim">{objective}</p>
       <p class="dim">
-        {blockedReason ? worded(blockedReason.message) : t('{0} of at most {1} rounds.', roundsStarted, maxGoalRounds)}
+        {blockedReason?.code === 'round-limit'
+          ? t('It used all its {0} rounds.', maxGoalRounds)
+          : (blockedReason?.message ?? rounds)}
       </p>
     </Fold>
   )

@@ -16,8 +16,6 @@ interface Given {
   readonly detail?: string
 }
 
-const ASKED_BY_REINS = ['plan', 'budget']
-
 export function Questions({ id, questions }: QuestionsAsk & { id: string }): VNode {
   const [given, setGiven] = useState<Given[]>(() => questions.map(() => ({ selected: [], text: '' })))
   const submit = (answers: readonly Given[]): void => {
@@ -83,7 +81,7 @@ function Asked({
   const { options = [], multi_select: many, editable } = question
   const detail = given.detail ?? question.detail
   // The model's own questions and options are shown as it wrote them.
-  const say = (text: string): string => (ASKED_BY_REINS.includes(question.id) ? worded(text) : text)
+  const say = (text: string): string => (question.shown ? worded(text) : text)
   const choose = (label: string, on: boolean): void => {
     onChange({
       ...given,
@@ -94,7 +92,7 @@ function Asked({
   }
   return (
     <fieldset>
-      <legend>{say(question.question)}</legend>
+      <legend>{question.shown ? worded(question.shown) : question.question}</legend>
       {detail !== undefined && (
         <div class="plan">
           {editing ? (

@@ -129,7 +129,7 @@ function ReadOnlyNotice({ why, detail }: ReadOnly): VNode {
         </Notice>
       )
     case 'subagent': {
-      const parent = detail && (
+      const parent = typeof detail === 'string' && detail && (
         <Button
           small
           onClick={() => {

@@ -49,7 +49,7 @@ export function ContextRow({ item: { from, summary, text } }: RowProps<'context'
   )
 }
 
-export function RetryRow({ item: { retry, maxRetries, until, waiting, text } }: RowProps<'retry'>): VNode {
+export function RetryRow({ item: { retry, maxRetries, until, waiting, shown } }: RowProps<'retry'>): VNode {
   const [, setNow] = useState(0)
   useEffect(() => {
     const timer = waiting
@@ -68,7 +68,7 @@ export function RetryRow({ item: { retry, maxRetries, until, waiting, text } }: 
         icon="sync"
         title={!retry ? t('The request failed') : retry === 1 ? t('Retried once') : t('Retried {0} times', retry)}
       >
-        <p>{worded(text)}</p>
+        <p>{worded(shown)}</p>
       </Fold>
     )
   const seconds = Math.max(0, Math.ceil((until - Date.now()) / 1000))
@@ -87,7 +87,7 @@ export function RetryRow({ item: { retry, maxRetries, until, waiting, text } }: 
           ? t('Retry {0} of {1} in {2} s.', retry, maxRetries, seconds)
           : t('Retry {0} in {1} s.', retry, seconds)}
       </strong>{' '}
-      {worded(text)}
+      {worded(shown)}
     </Notice>
   )
 }
@@ -108,15 +108,15 @@ export function CompactionRow({ item: { status, tokens, text } }: RowProps<'comp
   )
 }
 
-export function CommandRow({ item: { line, status, text } }: RowProps<'command'>): VNode {
+export function CommandRow({ item: { line, status, text, shown = text } }: RowProps<'command'>): VNode {
   return (
     <>
       <Fold icon={status === 'running' ? 'loading' : 'symbol-event'} title={<code>{line}</code>} />
       {text &&
         (status === 'error' ? (
-          <Notice tone="error">{worded(text)}</Notice>
+          <Notice tone="error">{worded(shown)}</Notice>
         ) : (
-          <p class="verbatim said-back">{linked(worded(text))}</p>
+          <p class="verbatim said-back">{linked(worded(shown))}</p>
         ))}
     </>
   )

@@ -1,6 +1,7 @@
 /** How a turn ended, what to do about it, and what it used. */
 import type { VNode } from 'preact'
 import { useContext } from 'preact/hooks'
+import { loggedWording } from '../../src/view/shared.ts'
 import type { Item } from '../../src/view/transcript/items.ts'
 import { runCommand } from '../composer/draft.ts'
 import { action, tell } from '../host.ts'
@@ -90,7 +91,8 @@ function Outcome({ reason, actionable }: { reason: Item<'turn-end'>['reason']; a
         </Notice>
       )
     case 'error': {
-      const [code, message] = [reason.error.code, worded(reason.error.message)]
+      const { code } = reason.error
+      const message = worded(loggedWording(reason.error.message, reason.error.shown))
       if (code === 'REPLAY_ENDED')
         return (
           <Notice

@@ -1,7 +1,8 @@
 /** The provider of `ctx.commands`. */
 import { Service, type Context } from '@deepseek-ai/cordis'
+import { spell, withPhrase, type Wording } from '../../base/phrase.ts'
 import type { App } from '../../boot/service.ts'
-import { messageOf } from '../../base/errors.ts'
+import { wordingOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { SessionStore } from '../../session/service.ts'
@@ -14,6 +15,10 @@ export const inject = ['app', 'sessions']
 
 export function apply(ctx: Context): void {
   new CommandRegistry(ctx)
+}
+
+function outcomeOf(kind: CommandOutcome['kind'], said: Wording | undefined): CommandOutcome {
+  return said === undefined ? { kind } : { kind, text: spell(said), ...withPhrase(said) }
 }
 
 type Find = Parameters<Commands['registerSource']>[1]
@@ -60,9 +65,9 @@ class CommandRegistry extends Service implements Commands {
       session.append('command/run', defined({ commandId, name, args: args || undefined, source: { kind: 'user' } }))
       let outcome: CommandOutcome
       try {
-        outcome = defined({ kind: 'success', text: await command.run({ agent, args, commandId, signal }) })
+        outcome = outcomeOf('success', await command.run({ agent, args, commandId, signal }))
       } catch (error) {
-        outcome = { kind: 'error', text: messageOf(error) }
+        outcome = outcomeOf('error', wordingOf(error))
       }
       session.append('command/done', { commandId, ...outcome })
       return outcome

@@ -1,4 +1,5 @@
 /** `ctx.commands`: what the user can type after a slash, in any front end. */
+import type { Phrase, Wording } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
 export interface CommandInvocation {
@@ -15,12 +16,14 @@ export interface SlashCommand {
   /** How its arguments are written, such as `[message]`. */
   readonly hint?: string
   /** Runs with the session held. What it returns is shown to the user, not the model; to start a turn, call `agent.followup`. */
-  run(invocation: CommandInvocation): string | undefined | Promise<string | undefined>
+  run(invocation: CommandInvocation): Wording | undefined | Promise<Wording | undefined>
 }
 
 export interface CommandOutcome {
   readonly kind: 'success' | 'error'
   readonly text?: string
+  /** What `text` was spelt from. */
+  readonly shown?: Phrase
 }
 
 export interface Commands {

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { Dispatcher } from '../../base/dispatch.ts'
 import { ReinsError } from '../../base/errors.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { CancelCause } from '../../session/events.ts'
 import type { UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
@@ -76,7 +77,7 @@ export class LoopAgent implements Agent {
 
   async runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     if (this.activity || this.stopped)
-      throw new ReinsError('AGENT_BUSY', 'The agent is working. Wait for it to finish, or stop it.')
+      throw new ReinsError('AGENT_BUSY', translatable('The agent is working. Wait for it to finish, or stop it.'))
     return this.occupy(task)
   }
 

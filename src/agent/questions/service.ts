@@ -1,10 +1,13 @@
 /** `ctx.userQuestions`: how a plugin asks the person at whichever front end is running. */
+import type { Phrase } from '../../base/phrase.ts'
 import type {} from '../../session/events.ts'
 import type { Agent } from '../service.ts'
 
 export interface Question {
   readonly id: string
   readonly question: string
+  /** What `question` was spelt from. Only a question that has this is translated, with its options. */
+  readonly shown?: Phrase
   readonly header?: string | undefined
   /** Longer Markdown that the question is about, such as a plan. */
   readonly detail?: string | undefined

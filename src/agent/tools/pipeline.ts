@@ -3,7 +3,7 @@ import type { Approval } from '../../policy/approval/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, seal } from '../../base/json.ts'
 import type { UserMessage } from '../../session/messages.ts'
-import { phrase, type Wording } from '../../base/phrase.ts'
+import { phrase, spell, withPhrase, type Wording } from '../../base/phrase.ts'
 import { withCard } from './cards.ts'
 import { abortedResult, Denial, errorResult, successResult } from './results.ts'
 import {
@@ -151,12 +151,22 @@ export class Pipeline implements StagedCall {
     if (decision.kind === 'allow') return
     if (decision.kind === 'deny') throw new Denial(decision.reason, decision.shown)
     const { agent, name: toolName, callId, signal, arguments: args } = this.exec
-    const request = defined({ agent, toolName, callId, signal, access, arguments: args, reason: decision.reason })
+    const reason = spell(decision.reason ?? '')
+    const request = defined({
+      agent,
+      toolName,
+      callId,
+      signal,
+      access,
+      arguments: args,
+      reason: reason || undefined,
+      ...withPhrase(decision.reason ?? ''),
+    })
     const { outcome, feedback } = (await this.services.approval()?.request(request)) ?? { outcome: 'unavailable' }
     if (outcome === 'allowed-once') return
     const refused = feedback ? phrase('Not approved: {0}', feedback) : phrase('Not approved.')
     const shown = outcome === 'unavailable' ? phrase('It needed approval, and there was nobody to ask.') : refused
-    throw new Denial([decision.reason, REFUSALS[outcome], feedback].filter(Boolean).join(' '), shown)
+    throw new Denial([reason, REFUSALS[outcome], feedback].filter(Boolean).join(' '), shown)
   }
 
   private async review(result: ToolResult): Promise<ToolResult> {

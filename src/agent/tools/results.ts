@@ -1,17 +1,17 @@
 /** Makes the result that the model reads from a tool's value or failure. */
-import { describeIssues, messageOf, ReinsError } from '../../base/errors.ts'
+import { describeIssues, messageOf, ReinsError, wordingOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
+import { withPhrase, type Wording } from '../../base/phrase.ts'
 import { toBlocks } from '../../session/messages.ts'
-import type { Phrase } from '../../base/phrase.ts'
 import { ToolError, type ToolDefinition, type ToolResult } from './service.ts'
 
 /** A refused call. `shown` says why to the user, where the model's wording would not do. */
 export class Denial extends ToolError {
-  readonly shown: Phrase | undefined
+  override readonly wording: Wording
 
-  constructor(reason: string, shown?: Phrase) {
+  constructor(reason: string, shown: Wording = reason) {
     super('TOOL_DENIED', reason)
-    this.shown = shown
+    this.wording = shown
   }
 }
 
@@ -29,7 +29,7 @@ export async function successResult(tool: ToolDefinition, args: unknown, value: 
 
 export function errorResult(error: unknown): ToolResult {
   const { name, code } = error instanceof ReinsError ? error : { name: 'ToolError', code: 'TOOL_FAILED' }
-  const shown = error instanceof Denial && error.shown
+  const { shown } = withPhrase(wordingOf(error))
   return {
     content: toBlocks(`Error: ${messageOf(error)}`),
     isError: true,

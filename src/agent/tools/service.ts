@@ -5,7 +5,7 @@ import { ReinsError } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
 import { isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
 import type { Block, UserMessage } from '../../session/messages.ts'
-import type { Phrase, Wording } from '../../base/phrase.ts'
+import { type Phrase, type Wording } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
 /** A failure that the model should read and act on. */
@@ -109,7 +109,7 @@ export type PreExecuteDecision =
   | { readonly kind: 'allow' }
   /** The model is told `reason`. The user sees that too, unless there is `shown`, which is logged as the result's `meta.shown`. */
   | { readonly kind: 'deny'; readonly reason: string; readonly shown?: Phrase }
-  | { readonly kind: 'ask'; readonly reason?: string }
+  | { readonly kind: 'ask'; readonly reason?: Wording }
 export type PostExecuteDecision = { readonly additionalContexts?: readonly UserMessage[] } & (
   | { readonly kind: 'accept'; readonly content?: readonly Block[]; readonly value?: never }
   | { readonly kind: 'accept'; readonly value: unknown; readonly content?: never }

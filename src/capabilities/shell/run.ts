@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { ToolExecution } from '../../agent/tools/service.ts'
 import type { Body, Card } from '../../base/card.ts'
+import { phrase, spell, type Phrase } from '../../base/phrase.ts'
 import type { JobWork } from '../../orchestration/jobs/service.ts'
 import { defined } from '../../base/json.ts'
 import { settlesWithin } from '../../base/waiting.ts'
@@ -75,7 +76,7 @@ export async function runCommand(
         : `Timed out after ${timeoutMs / 1000} s. Raise timeoutMs, or use run_in_background.`,
     )
   }
-  const closing = [...notes, ...endings, describeExit(exit)].map(note => `[${note}]`).join('\n')
+  const closing = [...notes, ...endings, spell(describeExit(exit))].map(note => `[${note}]`).join('\n')
   const styled = shown.length < PROGRESS_CHARS && shown.includes('\x1b[') ? shown.toWellFormed() : undefined
   return {
     text: output ? `${output}\n${closing}` : closing,
@@ -112,8 +113,8 @@ export function workOf(command: Command, stop: AbortSignal): JobWork {
   }
 }
 
-function describeExit({ code, signal }: ProcessExit): string {
-  return signal ? `Ended by ${signal}.` : `Exit code ${code}.`
+function describeExit({ code, signal }: ProcessExit): Phrase {
+  return signal ? phrase('Ended by {0}.', signal) : phrase('Exit code {0}.', String(code))
 }
 
 /** At a pace that a view can follow: of a flood, only the end of each interval is shown. Stopping gives the start of the output as it came. */

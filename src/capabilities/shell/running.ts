@@ -1,6 +1,7 @@
 /** The commands that are running. A sandbox cannot be narrowed once it has started, so they are stopped when their session loses rights. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
+import { phrase, spell } from '../../base/phrase.ts'
 import type {} from '../../orchestration/jobs/service.ts'
 import { PERMISSION_PRESETS } from '../../policy/permissions/service.ts'
 import type {} from '../../policy/plan/service.ts'
@@ -56,19 +57,16 @@ export class RunningCommands {
     for (const [command, then] of this.commands) {
       const { agent, callId } = command.spec
       const now = this.rightsOf(agent)
-      const cause =
-        now.planning && !then.planning
-          ? 'plan mode began'
-          : now.rank < then.rank
-            ? 'the permissions were narrowed'
-            : undefined
-      if (!cause) continue
+      const planBegan = now.planning && !then.planning
+      if (!planBegan && now.rank >= then.rank) continue
       this.commands.delete(command)
       void (ctx.jobs.list(agent).findLast(job => job.callId === callId && job.state === 'running') ?? command).kill()
-      const text = `Stopped because ${cause}: ${command.spec.command}`
+      const said = planBegan
+        ? phrase('Stopped because plan mode began: {0}', command.spec.command)
+        : phrase('Stopped because the permissions were narrowed: {0}', command.spec.command)
       ctx.sessions
         .write(agent.session, () => {
-          agent.inject(noticeMessage('shell', text, text))
+          agent.inject(noticeMessage('shell', said, spell(said)))
         })
         .catch((error: unknown) => {
           ctx.logger.warn(error)

@@ -5,6 +5,7 @@ import type {} from '../../agent/commands/service.ts'
 import { whenSettled } from '../../agent/events.ts'
 import * as askUserTool from '../../agent/questions/tool.ts'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
+import { spell } from '../../base/phrase.ts'
 import { STOP_SIGNALS } from '../../boot/service.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
@@ -77,7 +78,7 @@ async function run(ctx: Context): Promise<number> {
   if (command && (session.last('turn/start')?.seq ?? -1) < start) return 0
 
   const used = addUsage(usageOf(session).total, usedBefore, -1)
-  if (used.requests && !task.json) process.stderr.write(`${describeUsage(used)}\n`)
+  if (used.requests && !task.json) process.stderr.write(`${spell(describeUsage(used))}\n`)
   const end = session.last('turn/end')
   const problem = end && end.seq >= start ? describeEnd(end.data.reason) : messageOf(failure ?? 'The turn did not run.')
   if (problem)

@@ -1,6 +1,7 @@
 /** `reins sessions show`, `fork`, `export`, `import` and `verify`. */
 import { statSync } from 'node:fs'
 import type { Context } from '@deepseek-ai/cordis'
+import { spell } from '../../base/phrase.ts'
 import type { ImportResult } from '../../history/transfer/service.ts'
 import { codeOf, ReinsError } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
@@ -63,7 +64,7 @@ async function show(persistence: SessionPersistence, target: string): Promise<Su
   return {
     json: defined({ header, eventCount: session.length, messages: session.deriveMessages(), damage, writer }),
     text: () =>
-      `${exportSession(view, 'markdown')}${writer ? `\nThis session is running in ${writer.description}.` : ''}`,
+      `${exportSession(view, 'markdown')}${writer ? `\nThis session is running in ${spell(writer.description)}.` : ''}`,
   }
 }
 

@@ -2,6 +2,7 @@
 import { basename } from 'node:path'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
+import { spell } from '../../base/phrase.ts'
 import type { InspectedSession, SessionPersistence } from '../../storage/service.ts'
 import type { SubcommandOutput } from './service.ts'
 
@@ -63,7 +64,7 @@ export async function verify(persistence: SessionPersistence): Promise<Subcomman
 
 function findingOf({ damage, writer, tornBytes }: InspectedSession): Finding {
   if (damage) return { status: damage.kind, detail: damage.message }
-  if (writer) return { status: 'running', detail: `It is being written by ${writer.description}.` }
+  if (writer) return { status: 'running', detail: `It is being written by ${spell(writer.description)}.` }
   return tornBytes
     ? {
         status: 'torn',

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/commands/service.ts'
 import type { RequestErrorEvent } from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
+import { phrase, sentences, translatable } from '../../base/phrase.ts'
 import type { ModelSelections } from '../../llm/selection/service.ts'
 import type { Llm } from '../../llm/service.ts'
 import { untraced } from '../../base/dispatch.ts'
@@ -54,13 +55,17 @@ export function apply(ctx: Context): void {
   })
   ctx.commands.register({
     name: 'compact',
-    description: 'Summarise the conversation to make room',
-    hint: '[what to keep]',
+    description: translatable('Summarise the conversation to make room'),
+    hint: translatable('[what to keep]'),
     run: async ({ agent, args, commandId }) => {
       const before = ctx.tokenMeter.measure(agent.session).tokens
       if (!(await compaction.compactNow(agent, defined({ focus: args || undefined, sourceCommandId: commandId }))))
-        return 'There is nothing to compact yet.'
-      return `Compacted from about ${before} to ${ctx.tokenMeter.measure(agent.session).tokens} tokens.`
+        return translatable('There is nothing to compact yet.')
+      return phrase(
+        'Compacted from about {0} to {1} tokens.',
+        String(before),
+        String(ctx.tokenMeter.measure(agent.session).tokens),
+      )
     },
   })
 }
@@ -133,7 +138,7 @@ class BasicCompaction implements Compaction {
     const overflow = known?.step === `${turn}.${step}` ? known : { step: `${turn}.${step}`, count: 0 }
     this.overflows.set(agent, overflow)
     const giveUp = (why: string): never => {
-      throw new FailureError({ ...failure, message: `${failure.message} ${why}` })
+      throw new FailureError({ ...failure, shown: sentences(failure.shown ?? failure.message, why) })
     }
     const advice = 'Shorten your message, start a new session, or select a model with a larger context.'
     if (++overflow.count > MAX_OVERFLOWS)

@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import type { StepEvent } from '../../agent/events.ts'
 import type { Answer } from '../../agent/questions/service.ts'
 import { FailureError } from '../../base/errors.ts'
+import { phrase, sentences, spell, translatable, type Phrase } from '../../base/phrase.ts'
 import { sessionFold } from '../../session/fold.ts'
 import { userMessage } from '../../session/messages.ts'
 import type {} from '../../session/service.ts'
@@ -27,8 +28,8 @@ export const Config = z.prefault(
   {},
 )
 
-const GO_ON = 'Continue'
-const STOP = 'Stop here'
+const GO_ON = translatable('Continue')
+const STOP = translatable('Stop here')
 
 // Turns that a plugin starts, such as the rounds of a goal, share the budget of the prompt before them.
 const stepsOf = sessionFold(
@@ -66,7 +67,14 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
       const spent = usageOf(root).total.cost - (root.last('reins/budget')?.data.cost ?? 0)
       if (steps < maxSteps && spent < maxCost) return next()
 
-      const used = `Reins has taken ${steps} steps${spent >= 0.01 ? ` and spent $${spent.toFixed(2)}` : ''} since your last message.`
+      const used =
+        spent >= 0.01
+          ? phrase(
+              'Reins has taken {0} steps and spent {1} since your last message.',
+              String(steps),
+              `$${spent.toFixed(2)}`,
+            )
+          : phrase('Reins has taken {0} steps since your last message.', String(steps))
       const first = !asking.has(root)
       const answer = asking.get(root) ?? ask(ctx, event, used).finally(() => asking.delete(root))
       asking.set(root, answer)
@@ -91,17 +99,19 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
 async function ask(
   { userQuestions }: Context,
   { agent, signal }: StepEvent,
-  used: string,
+  used: Phrase,
 ): Promise<Answer | undefined> {
   if (!userQuestions.available)
     throw new FailureError({
       code: 'TURN_BUDGET',
-      message: `${used} Send another to go on, or raise maxSteps or maxCost on the turn-budget row.`,
+      message: sentences(used, 'Send another to go on, or raise maxSteps or maxCost on the turn-budget row.'),
     })
+  const shown = sentences(used, phrase('Keep going?'))
   const question = {
     id: 'budget',
-    header: 'Budget',
-    question: `${used} Keep going?`,
+    header: translatable('Budget'),
+    question: spell(shown),
+    shown,
     options: [{ label: GO_ON }, { label: STOP }],
   }
   return (await userQuestions.ask({ agent, signal, questions: [question] }))[0]

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import type {} from '../../llm/service.ts'
 import { untraced } from '../../base/dispatch.ts'
 import { estimateMessage } from './estimate.ts'
@@ -27,13 +28,18 @@ export function apply(ctx: Context): void {
 
   ctx.commands.register({
     name: 'usage',
-    description: 'Show the tokens, cost and context fill of this session',
+    description: translatable('Show the tokens, cost and context fill of this session'),
     run: ({ agent: { session } }) => {
       const { tokens, contextWindow } = measure(session)
+      const used = tokens.toLocaleString('en-US')
       const fill = contextWindow
-        ? ` of ${contextWindow.toLocaleString('en-US')} (${Math.round((100 * tokens) / contextWindow)}%)`
-        : ''
-      return `Session: ${describeUsage(usageOf(session).total)}\nContext: ${tokens.toLocaleString('en-US')} tokens${fill}`
+        ? phrase(
+            '{0} tokens of {1}',
+            used,
+            `${contextWindow.toLocaleString('en-US')} (${Math.round((100 * tokens) / contextWindow)}%)`,
+          )
+        : phrase('{0} tokens', used)
+      return phrase('Session: {0}\nContext: {1}', describeUsage(usageOf(session).total), fill)
     },
   })
 }

@@ -1,4 +1,6 @@
 /** `ctx.tokenMeter`, and what a session has used and cost, as a pure fold of its log. */
+import type {} from '@deepseek-ai/cordis'
+import { phrase, type Phrase } from '../../base/phrase.ts'
 import type { ModelSelection, SessionEvent } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
@@ -100,12 +102,13 @@ export function cacheHitRate(usage: UsageTotals): number | undefined {
   return all && usage.cacheUnknown !== usage.requests ? usage.cacheReadTokens / all : undefined
 }
 
-/** One line of English, for a terminal. */
-export function describeUsage(usage: UsageTotals): string {
+export function describeUsage(usage: UsageTotals): Phrase {
   const { outputTokens, cost, unpriced } = usage
   const rate = cacheHitRate(usage)
-  const cached = rate === undefined ? '' : ` (${Math.round(100 * rate)}% cached)`
-  return `${promptTokens(usage)} tokens in${cached}, ${outputTokens} out, ${unpriced ? 'cost unknown' : `$${cost.toFixed(cost < 1 ? 4 : 2)}`}`
+  const price = unpriced ? phrase('cost unknown') : `$${cost.toFixed(cost < 1 ? 4 : 2)}`
+  const [input, output] = [String(promptTokens(usage)), String(outputTokens)]
+  if (rate === undefined) return phrase('{0} tokens in, {1} out, {2}', input, output, price)
+  return phrase('{0} tokens in ({1} cached), {2} out, {3}', input, `${Math.round(100 * rate)}%`, output, price)
 }
 
 interface UsageState {

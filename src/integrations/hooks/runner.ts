@@ -1,6 +1,7 @@
 /** Keeps each agent's hooks, runs those of an event side by side, logs them, and joins their answers. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import { userHome } from '../../boot/service.ts'
 import type {} from '../../policy/permissions/service.ts'
 import type {} from '../../policy/plan/service.ts'
@@ -44,7 +45,7 @@ export interface Verdict {
 export function hookMessage(point: Point, text: string): UserMessage {
   return noticeMessage(
     'hooks',
-    `${point} hook: ${text.split('\n', 1).join('')}`,
+    phrase('{0} hook: {1}', point, text.slice(0, 120).split('\n', 1).join('').toWellFormed()),
     `<hook event="${point}">\n${text}\n</hook>`,
   )
 }
@@ -97,7 +98,7 @@ export class Runner {
     const reasons = answers.flatMap(answer => (answer.decision === decision && answer.reason) || [])
     return {
       decision,
-      reason: reasons.join('\n') || 'It gave no reason.',
+      reason: reasons.join('\n') || translatable('It gave no reason.'),
       contexts: answers.flatMap(({ context }) => (context ? hookMessage(occasion.point, context) : [])),
       updatedInput: answers.findLast(answer => answer.updatedInput)?.updatedInput,
     }

@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { ToolExecution } from '../../agent/tools/service.ts'
+import { phrase, spell } from '../../base/phrase.ts'
 import type {} from '../../policy/approval/service.ts'
 import { jsonEqual } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
@@ -33,12 +34,14 @@ export function hookTools(ctx: Context, runner: Runner): void {
     async (exec, next) => {
       if (!runner.has(exec.agent, 'PreToolUse')) return next()
       const { decision, reason } = (exec.parent && rewritten.get(exec.parent)?.verdict) ?? (await before(exec))
-      if (decision === 'block' || decision === 'stop')
-        return { kind: 'deny', reason: `A hook blocked this call. ${reason}` }
+      if (decision === 'block' || decision === 'stop') {
+        const shown = phrase('A hook blocked this call. {0}', phrase(reason))
+        return { kind: 'deny', reason: spell(shown), shown }
+      }
       if (rewritten.has(exec)) return { kind: 'allow' }
       const own = await next()
       return decision === 'ask' && own.kind !== 'deny'
-        ? { kind: 'ask', reason: `A hook asks you to confirm. ${reason}` }
+        ? { kind: 'ask', reason: phrase('A hook asks you to confirm. {0}', phrase(reason)) }
         : own
     },
     { prepend: true },

@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { Group, serverFiles, type Groups } from './group.ts'
 import type { Server } from './server.ts'
 import { describeServers, type Mcp } from './service.ts'
@@ -69,8 +70,8 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
 
   ctx.commands.register({
     name: 'mcp',
-    description: 'List the MCP servers, or restart one',
-    hint: '[restart NAME]',
+    description: translatable('List the MCP servers, or restart one'),
+    hint: translatable('[restart NAME]'),
     run: async ({ agent, args }) => {
       const [, server] = /^restart\s+(.+)$/.exec(args) ?? []
       if (args && !server) throw new Error('Write /mcp, or /mcp restart NAME.')

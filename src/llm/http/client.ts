@@ -2,6 +2,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, request as httpRequest } from 'node:http'
 import type { RequestOptions } from 'node:https'
 import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
+import { phrase, sentences } from '../../base/phrase.ts'
 import { providerFailure, type Refuser } from './failure.ts'
 
 export interface Endpoint extends Refuser {
@@ -53,7 +54,7 @@ export async function send(endpoint: Endpoint, address: string, call: Call): Pro
     throw new FailureError(
       {
         code: untrusted ? 'CERTIFICATE' : 'TRANSPORT',
-        message: `Could not reach ${endpoint.label} at ${url.origin} (${cause}). ${advice}`,
+        message: sentences(phrase('Could not reach {0} at {1} ({2}).', endpoint.label, url.origin, cause), advice),
       },
       { cause: error },
     )

@@ -1,6 +1,7 @@
 /** Names the cause of a provider's error, and says what the user can do about it. */
 import { FailureError } from '../../base/errors.ts'
 import { defined, isRecord, parseJson } from '../../base/json.ts'
+import { phrase, sentences, type Wording } from '../../base/phrase.ts'
 
 /** Whose error it is. */
 export interface Refuser {
@@ -54,14 +55,17 @@ export function providerFailure(refuser: Refuser, { status, body, header }: Prov
   const text = WEB_PAGE.test(keyless) ? textOfPage(keyless) : keyless
   const [code, advice] = classify(status, text, refuser)
   const providerRetryAfterMs = retryAfterMs(text, header)
+  const answer = status
+    ? phrase('{0} answered {1}: {2}', label, String(status), detailOf(text))
+    : phrase('{0} reported an error: {1}', label, detailOf(text))
   const minutes = Math.ceil((providerRetryAfterMs ?? 0) / 60_000)
-  const outcome = status ? `answered ${status}` : 'reported an error'
-  const nextStep = minutes > 2 && code !== 'QUOTA' ? `It asks for a wait of ${minutes} minutes.` : advice
+  const nextStep =
+    minutes > 2 && code !== 'QUOTA' ? phrase('It asks for a wait of {0} minutes.', String(minutes)) : advice
   return new FailureError(
     defined({
       code,
       status,
-      message: `${label} ${outcome}: ${detailOf(text)} ${nextStep}`.trim(),
+      message: sentences(answer, nextStep),
       providerRetryAfterMs,
       requestId: REQUEST_ID_HEADERS.map(name => header?.(name)).find(Boolean),
     }),
@@ -79,7 +83,7 @@ export function streamFailure(refuser: Refuser, error: unknown): FailureError {
 export function closedEarly(label: string): FailureError {
   return new FailureError({
     code: 'STREAM_CLOSED',
-    message: `${label} closed the connection before the reply was finished. Try again.`,
+    message: phrase('{0} closed the connection before the reply was finished. Try again.', label),
   })
 }
 
@@ -90,23 +94,23 @@ export function notJson(label: string, text: string): FailureError {
   })
 }
 
-function classify(status: number | undefined, body: string, refuser: Refuser): [code: string, advice: string] {
+function classify(status: number | undefined, body: string, refuser: Refuser): [code: string, advice: Wording] {
   if (status === 401 || WRONG_KEY.test(body) || (status === 403 && BLAMES_KEY.test(body))) {
-    const refused = refuser.key ? 'The API key was refused. ' : ''
-    return ['AUTH', refused + refuser.keyAdvice]
+    const refused = refuser.key ? phrase('The API key was refused.') : ''
+    return ['AUTH', sentences(refused, refuser.keyAdvice)]
   }
   // Gemini words its limits for each minute as an exceeded quota.
   const passing = /PerMinute/.test(body) && !/PerDay/.test(body)
   if (status === 402 || (status !== 413 && !passing && QUOTA.test(body)))
-    return ['QUOTA', 'Add credit to the account, or choose another model.']
+    return ['QUOTA', phrase('Add credit to the account, or choose another model.')]
   if (status === 429 || ((!status || status === 403) && /rate[ _]?limit/i.test(body)))
-    return ['RATE_LIMIT', 'Wait a little and try again.']
-  if (status === 403) return ['FORBIDDEN', 'Check that your account and network may use this model.']
-  if (OVERFLOW.test(body)) return ['CONTEXT_WINDOW_EXCEEDED', 'The conversation is too long for this model.']
+    return ['RATE_LIMIT', phrase('Wait a little and try again.')]
+  if (status === 403) return ['FORBIDDEN', phrase('Check that your account and network may use this model.')]
+  if (OVERFLOW.test(body)) return ['CONTEXT_WINDOW_EXCEEDED', phrase('The conversation is too long for this model.')]
   if (status === 400 || status === 413 || status === 422 || (!status && /invalid_request/.test(body)))
     return ['INVALID_REQUEST', '']
-  if (!status || status >= 500 || status === 408) return ['SERVER', 'Try again in a moment.']
-  return [`HTTP_${status}`, status === 404 || status < 400 ? 'Check the base URL and the model name.' : '']
+  if (!status || status >= 500 || status === 408) return ['SERVER', phrase('Try again in a moment.')]
+  return [`HTTP_${status}`, status === 404 || status < 400 ? phrase('Check the base URL and the model name.') : '']
 }
 
 /** A proxy's error page says what happened in its title or first heading. Failing those, all its text is taken. */

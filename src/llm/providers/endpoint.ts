@@ -1,4 +1,5 @@
 /** Works out where a provider's requests go and with which key. Only the user's own settings have a say. */
+import { phrase, sentences } from '../../base/phrase.ts'
 import type { App } from '../../boot/service.ts'
 import { FailureError } from '../../base/errors.ts'
 import type { Credentials } from '../credentials/service.ts'
@@ -40,7 +41,10 @@ export class Endpoints {
     const keyAdvice = trial.key === undefined ? this.credentials.advice(credential) : 'Check that you copied all of it.'
     const key = trial.key?.trim() ?? (await this.credentials.resolve(credential))
     if (!key && !selfHosted)
-      throw new FailureError({ code: 'MISSING_CREDENTIAL', message: `No API key is set for ${label}. ${keyAdvice}` })
+      throw new FailureError({
+        code: 'MISSING_CREDENTIAL',
+        message: sentences(phrase('No API key is set for {0}.', label), keyAdvice),
+      })
     if (key && !/^[\x21-\x7e]+$/.test(key))
       throw new FailureError({
         code: 'INVALID_CREDENTIAL',

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import * as z from 'zod/mini'
+import { translatable } from '../../base/phrase.ts'
 import type { App } from '../../boot/service.ts'
 import { FailureError, messageOf } from '../../base/errors.ts'
 import { textOf } from '../../session/messages.ts'
@@ -44,7 +45,10 @@ export async function* play(
   const gaveUp = played > 0 && textOf(messages.findLast(isOurs)?.content ?? []) === replies[played - 1]?.ifFailed
   const reply = purpose || gaveUp ? undefined : replies[played]
   if (!reply)
-    throw new FailureError({ code: 'REPLAY_ENDED', message: 'The script has ended. Select a real model to go on.' })
+    throw new FailureError({
+      code: 'REPLAY_ENDED',
+      message: translatable('The script has ended. Select a real model to go on.'),
+    })
   const failed = messages
     .slice(messages.findLastIndex(isOurs) + 1)
     .some(({ content: [block] }) => block?.type === 'tool-result' && block.isError)

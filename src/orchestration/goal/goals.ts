@@ -1,6 +1,7 @@
 /** A goal's changes, each logged whole, and the message that starts its next round. */
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { Goal } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import { newId, userMessage } from '../../session/messages.ts'
@@ -115,7 +116,7 @@ export class LoggedGoals implements Goals {
 
   private current(agent: Agent, { id, revision }: GoalRef): GoalState {
     const state = goalOf(agent.session)
-    if (!state) throw new ToolError('GOAL_NONE', 'This session has no goal.')
+    if (!state) throw new ToolError('GOAL_NONE', translatable('This session has no goal.'))
     if (state.goal.id !== id || state.goal.revision !== revision)
       throw new ToolError('GOAL_STALE', `The goal has changed. It is now ${JSON.stringify(state.goal)}`)
     return state

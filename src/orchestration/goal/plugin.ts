@@ -4,7 +4,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
-import { translatable } from '../../base/phrase.ts'
+import { phrase, translatable, type Wording } from '../../base/phrase.ts'
 import type {} from '../../history/title/service.ts'
 import type {} from '../subagents/service.ts'
 import { dropQueuedRounds, LoggedGoals } from './goals.ts'
@@ -15,6 +15,12 @@ export const name = 'goal'
 export const inject = ['tools', 'commands']
 
 const ROUNDS_BEFORE_BLOCKED = 3
+const PHASES = {
+  active: phrase('active'),
+  paused: phrase('paused'),
+  blocked: phrase('blocked'),
+  complete: phrase('complete'),
+}
 
 export function apply(ctx: Context): void {
   const goals = new LoggedGoals()
@@ -33,17 +39,18 @@ export function apply(ctx: Context): void {
   })
   ctx.commands.register({
     name: 'goal',
-    description: 'Keep working until an objective is met',
-    hint: '[objective | pause | resume | clear]',
+    description: translatable('Keep working until an objective is met'),
+    hint: translatable('[objective | pause | resume | clear]'),
     run: ({ agent, args }) => runCommand(ctx, goals, agent, args),
   })
   registerTools(ctx, goals)
 }
 
-async function runCommand(ctx: Context, goals: LoggedGoals, agent: Agent, args: string): Promise<string> {
+async function runCommand(ctx: Context, goals: LoggedGoals, agent: Agent, args: string): Promise<Wording> {
   const goal = goalOf(agent.session)?.goal
   if (args === 'pause' || args === 'resume' || args === 'clear') {
-    if (!goal) throw new ToolError('GOAL_NONE', 'This session has no goal. Set one with /goal and an objective.')
+    if (!goal)
+      throw new ToolError('GOAL_NONE', translatable('This session has no goal. Set one with /goal and an objective.'))
     goals[args](agent, goal)
   } else if (args && goal && goal.phase !== 'complete') {
     goals.resume(agent, goals.edit(agent, goal, { objective: args }))
@@ -54,9 +61,10 @@ async function runCommand(ctx: Context, goals: LoggedGoals, agent: Agent, args: 
   }
   if (args && agent.status === 'idle') goals.advance(agent)
   const state = goalOf(agent.session)
-  return state
-    ? `Goal (${state.goal.phase}, ${state.roundsStarted === 1 ? '1 round so far' : `${state.roundsStarted} rounds so far`}): ${state.goal.objective}`
-    : 'This session has no goal.'
+  if (!state) return phrase('This session has no goal.')
+  const { phase, objective } = state.goal
+  if (state.roundsStarted === 1) return phrase('Goal ({0}, 1 round so far): {1}', PHASES[phase], objective)
+  return phrase('Goal ({0}, {1} rounds so far): {2}', PHASES[phase], String(state.roundsStarted), objective)
 }
 
 function registerTools(ctx: Context, goals: LoggedGoals): void {

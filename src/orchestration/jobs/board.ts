@@ -4,11 +4,20 @@ import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { messageOf } from '../../base/errors.ts'
+import { phrase, spell, sentences, type Phrase } from '../../base/phrase.ts'
+import { clipped } from '../../base/text.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import { settlesWithin } from '../../base/waiting.ts'
 import type { Job, JobSpec } from './service.ts'
 
 const MAX_RUNNING = 10
+const STATES = {
+  running: phrase('running'),
+  stopping: phrase('stopping'),
+  completed: phrase('completed'),
+  failed: phrase('failed'),
+  killed: phrase('killed'),
+}
 const MAX_KEPT = 50
 /** Jobs that start jobs must not keep an agent going for ever with nobody there. */
 const MAX_WAKES_IN_A_ROW = 3
@@ -100,7 +109,7 @@ export class JobBoard {
     this.awaited.add(job)
     if (waitMs) await settlesWithin(waitMs, job.ended, signal)
     this.awaited.delete(job)
-    return `${job.read().trimEnd() || '(no new output)'}\n[${describe(job)}]`
+    return `${job.read().trimEnd() || '(no new output)'}\n[${spell(describe(job))}]`
   }
 
   private announce(job: Job): Promise<void> {
@@ -109,8 +118,8 @@ export class JobBoard {
       if (this.closed) return
       const notice = noticeMessage(
         'jobs',
-        `${describe(job)} ${job.label}`,
-        `${describe(job)} It ran: ${job.label}\nGet its output with job_output.`,
+        sentences(describe(job), clipped(job.label, 120)),
+        `${spell(describe(job))} It ran: ${job.label}\nGet its output with job_output.`,
       )
       if (agent.status === 'running' ? job.quiet : job.quiet || ++this.wakes > MAX_WAKES_IN_A_ROW) agent.inject(notice)
       else agent.steer(notice)
@@ -118,6 +127,6 @@ export class JobBoard {
   }
 }
 
-function describe({ id, state, summary }: Job): string {
-  return `Job ${id}: ${state}.${summary ? ` ${summary}` : ''}`
+function describe({ id, state, summary = '' }: Job): Phrase {
+  return sentences(phrase('Job {0}: {1}.', id, STATES[state]), summary)
 }

@@ -1,12 +1,13 @@
 /** `ctx.jobs`: background work that belongs to one agent. It ends with the agent, or when the user presses Stop. */
 import type { Agent } from '../../agent/service.ts'
+import type { Wording } from '../../base/phrase.ts'
 
 export type JobState = 'running' | 'stopping' | 'completed' | 'killed' | 'failed'
 
 /** The work itself. */
 export interface JobWork {
   /** Resolves when all of it has stopped. `summary` is a sentence for the model, such as "Exit code 0." A rejection is a failure. */
-  readonly done: Promise<{ readonly failed: boolean; readonly summary: string }>
+  readonly done: Promise<{ readonly failed: boolean; readonly summary: Wording }>
   /** The output since the last call, bounded in size. */
   read(): string
 }
@@ -27,7 +28,7 @@ export interface Job extends Omit<JobSpec, 'start'> {
   readonly id: string
   readonly agent: Agent
   readonly state: JobState
-  readonly summary: string | undefined
+  readonly summary: Wording | undefined
   /** Never rejects. */
   readonly ended: Promise<void>
   read(): string

@@ -7,6 +7,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import { setParentScope, type ScopeKey } from '../../agent/scope/service.ts'
 import type { Agent } from '../../agent/service.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import { ReinsError } from '../../base/errors.ts'
@@ -30,12 +31,12 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   })
   ctx.commands.register({
     name: 'preset',
-    description: 'List the agent presets, or change to one',
-    hint: '[name]',
+    description: translatable('List the agent presets, or change to one'),
+    hint: translatable('[name]'),
     run: async ({ agent, args }) => {
       if (args) await presets.select(agent, args)
       const current = presets.current(agent.session)
-      if (args) return `The agent preset is now ${current}.`
+      if (args) return phrase('The agent preset is now {0}.', current)
       return (await presets.list())
         .map(
           ({ id, description, broken }) =>

@@ -5,7 +5,7 @@ import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { messageOf } from '../../base/errors.ts'
-import { translatable } from '../../base/phrase.ts'
+import { phrase, spell, translatable, type Phrase } from '../../base/phrase.ts'
 import type { Schedule } from '../../session/events.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
@@ -95,12 +95,12 @@ export function apply(ctx: Context): void {
     rare: true,
     input: ScheduleDeleteInput,
     presentCall: () => ({ title: translatable('Cancel a reminder'), icon: 'bell' }),
-    execute: ({ id }, { agent }) => cancel(agent.session, id),
+    execute: ({ id }, { agent }) => spell(cancel(agent.session, id)),
   })
   ctx.commands.register({
     name: 'schedule',
-    description: "List this session's reminders, or cancel one",
-    hint: '[cancel ID]',
+    description: translatable("List this session's reminders, or cancel one"),
+    hint: translatable('[cancel ID]'),
     run: ({ agent: { session }, args }) => (args ? cancel(session, args.replace(/^cancel\s+/, '')) : list(session)),
   })
 }
@@ -119,7 +119,11 @@ function fire(agent: Agent): void {
       ...(kind === 'every' && { acceptedAt: new Date().toISOString() }),
     })
     agent.followup(
-      noticeMessage(name, `Reminder: ${prompt}`, `The reminder ${id}, which you set earlier, is due:\n${prompt}`),
+      noticeMessage(
+        name,
+        phrase('Reminder: {0}', prompt),
+        `The reminder ${id}, which you set earlier, is due:\n${prompt}`,
+      ),
     )
   }
 }
@@ -153,12 +157,12 @@ function describe(schedule: Schedule): string {
 }
 
 function list(session: Session): string {
-  return schedulesOf(session).map(describe).join('\n') || 'There are no reminders.'
+  return schedulesOf(session).map(describe).join('\n') || translatable('There are no reminders.')
 }
 
-function cancel(session: Session, id: string): string {
+function cancel(session: Session, id: string): Phrase {
   if (!schedulesOf(session).some(schedule => schedule.id === id))
     throw new ToolError('SCHEDULE_UNKNOWN', `There is no reminder "${id}". ${list(session)}`)
   session.append('schedule/change', { version: 1, operation: 'delete', id })
-  return `Cancelled ${id}.`
+  return phrase('Cancelled {0}.', id)
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
+import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import { FailureError, messageOf, ReinsError } from '../../base/errors.ts'
 import { standIns } from '../../base/lazy.ts'
@@ -11,7 +12,7 @@ import { worktreeAt, type Worktree, type Worktrees } from './service.ts'
 export const name = 'worktrees'
 export const inject = ['app', 'agents', 'fs', 'subprocess']
 
-const RESTORED = 'The worktree had been removed, and was made afresh from the main checkout.'
+const RESTORED = translatable('The worktree had been removed, and was made afresh from the main checkout.')
 
 export function apply(ctx: Context): void {
   const load = async (): Promise<Worktrees> => {

@@ -20,7 +20,7 @@ export async function ask(ctx: Context, request: ApprovalRequest & { id: string 
   const concerns =
     !reason || reason === raised.map(concern => spell(concern.ask)).join(' ')
       ? raised
-      : [...raised, { ask: phrase(reason), rules: [] }]
+      : [...raised, { ask: request.shown ?? phrase(reason), rules: [] }]
   const rules = concerns.every(concern => concern.rules.length) ? concerns.flatMap(concern => concern.rules) : []
   const pending = {
     ...request,

@@ -2,7 +2,7 @@
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
 import type { ApprovalOutcome } from '../../session/events.ts'
-import type { Phrase } from '../../base/phrase.ts'
+import { type Phrase } from '../../base/phrase.ts'
 
 export interface ApprovalRequest {
   readonly agent: Agent
@@ -10,6 +10,8 @@ export interface ApprovalRequest {
   readonly callId?: string
   /** Why the call needs approval, as a sentence. */
   readonly reason?: string
+  /** What `reason` was spelt from. */
+  readonly shown?: Phrase
   readonly access?: readonly Access[]
   readonly arguments?: unknown
   readonly signal: AbortSignal

@@ -5,6 +5,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type {} from '../../agent/prompt/service.ts'
 import { ReinsError } from '../../base/errors.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import type { Session } from '../../session/session.ts'
 import { lineage } from '../lineage.ts'
 import { PERMISSIONS, storedRules, without } from '../rules/store.ts'
@@ -115,11 +116,11 @@ export function apply(ctx: Context, config: PermissionSettings): void {
   })
   ctx.commands.register({
     name: 'permissions',
-    description: 'Show or change what this session may do without asking',
+    description: translatable('Show or change what this session may do without asking'),
     hint: `[${IDS.join('|')}]`,
     async run({ agent, args }) {
       if (args.trim()) await presets.set(agent, parsePreset(args.trim()))
-      return `Permissions: ${get(agent.session)}.`
+      return phrase('Permissions: {0}.', get(agent.session))
     },
   })
 }

@@ -1,16 +1,25 @@
 /** `ctx.permissionPresets`: how much a session may do without asking. */
 import type { Agent } from '../../agent/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import type { Session } from '../../session/session.ts'
 
 /** From the fewest rights to the most. */
 export const PERMISSION_PRESETS = [
-  { id: 'read-only', label: 'Read only', description: 'Reads the project. Every change needs approval.' },
+  {
+    id: 'read-only',
+    label: translatable('Read only'),
+    description: translatable('Reads the project. Every change needs approval.'),
+  },
   {
     id: 'workspace-write',
-    label: 'Workspace write',
-    description: 'Works freely in the workspace. The network, secrets and other folders need approval.',
+    label: translatable('Workspace write'),
+    description: translatable('Works freely in the workspace. The network, secrets and other folders need approval.'),
   },
-  { id: 'danger-full-access', label: 'Full access', description: 'No sandbox and no questions.' },
+  {
+    id: 'danger-full-access',
+    label: translatable('Full access'),
+    description: translatable('No sandbox and no questions.'),
+  },
 ] as const
 export type PermissionPreset = (typeof PERMISSION_PRESETS)[number]['id']
 

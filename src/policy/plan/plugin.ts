@@ -4,7 +4,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/prompt/service.ts'
 import type {} from '../../agent/questions/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
-import { phrase, translatable } from '../../base/phrase.ts'
+import { phrase, spell, translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { lineage } from '../lineage.ts'
@@ -14,10 +14,11 @@ import type { PlanMode } from './service.ts'
 export const name = 'plan-mode'
 export const inject = ['sessions', 'tools', 'systemPrompt', 'commands', 'userQuestions']
 
-const APPROVE = 'Approve'
+const QUESTION = phrase('Carry out this plan?')
+const APPROVE = translatable('Approve')
 const OPTIONS = [
-  { label: APPROVE, description: 'Leave plan mode and carry it out' },
-  { label: 'Keep planning', description: 'Send it back, with what should change' },
+  { label: APPROVE, description: translatable('Leave plan mode and carry it out') },
+  { label: translatable('Keep planning'), description: translatable('Send it back, with what should change') },
 ]
 const LOOK_ONLY = 'Plan mode: nothing can be written, by tool or by command.'
 const PLANNING = `${LOOK_ONLY} Explore, ask what you must, then call exit_plan_mode {"plan": "<Markdown>"} with the steps, the files, and how you will check the result.`
@@ -40,13 +41,13 @@ export function apply(ctx: Context): void {
   })
   ctx.commands.register({
     name: 'plan',
-    description: 'Plan before changing anything',
-    hint: '[message | off]',
+    description: translatable('Plan before changing anything'),
+    hint: translatable('[message | off]'),
     async run({ agent, args }) {
       const text = args.trim()
       await planMode.set(agent, text !== 'off')
-      if (text === 'off') return 'Plan mode is off.'
-      if (!text) return 'Plan mode is on.'
+      if (text === 'off') return translatable('Plan mode is off.')
+      if (!text) return translatable('Plan mode is on.')
       agent.followup(userMessage(text))
       return undefined
     },
@@ -71,8 +72,9 @@ export function apply(ctx: Context): void {
         throw new ToolError('NO_USER', 'There is nobody to approve the plan. Give it as your final answer.')
       const question = {
         id: 'plan',
-        header: 'Plan',
-        question: 'Carry out this plan?',
+        header: translatable('Plan'),
+        question: spell(QUESTION),
+        shown: QUESTION,
         detail: plan,
         editable: true,
         options: OPTIONS,

@@ -1,5 +1,6 @@
 /** Finds out, by trying it, which sandbox works on the machine that runs the commands. */
 import { text } from 'node:stream/consumers'
+import { translatable } from '../../base/phrase.ts'
 import type { Subprocess } from '../../capabilities/shell/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { bubblewrap } from './bubblewrap.ts'
@@ -8,15 +9,16 @@ import type { Runner } from './layout.ts'
 import { seatbelt } from './seatbelt.ts'
 
 const PATIENCE_MS = 20_000
-const INSTALL =
-  'To get one, install bubblewrap and util-linux (on Debian or Ubuntu: sudo apt install bubblewrap), then restart Reins.'
+const INSTALL = translatable(
+  'To get one, install bubblewrap and util-linux (on Debian or Ubuntu: sudo apt install bubblewrap), then restart Reins.',
+)
 const ALLOW_NAMESPACES =
   'It needs unprivileged user namespaces, which some containers and AppArmor profiles forbid. See docs/security.md.'
 
 /** The runner, or advice on how to get one. */
 export async function probe(subprocess: Subprocess): Promise<Runner | string> {
   if (subprocess.platform === 'win32')
-    return 'Windows has none. To get one, open the folder in WSL or a container that has bubblewrap.'
+    return translatable('Windows has none. To get one, open the folder in WSL or a container that has bubblewrap.')
   const [bwrap, nsenter, sandboxExec] = await Promise.all(
     ['bwrap', 'nsenter', 'sandbox-exec'].map(program => subprocess.which(program)),
   )

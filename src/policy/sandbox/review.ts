@@ -3,6 +3,7 @@ import { join } from 'node:path/posix'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
+import { phrase, spell, sentences } from '../../base/phrase.ts'
 import type { FileSystem } from '../../capabilities/fs/service.ts'
 import { defined } from '../../base/json.ts'
 import type {} from '../approval/service.ts'
@@ -21,18 +22,21 @@ export async function reviewSetAside(
   const notes: string[] = []
   for (let item; !call.signal.aborted && (item = lookout.pending.shift());) {
     const { path, aside } = item
-    const what = `${path} appeared while a command ran, and can later run outside the sandbox.`
+    const appeared = phrase('{0} appeared while a command ran, and can later run outside the sandbox.', path)
+    const what = spell(appeared)
     if (aside === undefined) {
       ctx.logger.warn('%s It could not be moved away.', what)
       notes.push(`${what} It could not be set aside: tell the user to look at it.`)
       continue
     }
+    const shown = sentences(appeared, phrase('It is set aside as {0}. Put it in place.', aside))
     const request = {
       agent,
       toolName: call.name,
       callId: call.callId,
       signal: call.signal,
-      reason: `${what} It is set aside as ${aside}. Put it in place.`,
+      reason: spell(shown),
+      shown,
     }
     const { outcome, feedback } = await ctx.approval.request(
       defined({ ...request, access: await contents(path, aside, ctx.fs, 0) }),

@@ -4,6 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
+import { translatable } from '../../base/phrase.ts'
 import { newId, noticeMessage } from '../../session/messages.ts'
 import { judgedPaths } from '../judged-paths.ts'
 import type {} from '../permissions/service.ts'
@@ -56,7 +57,7 @@ export class Sandbox implements SandboxPolicy {
       if (!lookout?.shell.alive) return
       await lookout.catchUp()
       const notes = await reviewSetAside(ctx, agent, lookout, { name: 'sandbox', signal })
-      if (notes.length) agent.steer(noticeMessage('sandbox', 'Files were set aside', notes.join('\n')))
+      if (notes.length) agent.steer(noticeMessage('sandbox', translatable('Files were set aside'), notes.join('\n')))
     })
     // A tool's change has been through the access policy, even if a job is running meanwhile.
     ctx.on('fs/change', async ({ agent }, { path }, next) => {

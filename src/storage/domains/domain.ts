@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { Dispatcher } from '../../base/dispatch.ts'
 import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import { deepFreeze, isRecord, jsonEqual } from '../../base/json.ts'
+import { spell } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
 import { attempt } from '../files.ts'
 import type { Locks } from '../lock.ts'
@@ -42,7 +43,10 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
       const backend = await this.backend()
       const release = await this.locks.acquire(name, LOCK_PATIENCE_MS)
       if (typeof release !== 'function')
-        throw new ReinsError('STORAGE_BUSY', `${backend.locate(name)} is locked by ${release.description}. Try again.`)
+        throw new ReinsError(
+          'STORAGE_BUSY',
+          `${backend.locate(name)} is locked by ${spell(release.description)}. Try again.`,
+        )
       try {
         // Two quick saves can leave the same revision, so data that matters is always read again before it is changed.
         const previous = await this.queue.run('read', () => this.refresh(backend, !cache))

@@ -1,6 +1,7 @@
 /** From stored lines to entries, and from a failure to read them to what the user is told. */
 import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import { isRecord, parseJson } from '../../base/json.ts'
+import { phrase, spell, sentences } from '../../base/phrase.ts'
 import type { LogEntry } from '../../session/rows.ts'
 import type { Damage } from '../service.ts'
 import { upgrade, type UpgradeContext } from './old-shapes.ts'
@@ -31,10 +32,11 @@ export function parseEntry(line: string, context: UpgradeContext): LogEntry {
 
 export function damageOf(error: unknown, soundEvents?: number): Damage {
   if (codeOf(error) === 'SESSION_FORMAT_UNSUPPORTED') return { kind: 'unsupported', message: messageOf(error) }
-  return {
-    kind: 'corrupt',
-    message: `The log is damaged${soundEvents ? ` after event ${soundEvents - 1}` : ''}. ${messageOf(error)}`,
-  }
+  const where = soundEvents
+    ? phrase('The log is damaged after event {0}.', String(soundEvents - 1))
+    : phrase('The log is damaged.')
+  const shown = sentences(where, messageOf(error))
+  return { kind: 'corrupt', message: spell(shown), shown }
 }
 
 export function refusal(id: string, { kind, message }: Damage): ReinsError {

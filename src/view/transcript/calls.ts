@@ -17,12 +17,10 @@ const STOPS = new Map([
 
 /** A log need not say what to show for a refusal. */
 function failureOf(code: string, meta: unknown, rejected: boolean): { status: ToolStatus; why: Phrase | undefined } {
-  if (!rejected && code !== 'TOOL_DENIED')
-    return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) }
-  return {
-    status: 'denied',
-    why: isRecord(meta) && isPhrase(meta.shown) ? meta.shown : rejected ? phrase('Not approved.') : undefined,
-  }
+  const shown = isRecord(meta) && isPhrase(meta.shown) ? meta.shown : undefined
+  if (rejected) return { status: 'denied', why: shown ?? phrase('Not approved.') }
+  if (code === 'TOOL_DENIED') return { status: 'denied', why: shown }
+  return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) ?? shown }
 }
 
 export const callRule: Rule = rows => {

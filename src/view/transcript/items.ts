@@ -4,7 +4,7 @@ import type { UsageTotals } from '../../context/usage/service.ts'
 import type { TurnEndReason } from '../../session/events.ts'
 import type { Json } from '../../base/json.ts'
 import type { ImageAttachment } from '../../session/messages.ts'
-import type { Phrase } from '../../base/phrase.ts'
+import { type Phrase, type Wording } from '../../base/phrase.ts'
 import type { FileDiff } from '../diff.ts'
 
 /** How much of a tool's output a row carries. The rest is opened in an editor. */
@@ -60,16 +60,22 @@ export interface ItemKinds {
   'reasoning': { readonly text: string; readonly live: boolean }
   'tool': ToolRow
   /** What the model was told by something other than the user. `summary` is the sender's own one line. */
-  'context': { readonly from: string; readonly summary: string | undefined; readonly text: string }
+  'context': { readonly from: string; readonly summary: Wording | undefined; readonly text: string }
   'retry': {
     readonly retry: number
     readonly maxRetries: number | undefined
     readonly until: number
     readonly waiting: boolean
     readonly text: string
+    readonly shown: Wording
   }
   'compaction': { readonly status: 'running' | 'done' | 'failed'; readonly tokens: number; readonly text: string }
-  'command': { readonly line: string; readonly status: 'running' | 'success' | 'error'; readonly text: string }
+  'command': {
+    readonly line: string
+    readonly status: 'running' | 'success' | 'error'
+    readonly text: string
+    readonly shown?: Wording
+  }
   'turn-end': {
     readonly turn: number
     readonly steps: number

@@ -1,4 +1,5 @@
 /** Rows for what is only in the log: retries, compaction, slash commands and the end of a turn. */
+import { loggedWording } from '../../base/phrase.ts'
 import { usageOf } from '../../context/usage/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { textOf } from '../../session/messages.ts'
@@ -20,6 +21,7 @@ export const retryRule: Rule = rows => {
           until: event.time + delayMs,
           waiting: true,
           text: failure.message,
+          shown: loggedWording(failure.message, failure.shown),
         },
         key,
         rows.indexOf(key),
@@ -88,7 +90,8 @@ export const commandRule: Rule = rows => event => {
       `command:${commandId}`,
     )
   } else if (event.type === 'command/done') {
-    rows.update('command', `command:${event.data.commandId}`, { status: event.data.kind, text: event.data.text ?? '' })
+    const { commandId, kind, text = '', shown } = event.data
+    rows.update('command', `command:${commandId}`, { status: kind, text, shown: loggedWording(text, shown) })
   }
 }
 

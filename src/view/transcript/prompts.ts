@@ -1,4 +1,5 @@
 /** Rows for user-role messages. A prompt shows from the moment a turn takes it, which can be long before it enters the history. */
+import { loggedWording, type Wording } from '../../base/phrase.ts'
 import { attachmentLabel, MENTIONS_PLUGIN, splitAttachments } from '../../context/mentions/service.ts'
 import type {} from '../../integrations/hooks/events.ts'
 import { applySplice, EMPTY_INBOX } from '../../session/inbox-queues.ts'
@@ -60,7 +61,7 @@ export const promptRule: Rule = rows => {
   }
 }
 
-function summaryOf(source: UserMessage['source']): string | undefined {
+function summaryOf(source: UserMessage['source']): Wording | undefined {
   if (source.kind === 'skill-invocation') return `/${source.name}`
-  return 'summary' in source ? source.summary : undefined
+  return 'summary' in source ? loggedWording(source.summary, source.shown) : undefined
 }

@@ -76,7 +76,7 @@ test('results are bounded, and say how to get more', async () => {
   )
   expect(await glob('*.txt')).toMatchObject({
     text: expect.stringMatching(/z\.txt\n\[100 of 111 files/),
-    meta: { total: 111, locations: { length: 50 } },
+    meta: { card: { body: { total: 111, items: { length: 50 } } } },
   })
   expect(await grep('hit')).toMatchObject({
     text: expect.stringMatching(/z\.txt:250:hit\n\[Only 250 .*Narrow/),

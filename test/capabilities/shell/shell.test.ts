@@ -24,7 +24,9 @@ test('output streams, keeps its order and comes with the exit code', async () =>
     signal: null,
     timedOut: false,
     sandboxed: true,
-    styled: '中文\nerr\n1%\r\x1b[1m100%\x1b[0m\n[Exit code 3.]',
+    card: expect.objectContaining({
+      body: { type: 'terminal', exitCode: 3, text: expect.stringContaining('\x1b[1m100%') },
+    }),
   })
 })
 

@@ -40,7 +40,7 @@ const session: StateSource = {
 
 function readOnly({ stored: { failure, damage, writer }, session }: View): ReadOnly | null {
   if (failure) return { why: 'unreadable', detail: failure }
-  if (damage) return { why: 'damaged', detail: damage.message }
+  if (damage) return { why: 'damaged', detail: damage.shown ?? damage.message }
   if (writer) return { why: 'locked', detail: writer.description }
   return session?.header.origin === 'subagent' ? { why: 'subagent', detail: session.header.parentSession ?? '' } : null
 }
