@@ -3,6 +3,8 @@
 /** A name that ends so holds a secret. Plurals such as `MAX_TOKENS` are counts. */
 const SECRET_WORD =
   /(?:token|secrets?|passwords?|passwd|passphrase|credentials?|(?:api|access|secret|private|license|master)keys?)$|^(?:key|pass|pwd|pat|auth|authorization|cookie|dsn|jwt|salt)$/
+/** For a quick search: every secret name holds one of these. */
+export const SECRET_STEMS = 'key|token|secret|pass|pwd|_pat|auth|credential|cookie|dsn|jwt|salt'
 /** Words that may follow the secret word, as in `TOKEN_PROD` or `SECRET_KEY_BASE`. */
 const QUALIFIER =
   /^(?:v?\d+|base|b64|base64|hex|json|value|string|prod|production|staging|dev|test|live|old|new|ro|rw)$/

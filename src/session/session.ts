@@ -42,6 +42,8 @@ export class Session {
   readonly header: SessionHeader
   /** The length of the seed: events from here on were made by this object. */
   readonly firstLiveSeq: number
+  /** Sees the data of each new event, and gives what is logged in its place. */
+  filter: ((type: string, data: unknown) => unknown) | undefined
   private readonly log: LogEntry[] = []
   private readonly byType = new Map<string, SessionEvent[]>()
   private readonly history = new Surface()
@@ -129,7 +131,7 @@ export class Session {
     ...[options]: AppendOptions<T>
   ): SessionEvent<T> {
     this.refuseReentry()
-    const event = this.add(type, data, options)
+    const event = this.add(type, this.filter ? this.filter(type, data) : data, options)
     this.announce([event], false)
     return event as SessionEvent<T>
   }

@@ -253,7 +253,7 @@ describe('the settings of git and of package managers', () => {
     }
     const app = await rig({ homeFiles })
     symlinkSync('dotfiles/condarc', join(app.scratch.userHome, '.condarc'))
-    const command = 'cd; cat .m2/* .condarc .gradle/* "${npm_config_userconfig:-.npmrc}"; echo npm error 401'
+    const command = 'cd; cat .m2/* .condarc .gradle/* "${npm_config_userconfig:-.npmrc}"; echo; echo npm error 401'
     expect(await app.bash(command)).toContain(
       '<settings>é</settings>channel_alias: https://conda.invalidorg.gradle.daemon=false',
     )

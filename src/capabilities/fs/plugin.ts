@@ -1,7 +1,8 @@
 /** Provides `ctx.fs` over whichever disk is mounted. Its text logic loads on first use. */
 import type { Context } from '@deepseek-ai/cordis'
 import { KeyedQueue } from '../../base/queue.ts'
-import type { FileSystem } from './service.ts'
+import type {} from '../../policy/redaction/service.ts'
+import type { FileEdit, FileSystem } from './service.ts'
 import type { TextFiles } from './text-files.ts'
 
 export const name = 'fs'
@@ -13,6 +14,7 @@ export function apply(ctx: Context): void {
   let loading: Promise<TextFiles> | undefined
   const texts = (): Promise<TextFiles> =>
     (loading ??= import('./text-files.ts').then(({ TextFiles }) => new TextFiles(disk)))
+  const keepSecrets = (edit: FileEdit): FileEdit => ctx.get('redaction')?.keepSecrets(edit) ?? edit
   const fs: FileSystem = {
     resolve: (path, cwd) => disk.resolve(path, cwd),
     realPath: path => disk.realPath(path),
@@ -29,7 +31,8 @@ export function apply(ctx: Context): void {
     encode: async (path, text, like) => (await texts()).encode(path, text, like),
     listFiles: async (folder, options) =>
       (await import('./ripgrep.ts')).listFiles(ctx.get('subprocess'), folder, options),
-    change: async (exec, edits) => (await import('./change.ts')).changeFiles(fs, changing, exec, edits),
+    change: async (exec, edits) =>
+      (await import('./change.ts')).changeFiles(fs, changing, exec, edits.map(keepSecrets)),
   }
   ctx.provide('fs', fs)
 }

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream'
 import type { Context } from '@deepseek-ai/cordis'
 import { ToolError } from '../../agent/tools/service.ts'
 import type {} from '../../context/spill/service.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { codeOf } from '../../base/errors.ts'
 import type {} from '../fs/service.ts'
 import { bashInvocation, dialectNotes, powerShellInvocation, terminalInvocation, type Invocation } from './dialects.ts'
@@ -23,6 +24,7 @@ export async function startCommand(ctx: Context, program: string, spec: CommandS
     throw new ToolError('SHELL_BAD_WORKDIR', `${cwd} is not a folder, so nothing can run there.`)
   if (spec.command.includes('\0')) throw new ToolError('INVALID_ARGS', 'A command cannot hold a NUL character.')
   const { argv, env } = await invocation(ctx, program, spec)
+  const redaction = await ctx.get('redaction')?.prepare(agent)
   const sandbox = await ctx.get('sandboxPolicy')?.confine(agent, spec.command, cwd, grants)
   const options = {
     cwd,
@@ -47,7 +49,8 @@ export async function startCommand(ctx: Context, program: string, spec: CommandS
   const output = new Output(async () => ctx.get('spillStore')?.open(agent.id))
   const streams = [child.stdout, child.stderr]
   const drain = async (stream: Readable): Promise<void> => {
-    for await (const piece of stream.setEncoding('utf8')) await output.add(piece as string)
+    const pieces: AsyncIterable<string> = stream.setEncoding('utf8')
+    for await (const piece of redaction?.stream(pieces) ?? pieces) await output.add(piece)
   }
   const ended = Promise.allSettled([child.exited, ...streams.map(drain)]).then(async () => {
     await child.detachedEnded?.()

@@ -9,6 +9,7 @@ import { messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { newId, noticeMessage, type UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { head } from '../../base/text.ts'
 import { untilAborted, within } from '../../base/waiting.ts'
 import { type ConfigFile } from '../places.ts'
@@ -148,6 +149,7 @@ export class Runner {
     const { session } = agent
     const background = occasion.background ?? hook.async
     const signal = (background ? undefined : occasion.signal) ?? this.life.signal
+    const redactor = await this.ctx.get('redaction')?.prepare(agent)
     const { turn } = session.position
     // The format has a place for these events only within a turn.
     const inTurn = (): boolean =>
@@ -171,7 +173,8 @@ export class Runner {
     })
     if (background) this.keep(done)
     const { exit, answer } = background ? { exit: undefined, answer: { decision: 'pass' } as const } : await done
-    const stderrSummary = head(exit?.stderr.trim() ?? '', STDERR_CHARS) || undefined
+    const stderr = exit?.stderr.trim() ?? ''
+    const stderrSummary = head(redactor?.redact(stderr) ?? stderr, STDERR_CHARS) || undefined
     const decision = background ? 'background' : answer.decision
     if (logged && inTurn())
       session.append(

@@ -17,7 +17,7 @@ export function apply(ctx: Context): void {
 class CredentialRegistry extends Service implements Credentials {
   private readonly stores: CredentialStore[] = []
   private readonly environment: Pick<CredentialStore, 'label' | 'get'>
-  private readonly file: CredentialStore
+  private readonly file: FileStore
 
   constructor(ctx: Context) {
     super(ctx, 'credentials')
@@ -36,6 +36,12 @@ class CredentialRegistry extends Service implements Credentials {
 
   async describe(name: string): Promise<string | undefined> {
     return (await this.find(name))?.label
+  }
+
+  async values(names: readonly string[]): Promise<string[]> {
+    const named = [...this.stores, this.environment].flatMap(source => names.map(name => source.get(name)))
+    const values = [...(await Promise.all(named)), ...(await this.file.values())]
+    return values.flatMap(value => value?.trim() ?? [])
   }
 
   async set(name: string, value: string): Promise<void> {
@@ -66,13 +72,16 @@ class CredentialRegistry extends Service implements Credentials {
   }
 }
 
-function fileStore(path: string): CredentialStore {
+type FileStore = CredentialStore & { values(): Promise<string[]> }
+
+function fileStore(path: string): FileStore {
   const file = new UserFile(path, data => {
     if (!isRecord(data)) throw new Error('each line must have the form NAME: key')
     return new Map(Object.entries(data).map(([name, key]) => [name.toUpperCase(), { name, key: String(key) }]))
   })
   return {
     label: path,
+    values: async () => [...(await file.read()).values()].map(({ key }) => key),
     get: async name => (await file.read()).get(name.toUpperCase())?.key,
     put: async (name, value) => file.set([(await file.read()).get(name.toUpperCase())?.name ?? name], value),
     advice: name => `Run "reins login", or set the environment variable ${name}.`,

@@ -6,6 +6,8 @@ export interface Credentials {
   resolve(name: string): Promise<string | undefined>
   /** Where the key comes from, in words, or undefined if there is none. */
   describe(name: string): Promise<string | undefined>
+  /** Every key that is kept under one of these names, wherever it is, and all those in the home's file. */
+  values(names: readonly string[]): Promise<string[]>
   set(name: string, value: string): Promise<void>
   unset(name: string): Promise<void>
   /** Adds a place to keep keys. The one added last is read first, before the environment, and receives `set`. */
