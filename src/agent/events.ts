@@ -1,7 +1,8 @@
-/** The points at which a plugin can watch or steer a live agent. */
+/** The points at which a plugin can watch or steer a live agent, and the one way to run an agent until its work is over. */
 import type { Context } from '@deepseek-ai/cordis'
-import type { CallConfig, CancelCause, StepPosition } from '../session/events.ts'
+import type { CallConfig, CancelCause, StepPosition, TurnEndReason } from '../session/events.ts'
 import type { UserMessage } from '../session/messages.ts'
+import type {} from '../session/service.ts'
 import type { Failure } from '../base/errors.ts'
 import type { Agent, AgentStatus } from './service.ts'
 
@@ -73,8 +74,51 @@ declare module '@deepseek-ai/cordis' {
   }
 }
 
-/** Resolves when the agent is idle and nothing is left that will wake it. */
-export async function whenSettled(ctx: Context, agent: Agent): Promise<void> {
-  do await agent.whenIdle().then(() => ctx.serial('headless/settling', agent))
-  while (agent.status === 'running')
+export interface RunOptions {
+  /** Gives the agent its input. Not called if the signal has aborted. */
+  begin(): Promise<void> | void
+  /** Called with no await between it and the last look at the agent, so that no message can slip in unseen. */
+  readonly ending?: () => void
+  /** Cancels the agent with `cause`, and drops its waiting input. */
+  readonly signal: AbortSignal
+  readonly cause: CancelCause
+}
+
+export interface RunOutcome {
+  /** The seq of the run's first event. */
+  readonly start: number
+  /** How its last turn ended. Undefined if none did. */
+  readonly reason: TurnEndReason | undefined
+  /** The agent's last error, which may be why no turn ran. */
+  readonly error: unknown
+}
+
+/** Resolves when the agent is idle and nothing is left that will wake it. The session is held throughout, so a cancel can be logged. */
+export function runToEnd(ctx: Context, agent: Agent, options: RunOptions): Promise<RunOutcome> {
+  const { session } = agent
+  const { signal, cause } = options
+  const cancel = (): void => {
+    agent.cancel(cause)
+  }
+  return ctx.sessions.write(session, async () => {
+    const start = session.length
+    let error: unknown
+    const stopListening = agent.ctx.on('agent/error', event => {
+      error = event.error
+    })
+    signal.addEventListener('abort', cancel)
+    try {
+      if (!signal.aborted) await options.begin()
+      do {
+        await agent.whenIdle()
+        await ctx.serial('headless/settling', agent)
+      } while (agent.status === 'running')
+      options.ending?.()
+    } finally {
+      signal.removeEventListener('abort', cancel)
+      stopListening()
+    }
+    const end = session.last('turn/end')
+    return { start, error, reason: end && end.seq >= start ? end.data.reason : undefined }
+  })
 }

@@ -3,7 +3,8 @@ import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { encode } from 'iconv-lite'
 import * as vscode from 'vscode'
-import { suggest } from '../../src/editor/panel/mentions/suggest.ts'
+import { suggest } from '../../src/client/mentions/suggest.ts'
+import { VSCODE_HOST } from '../../src/editor/host.ts'
 import { contract } from '../capabilities/fs/contract.ts'
 import { writeFiles } from '../support/scratch.ts'
 import { inFolder, tabLabels } from './files-support.ts'
@@ -137,7 +138,7 @@ hostTest('fs: a clean document never hides a newer disk, and edits move no focus
 
 hostTest('fs: mentions reach every root', async () => {
   for (const root of roots()) writeFiles(root, { 'mentioned-here.txt': '' })
-  const offered = await suggest(await product(), 'mentioned-here', roots()[0], undefined)
+  const offered = await suggest({ ctx: await product(), host: VSCODE_HOST, cwd: roots()[0] }, 'mentioned-here')
   assert.deepEqual(
     offered.flatMap(({ chip }) => (chip.kind === 'file' ? chip.path : [])).sort(),
     roots()

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import { symlinkSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import * as vscode from 'vscode'
-import { blocksOf } from '../../src/editor/panel/mentions/resolve.ts'
+import { blocksOf } from '../../src/client/mentions/resolve.ts'
+import { VSCODE_HOST } from '../../src/editor/host.ts'
 import { textOf } from '../../src/session/messages.ts'
 import type { Chip } from '../../src/view/requests.ts'
 import { writeFiles, type Files } from '../support/scratch.ts'
@@ -12,7 +13,7 @@ import { cleanUp, hostTest, roots, until } from './harness.ts'
 async function attaching(files: Files, root?: string) {
   const app = await inFolder(files, root)
   const attach = async (chip: Chip) =>
-    textOf(await blocksOf({ ctx: app.ctx, cwd: roots()[0] }, { text: '', chips: [chip] }))
+    textOf(await blocksOf({ ctx: app.ctx, host: VSCODE_HOST, cwd: roots()[0] }, { text: '', chips: [chip] }))
   return {
     ...app,
     attach,

@@ -1,11 +1,13 @@
 /** Puts approvals, and questions with fixed choices such as a plan, to an ACP client as requests for permission. */
 import type { AgentContext, PermissionOption, ToolCall } from '@agentclientprotocol/sdk'
 import type { Context } from '@deepseek-ai/cordis'
-import type { Answer, QuestionRequest } from '../../agent/questions/service.ts'
+import type { Answer } from '../../agent/questions/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { ApprovalAnswer, PendingApproval } from '../../policy/approval/service.ts'
 import { newId } from '../../session/messages.ts'
 import { spelledOut } from '../../base/text.ts'
+import { approvalText } from '../../client/approval-text.ts'
+import { routeAsks, type PendingQuestions } from '../../client/asks.ts'
 import type { Reporter } from './reporter.ts'
 import { describeCall, diffContent, fenced, textContent } from './tool-calls.ts'
 
@@ -50,58 +52,40 @@ export function askThrough(
         })
     }
   }
-  ctx.on('approval/request', (request, next) =>
-    reporterOf(request.rootSessionId) ? approve(ctx, request, choose) : next(),
-  )
-  ctx.inject(['userQuestions'], ({ userQuestions }) => {
-    userQuestions.registerProvider(request => answer(request, choose))
+  routeAsks(ctx, {
+    serves: ({ rootSessionId }) => reporterOf(rootSessionId) !== undefined,
+    approve: request => approve(ctx, request, choose),
+    answer: request => answer(request, choose),
   })
 }
 
 async function approve(ctx: Context, request: PendingApproval, choose: Choose): Promise<ApprovalAnswer> {
-  const {
-    id,
-    agent: { session },
-    rootSessionId,
-    toolName,
-    callId,
-    prompt: { asks, justification, command, diffs = [], detail, rule },
-  } = request
+  const { id, agent, rootSessionId, toolName, callId, prompt } = request
+  const { session } = agent
+  const { title, subject, reasons, rule } = approvalText(request)
   const call = describeCall(ctx, session, {
     callId: session.id === rootSessionId ? (callId ?? id) : id,
     name: toolName,
     arguments: JSON.stringify(request.arguments ?? {}),
   })
-  const lines = [
-    command?.workdir && `In ${command.workdir}:`,
-    command?.text,
-    detail,
-    justification && `The agent says: ${justification}`,
-    ...asks,
-  ]
   const content = [
-    textContent(fenced(spelledOut(lines.filter(Boolean).join('\n\n')))),
-    ...diffs.map(({ path, before, after }) => diffContent(ctx, session, path, before, after)),
+    textContent(fenced(spelledOut([title, ...subject, ...reasons].join('\n\n')))),
+    ...(prompt.diffs ?? []).map(({ path, before, after }) => diffContent(ctx, session, path, before, after)),
   ]
-  const lasting =
-    rule === undefined
-      ? []
-      : SCOPES.slice(1).map((scope): PermissionOption => ({
-          optionId: scope,
-          kind: 'allow_always',
-          name: `Allow ${spelledOut(rule)} in this ${scope}`,
-        }))
-  const options: PermissionOption[] = [
-    { optionId: 'once', kind: 'allow_once', name: 'Allow' },
-    ...lasting,
-    { optionId: 'deny', kind: 'reject_once', name: 'Deny' },
-  ]
+  const options: PermissionOption[] = [{ optionId: 'once', kind: 'allow_once', name: 'Allow' }]
+  for (const scope of rule ? SCOPES.slice(1) : [])
+    options.push({ optionId: scope, kind: 'allow_always', name: `Allow ${spelledOut(rule)} in this ${scope}` })
+  options.push({ optionId: 'deny', kind: 'reject_once', name: 'Deny' })
   const chosen = await choose(rootSessionId, { ...call, content }, options, request.signal)
   const scope = SCOPES.find(other => other === chosen)
-  return scope ? { outcome: 'allowed-once', scope } : { outcome: chosen ? 'rejected' : 'cancelled' }
+  if (scope) return { outcome: 'allowed-once', scope }
+  return { outcome: chosen ? 'rejected' : 'cancelled' }
 }
 
-async function answer({ agent, callId, questions, signal }: QuestionRequest, choose: Choose): Promise<Answer[]> {
+async function answer(
+  { rootSessionId, callId, questions, signal }: PendingQuestions,
+  choose: Choose,
+): Promise<Answer[]> {
   const answers: Answer[] = []
   for (const { id, question, detail, options = [] } of questions) {
     if (!options.length)
@@ -115,7 +99,7 @@ async function answer({ agent, callId, questions, signal }: QuestionRequest, cho
       kind: at ? 'reject_once' : 'allow_once',
     }))
     const chosen = await choose(
-      agent.id,
+      rootSessionId,
       { toolCallId: callId ?? newId(), title: question, content: detail ? [textContent(detail)] : [] },
       choices,
       signal,

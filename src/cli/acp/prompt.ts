@@ -2,70 +2,42 @@
 import { fileURLToPath } from 'node:url'
 import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk'
 import type { Context } from '@deepseek-ai/cordis'
-import type {} from '../../agent/commands/service.ts'
-import { whenSettled } from '../../agent/events.ts'
-import type { Agent } from '../../agent/service.ts'
+import type { Conversation } from '../../client/conversation.ts'
 import { attachmentBlock } from '../../context/mentions/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { TurnEndReason } from '../../session/events.ts'
-import { textOf } from '../../session/messages.ts'
 import { describeEnd } from '../../view/narration.ts'
-import { promptMessage, type PromptPart } from '../serving/content.ts'
+import { contentOf, type PromptPart } from '../serving/content.ts'
 import type { Reporter } from './reporter.ts'
 
 export async function runPrompt(
   ctx: Context,
-  agent: Agent,
+  conversation: Conversation,
   prompt: readonly ContentBlock[],
   reporter: Reporter,
   signal: AbortSignal,
 ): Promise<StopReason> {
-  const { session } = agent
-  const message = await promptMessage(ctx, prompt.flatMap(partsOf))
-  const cancel = (): void => {
-    agent.cancel({ kind: 'user' })
-  }
-  // Held throughout, so that a cancel can always be logged.
-  return ctx.sessions.write(session, async () => {
-    const start = session.length
-    let failure: unknown
-    const stopWatching = agent.ctx.on('agent/error', ({ error }) => {
-      failure = error
-    })
-    signal.addEventListener('abort', cancel)
-    try {
-      const command = signal.aborted ? undefined : await ctx.commands.execute(agent, textOf(message.content), signal)
-      reporter.say(command?.text)
-      if (!command && !signal.aborted) agent.followup(message)
-      await whenSettled(ctx, agent)
-      if (signal.aborted) return 'cancelled'
-      const end = session.last('turn/end')
-      if (end && end.seq >= start) return stopReasonOf(end.data.reason, reporter)
-      if (command) return 'end_turn'
-      throw new ReinsError('TURN_FAILED', messageOf(failure ?? 'The turn did not run.'))
-    } finally {
-      signal.removeEventListener('abort', cancel)
-      stopWatching()
-    }
-  })
+  const content = await contentOf(ctx, prompt.flatMap(partsOf))
+  const { command, reason, error } = await conversation.run(content, { signal })
+  if (signal.aborted) return 'cancelled'
+  if (reason) return stopReasonOf(reason, reporter)
+  if (command) return 'end_turn'
+  throw new ReinsError('TURN_FAILED', messageOf(error ?? 'The turn did not run.'))
 }
 
 function partsOf(block: ContentBlock): PromptPart[] {
   if (block.type === 'text') return [{ type: 'text', text: block.text }]
   if (block.type === 'image') return [{ type: 'image', data: block.data }]
-  if (block.type === 'resource_link') return [{ type: 'text', text: ` @${placeOf(block.uri)} ` }]
+  if (block.type === 'resource_link') return [{ type: 'text', text: ` @${pathOf(block.uri)} ` }]
   const { resource } = block.type === 'resource' ? block : {}
   if (resource && 'text' in resource)
-    return [
-      { type: 'text', text: ` @${placeOf(resource.uri)} ` },
-      attachmentBlock(placeOf(resource.uri), resource.text),
-    ]
+    return [{ type: 'text', text: ` @${pathOf(resource.uri)} ` }, attachmentBlock(pathOf(resource.uri), resource.text)]
   if (resource?.mimeType?.startsWith('image/')) return [{ type: 'image', data: resource.blob }]
   throw new ReinsError('USAGE', 'A prompt may hold text, images and text files, but no audio or other binary data.')
 }
 
 /** A file as the path that tools take, with any lines that the URI names. */
-function placeOf(uri: string): string {
+function pathOf(uri: string): string {
   return uri.startsWith('file:///') ? fileURLToPath(uri) + new URL(uri).hash : uri
 }
 

@@ -70,7 +70,6 @@ export class Reporter {
     else if (event.type === 'assistant/message') this.blocks('agent_message_chunk', event.data.message.content)
     else if (event.type === 'command/run')
       this.speak('user_message_chunk', `/${event.data.name} ${event.data.args ?? ''}`.trimEnd())
-    else if (event.type === 'command/done') this.say(event.data.text)
   }
 
   private stream(session: Session, event: SessionEvent): void {
@@ -105,6 +104,8 @@ export class Reporter {
         sessionUpdate: 'plan',
         entries: data.todos.map(({ content, status }) => ({ content, status, priority: 'medium' })),
       })
+    } else if (type === 'command/done') {
+      this.say(data.text)
     } else if (type === 'session/title') {
       this.send({ sessionUpdate: 'session_info_update', title: data.title })
     }

@@ -4,7 +4,8 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type {} from '../../history/feed/service.ts'
 import { ReinsError } from '../../base/errors.ts'
-import { ClientSessions } from '../serving/sessions.ts'
+import type { Conversation } from '../../client/conversation.ts'
+import { ServedSessions } from '../serving/sessions.ts'
 import { askThrough } from './asking.ts'
 import { attachServers } from './mcp-servers.ts'
 import { modesOf, setMode } from './modes.ts'
@@ -12,6 +13,7 @@ import { runPrompt } from './prompt.ts'
 import { Reporter } from './reporter.ts'
 
 interface OpenSession {
+  readonly conversation: Conversation
   readonly reporter: Reporter
   readonly mcpServers: readonly acp.McpServer[]
   prompt?: AbortController | undefined
@@ -20,13 +22,13 @@ interface OpenSession {
 export class AcpServer {
   private readonly ctx: Context
   private readonly client: () => acp.AgentContext
-  private readonly sessions: ClientSessions
+  private readonly sessions: ServedSessions
   private readonly open = new Map<string, OpenSession>()
 
   constructor(ctx: Context, client: () => acp.AgentContext) {
     this.ctx = ctx
     this.client = client
-    this.sessions = new ClientSessions(ctx)
+    this.sessions = new ServedSessions(ctx)
     const reporterOf = (id: string): Reporter | undefined => this.open.get(id)?.reporter
     ctx.on('session/entries', (session, entries, stored) => {
       reporterOf(session.id)?.entries(session, entries, stored)
@@ -76,8 +78,7 @@ export class AcpServer {
   }
 
   async setMode({ sessionId, modeId }: acp.SetSessionModeRequest): Promise<acp.SetSessionModeResponse> {
-    this.find(sessionId)
-    await setMode(this.ctx, (await this.ctx.agents.open(sessionId)).agent, modeId)
+    await setMode(this.ctx, await this.find(sessionId).conversation.open(), modeId)
     return {}
   }
 
@@ -85,30 +86,30 @@ export class AcpServer {
     const session = this.find(sessionId)
     if (session.prompt)
       throw new ReinsError('AGENT_BUSY', 'This session is still at work on a prompt. Wait for it, or cancel it.')
-    const cancelled = AbortSignal.any([signal, (session.prompt = new AbortController()).signal])
+    session.prompt = new AbortController()
+    const cancelled = AbortSignal.any([signal, session.prompt.signal])
     try {
       // A reload of the configuration may have replaced the agent.
-      const { agent } = await this.ctx.agents.open(sessionId)
-      await attachServers(this.ctx, agent, session.mcpServers)
-      return { stopReason: await runPrompt(this.ctx, agent, prompt, session.reporter, cancelled) }
+      await attachServers(this.ctx, await session.conversation.open(), session.mcpServers)
+      return { stopReason: await runPrompt(this.ctx, session.conversation, prompt, session.reporter, cancelled) }
     } finally {
       session.prompt = undefined
     }
   }
 
   async cancel(sessionId: string): Promise<void> {
-    const { prompt } = this.open.get(sessionId) ?? {}
-    const agent = this.ctx.agents.get(sessionId)
+    const { prompt, conversation } = this.open.get(sessionId) ?? {}
     if (prompt) prompt.abort()
     // A reminder or a finished job can start a turn that no prompt waits for.
-    else if (agent?.status === 'running')
-      await this.ctx.sessions.write(agent.session, () => {
-        agent.cancel({ kind: 'user' })
-      })
+    else if (conversation?.agent?.status === 'running') await conversation.stop({ keepQueue: false })
   }
 
   private async adopt(agent: Agent, mcpServers: readonly acp.McpServer[]): Promise<OpenSession> {
-    const session = this.open.get(agent.id) ?? { reporter: new Reporter(this.ctx, this.client(), agent.id), mcpServers }
+    const session = this.open.get(agent.id) ?? {
+      conversation: this.sessions.conversation(agent.id),
+      reporter: new Reporter(this.ctx, this.client(), agent.id),
+      mcpServers,
+    }
     this.open.set(agent.id, session)
     await attachServers(this.ctx, agent, session.mcpServers)
     // After the answer, before which the client does not know the session.

@@ -1,20 +1,21 @@
 /** The headless front end: one task in one stored session, with the answer on stdout. */
 import { isatty } from 'node:tty'
 import type { Context } from '@deepseek-ai/cordis'
-import type {} from '../../agent/commands/service.ts'
-import { whenSettled } from '../../agent/events.ts'
 import * as askUserTool from '../../agent/questions/tool.ts'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { spell } from '../../base/phrase.ts'
 import { STOP_SIGNALS } from '../../boot/service.ts'
+import { routeAsks } from '../../client/asks.ts'
+import { Conversation } from '../../client/conversation.ts'
+import { PLAIN_HOST } from '../../client/host.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
-import { textOf, toolCallsOf, userMessage } from '../../session/messages.ts'
+import { textOf, toBlocks, toolCallsOf } from '../../session/messages.ts'
 import { describeEnd } from '../../view/narration.ts'
 import { expandEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
-import { printable } from '../print.ts'
+import { print, printable } from '../print.ts'
 import { showProgress } from './progress.ts'
 import { readTask, type HeadlessTask } from './task.ts'
 
@@ -27,8 +28,10 @@ export function apply(ctx: Context): void {
   ctx.provide('frontEnd', { run: () => run(ctx) })
   if (!isatty(0) || !isatty(2)) return
   ctx.plugin(askUserTool)
-  ctx.userQuestions.registerProvider(async request => (await import('./terminal.ts')).askQuestions(request))
-  ctx.on('approval/request', async request => (await import('./terminal.ts')).askApproval(request))
+  routeAsks(ctx, {
+    approve: async request => (await import('./terminal.ts')).askApproval(request),
+    answer: async request => (await import('./terminal.ts')).askQuestions(request),
+  })
   ctx.on('trust/request', async declaration => (await import('./terminal.ts')).askTrust(declaration))
 }
 
@@ -36,56 +39,62 @@ async function run(ctx: Context): Promise<number> {
   const task = await readTask(ctx.cmdlineArgs)
   const { agent } = await openAgent(ctx, task)
   const { session } = agent
-  const start = session.length
+  const conversation = new Conversation(ctx, PLAIN_HOST, agent.id)
   const usedBefore = usageOf(session).total
   if (task.json) printEvents(ctx, agent)
   else showProgress(ctx, agent)
-  const stopped = new AbortController()
-  for (const signal of STOP_SIGNALS)
-    process.once(signal, () => {
-      stopped.abort(new ReinsError('ABORTED', 'Stopped before the task began.'))
-    })
+  const signal = stopSignal()
   // A reader that leaves early, such as `head` or a closed terminal, must not cost the session its last events.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined)
-  let failure: unknown
-  agent.ctx.on('agent/error', ({ error }) => {
-    failure = error
-  })
 
   // Held to the end, because a title may still come after the answer.
   ctx.on('app/shutdown', await ctx.sessions.hold(session))
-  stopped.signal.addEventListener('abort', () => {
-    agent.cancel({ kind: 'user' })
-  })
-  await ctx.serial('headless/flags', agent, task)
-  stopped.signal.throwIfAborted()
-  const command = await ctx.commands.execute(agent, task.text, stopped.signal)
+  await conversation.applyFlags(task)
+  signal.throwIfAborted()
   // As a prompt it would mean nothing, and would still be paid for.
-  if (!command && LONE_COMMAND.test(task.text))
-    return (await import('./command-list.ts')).listCommands(await ctx.commands.list(agent), task.text)
-  if (!command && !stopped.signal.aborted) agent.followup(userMessage(task.text))
-  await whenSettled(ctx, agent)
+  if (LONE_COMMAND.test(task.text) && !(await conversation.isCommand(task.text))) {
+    await printHelp(conversation, task.text)
+    return 0
+  }
+  const { command, start, reason, error } = await conversation.run(toBlocks(task.text), { typed: task.typed, signal })
+
   // The answer is printed even if it cannot be saved.
   const answer = answerSince(session, start)
   await ctx.sessions
     .flush(session)
     .finally(() => {
-      if (command?.kind !== 'error' && command?.text && !task.json) process.stdout.write(`${command.text}\n`)
-      if (answer && !task.json) process.stdout.write(`${isatty(1) ? printable(answer) : answer}\n`)
+      if (task.json) return
+      if (command?.kind === 'success' && command.text) process.stdout.write(`${command.text}\n`)
+      if (answer) process.stdout.write(`${isatty(1) ? printable(answer) : answer}\n`)
     })
-    .catch(async (error: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, error))
+    .catch(async (failure: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, failure))
   if (command?.kind === 'error') throw new ReinsError('COMMAND_FAILED', command.text ?? 'The command failed.')
-  if (command && (session.last('turn/start')?.seq ?? -1) < start) return 0
+  if (command && !reason && !error) return 0
 
   const used = addUsage(usageOf(session).total, usedBefore, -1)
   if (used.requests && !task.json) process.stderr.write(`${spell(describeUsage(used))}\n`)
-  const end = session.last('turn/end')
-  const problem = end && end.seq >= start ? describeEnd(end.data.reason) : messageOf(failure ?? 'The turn did not run.')
-  if (problem)
-    process.stderr.write(
-      `reins: ${printable(problem)}\nThe session is saved. Continue it with: reins --resume ${session.id} "go on"\n`,
-    )
-  return problem ? 1 : 0
+  const problem = reason ? describeEnd(reason) : messageOf(error ?? 'The turn did not run.')
+  if (!problem) return 0
+  process.stderr.write(
+    `reins: ${printable(problem)}\nThe session is saved. Continue it with: reins --resume ${session.id} "go on"\n`,
+  )
+  return 1
+}
+
+function stopSignal(): AbortSignal {
+  const stopped = new AbortController()
+  for (const signal of STOP_SIGNALS)
+    process.once(signal, () => {
+      stopped.abort(new ReinsError('ABORTED', 'Stopped before the task began.'))
+    })
+  return stopped.signal
+}
+
+/** The answer to `/help`, and to a slash command that does not exist. */
+async function printHelp(conversation: Conversation, asked: string): Promise<void> {
+  if (asked !== '/help') throw new ReinsError('USAGE', `There is no command ${asked}. "reins /help" lists them.`)
+  for (const { name, hint, description } of await conversation.commands())
+    print(`/${name}${hint ? ` ${hint}` : ''}\n    ${description}`)
 }
 
 /** What the model said on its way to a call is progress. It stands for the answer only if the turn then completed. */

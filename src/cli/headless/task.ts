@@ -6,6 +6,8 @@ import { messageOf, ReinsError } from '../../base/errors.ts'
 
 export interface HeadlessTask extends HeadlessFlags {
   readonly text: string
+  /** The part of `text` that was on the command line. */
+  readonly typed: string
   readonly json: boolean
   readonly latest: boolean
   readonly worktree: boolean
@@ -32,11 +34,11 @@ export async function readTask(args: readonly string[]): Promise<HeadlessTask> {
   if (empty) throw new ReinsError('USAGE', `--${empty} was given an empty value.`)
   if ([latest, resume, worktree].filter(Boolean).length > 1)
     throw new ReinsError('USAGE', 'Give only one of --continue, --resume and --worktree.')
-  const given = positionals.join(' ').trim()
-  const text = [given, (await pipedInput(given !== '')).trimEnd()].filter(part => part.trim()).join('\n\n')
+  const typed = positionals.join(' ').trim()
+  const text = [typed, (await pipedInput(typed !== '')).trimEnd()].filter(part => part.trim()).join('\n\n')
   if (!text)
     throw new ReinsError('USAGE', 'Say what to do, for example: reins "fix the failing test". See reins --help.')
-  return { text, json, latest, resume, model, effort, permission, preset, worktree }
+  return { text, typed, json, latest, resume, model, effort, permission, preset, worktree }
 }
 
 function parse(

@@ -5,16 +5,15 @@ import pLimit from 'p-limit'
 import type { Answer, Question, QuestionRequest } from '../../agent/questions/service.ts'
 import type { ApprovalAnswer, ApprovalScope, PendingApproval } from '../../policy/approval/service.ts'
 import type { Declaration } from '../../policy/trust/service.ts'
-import { spell } from '../../base/phrase.ts'
 import { spelledOut } from '../../base/text.ts'
-import { wordApproval } from '../../view/approval.ts'
+import { approvalText } from '../../client/approval-text.ts'
 import { printable } from '../print.ts'
 
 const DISCARD_MS = 50
 
 const oneAtATime = pLimit(1)
 
-/** One prompt at a time, since subagents may ask at once. */
+/** One prompt at a time, since a question of trust can come during an approval. */
 export function prompt(text: string, signal: AbortSignal): Promise<string> {
   return oneAtATime(async () => {
     await discardTypedAhead()
@@ -48,45 +47,30 @@ async function discardTypedAhead(): Promise<void> {
   stdin.off('data', discard).setRawMode(false)
 }
 
-const SCOPES: Partial<Record<string, ApprovalScope>> = { y: 'once', yes: 'once', s: 'session', w: 'workspace' }
+const SCOPES = new Map<string, ApprovalScope>([
+  ['y', 'once'],
+  ['yes', 'once'],
+  ['s', 'session'],
+  ['w', 'workspace'],
+])
 
 export async function askApproval(request: PendingApproval): Promise<ApprovalAnswer> {
-  const {
-    prompt: { justification, command, diffs = [] },
-    signal,
-  } = request
-  const { title, asks, rules, detail } = wordApproval(request)
-  const rule = rules.map(kind => spell(kind)).join(', ')
-  const patches = await Promise.all(
-    diffs.map(async ({ path, before, after }) =>
-      (await import('diff')).createPatch(path, before, after).split('\n').slice(2).join('\n'),
-    ),
-  )
-  const subject = [
-    command?.workdir && `In ${command.workdir}:`,
-    command?.text,
-    ...patches.map(patch => patch.replaceAll('\r\n', '\n')),
-    detail || undefined,
-  ].filter(text => text !== undefined)
-  const reasons = [
-    justification && `The agent says: ${justification.replace(/\s+/g, ' ')}`,
-    ...asks.map(ask => spell(ask)),
-  ]
-  const lines = [
-    spell(title),
-    ...subject.map(indent),
-    ...reasons,
-    rule && `s or w allows ${rule} for this session or workspace.`,
-  ]
-  const answer = await prompt(
-    spelledOut(`\n${lines.filter(Boolean).join('\n')}\nAllow? [y/${rule ? 's/w/' : ''}N, or say why not] `),
-    signal,
-  )
-  const scope = Object.hasOwn(SCOPES, answer.toLowerCase()) ? SCOPES[answer.toLowerCase()] : undefined
+  const { title, subject, reasons, rule } = approvalText(request)
+  const patches = await Promise.all(request.prompt.diffs?.map(patchOf) ?? [])
+  const lines = ['', title, ...[...subject, ...patches].map(indent), ...reasons]
+  if (rule) lines.push(`s or w allows ${rule} for this session or workspace.`)
+  lines.push(`Allow? [y/${rule ? 's/w/' : ''}N, or say why not] `)
+  const answer = await prompt(spelledOut(lines.join('\n')), request.signal)
+  const scope = SCOPES.get(answer.toLowerCase())
   if (scope) return { outcome: 'allowed-once', scope }
-  return /^(no?)?$/i.test(answer)
-    ? { outcome: 'rejected' }
-    : { outcome: 'rejected', feedback: `The user said: ${answer}` }
+  if (/^(no?)?$/i.test(answer)) return { outcome: 'rejected' }
+  return { outcome: 'rejected', feedback: `The user said: ${answer}` }
+}
+
+async function patchOf({ path, before, after }: { path: string; before: string; after: string }): Promise<string> {
+  const { createPatch } = await import('diff')
+  const withoutHeading = createPatch(path, before, after).split('\n').slice(2).join('\n')
+  return withoutHeading.replaceAll('\r\n', '\n')
 }
 
 export function showDeclaration({ kind, source, content }: Declaration): string {
@@ -114,11 +98,11 @@ export async function askQuestions({ agent, questions, signal }: QuestionRequest
   const answers: Answer[] = []
   for (const question of questions) {
     let { detail } = question
-    let text: string
-    while ((text = await prompt(describe({ ...question, detail }), signal)) === 'e' && question.editable) {
-      detail = await (
-        await import('../permissions/edit-text.ts')
-      ).editText(detail ?? '', agent.ctx.get('app')?.env ?? {})
+    let text = await prompt(describe(question), signal)
+    while (text === 'e' && question.editable) {
+      const { editText } = await import('../permissions/edit-text.ts')
+      detail = await editText(detail ?? '', agent.ctx.get('app')?.env ?? {})
+      text = await prompt(describe({ ...question, detail }), signal)
     }
     answers.push({ ...parseAnswer(question, text), ...(detail !== question.detail && { detail }) })
   }
@@ -129,21 +113,15 @@ function describe({ question, detail, editable, options = [], multi_select }: Qu
   const choices = options.map(
     ({ label, description }, at) => `  ${at + 1}. ${label}${description ? ` (${description})` : ''}`,
   )
-  return [
-    '',
-    ...(detail ? [detail, ''] : []),
-    question,
-    ...choices,
-    options.length
-      ? `${multi_select ? 'Numbers' : 'A number'}, ${editable ? 'e to edit, ' : ''}or your own answer: `
-      : '> ',
-  ].join('\n')
+  const lines = detail ? ['', detail, '', question] : ['', question]
+  if (!options.length) return [...lines, '> '].join('\n')
+  const hint = `${multi_select ? 'Numbers' : 'A number'}, ${editable ? 'e to edit, ' : ''}or your own answer: `
+  return [...lines, ...choices, hint].join('\n')
 }
 
 function parseAnswer({ id, options = [], multi_select }: Question, text: string): Answer {
   const picks = text.split(/[\s,]+/).map(word => (/^\d+$/.test(word) ? options[Number(word) - 1]?.label : undefined))
   const selected = picks.filter(label => label !== undefined)
-  return selected.length === picks.length && (multi_select === true || picks.length === 1)
-    ? { id, selected }
-    : { id, selected: [], text }
+  const isChoice = selected.length === picks.length && (multi_select === true || picks.length === 1)
+  return isChoice ? { id, selected } : { id, selected: [], text }
 }

@@ -3,13 +3,14 @@ import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { JSONRPCClient } from 'json-rpc-2.0'
 import * as z from 'zod/mini'
-import type { Agent, AgentOptions } from '../../agent/service.ts'
+import type { AgentOptions } from '../../agent/service.ts'
 import type {} from '../../llm/service.ts'
-import type {} from '../../policy/approval/service.ts'
 import { codeOf, describeIssues, ReinsError } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
-import { promptMessage } from '../serving/content.ts'
-import { ClientSessions } from '../serving/sessions.ts'
+import { routeAsks } from '../../client/asks.ts'
+import type { Conversation } from '../../client/conversation.ts'
+import { contentOf } from '../serving/content.ts'
+import { ServedSessions } from '../serving/sessions.ts'
 
 /** The protocol fixes this name. */
 const SERVER_NAME = 'deepseek-harness-sdk-runtime'
@@ -27,35 +28,53 @@ const Part = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('image'), data: word }),
 ])
-const Prompt = z.object({ sessionId: word, contentBlocks: z.array(Part) })
-const Cancel = z.object({ sessionId: word })
+const InSession = z.object({ sessionId: word })
+const Prompt = z.extend(InSession, { contentBlocks: z.array(Part), steer: z.optional(z.boolean()) })
+const Cancel = z.extend(InSession, { keepQueue: z._default(z.boolean(), false) })
+const Queued = z.extend(InSession, { messageId: word })
+const Edit = z.extend(Queued, { text: word })
+const Rewind = z.extend(InSession, {
+  seq: z.int().check(z.minimum(0)),
+  files: z.boolean(),
+  conversation: z.boolean(),
+  onConflict: z.optional(z.enum(['keep', 'overwrite'])),
+})
 const Decision = z.object({ outcome: z.enum(['allowed-once', 'rejected', 'cancelled']) })
 
 export function sdkMethods(ctx: Context, client: JSONRPCClient): Record<string, (params: unknown) => Promise<object>> {
-  const sessions = new ClientSessions(ctx)
+  const sessions = new ServedSessions(ctx)
   let setup: { cwd: string; agentOptions: AgentOptions; asks: boolean } | undefined
 
-  ctx.on('approval/request', async ({ agent, toolName, callId, reason, prompt }, next) =>
-    setup?.asks
-      ? read(
-          Decision,
-          await client.request('approval/request', { sessionId: agent.id, toolName, callId, reason, prompt }),
-        )
-      : next(),
-  )
+  routeAsks(ctx, {
+    serves: () => setup?.asks === true,
+    async approve({ agent, toolName, callId, reason, prompt }) {
+      const asked = { sessionId: agent.id, toolName, callId, reason, prompt }
+      return read(Decision, await client.request('approval/request', asked))
+    },
+  })
 
-  async function agentFor(sessionId: string): Promise<Agent> {
+  /** A stored session is resumed. With `create`, any other id starts one. */
+  async function open(sessionId: string, { create = false } = {}): Promise<Conversation> {
     if (!setup) throw new ReinsError('NOT_INITIALIZED', 'Send initialize first.')
     const { cwd, agentOptions } = setup
-    return (
-      ctx.agents.get(sessionId) ??
-      (
-        await sessions.resume(cwd, { sessionId, agentOptions }).catch((error: unknown) => {
-          if (codeOf(error) !== 'SESSION_NOT_FOUND') throw error
-          return sessions.create(cwd, { sessionId, agentOptions })
-        })
-      ).agent
-    )
+    try {
+      if (!ctx.agents.get(sessionId)) await sessions.resume(cwd, { sessionId, agentOptions })
+    } catch (error) {
+      if (!create || codeOf(error) !== 'SESSION_NOT_FOUND') throw error
+      await sessions.create(cwd, { sessionId, agentOptions })
+    }
+    return sessions.conversation(sessionId)
+  }
+
+  /** A method on a session that exists. */
+  function inSession<Params extends { sessionId: string }>(
+    schema: z.ZodMiniType<Params>,
+    act: (conversation: Conversation, params: Params) => Promise<object>,
+  ): (params: unknown) => Promise<object> {
+    return async given => {
+      const params = read(schema, given)
+      return act(await open(params.sessionId), params)
+    }
   }
 
   return {
@@ -70,23 +89,35 @@ export function sdkMethods(ctx: Context, client: JSONRPCClient): Record<string, 
       return { serverInfo: { name: SERVER_NAME, version: ctx.app.version, product: 'reins' } }
     },
     async 'session/prompt'(params) {
-      const { sessionId, contentBlocks } = read(Prompt, params)
-      const message = await promptMessage(ctx, contentBlocks)
-      const agent = await agentFor(sessionId)
-      await ctx.sessions.write(agent.session, () => {
-        agent.followup(message)
-      })
-      return { messageId: message.id }
+      const { sessionId, contentBlocks, steer } = read(Prompt, params)
+      const content = await contentOf(ctx, contentBlocks)
+      const conversation = await open(sessionId, { create: true })
+      return conversation.send(content, { steer })
     },
     async 'session/cancel'(params) {
-      const { sessionId } = read(Cancel, params)
-      const agent = ctx.agents.get(sessionId)
-      if (!agent) throw new ReinsError('SESSION_NOT_FOUND', `Session ${sessionId} is not open here.`)
-      await ctx.sessions.write(agent.session, () => {
-        agent.cancel({ kind: 'user' })
-      })
+      const { sessionId, keepQueue } = read(Cancel, params)
+      if (!ctx.agents.get(sessionId))
+        throw new ReinsError('SESSION_NOT_FOUND', `Session ${sessionId} is not open here.`)
+      await sessions.conversation(sessionId).stop({ keepQueue })
       return {}
     },
+    'session/retry': inSession(InSession, async conversation => {
+      await conversation.retry()
+      return {}
+    }),
+    'session/rewind': inSession(Rewind, async (conversation, { seq, ...options }) => {
+      const { rewindSeq, fork } = await conversation.rewind(seq, options)
+      return { filesChanged: rewindSeq !== undefined, forkSessionId: fork?.id }
+    }),
+    'queue/edit': inSession(Edit, async (conversation, { messageId, text }) => ({
+      messageId: await conversation.editQueued(messageId, text),
+    })),
+    'queue/steer': inSession(Queued, async (conversation, { messageId }) => ({
+      messageId: await conversation.steerQueued(messageId),
+    })),
+    'queue/remove': inSession(Queued, async (conversation, { messageId }) => ({
+      removed: await conversation.removeQueued(messageId),
+    })),
   }
 }
 

@@ -1,4 +1,4 @@
-/** The sessions of a client, each at work in the folder that the client names. */
+/** The sessions of a protocol's client, each at work in the folder that it names. */
 import { isAbsolute } from 'node:path'
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
@@ -7,11 +7,13 @@ import type { AgentHandle, CreateAgentOptions, ResumeAgentOptions } from '../../
 import type {} from '../../boot/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
 import { ReinsError } from '../../base/errors.ts'
+import { Conversation } from '../../client/conversation.ts'
+import { PLAIN_HOST } from '../../client/host.ts'
 import type {} from '../../storage/service.ts'
 
 const OPTIONS = { model: { type: 'string' }, permission: { type: 'string' }, preset: { type: 'string' } } as const
 
-export class ClientSessions {
+export class ServedSessions {
   private readonly ctx: Context
   private readonly flags: HeadlessFlags
   private readonly roots: string[] = []
@@ -22,6 +24,10 @@ export class ClientSessions {
     // Where the client happened to start us is no workspace. Only the first folder becomes the open one,
     // since sessions share all open folders, while a session elsewhere has just its own.
     ctx.app.roots = () => this.roots
+  }
+
+  conversation(sessionId: string): Conversation {
+    return new Conversation(this.ctx, PLAIN_HOST, sessionId)
   }
 
   /** Checks a folder that the client has named, and gives its real path. */
@@ -52,7 +58,7 @@ export class ClientSessions {
   /** Plugins prepare the session as they do a task's, so the first request waits for MCP servers too. */
   private async begin(handle: AgentHandle, flags: HeadlessFlags): Promise<AgentHandle> {
     try {
-      await this.ctx.sessions.write(handle.agent.session, () => this.ctx.serial('headless/flags', handle.agent, flags))
+      await this.conversation(handle.agent.id).applyFlags(flags)
     } catch (error) {
       await handle.dispose()
       throw error

@@ -2,10 +2,10 @@
 import * as vscode from 'vscode'
 import { showFailure } from '../notices.ts'
 import type { EarlyHost } from '../service.ts'
-import { DOCKED, PANEL_TYPE, SIDEBAR_VIEW } from './service.ts'
+import { DOCKED, PANEL_TYPE, SIDEBAR_VIEW, type Frame } from './service.ts'
 
 export function registerPanels(host: EarlyHost): void {
-  const adopt = async (frame: vscode.WebviewPanel | vscode.WebviewView, saved: unknown): Promise<void> => {
+  const adopt = async (frame: Frame, saved: unknown): Promise<void> => {
     try {
       await (await host.product()).panels.adopt(frame, saved)
     } catch (error) {

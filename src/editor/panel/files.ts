@@ -2,7 +2,7 @@
 import { isAbsolute, resolve } from 'node:path'
 import * as vscode from 'vscode'
 import { contains } from '../../capabilities/fs/service.ts'
-import type { View } from './view.ts'
+import type { View } from '../../client/view.ts'
 
 const MOST_MATCHES = 50
 
@@ -35,9 +35,9 @@ export async function findFile(view: View, paths: readonly string[]): Promise<vs
   if (exact) return vscode.Uri.file(exact.file)
   const found = await byEnding(paths.filter(path => !isAbsolute(path)).map(path => path.replaceAll('\\', '/')))
   if (!found.length) throw new Error(vscode.l10n.t('{0} was not found.', paths.at(-1) ?? ''))
-  return found.length === 1
-    ? found[0]
-    : (await vscode.window.showQuickPick(found.map(uri => ({ label: vscode.workspace.asRelativePath(uri), uri }))))?.uri
+  if (found.length === 1) return found[0]
+  const choices = found.map(uri => ({ label: vscode.workspace.asRelativePath(uri), uri }))
+  return (await vscode.window.showQuickPick(choices))?.uri
 }
 
 /** Models often give only the end of a path. */

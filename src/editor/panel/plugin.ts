@@ -3,11 +3,9 @@ import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { isUint } from '../../base/json.ts'
-import { userMessage } from '../../session/messages.ts'
+import { toBlocks } from '../../session/messages.ts'
 import { isLostRow, sessionIdOf } from '../service.ts'
-import { agentOf } from './agent.ts'
 import { PanelManager } from './panels.ts'
-import { columnBeside } from './requests/editor.ts'
 import { chooseAndStop, stop } from './stop.ts'
 import { provideTexts } from './texts.ts'
 
@@ -35,7 +33,7 @@ export function apply(ctx: Context): void {
     await panels.open(undefined)
   })
   editor.command(ctx, 'reins.openSession', async (target: unknown, seq: unknown) => {
-    const view = await panels.open(sessionIdOf(target))
+    const { view } = await panels.open(sessionIdOf(target))
     if (isUint(seq)) await view.reveal(seq)
   })
   editor.command(ctx, 'reins.stop', (...args: unknown[]) =>
@@ -54,17 +52,16 @@ export function apply(ctx: Context): void {
 async function playDemo(ctx: Context, panels: PanelManager): Promise<void> {
   const { prepareDemo } = await import('../../llm/replay/demo.ts')
   const { cwd, prompt } = await prepareDemo(ctx.app.installDir, ctx.app.roots())
-  const view = await panels.open(undefined)
-  const agent = await agentOf(view, cwd)
-  await ctx.sessions.write(agent.session, () => {
-    agent.session.append('reins/model', { provider: 'replay', model: 'demo' })
-    agent.followup(userMessage(prompt))
-  })
+  const panel = await panels.open(undefined)
+  const { conversation } = panel.view
+  const agent = await conversation.open(cwd)
+  await ctx.sessions.write(agent.session, () =>
+    agent.session.append('reins/model', { provider: 'replay', model: 'demo' }),
+  )
+  await conversation.send(toBlocks(prompt))
   void agent.whenIdle().then(async () => {
-    if (view.frame.visible)
-      await vscode.window.showTextDocument(vscode.Uri.file(join(cwd, 'src', 'cart.js')), {
-        viewColumn: columnBeside(view),
-        preserveFocus: true,
-      })
+    if (!panel.visible) return
+    const file = vscode.Uri.file(join(cwd, 'src', 'cart.js'))
+    await vscode.window.showTextDocument(file, { viewColumn: panel.columnBeside, preserveFocus: true })
   })
 }

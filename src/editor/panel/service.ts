@@ -1,12 +1,19 @@
-/** `ctx.panels`: which session the user is looking at, and which sessions wait for them. */
+/**
+ * `ctx.panels`: which session the user is looking at, and which sessions wait for them. The properties cost no I/O, and
+ * `panels/changed` follows each change. Showing a session never writes to it, and one that cannot be read says why in its panel
+ * instead of throwing. Calls may overlap.
+ */
 import type * as vscode from 'vscode'
-import type { Session } from '../../session/session.ts'
+import type { Fork } from '../../client/conversation.ts'
 import type { Cue } from '../../view/protocol.ts'
 
 export const PANEL_TYPE = 'reins.session'
 export const SIDEBAR_VIEW = 'reins.chat'
 /** Both a context key and a key of the workspace's state: whether the sidebar has a panel. */
 export const DOCKED = 'reins.docked'
+
+export type PanelLocation = 'editor' | 'sidebar'
+export type Frame = vscode.WebviewPanel | vscode.WebviewView
 
 export interface Panels {
   /** The session of the panel that was active last. Undefined if there is no panel, or it shows the New Session view. */
@@ -19,10 +26,10 @@ export interface Panels {
   isVisible(sessionId: string): boolean
   /** Shows the panel that was active last, or a new one, and hands its page the cue. */
   cue(cue: Cue): Promise<void>
-  /** Shows a fork that was made before the turn of `seq` in `source`, with what the user had sent there as its draft. */
-  openFork(forkId: string, source: Session, seq: number): Promise<void>
+  /** Shows a fork, with the prompts that it lacks as its draft. */
+  openFork(fork: Fork): Promise<void>
   /** Takes over a webview that VS Code has brought back, with what its page had saved. */
-  adopt(frame: vscode.WebviewPanel | vscode.WebviewView, saved: unknown): Promise<void>
+  adopt(frame: Frame, saved: unknown): Promise<void>
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -1,8 +1,10 @@
 /** The Stop command. Queued messages stay. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
+import { Conversation } from '../../client/conversation.ts'
 import type {} from '../../history/feed/service.ts'
 import type {} from '../../orchestration/subagents/service.ts'
+import { VSCODE_HOST } from '../host.ts'
 import { inform } from '../notices.ts'
 import { choose } from '../tree/choose.ts'
 import { worded } from '../word.ts'
@@ -16,7 +18,8 @@ export async function stop(ctx: Context, named: string | undefined): Promise<voi
   if (writer)
     return void inform(vscode.l10n.t('This session is running in {0}. Stop it there.', worded(writer.description)))
   if (!named && !running.length) return void inform(vscode.l10n.t('No session is running in this window.'))
-  for (const agent of named || chosen.length ? chosen : running) agent.cancel({ kind: 'user' }, { keepInbox: true })
+  const stopping = named || chosen.length ? chosen : running
+  await Promise.all(stopping.map(({ id }) => new Conversation(ctx, VSCODE_HOST, id).stop()))
 }
 
 export async function chooseAndStop(ctx: Context): Promise<void> {

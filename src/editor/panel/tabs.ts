@@ -1,6 +1,6 @@
 /**
  * The editor tabs that hold sessions. After a reload VS Code hands a tab back only when it is first shown, and until then tells only its label.
- * So each session's label is noted, to know which tab to wake.
+ * So each session's label is noted, to know which tab to show.
  */
 import * as vscode from 'vscode'
 import { PANEL_TYPE } from './service.ts'
@@ -24,16 +24,17 @@ export function noteLabel(state: vscode.Memento, label: string, sessionId = ''):
   )
 }
 
-/** The tabs among which the session may lie unwoken. Labels are not unique, so it may be in none of them. */
-export function sleepingTabs(
+/** The tabs that may hold the session and have not been handed back. Labels are not unique, so it may be in none of them. */
+export function unrestoredTabs(
   state: vscode.Memento,
-  awake: readonly vscode.WebviewPanel[],
+  restored: readonly vscode.WebviewPanel[],
   sessionId = '',
 ): vscode.Tab[] {
   const tabs = ourTabs()
-  const label = tabs.length > awake.length && labelsIn(state).find(([id]) => id === sessionId)?.[1]
+  if (tabs.length <= restored.length) return []
+  const label = labelsIn(state).find(([id]) => id === sessionId)?.[1]
   const named = tabs.filter(tab => tab.label === label)
-  return named.length > awake.filter(({ title }) => title === label).length ? named : []
+  return named.length > restored.filter(({ title }) => title === label).length ? named : []
 }
 
 export async function showTab(tab: vscode.Tab): Promise<void> {

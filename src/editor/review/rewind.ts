@@ -2,11 +2,13 @@
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
+import { Conversation } from '../../client/conversation.ts'
 import { readLog } from '../../review/logs.ts'
 import type { ConflictChoice, RewindFile, RewindPlan } from '../../review/service.ts'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { textOf } from '../../session/messages.ts'
 import { clipped } from '../../base/text.ts'
+import { VSCODE_HOST } from '../host.ts'
 import { inform, dialog, showFailure, plainLine } from '../notices.ts'
 import type {} from '../panel/service.ts'
 import { leavePanel } from './diffs.ts'
@@ -40,12 +42,10 @@ export async function rewind(ctx: Context, given: string | undefined, givenSeq: 
       )
     : undefined
   if (conflicts.length && !choice) return
-  const rewindSeq = scope.files ? await ctx.rewind.restoreFiles(sessionId, promptSeq, choice) : undefined
+  const conversation = new Conversation(ctx, VSCODE_HOST, sessionId)
+  const { rewindSeq, fork } = await conversation.rewind(promptSeq, { ...scope, onConflict: choice })
   if (rewindSeq !== undefined) offerUndo(ctx, sessionId, rewindSeq).catch(showFailure)
-  if (scope.conversation)
-    await ctx
-      .get('panels')
-      ?.openFork(await ctx.rewind.fork(sessionId, promptSeq), await readLog(ctx, sessionId), promptSeq)
+  if (fork) await ctx.get('panels')?.openFork(fork)
 }
 
 /** After a rewind of the conversation too, the session on show is the fork, and the rewind is in the one that it came from. */
@@ -88,7 +88,7 @@ async function stopIfRunning(ctx: Context, sessionId: string): Promise<boolean> 
   const agent = ctx.agents.get(sessionId)
   if (agent?.status !== 'running') return true
   if (!(await dialog(vscode.l10n.t('The agent is still working.'), '', vscode.l10n.t('Stop and rewind')))) return false
-  agent.cancel({ kind: 'user' }, { keepInbox: true })
+  await new Conversation(ctx, VSCODE_HOST, sessionId).stop()
   await agent.whenIdle()
   return true
 }

@@ -1,3 +1,4 @@
 # One task in a terminal.
 - insert:
     - { id: headless, name: reins/cli/headless/plugin }
+    - { id: mentions, name: reins/context/mentions/plugin }

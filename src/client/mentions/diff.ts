@@ -1,7 +1,7 @@
 /** What `@diff` attaches: the uncommitted changes, without the text of files that may hold secrets. */
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import type { Subprocess } from '../../../capabilities/shell/service.ts'
+import type { Subprocess } from '../../capabilities/shell/service.ts'
 
 /** No setting may bring in text from elsewhere: a converter can decrypt, and a submodule has files of its own. */
 const DIFF = [

@@ -1,27 +1,27 @@
-/** Where each key of a panel's state comes from. A service that is not mounted leaves its part of the panel out. */
-import * as vscode from 'vscode'
-import { usageOf } from '../../../context/usage/service.ts'
-import type {} from '../../../history/feed/service.ts'
-import type {} from '../../../llm/selection/service.ts'
-import type {} from '../../../orchestration/jobs/service.ts'
-import type {} from '../../../policy/permissions/service.ts'
-import type {} from '../../../policy/plan/service.ts'
-import type {} from '../../../policy/sandbox/service.ts'
-import type { ReadOnly } from '../../../view/state.ts'
-import { saidIn } from '../../../view/transcript/prompts.ts'
-import { currentSelection, watchSelection } from '../mentions/selection.ts'
+/** Where each key of a view's state comes from. A service that is not mounted leaves its part out. */
+import { basename } from 'node:path'
+import { usageOf } from '../../context/usage/service.ts'
+import type {} from '../../history/feed/service.ts'
+import type {} from '../../llm/selection/service.ts'
+import type {} from '../../orchestration/jobs/service.ts'
+import type { PermissionPreset } from '../../policy/permissions/service.ts'
+import type {} from '../../policy/plan/service.ts'
+import type {} from '../../policy/sandbox/service.ts'
+import type { ReadOnly } from '../../view/state.ts'
+import { saidIn } from '../../view/transcript/prompts.ts'
+import { currentSelection, linesLabel } from '../mentions/chips.ts'
 import type { View } from '../view.ts'
 import { children, commitments } from './delegation.ts'
-import type { StateSource } from './feed.ts'
+import type { Source } from './feed.ts'
 
 const RECENT_SESSIONS = 6
 
-const session: StateSource = {
+const session: Source<View> = {
   followsLog: true,
-  watch: (view, changed) => [view.ctx.on('agent/status', changed), view.ctx.on('panels/changed', changed)],
+  watch: (view, changed) => [view.ctx.on('agent/status', changed), view.ctx.on('asks/changed', changed)],
   read: view => {
     const { session, agent } = view
-    if (session) view.frame.nameAfter(session)
+    if (session) view.display.nameAfter(session)
     const queue = (['next-step', 'next-turn'] as const).flatMap(target =>
       (session?.position.inbox[target] ?? [])
         .filter(({ source }) => source.kind === 'user')
@@ -45,22 +45,19 @@ function readOnly({ stored: { failure, damage, writer }, session }: View): ReadO
   return session?.header.origin === 'subagent' ? { why: 'subagent', detail: session.header.parentSession ?? '' } : null
 }
 
-const workspace: StateSource = {
-  watch: (_view, changed) => [
-    vscode.workspace.onDidChangeWorkspaceFolders(changed),
-    vscode.workspace.onDidGrantWorkspaceTrust(changed),
-  ],
+const workspace: Source<View> = {
+  watch: ({ host }, changed) => [host.editor?.watch(changed)],
   read: ({ ctx, cwd }) => ({ workspace: { hasFolder: cwd !== undefined, trusted: ctx.app.trusted() } }),
 }
 
-const sandbox: StateSource = {
+const sandbox: Source<View> = {
   read: async ({ ctx }) => {
     const status = await ctx.get('sandboxPolicy')?.status()
     return { noSandbox: status?.available === false ? status.advice : null }
   },
 }
 
-const model: StateSource = {
+const model: Source<View> = {
   followsOutside: true,
   watch: (view, changed) => [
     view.ctx.on('models/changed', changed),
@@ -83,21 +80,25 @@ const model: StateSource = {
   },
 }
 
-const modes: StateSource = {
+const modes: Source<View> = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('permissions/configured', changed)],
-  read: async ({ ctx, session, agent, startInPlan }) => {
-    const [presets, plan] = [ctx.get('permissionPresets'), ctx.get('planMode')]
-    const permissions = agent
-      ? presets?.get(agent.session)
-      : session
-        ? await presets?.ofStored(session)
-        : presets?.default
-    return { permissions: permissions ?? null, plan: plan ? (session ? plan.isActive(session) : startInPlan) : null }
+  read: async view => {
+    const { ctx, session, conversation } = view
+    const permissions = (await presetOf(view)) ?? null
+    const planMode = ctx.get('planMode')
+    if (!planMode) return { permissions, plan: null }
+    return { permissions, plan: session ? planMode.isActive(session) : conversation.startsInPlan }
   },
 }
 
-const usage: StateSource = {
+async function presetOf({ ctx, session, agent }: View): Promise<PermissionPreset | undefined> {
+  const presets = ctx.get('permissionPresets')
+  if (agent) return presets?.get(agent.session)
+  return session ? presets?.ofStored(session) : presets?.default
+}
+
+const usage: Source<View> = {
   followsLog: true,
   read: ({ ctx, session }) => {
     const fill = session?.last('request/header') && ctx.get('tokenMeter')?.measure(session)
@@ -105,17 +106,15 @@ const usage: StateSource = {
   },
 }
 
-const jobs: StateSource = {
+const jobs: Source<View> = {
   watch: ({ ctx }, changed) => [ctx.on('jobs/changed', changed)],
-  read: ({ ctx, agent }) => ({
-    jobs:
-      (agent && ctx.get('jobs')?.list(agent))
-        ?.filter(({ state }) => state === 'running')
-        .map(({ id, label }) => ({ id, label })) ?? [],
-  }),
+  read: ({ ctx, agent }) => {
+    const all = (agent && ctx.get('jobs')?.list(agent)) ?? []
+    return { jobs: all.filter(({ state }) => state === 'running').map(({ id, label }) => ({ id, label })) }
+  },
 }
 
-const changes: StateSource = {
+const changes: Source<View> = {
   followsOutside: true,
   watch: (view, changed) => [
     view.ctx.on('review/changed', changed),
@@ -140,16 +139,10 @@ const changes: StateSource = {
   },
 }
 
-const recent: StateSource = {
+const recent: Source<View> = {
   // The feed polls storage while anyone listens, so only a New Session view that is on screen does.
-  watch: (view, changed) => {
-    let stop: (() => void) | undefined
-    const sync = (): void => {
-      if (view.sessionId === undefined && view.frame.visible) stop ??= view.ctx.get('sessionFeed')?.subscribe(changed)
-      else stop = void stop?.()
-    }
-    return [view.ctx.on('panels/changed', sync), view.frame.onDidChange(sync), () => stop?.()]
-  },
+  watch: ({ ctx, sessionId, display }, changed) =>
+    sessionId === undefined && display.visible ? [ctx.get('sessionFeed')?.subscribe(changed)] : [],
   read: async ({ ctx, sessionId, cwd }) => {
     const sessions =
       sessionId === undefined ? await ctx.get('sessionFeed')?.recent({ cwd, limit: RECENT_SESSIONS }) : undefined
@@ -157,15 +150,18 @@ const recent: StateSource = {
   },
 }
 
-const selection: StateSource = {
-  watch: (_view, changed) => watchSelection(changed),
+const selection: Source<View> = {
+  watch: ({ host }, changed) => [host.editor?.watch(changed)],
   async read(view) {
     const selected = await currentSelection(view)
-    return { selection: selected ? { label: selected.label, key: selected.key } : null }
+    if (!selected) return { selection: null }
+    const { path, column, endColumn } = selected
+    const lines = linesLabel(selected)
+    return { selection: { label: `${basename(path)}:${lines}`, key: `${path}:${lines}:${column}:${endColumn}` } }
   },
 }
 
-export const SOURCES: readonly StateSource[] = [
+export const SOURCES: readonly Source<View>[] = [
   session,
   workspace,
   sandbox,

@@ -1,27 +1,25 @@
 /** The state of work that outlasts a step: subagents, the goal, reminders and the worktree. */
-import { unwrapCall } from '../../../agent/tools/service.ts'
-import { goalOf } from '../../../orchestration/goal/service.ts'
-import { schedulesOf } from '../../../orchestration/schedule/service.ts'
-import type {} from '../../../orchestration/subagents/service.ts'
-import { worktreeAt } from '../../../orchestration/worktrees/service.ts'
-import type { Session } from '../../../session/session.ts'
-import { gistOf } from '../../../view/transcript/delegation.ts'
+import { unwrapCall } from '../../agent/tools/service.ts'
+import { goalOf } from '../../orchestration/goal/service.ts'
+import { schedulesOf } from '../../orchestration/schedule/service.ts'
+import type {} from '../../orchestration/subagents/service.ts'
+import { worktreeAt } from '../../orchestration/worktrees/service.ts'
+import type { Session } from '../../session/session.ts'
+import { gistOf } from '../../view/transcript/delegation.ts'
 import type { View } from '../view.ts'
-import type { StateSource } from './feed.ts'
+import type { Source } from './feed.ts'
 
 const isChild = ({ header }: Session, { sessionId }: View): boolean =>
   header.origin === 'subagent' && header.parentSession === sessionId
 
 function activityOf(session: Session): string {
   const call = session.last('tool/call')
-  const { name, args } =
-    call && call.seq >= (session.header.seedLength ?? 0)
-      ? unwrapCall(call.data.name, call.data.arguments)
-      : { name: '', args: {} }
+  if (!call || call.seq < (session.header.seedLength ?? 0)) return ''
+  const { name, args } = unwrapCall(call.data.name, call.data.arguments)
   return gistOf(name, args)
 }
 
-export const children: StateSource = {
+export const children: Source<View> = {
   watch: (view, changed) => [
     ...(['agent/status', 'subagent/started', 'subagent/finished'] as const).map(event => view.ctx.on(event, changed)),
     view.ctx.on('session/entries', (session, [first]) => {
@@ -37,7 +35,7 @@ export const children: StateSource = {
   },
 }
 
-export const commitments: StateSource = {
+export const commitments: Source<View> = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('agent/status', changed)],
   read: ({ ctx, session, agent, stored, cwd }) => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { readDiff } from '../../src/editor/panel/mentions/diff.ts'
+import { readDiff } from '../../src/client/mentions/diff.ts'
 import { placesOf } from '../../src/policy/places.ts'
 import { bootApp } from '../support/app.ts'
 import { writeFiles } from '../support/scratch.ts'

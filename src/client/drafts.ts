@@ -1,6 +1,11 @@
 /** What the user has typed and not sent, by session, and the prompts that they have sent from this workspace. */
-import type * as vscode from 'vscode'
-import { Draft } from '../../view/requests.ts'
+import { Draft } from '../view/requests.ts'
+
+/** Keeps JSON across restarts. Undefined removes a key. */
+export interface Store {
+  get(key: string): unknown
+  update(key: string, value: unknown): PromiseLike<void> | void
+}
 
 export const EMPTY_DRAFT: Draft = { text: '', chips: [] }
 
@@ -12,24 +17,22 @@ const CARRIED_KEY = 'reins.carriedDraft'
 const keyOf = (sessionId: string | undefined): string => `reins.draft.${sessionId ?? 'new'}`
 
 export class Drafts {
-  private readonly workspace: vscode.Memento
-  private readonly global: vscode.Memento
+  private readonly workspace: Store
+  private readonly global: Store
 
-  constructor({ workspaceState, globalState }: vscode.ExtensionContext) {
-    this.workspace = workspaceState
-    this.global = globalState
+  constructor(workspace: Store, global: Store) {
+    this.workspace = workspace
+    this.global = global
   }
 
   get history(): readonly string[] {
-    return this.workspace.get(HISTORY_KEY, [])
+    return (this.workspace.get(HISTORY_KEY) as string[] | undefined) ?? []
   }
 
   remember(prompt: string): void {
-    if (prompt.trim() && prompt.length <= HISTORY_CHARS)
-      void this.workspace.update(
-        HISTORY_KEY,
-        [...this.history.filter(old => old !== prompt), prompt].slice(-HISTORY_LENGTH),
-      )
+    if (!prompt.trim() || prompt.length > HISTORY_CHARS) return
+    const others = this.history.filter(old => old !== prompt)
+    void this.workspace.update(HISTORY_KEY, [...others, prompt].slice(-HISTORY_LENGTH))
   }
 
   get(sessionId: string | undefined): Draft {

@@ -9,16 +9,16 @@ import type { Visit } from '../../view/protocol.ts'
 
 const PAGES_KEPT = 200
 
-interface Whereabout {
+interface LastVisit {
   readonly count: number
   readonly sessionId: string | null
 }
 interface State {
   readonly global: null
-  readonly tables: { readonly pages: Readonly<Record<string, Whereabout>> }
+  readonly tables: { readonly pages: Readonly<Record<string, LastVisit>> }
 }
 
-export class Whereabouts {
+export class Visits {
   private readonly ctx: Context
   private readonly domain: Domain<State>
 
@@ -54,9 +54,9 @@ export class Whereabouts {
     if (!isRecord(visit) || !isName(visit.page) || !isUint(visit.count)) return rest
     const { page, count } = visit
     const noted = (await this.domain.read().catch(this.warn))?.tables.pages[page]
-    return noted && noted.count > count && noted.sessionId !== rest.sessionId
-      ? { visit: { page, count: noted.count }, sessionId: noted.sessionId }
-      : { ...rest, visit: { page, count: Math.max(count, noted?.count ?? 0) } }
+    if (noted && noted.count > count && noted.sessionId !== rest.sessionId)
+      return { visit: { page, count: noted.count }, sessionId: noted.sessionId }
+    return { ...rest, visit: { page, count: Math.max(count, noted?.count ?? 0) } }
   }
 
   private readonly warn = (error: unknown): undefined => {

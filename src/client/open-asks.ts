@@ -1,0 +1,93 @@
+/** The approvals and questions that wait for the user, for front ends that draw views. A view that is drawn anew finds them again. */
+import type { Context } from '@deepseek-ai/cordis'
+import type { Answer } from '../agent/questions/service.ts'
+import type { Agent } from '../agent/service.ts'
+import { untilAborted } from '../base/waiting.ts'
+import type { ApprovalAnswer, ApprovalPrompt, PendingApproval } from '../policy/approval/service.ts'
+import { newId } from '../session/messages.ts'
+import { wordApproval } from '../view/approval.ts'
+import { diffOfHunks, hunksOf } from '../view/diff.ts'
+import type { Ask } from '../view/state.ts'
+import { routeAsks, type PendingQuestions } from './asks.ts'
+
+interface OpenAsk {
+  readonly ask: Ask
+  readonly request: PendingApproval | PendingQuestions
+  resolve(answer: unknown): void
+}
+
+declare module '@deepseek-ai/cordis' {
+  interface Events {
+    /** An ask was opened or closed. */
+    'asks/changed'(): void
+  }
+}
+
+export class OpenAsks {
+  private readonly ctx: Context
+  private readonly open = new Map<string, OpenAsk>()
+
+  constructor(ctx: Context) {
+    this.ctx = ctx
+    routeAsks(ctx, {
+      showsMany: true,
+      approve: request => this.wait(approvalAsk(request), request),
+      answer: request => this.wait(questionsAsk(request), request),
+    })
+  }
+
+  /** The root sessions that have one. */
+  get waiting(): ReadonlySet<string> {
+    return new Set([...this.open.values()].map(({ request }) => request.rootSessionId))
+  }
+
+  /** Oldest first. */
+  of(sessionId: string | undefined): Ask[] {
+    return [...this.open.values()].filter(({ request }) => request.rootSessionId === sessionId).map(({ ask }) => ask)
+  }
+
+  /** The changes that an approval is for, as whole texts. */
+  diffsOf(id: string): ApprovalPrompt['diffs'] {
+    const request = this.open.get(id)?.request
+    return request && 'prompt' in request ? request.prompt.diffs : undefined
+  }
+
+  /** Like `answer`, it does nothing if the ask was answered or taken down meanwhile. */
+  approve(id: string, answer: ApprovalAnswer): void {
+    const open = this.open.get(id)
+    if (open?.ask.kind === 'approval') open.resolve(answer)
+  }
+
+  answer(id: string, answers: readonly Answer[]): void {
+    const open = this.open.get(id)
+    if (open?.ask.kind === 'questions') open.resolve(answers)
+  }
+
+  private async wait<T>(ask: Ask, request: OpenAsk['request']): Promise<T> {
+    const answered = new Promise<T>(resolve => {
+      this.open.set(ask.id, { ask, request, resolve })
+    })
+    try {
+      this.ctx.emit('asks/changed')
+      return await untilAborted(answered, request.signal)
+    } finally {
+      this.open.delete(ask.id)
+      this.ctx.emit('asks/changed')
+    }
+  }
+}
+
+function approvalAsk(request: PendingApproval): Ask {
+  const { id, agent, prompt } = request
+  const diffs = prompt.diffs?.map(({ path, before, after }) => diffOfHunks(path, hunksOf(before, after))) ?? []
+  return { ...prompt, ...wordApproval(request), kind: 'approval', id, diffs, subagent: subagentLabel(agent) }
+}
+
+function questionsAsk({ agent, questions }: PendingQuestions): Ask {
+  return { kind: 'questions', id: newId(), questions, subagent: subagentLabel(agent) }
+}
+
+function subagentLabel({ session }: Agent): string | undefined {
+  if (session.header.origin !== 'subagent') return undefined
+  return session.last('subagent/descriptor')?.data.label ?? ''
+}
