@@ -40,6 +40,18 @@ export default ts.config(
     },
   },
   {
+    files: ['src/{editor,cli}/**/*.ts'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['followup', 'inbox', 'wake'].map(property => ({
+          property,
+          message: 'A front end sends through client/conversation.ts.',
+        })),
+      ],
+    },
+  },
+  {
     files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'],
     plugins: { reins: { rules: { boundaries } } },
     rules: { 'reins/boundaries': 'error' },

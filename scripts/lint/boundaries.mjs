@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 
 const ROOT = join(import.meta.dirname, '..', '..')
-const COMPOSERS = ['boot', 'editor', 'cli']
+const COMPOSERS = ['boot', 'client', 'editor', 'cli']
+const FRONT_ENDS = ['editor', 'cli']
 const PURE = ['base', 'session', 'view', 'webview-ui']
 const VALUE_IMPORT = /^(?:import|export) (?!type\b)[^'";]*?from '(\.[^']*)'/gm
 
@@ -23,10 +24,13 @@ function breach(file, specifier) {
   if (from === 'base') return 'base may import no other folder.'
   if (to === 'session') return false
   if (from === 'session') return 'session may import only base.'
+  if (FRONT_ENDS.includes(to) && to !== from) return `Nothing outside ${to} may import it.`
   if (isDefinition(target)) return false
   if (isDefinition(file) && from !== 'editor')
     return 'A definition may import only other definitions, base and session.'
-  if (to === from || to === 'view' || (COMPOSERS.includes(from) && to !== 'editor' && to !== 'cli')) return false
+  if (to === from || to === 'view') return false
+  if (to === 'client') return !FRONT_ENDS.includes(from) && 'Only the front ends may import client.'
+  if (COMPOSERS.includes(from)) return false
   return `${from} may import only the definitions of ${to} (service.ts, events.ts).`
 }
 

@@ -245,7 +245,7 @@ export class Conversation {
   }
 
   private async mentionedIn(text: string, content: readonly Block[], { session }: Agent): Promise<Block[]> {
-    if (!/(?:^|\s)@\S/.test(text)) return []
+    if (!text.includes('@')) return []
     const { attachTyped } = await import('./mentions/typed.ts')
     return attachTyped({ ctx: this.ctx, host: this.host, session, cwd: session.header.cwd }, text, content)
   }

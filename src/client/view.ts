@@ -258,7 +258,7 @@ export class View implements Client {
   /** A stored session that goes live is another object with the same events. */
   private attach(session: Session): void {
     if (session === this.session) return
-    this.transcript = new Transcript(session)
+    this.transcript = new Transcript(session, name => this.ctx.get('tools')?.get(name, this.agent))
     this.reset()
   }
 

@@ -2,6 +2,7 @@
 import type { VNode } from 'preact'
 import { useRef, useState } from 'preact/hooks'
 import type { Chip } from '../../src/view/requests.ts'
+import { escapedForPattern } from '../../src/view/shared.ts'
 import { STEER_KEY } from '../keys.ts'
 import { t } from '../l10n.ts'
 import { useBlank, usePanel } from '../model.ts'
@@ -128,8 +129,10 @@ function Chips({ chips }: { chips: readonly Chip[] }): VNode | null {
   const selected = useStore(spentSelection) !== selection?.key && selection
   if (!chips.length && !selected) return null
   const remove = (chip: Chip): void => {
+    // Its mention would attach it again.
+    const text = draft.value.text.replace(new RegExp(`@(${escapedForPattern(chip.label)})(?![\\w/-])`, 'g'), '$1')
     if (chip.kind === 'selection') spentSelection.set(selection?.key)
-    else setDraft({ ...draft.value, chips: chips.filter(other => other !== chip) })
+    else setDraft({ text, chips: chips.filter(other => other !== chip) })
     focusComposer()
   }
   const shown: Chip[] = [...(selected ? [{ kind: 'selection', label: selected.label } as const] : []), ...chips]

@@ -1,6 +1,6 @@
 /** An agent's waiting input. The queues live in the log; this only writes splices and tells listeners. */
 import type { InboxTarget } from '../../session/events.ts'
-import { applySplice, EMPTY_INBOX } from '../../session/inbox-queues.ts'
+import { replayInbox } from '../../session/inbox-queues.ts'
 import type { UserMessage } from '../../session/messages.ts'
 import type {} from '../events.ts'
 import type { Agent, Inbox } from '../service.ts'
@@ -63,14 +63,12 @@ export class LoggedInbox implements Inbox {
     if (session.last('turn/end')?.data.reason.kind !== 'interrupted') return
     const since = Math.max(session.last('turn/start')?.seq ?? 0, session.last('step/start')?.seq ?? 0)
     const claimed = new Map<string, UserMessage>()
-    let queues = EMPTY_INBOX
-    for (const { seq, data } of session.ofType('agent/inbox/spliced')) {
-      if (seq < (session.header.seedLength ?? 0)) continue
-      const taken =
-        seq > since && !data.outcome ? queues[data.target].slice(data.start, data.start + (data.removedCount ?? 0)) : []
-      for (const message of taken) claimed.set(message.id, message)
-      for (const { id } of data.inserted) claimed.delete(id)
-      queues = applySplice(queues, data)
+    const { seedLength = 0 } = session.header
+    const claimedBy = replayInbox(seedLength)
+    for (const event of session.ofType('agent/inbox/spliced')) {
+      const taken = claimedBy(event)
+      if (event.seq > since && event.seq >= seedLength) for (const message of taken) claimed.set(message.id, message)
+      for (const { id } of event.data.inserted) claimed.delete(id)
     }
     this.splice('next-step', 0, 0, [...claimed.values()])
   }

@@ -9,7 +9,8 @@ import type { Chip } from '../../view/requests.ts'
 import { nameIn, secretTest, type MentionContext } from './chips.ts'
 import { blockOf } from './resolve.ts'
 
-const MENTION = /(?<!\S)@(\S+)/g
+/** Chinese and Japanese put no space before `@`, while an address has a Latin letter there. */
+const MENTION = /(?<![\w.@-])@([^\s@]+)/g
 const PUNCTUATION = /[.,;:!?)\]'"，。；：！？]{1,4}$/
 const MAX_LOOKED_UP = 100
 

@@ -1,5 +1,6 @@
 /** Makes a child agent, and runs it from a message until it and all below it have settled. */
 import type { Context } from '@deepseek-ai/cordis'
+import { runToEnd } from '../../agent/events.ts'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { translatable } from '../../base/phrase.ts'
@@ -7,6 +8,7 @@ import { addUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, type JsonObject } from '../../base/json.ts'
+import type { TurnEndReason } from '../../session/events.ts'
 import { newId, textOf, type UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import type {} from '../presets/service.ts'
@@ -92,8 +94,6 @@ export interface RunOptions {
   readonly record: Omit<ChildRecord, 'stop'>
   readonly message: UserMessage
   readonly signal: AbortSignal
-  /** Resolves when the child has no child at work. */
-  readonly quiet: () => Promise<void>
   /** Called with no await between it and the last look at the child, so that no message can slip in unseen. */
   readonly closing: () => void
 }
@@ -101,11 +101,10 @@ export interface RunOptions {
 /** The caller holds the parent's session. The child is disposed afterwards; its log stays. */
 export async function runChild(
   ctx: Context,
-  { parent, handle, record, message, signal, quiet, closing }: RunOptions,
+  { parent, handle, record, message, signal, closing }: RunOptions,
 ): Promise<SubagentResult> {
   const { agent: child } = handle
   const { session } = child
-  const start = session.length
   let charged = usageOf(session).total
   const charge = (least: number): void => {
     const usage = addUsage(usageOf(session).total, charged, -1)
@@ -125,10 +124,6 @@ export async function runChild(
     },
     { prepend: true },
   )
-  const stop = (): void => {
-    child.cancel({ kind: 'parent' })
-  }
-  signal.addEventListener('abort', stop)
 
   parent.session.append('reins/subagent-started', record)
   parent.events.emit('subagent/started', { parent, child })
@@ -136,17 +131,14 @@ export async function runChild(
   try {
     // After a crash, this record is all that leads from the call to what the child did.
     await ctx.sessions.flush(parent.session)
-    await ctx.sessions.write(session, async () => {
-      if (!signal.aborted) child.followup(message)
-      do await child.whenIdle().then(quiet)
-      while (child.status === 'running')
-      closing()
-    })
-    result = resultOf(session, start, signal.aborted)
+    const begin = (): void => {
+      child.followup(message)
+    }
+    const { start, reason } = await runToEnd(ctx, child, { begin, ending: closing, signal, cause: { kind: 'parent' } })
+    result = resultOf(session, start, signal.aborted ? undefined : reason)
   } catch (error) {
     result = { childId: child.id, stop: 'error', text: '', problem: messageOf(error) }
   }
-  signal.removeEventListener('abort', stop)
   charge(0)
   await handle.dispose().catch((error: unknown) => {
     ctx.logger.warn(error)
@@ -155,13 +147,11 @@ export async function runChild(
   return result
 }
 
-function resultOf(session: Session, start: number, aborted: boolean): SubagentResult {
+function resultOf(session: Session, start: number, reason: TurnEndReason | undefined): SubagentResult {
   const said = session
     .ofType('assistant/message')
     .findLast(({ seq, data }) => seq >= start && textOf(data.message.content).trim())
   const base = { childId: session.id, text: said ? textOf(said.data.message.content) : '' }
-  const end = session.last('turn/end')
-  const reason = !aborted && end && end.seq >= start ? end.data.reason : undefined
   switch (reason?.kind) {
     case 'completed':
       return { ...base, stop: 'completed' }

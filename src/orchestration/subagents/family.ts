@@ -146,7 +146,6 @@ export class Family {
         record,
         message,
         signal,
-        quiet: () => this.runs.quiet(child.id),
         closing: () => {
           run.open = false
         },

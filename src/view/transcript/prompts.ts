@@ -2,7 +2,7 @@
 import { loggedWording, type Wording } from '../../base/phrase.ts'
 import { attachmentLabel, MENTIONS_PLUGIN, splitAttachments } from '../../context/mentions/service.ts'
 import type {} from '../../integrations/hooks/events.ts'
-import { applySplice, EMPTY_INBOX } from '../../session/inbox-queues.ts'
+import { replayInbox } from '../../session/inbox-queues.ts'
 import { textOf, type Block, type ImageAttachment, type UserMessage } from '../../session/messages.ts'
 import type { Said } from './items.ts'
 import type { Rule } from './rows.ts'
@@ -20,8 +20,8 @@ export function saidIn(content: readonly Block[]): Said {
   }
 }
 
-export const promptRule: Rule = rows => {
-  let inbox = EMPTY_INBOX
+export const promptRule: Rule = (rows, session) => {
+  const claimedBy = replayInbox(session.header.seedLength)
   let lastPrompt = ''
   const show = (message: UserMessage, seq: number, entered: boolean): void => {
     const key = `prompt:${message.id}`
@@ -33,12 +33,9 @@ export const promptRule: Rule = rows => {
 
   return event => {
     if (event.type === 'agent/inbox/spliced') {
-      const { target, start, removedCount = 0, outcome, inserted } = event.data
-      const taken = outcome ? [] : inbox[target].slice(start, start + removedCount)
-      inbox = applySplice(inbox, event.data)
-      for (const message of taken) if (message.source.kind === 'user') show(message, event.seq, false)
+      for (const message of claimedBy(event)) if (message.source.kind === 'user') show(message, event.seq, false)
       // A step that could not start gives its input back to the queue.
-      for (const { id } of inserted)
+      for (const { id } of event.data.inserted)
         if (rows.get('prompt', `prompt:${id}`)?.entered === false) rows.drop(rows.indexOf(`prompt:${id}`) as number)
     }
     if (event.type === 'reins/prompt-blocked')
