@@ -5,6 +5,7 @@ import { runToEnd, type HeadlessFlags, type RunOutcome } from '../agent/events.t
 import type { Agent } from '../agent/service.ts'
 import { ReinsError } from '../base/errors.ts'
 import { defined } from '../base/json.ts'
+import { phrase, translatable } from '../base/phrase.ts'
 import { splitAttachments } from '../context/mentions/service.ts'
 import type {} from '../orchestration/jobs/service.ts'
 import type {} from '../orchestration/subagents/service.ts'
@@ -13,7 +14,7 @@ import { readLog } from '../review/logs.ts'
 import type { ConflictChoice, Rewind } from '../review/service.ts'
 import { noticeMessage, textOf, userMessage, type Block, type UserMessage } from '../session/messages.ts'
 import { promptsUpTo, withText } from '../view/earlier-prompts.ts'
-import type { Host } from './host.ts'
+import { PLAIN_HOST, type Host } from './host.ts'
 
 export interface SendOptions {
   /** Join the running turn at its next step, instead of waiting for the next turn. */
@@ -71,7 +72,7 @@ export class Conversation {
   private readonly host: Host
   private creating: Promise<Agent> | undefined
 
-  constructor(ctx: Context, host: Host, id?: string) {
+  constructor(ctx: Context, id?: string, host: Host = PLAIN_HOST) {
     // The root, because a conversation outlives any row that is reloaded.
     this.ctx = ctx.root
     this.host = host
@@ -180,7 +181,7 @@ export class Conversation {
     return this.write(agent => {
       if (agent.status === 'running') return
       if (agent.inbox.pending('next-turn').length) agent.wake()
-      else agent.followup(noticeMessage('continue', 'Continue', CONTINUE))
+      else agent.followup(noticeMessage('continue', translatable('Continue'), CONTINUE))
     })
   }
 
@@ -204,7 +205,7 @@ export class Conversation {
   async forkBefore(seq: number): Promise<Fork> {
     const source = this.id === undefined ? undefined : await readLog(this.ctx, this.id)
     if (source?.eventAt(seq)?.type !== 'user/message')
-      throw new ReinsError('USAGE', this.host.t('That prompt has not reached the model yet.'))
+      throw new ReinsError('USAGE', phrase('That prompt has not reached the model yet.'))
     return this.fork(source.id, seq)
   }
 
@@ -212,7 +213,7 @@ export class Conversation {
   async resend(seq: number, text: string): Promise<string> {
     const { id, prompts } = await this.forkBefore(seq)
     const edited = withText(prompts.pop() ?? [], text)
-    await new Conversation(this.ctx, this.host, id).write(agent => {
+    await new Conversation(this.ctx, id).write(agent => {
       for (const prompt of prompts) agent.inject(userMessage(prompt))
       agent.followup(userMessage(edited))
     })
@@ -222,7 +223,7 @@ export class Conversation {
   /** Goes back to the start of the turn that holds `seq`. A running turn is stopped first. */
   async rewind(seq: number, { files, conversation, onConflict }: RewindOptions): Promise<Rewound> {
     const { id, agent } = this
-    if (id === undefined) throw new ReinsError('USAGE', this.host.t('That prompt has not reached the model yet.'))
+    if (id === undefined) throw new ReinsError('USAGE', phrase('That prompt has not reached the model yet.'))
     if (agent?.status === 'running') {
       await this.stop()
       await agent.whenIdle()
@@ -272,7 +273,7 @@ export class Conversation {
 
   private queued({ inbox }: Agent, id: string): UserMessage {
     const message = [...inbox.pending('next-step'), ...inbox.pending('next-turn')].find(pending => pending.id === id)
-    if (!message) throw new ReinsError('MESSAGE_NOT_QUEUED', this.host.t('That message has already been sent.'))
+    if (!message) throw new ReinsError('MESSAGE_NOT_QUEUED', phrase('That message has already been sent.'))
     return message
   }
 
@@ -283,7 +284,7 @@ export class Conversation {
 
   private rewinder(): Rewind {
     const rewind = this.ctx.get('rewind')
-    if (!rewind) throw new ReinsError('NO_REWIND', this.host.t('The plugin that serves {0} is disabled.', 'rewind'))
+    if (!rewind) throw new ReinsError('NO_REWIND', phrase('The plugin that serves {0} is disabled.', 'rewind'))
     return rewind
   }
 }

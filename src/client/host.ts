@@ -1,9 +1,9 @@
 /** The few things that the client needs of the program that it runs in. */
-import { phrase, spell } from '../base/phrase.ts'
+import { spell, type Wording } from '../base/phrase.ts'
 
 export interface Host {
-  /** Gives an English text in the user's language, with `{0}` replaced by the first fact. */
-  t(text: string, ...facts: string[]): string
+  /** In the user's language. An error needs none of this: it carries its wording. */
+  word(said: Wording): string
   /** Without one, there is no selection, symbol or problem to attach. */
   readonly editor?: HostEditor
 }
@@ -47,4 +47,4 @@ export interface Problem {
 }
 
 /** English, and no editor. */
-export const PLAIN_HOST: Host = { t: (text, ...facts) => spell(phrase(text, ...facts)) }
+export const PLAIN_HOST: Host = { word: spell }

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../agent/service.ts'
 import type {} from '../agent/tools/service.ts'
 import { messageOf } from '../base/errors.ts'
+import { translatable } from '../base/phrase.ts'
 import type {} from '../history/transfer/service.ts'
 import type {} from '../llm/selection/service.ts'
 import { isRow, type LogEntry } from '../session/rows.ts'
@@ -166,7 +167,7 @@ export class View implements Client {
 
   /** The draft of a message that never entered the history. */
   unsent(messageId: string): Draft {
-    return draftOf(this.session ? [queuedPrompt(this.session, messageId)] : [], this.host.t('Image'))
+    return draftOf(this.session ? [queuedPrompt(this.session, messageId)] : [], this.host.word(translatable('Image')))
   }
 
   async setPlan(active: boolean): Promise<void> {
@@ -210,14 +211,14 @@ export class View implements Client {
   dispose(): void {
     this.connected = false
     this.leave()
-    this.conversation = new Conversation(this.ctx, this.host)
+    this.conversation = new Conversation(this.ctx)
     clearTimeout(this.timer)
     this.state.dispose()
     for (const stop of this.listeners) stop()
   }
 
   private converse(sessionId: string | undefined): Conversation {
-    const conversation = new Conversation(this.ctx, this.host, sessionId)
+    const conversation = new Conversation(this.ctx, sessionId, this.host)
     conversation.onCreated = async id => {
       this.drafts.set(undefined, EMPTY_DRAFT)
       if (this.conversation === conversation) await this.show(id, 'typed')

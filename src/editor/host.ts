@@ -2,12 +2,13 @@
 import * as vscode from 'vscode'
 import { within } from '../base/waiting.ts'
 import type { CodeSymbol, Host, LineRange, Problem, Selection } from '../client/host.ts'
+import { worded } from './word.ts'
 
 const SCHEMES = ['file', 'untitled']
 const OUTLINE_PATIENCE_MS = 2000
 
 export const VSCODE_HOST: Host = {
-  t: (text, ...facts) => vscode.l10n.t(text, ...facts),
+  word: worded,
   editor: { selection, problems, openPaths, findSymbols, declarationAt, watch },
 }
 

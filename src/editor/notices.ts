@@ -1,7 +1,8 @@
 /** Shows text in VS Code's own notifications, dialogs and pickers, where a file's name or a server's words must stay text. */
 import * as vscode from 'vscode'
-import { messageOf } from '../base/errors.ts'
+import { wordingOf } from '../base/errors.ts'
 import { clipped } from '../base/text.ts'
+import { worded } from './word.ts'
 
 /** Notifications and input boxes turn Markdown links into real ones, which can run commands. */
 export function withoutLinks(text: string): string {
@@ -23,7 +24,7 @@ export const warn: Notify = async (text, ...choices) => vscode.window.showWarnin
 export const alert: Notify = async (text, ...choices) => vscode.window.showErrorMessage(withoutLinks(text), ...choices)
 
 export function showFailure(error: unknown): void {
-  void alert(`Reins: ${messageOf(error)}`)
+  void alert(`Reins: ${worded(wordingOf(error))}`)
 }
 
 /** A modal dialog. With no choices it only informs. */

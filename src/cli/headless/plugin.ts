@@ -7,7 +7,6 @@ import { spell } from '../../base/phrase.ts'
 import { STOP_SIGNALS } from '../../boot/service.ts'
 import { routeAsks } from '../../client/asks.ts'
 import { Conversation } from '../../client/conversation.ts'
-import { PLAIN_HOST } from '../../client/host.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
@@ -39,7 +38,7 @@ async function run(ctx: Context): Promise<number> {
   const task = await readTask(ctx.cmdlineArgs)
   const { agent } = await openAgent(ctx, task)
   const { session } = agent
-  const conversation = new Conversation(ctx, PLAIN_HOST, agent.id)
+  const conversation = new Conversation(ctx, agent.id)
   const usedBefore = usageOf(session).total
   if (task.json) printEvents(ctx, agent)
   else showProgress(ctx, agent)

@@ -1,6 +1,5 @@
 /** Makes the blocks of a message of what a program sent. */
 import type { Context } from '@deepseek-ai/cordis'
-import { PLAIN_HOST } from '../../client/host.ts'
 import { checkImageCount } from '../../client/mentions/resolve.ts'
 import type { Block, TextBlock } from '../../session/messages.ts'
 
@@ -8,7 +7,7 @@ import type { Block, TextBlock } from '../../session/messages.ts'
 export type PromptPart = TextBlock | { readonly type: 'image'; readonly data: string }
 
 export async function contentOf(ctx: Context, parts: readonly PromptPart[]): Promise<Block[]> {
-  checkImageCount(PLAIN_HOST, parts.filter(part => part.type === 'image').length)
+  checkImageCount(parts.filter(part => part.type === 'image').length)
   const blocks = parts.map(async (part): Promise<Block> => {
     if (part.type === 'text') return part
     return { type: 'image', attachment: await ctx.attachments.saveImage(Buffer.from(part.data, 'base64')) }

@@ -8,7 +8,6 @@ import type {} from '../../boot/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { Conversation } from '../../client/conversation.ts'
-import { PLAIN_HOST } from '../../client/host.ts'
 import type {} from '../../storage/service.ts'
 
 const OPTIONS = { model: { type: 'string' }, permission: { type: 'string' }, preset: { type: 'string' } } as const
@@ -27,7 +26,7 @@ export class ServedSessions {
   }
 
   conversation(sessionId: string): Conversation {
-    return new Conversation(this.ctx, PLAIN_HOST, sessionId)
+    return new Conversation(this.ctx, sessionId)
   }
 
   /** Checks a folder that the client has named, and gives its real path. */

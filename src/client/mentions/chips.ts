@@ -1,6 +1,8 @@
 /** Turns what the user pasted, dropped, picked or selected into chips, and names files to the model. */
 import { basename, isAbsolute, relative, resolve, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { ReinsError } from '../../base/errors.ts'
+import { phrase } from '../../base/phrase.ts'
 import { contains } from '../../capabilities/fs/service.ts'
 import type {} from '../../context/attachments/service.ts'
 import { placesOf } from '../../policy/places.ts'
@@ -37,29 +39,26 @@ export async function secretTest({ ctx, session }: MentionContext): Promise<(pat
   return path => places.isSecret(path)
 }
 
-export async function chipOfBytes(
-  { ctx, host }: Pick<MentionContext, 'ctx' | 'host'>,
-  name: string,
-  bytes: Uint8Array,
-  isImage: boolean,
-): Promise<Chip> {
+export async function chipOfBytes(ctx: Context, name: string, bytes: Uint8Array, isImage: boolean): Promise<Chip> {
   const attachments = ctx.get('attachments')
   if (isImage && attachments) return { kind: 'image', label: name, image: await attachments.saveImage(bytes, name) }
   if (bytes.length > MAX_TEXT_BYTES)
-    throw new Error(host.t('{0} is over 1 MB. Put it in the workspace and name it in your message.', name))
+    throw new ReinsError(
+      'ATTACH_FAILED',
+      phrase('{0} is over 1 MB. Put it in the workspace and name it in your message.', name),
+    )
   const { text } = await ctx.fs.decode(resolve(name), bytes).catch(() => {
-    throw new Error(host.t('{0} is neither text nor a PNG, JPEG, WebP or GIF image.', name))
+    throw new ReinsError('ATTACH_FAILED', phrase('{0} is neither text nor a PNG, JPEG, WebP or GIF image.', name))
   })
   return { kind: 'text', label: name, text }
 }
 
-export async function chipOfPath(context: Pick<MentionContext, 'ctx' | 'host'>, path: string): Promise<Chip> {
-  const { ctx, host } = context
+export async function chipOfPath(ctx: Context, path: string): Promise<Chip> {
   const label = workspaceName(ctx, path)
   const stat = await ctx.fs.stat(path)
-  if (!stat) throw new Error(host.t('{0} was not found.', label))
+  if (!stat) throw new ReinsError('ATTACH_FAILED', phrase('{0} was not found.', label))
   if (stat.kind === 'directory') return { kind: 'folder', label: `${label}/`, path }
-  if (IMAGE_NAME.test(path)) return chipOfBytes(context, basename(path), await ctx.fs.readBytes(path), true)
+  if (IMAGE_NAME.test(path)) return chipOfBytes(ctx, basename(path), await ctx.fs.readBytes(path), true)
   return { kind: 'file', label, path }
 }
 

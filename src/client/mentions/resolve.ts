@@ -1,12 +1,12 @@
 /** Turns a draft into the blocks of a message, reading what its chips name. */
 import type { Context } from '@deepseek-ai/cordis'
 import { messageOf, ReinsError } from '../../base/errors.ts'
+import { phrase } from '../../base/phrase.ts'
 import type {} from '../../capabilities/shell/service.ts'
 import { MAX_IMAGES_PER_MESSAGE } from '../../context/attachments/service.ts'
 import { attachmentBlock } from '../../context/mentions/service.ts'
 import { textOf, type Block } from '../../session/messages.ts'
 import type { Chip, Draft } from '../../view/requests.ts'
-import type { Host } from '../host.ts'
 import {
   chipOfSelection,
   currentSelection,
@@ -22,15 +22,15 @@ const ATTACHMENT_CHARS = 50_000
 const NOTE_CHARS = 100
 
 export async function blocksOf(context: MentionContext, { text, chips }: Draft): Promise<Block[]> {
-  checkImageCount(context.host, chips.filter(({ kind }) => kind === 'image').length)
+  checkImageCount(chips.filter(({ kind }) => kind === 'image').length)
   const attached = await Promise.all(chips.map(chip => blockOf(context, chip)))
   const words: Block[] = text.trim() ? [{ type: 'text', text }] : []
   return [...words, ...attached.filter(block => block !== undefined)]
 }
 
-export function checkImageCount(host: Host, count: number): void {
+export function checkImageCount(count: number): void {
   if (count > MAX_IMAGES_PER_MESSAGE)
-    throw new ReinsError('USAGE', host.t('A message can hold {0} images at most.', String(MAX_IMAGES_PER_MESSAGE)))
+    throw new ReinsError('USAGE', phrase('A message can hold {0} images at most.', String(MAX_IMAGES_PER_MESSAGE)))
 }
 
 /** Undefined for a selection that has gone. */
@@ -72,9 +72,10 @@ function attach(label: string, text: string, keep: 'start' | 'end' = 'start'): B
   return attachmentBlock(label, kept.join('\n').toWellFormed())
 }
 
-async function readFile({ ctx, host }: MentionContext, chip: { path: string; label: string }): Promise<string> {
+async function readFile({ ctx }: MentionContext, chip: { path: string; label: string }): Promise<string> {
   const file = await ctx.fs.readText(chip.path)
-  if (!file) throw new Error(host.t('{0} no longer exists. Remove it from the message.', chip.label))
+  if (!file)
+    throw new ReinsError('ATTACH_FAILED', phrase('{0} no longer exists. Remove it from the message.', chip.label))
   return file.text
 }
 
@@ -101,13 +102,14 @@ async function readSession(ctx: Context, id: string): Promise<string> {
 }
 
 async function readChanges(context: MentionContext): Promise<string> {
-  const { ctx, host, cwd } = context
+  const { ctx, cwd } = context
   // A repository's own configuration can make Git run a program.
-  if (!ctx.app.trusted()) throw new Error(host.t('Trust this workspace to attach its Git diff.'))
+  if (!ctx.app.trusted()) throw new ReinsError('ATTACH_FAILED', phrase('Trust this workspace to attach its Git diff.'))
   const subprocess = ctx.get('subprocess')
   const git = await subprocess?.which('git')
-  if (!subprocess || !git || !cwd) throw new Error(host.t('Attaching the diff needs Git and an open folder.'))
+  if (!subprocess || !git || !cwd)
+    throw new ReinsError('ATTACH_FAILED', phrase('Attaching the diff needs Git and an open folder.'))
   return readDiff(subprocess, git, cwd, await secretTest(context)).catch((error: unknown) => {
-    throw new Error(host.t('Git gave no diff: {0}', messageOf(error)))
+    throw new ReinsError('ATTACH_FAILED', phrase('Git gave no diff: {0}', messageOf(error)))
   })
 }

@@ -2,6 +2,7 @@
 import { basename, dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import fuzzysort from 'fuzzysort'
+import { translatable } from '../../base/phrase.ts'
 import { within } from '../../base/waiting.ts'
 import type {} from '../../history/feed/service.ts'
 import type { Mention } from '../../view/protocol.ts'
@@ -24,11 +25,13 @@ let listing: { readonly key: string; readonly entries: Promise<Entry[]> } | unde
 
 export async function suggest(context: MentionContext, query: string): Promise<Mention[]> {
   const { host } = context
-  const fixed: Mention[] = [{ chip: { kind: 'diff', label: 'diff' }, detail: host.t('Uncommitted changes in Git') }]
+  const fixed: Mention[] = [
+    { chip: { kind: 'diff', label: 'diff' }, detail: host.word(translatable('Uncommitted changes in Git')) },
+  ]
   if (host.editor)
     fixed.unshift({
       chip: { kind: 'problems', label: 'problems' },
-      detail: host.t('Errors and warnings in the workspace'),
+      detail: host.word(translatable('Errors and warnings in the workspace')),
     })
   const found = await Promise.all([
     paths(context, query),
@@ -96,6 +99,6 @@ async function sessions({ ctx, host, session }: MentionContext, query: string): 
   )
   return matching.slice(0, OTHERS).map(({ id, title }) => ({
     chip: { kind: 'session', label: title || id, sessionId: id },
-    detail: host.t('Past session'),
+    detail: host.word(translatable('Past session')),
   }))
 }

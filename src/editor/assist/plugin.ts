@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { chipOfPath, chipOfSelection, describeProblems, nameIn } from '../../client/mentions/chips.ts'
 import type { Chip } from '../../view/requests.ts'
-import { lastEditor, problemOf, selectionOf, VSCODE_HOST } from '../host.ts'
+import { lastEditor, problemOf, selectionOf } from '../host.ts'
 import type {} from '../panel/service.ts'
 import type {} from '../service.ts'
 import { watchSessions } from './attention.ts'
@@ -15,7 +15,7 @@ export function apply(ctx: Context): void {
   const { editor, panels, agents } = ctx
   const add = (chips: Chip[]): Promise<void> => panels.cue({ kind: 'compose', draft: { text: '', chips }, send: false })
   const addFiles = async (uris: readonly vscode.Uri[]): Promise<void> =>
-    add(await Promise.all(uris.map(uri => chipOfPath({ ctx, host: VSCODE_HOST }, uri.fsPath))))
+    add(await Promise.all(uris.map(uri => chipOfPath(ctx, uri.fsPath))))
   watchSessions(ctx)
 
   editor.command(ctx, 'reins.focusSession', () => {

@@ -82,7 +82,7 @@ export const ACTIONS = {
     const files = uris
       .map(uri => vscode.Uri.parse(uri))
       .filter(({ scheme }) => ['file', 'vscode-remote'].includes(scheme))
-    return Promise.all(files.map(uri => chipOfPath(view, uri.fsPath)))
+    return Promise.all(files.map(uri => chipOfPath(view.ctx, uri.fsPath)))
   },
   copy: (_panel, { text }) => vscode.env.clipboard.writeText(text),
   async insert(_panel, { text }) {

@@ -1,9 +1,10 @@
 /** Checks each message from a page, and answers it. All but what acts in the editor is passed on to the client. */
-import { messageOf } from '../../base/errors.ts'
+import { wordingOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { chipOfBytes } from '../../client/mentions/chips.ts'
 import { parseRequest } from '../../view/requests.ts'
 import { describeEvent, listEvents, timelineOf } from '../../view/trajectory.ts'
+import { worded } from '../word.ts'
 import { ACTIONS, type Handlers } from './actions.ts'
 import type { Panel } from './panel.ts'
 
@@ -38,7 +39,7 @@ const HANDLERS: Handlers = {
     return commands.map(({ name, description, hint }) => ({ name, description, hint }))
   },
   attachBytes: ({ view }, { name, mediaType, base64 }) =>
-    chipOfBytes(view, name, Buffer.from(base64, 'base64'), /^image\/(?!svg)/.test(mediaType)),
+    chipOfBytes(view.ctx, name, Buffer.from(base64, 'base64'), /^image\/(?!svg)/.test(mediaType)),
   async image({ view }, { image }) {
     const bytes = await view.ctx.get('attachments')?.readImage(image)
     return bytes && `data:${image.mediaType};base64,${Buffer.from(bytes).toString('base64')}`
@@ -62,6 +63,6 @@ export async function serve(panel: Panel, message: unknown, touched: () => void)
   try {
     panel.post({ type: 'reply', id, result: await HANDLERS[method](panel, params as never) })
   } catch (error) {
-    panel.post({ type: 'reply', id, error: messageOf(error) })
+    panel.post({ type: 'reply', id, error: worded(wordingOf(error)) })
   }
 }

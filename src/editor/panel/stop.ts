@@ -4,7 +4,6 @@ import * as vscode from 'vscode'
 import { Conversation } from '../../client/conversation.ts'
 import type {} from '../../history/feed/service.ts'
 import type {} from '../../orchestration/subagents/service.ts'
-import { VSCODE_HOST } from '../host.ts'
 import { inform } from '../notices.ts'
 import { choose } from '../tree/choose.ts'
 import { worded } from '../word.ts'
@@ -19,7 +18,7 @@ export async function stop(ctx: Context, named: string | undefined): Promise<voi
     return void inform(vscode.l10n.t('This session is running in {0}. Stop it there.', worded(writer.description)))
   if (!named && !running.length) return void inform(vscode.l10n.t('No session is running in this window.'))
   const stopping = named || chosen.length ? chosen : running
-  await Promise.all(stopping.map(({ id }) => new Conversation(ctx, VSCODE_HOST, id).stop()))
+  await Promise.all(stopping.map(({ id }) => new Conversation(ctx, id).stop()))
 }
 
 export async function chooseAndStop(ctx: Context): Promise<void> {

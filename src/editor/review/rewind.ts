@@ -8,7 +8,6 @@ import type { ConflictChoice, RewindFile, RewindPlan } from '../../review/servic
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { textOf } from '../../session/messages.ts'
 import { clipped } from '../../base/text.ts'
-import { VSCODE_HOST } from '../host.ts'
 import { inform, dialog, showFailure, plainLine } from '../notices.ts'
 import type {} from '../panel/service.ts'
 import { leavePanel } from './diffs.ts'
@@ -42,7 +41,7 @@ export async function rewind(ctx: Context, given: string | undefined, givenSeq: 
       )
     : undefined
   if (conflicts.length && !choice) return
-  const conversation = new Conversation(ctx, VSCODE_HOST, sessionId)
+  const conversation = new Conversation(ctx, sessionId)
   const { rewindSeq, fork } = await conversation.rewind(promptSeq, { ...scope, onConflict: choice })
   if (rewindSeq !== undefined) offerUndo(ctx, sessionId, rewindSeq).catch(showFailure)
   if (fork) await ctx.get('panels')?.openFork(fork)
@@ -88,7 +87,7 @@ async function stopIfRunning(ctx: Context, sessionId: string): Promise<boolean> 
   const agent = ctx.agents.get(sessionId)
   if (agent?.status !== 'running') return true
   if (!(await dialog(vscode.l10n.t('The agent is still working.'), '', vscode.l10n.t('Stop and rewind')))) return false
-  await new Conversation(ctx, VSCODE_HOST, sessionId).stop()
+  await new Conversation(ctx, sessionId).stop()
   await agent.whenIdle()
   return true
 }
