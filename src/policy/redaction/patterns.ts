@@ -16,6 +16,8 @@ const UNUSED_RULES = /-(?:filter-comments|privatekey|basicauth|database-connecti
 /** Every token is such a word, and the rules are too slow to run over the rest. */
 // Spelled out, since V8 then skips ahead, which is five times as fast as with a count.
 const LONG_WORD = new RegExp(`${'[\\w+/=.:-]'.repeat(20)}+`, 'g')
+/** A path or a chain of properties seldom has a part as long as a token's. */
+const LONG_PART = /[\w+-]{16}/
 
 type Range = readonly [start: number, end: number]
 let reported: Range[] = []
@@ -31,7 +33,7 @@ const scanners = rules
   .map(rule => rule.create(ruleContext as never, { enableIDScanRule: true }))
 
 function findTokens(text: string): Span[] {
-  const words = [...text.matchAll(LONG_WORD)]
+  const words = [...text.matchAll(LONG_WORD)].filter(([word]) => LONG_PART.test(word))
   if (!words.length) return []
   const source = { content: words.map(([word]) => word).join('\n'), filePath: '', ext: '' }
   reported = []

@@ -16,6 +16,8 @@ const MAX_REMEMBERED = 2000
 const MAX_REMEMBERED_CHARS = 200
 /** No secret that is worth hiding fits in a shorter text. */
 const MIN_CHARS = 8
+/** Reins makes these itself, and the log would break if one changed. */
+const OWN_FIELDS = new Set(['id', 'callId', 'toolCallId', 'type', 'seen'])
 
 type PlanInput = Parameters<FileEdit['plan']>
 
@@ -75,6 +77,7 @@ export class Redactor {
     if (!Array.isArray(value) && !isRecord(value)) return value
     let copy: object | undefined
     for (const [key, item] of Object.entries(value)) {
+      if (OWN_FIELDS.has(key)) continue
       const redacted: unknown = this.redactJson(item)
       if (redacted === item) continue
       copy ??= Array.isArray(value) ? [...value] : { ...value }
