@@ -4,7 +4,7 @@ import type { Answer, QuestionRequest } from '../agent/questions/service.ts'
 import { KeyedQueue } from '../base/queue.ts'
 import { untilAborted } from '../base/waiting.ts'
 import type { ApprovalAnswer, PendingApproval } from '../policy/approval/service.ts'
-import { rootOf } from '../policy/lineage.ts'
+import { rootOf } from '../session/lineage.ts'
 
 /** `rootSessionId` is the session that the user is talking to: for a subagent, its topmost parent. */
 export type PendingQuestions = QuestionRequest & { readonly rootSessionId: string }

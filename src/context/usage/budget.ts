@@ -8,6 +8,7 @@ import { phrase, sentences, spell, translatable, type Phrase } from '../../base/
 import { sessionFold } from '../../session/fold.ts'
 import { userMessage } from '../../session/messages.ts'
 import type {} from '../../session/service.ts'
+import { rootOf } from '../../session/lineage.ts'
 import type { Session } from '../../session/session.ts'
 import { usageOf } from './service.ts'
 
@@ -44,10 +45,6 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
   const { sessions } = ctx
   const asking = new WeakMap<Session, Promise<Answer | undefined>>()
   const restart = (session: Session): unknown => session.append('reins/budget', { cost: usageOf(session).total.cost })
-  const rootOf = (session: Session): Session => {
-    const parent = session.header.origin === 'subagent' && sessions.get(session.header.parentSession ?? '')
-    return parent ? rootOf(parent) : session
-  }
 
   // A subagent spends the steps and the money of the session that the user is talking to.
   ctx.on(
@@ -59,7 +56,7 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
         messages,
         signal,
       } = event
-      const root = rootOf(session)
+      const root = rootOf(session, sessions)
       // A command such as /goal is a word from the user too.
       const commanded = (session.last('command/run')?.seq ?? -1) > (session.last('step/start')?.seq ?? -1)
       if ((commanded || messages.some(({ source }) => source.kind === 'user')) && stepsOf(session)) restart(session)
