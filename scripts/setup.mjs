@@ -1,4 +1,4 @@
-// Installs the dependencies if they are missing or older than the lock file. Plain JavaScript, because it runs before they bring Node 22.
+// Installs the dependencies if they are missing or older than the lock file.
 import { execSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 
@@ -6,6 +6,5 @@ const modified = path => statSync(new URL(`../${path}`, import.meta.url), { thro
 
 if (modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
   console.error('Installing the dependencies.')
-  // Only errors, because npm would warn of each package that wants a newer Node than its own. The scripts run on the one it installs.
   execSync('npm install --no-save --no-audit --no-fund --loglevel=error', { stdio: 'inherit' })
 }

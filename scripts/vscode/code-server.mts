@@ -7,6 +7,8 @@ import { rgPath } from '@vscode/ripgrep'
 import { CACHE } from '../paths.mts'
 
 const VERSION = '4.117.0'
+/** code-server runs only on the Node of its VS Code, and so does the extension inside it. */
+const NODE_VERSION = '22.24.0'
 const ENTRY = join('out', 'node', 'entry.js')
 const START_TIMEOUT_MS = 90_000
 const QUIET_FLAGS = [
@@ -46,32 +48,44 @@ export interface CodeServer {
   stop(): Promise<void>
 }
 
+/** Installs a package from npm into a folder of the cache, unless it is there, and gives that folder. */
+function installed(name: string, version: string, complete: (staging: string) => void): string {
+  const home = join(CACHE, `${name}-${version}`)
+  if (existsSync(home)) return home
+  console.error(`Installing ${name} ${version} in ${home}`)
+  const staging = `${home}.${process.pid}`
+  try {
+    mkdirSync(staging, { recursive: true })
+    writeFileSync(join(staging, 'package.json'), JSON.stringify({ allowScripts: { node: true } }))
+    npm(staging, `install --ignore-scripts ${name}@${version}`)
+    complete(staging)
+    renameSync(staging, home)
+  } finally {
+    rmSync(staging, { recursive: true, force: true })
+  }
+  return home
+}
+
+function npm(cwd: string, args: string): void {
+  execSync(`npm ${args} --no-audit --no-fund --loglevel=error`, { cwd, stdio: ['ignore', 2, 2] })
+}
+
+function node(): string {
+  if (process.platform === 'win32')
+    throw new Error('code-server does not run on Windows. Install VS Code, or run this under WSL.')
+  const home = installed('node', NODE_VERSION, staging => npm(staging, 'rebuild node'))
+  return join(home, 'node_modules', 'node', 'bin', 'node')
+}
+
 /** The server's entry script. Unless `REINS_CODE_SERVER` names an installed one's folder, the first call installs it from npm, which takes about a minute and 600 MB. */
 function entry(): string {
   if (process.env.REINS_CODE_SERVER) return join(process.env.REINS_CODE_SERVER, ENTRY)
-  const home = join(CACHE, `code-server-${VERSION}`)
-  if (!existsSync(home)) {
-    if (process.platform === 'win32')
-      throw new Error('code-server does not run on Windows. Install VS Code, or run this under WSL.')
-    console.error(`Installing code-server ${VERSION} in ${home}`)
-    const staging = `${home}.${process.pid}`
+  const home = installed('code-server', VERSION, staging => {
     const vscode = join(staging, 'node_modules', 'code-server', 'lib', 'vscode')
-    const install = (cwd: string, args: string): unknown =>
-      execSync(`npm install --ignore-scripts --no-audit --no-fund --loglevel=error ${args}`, {
-        cwd,
-        stdio: ['ignore', 2, 2],
-      })
-    try {
-      mkdirSync(staging, { recursive: true })
-      writeFileSync(join(staging, 'package.json'), '{}')
-      install(staging, `code-server@${VERSION}`)
-      for (const folder of [vscode, join(vscode, 'extensions')]) install(folder, '--omit=dev --legacy-peer-deps')
-      cpSync(rgPath, join(vscode, 'node_modules', '@vscode', 'ripgrep', 'bin', 'rg'))
-      renameSync(staging, home)
-    } finally {
-      rmSync(staging, { recursive: true, force: true })
-    }
-  }
+    for (const folder of [vscode, join(vscode, 'extensions')])
+      npm(folder, 'install --ignore-scripts --omit=dev --legacy-peer-deps')
+    cpSync(rgPath, join(vscode, 'node_modules', '@vscode', 'ripgrep', 'bin', 'rg'))
+  })
   return join(home, 'node_modules', 'code-server', ENTRY)
 }
 
@@ -86,7 +100,7 @@ function launch({ dir, extensionsDir, env }: CodeServerOptions, args: string[]):
   ]
   mkdirSync(dir, { recursive: true })
   writeFileSync(join(dir, 'config.yaml'), 'cert: false\n')
-  return spawn(process.execPath, [entry(), ...folders, ...args], {
+  return spawn(node(), [entry(), ...folders, ...args], {
     env: { ...env, EXTENSIONS_GALLERY: '{}', XDG_DATA_HOME: join(dir, 'xdg') },
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: true,
