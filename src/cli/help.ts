@@ -24,7 +24,8 @@ Options:
   --version, --help
 
 Commands:
-  login [PROVIDER], logout PROVIDER   Save or remove an API key
+  login [PROVIDER], logout PROVIDER   Save or remove an API key; login takes --base-url, --model,
+                                      --region, --project and --aws-profile
   models [PROVIDER]                   List models; --default PROVIDER/MODEL [--effort E] picks one
   sessions …                          list, show, search, fork, archive, unarchive, export, import, verify
   worktrees …                         list, apply, remove

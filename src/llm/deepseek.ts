@@ -46,7 +46,7 @@ const DEEPSEEK: ProviderSpec = {
 }
 
 export function apply(ctx: Context, { baseUrl }: z.output<typeof Config>): void {
-  ctx.llm.registerAdapter(new HttpAdapter(ctx, [DEEPSEEK], baseUrl))
+  ctx.llm.registerAdapter(new HttpAdapter(ctx, [DEEPSEEK], { baseUrl }))
 }
 
 function thinking({ reasoningEffort = 'high', purpose }: LlmRequest): object {

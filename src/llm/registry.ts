@@ -40,7 +40,7 @@ interface Route {
 const ABORTED: FinishReason = { kind: 'aborted', failure: { code: 'ABORTED', message: 'The request was stopped.' } }
 
 class LlmRegistry extends Service implements Llm {
-  private readonly routes = new Map<string, Route>()
+  private readonly adapters = new Set<LlmAdapter>()
   private readonly events: Dispatcher
   private readonly settings: ModelSettings
 
@@ -51,32 +51,32 @@ class LlmRegistry extends Service implements Llm {
   }
 
   registerAdapter(adapter: LlmAdapter): () => void {
-    const taken = adapter.providers.find(({ id }) => this.routes.has(id))
+    const names = [...this.adapters].flatMap(({ providers }) => providers.map(({ id }) => id))
+    const taken = adapter.providers.find(({ id }) => names.includes(id))
     if (taken) throw new Error(`The provider "${taken.id}" already has an adapter.`)
     const dispose = this.ctx.effect(() => {
-      for (const provider of adapter.providers) this.routes.set(provider.id, { adapter, provider })
-      return () => {
-        for (const { id } of adapter.providers) this.routes.delete(id)
-      }
+      this.adapters.add(adapter)
+      return () => this.adapters.delete(adapter)
     })
     return () => void dispose()
   }
 
   listProviders(): ProviderInfo[] {
-    return [...this.routes.values()].map(({ provider }) => provider)
+    return [...this.routes().values()].map(({ provider }) => provider)
   }
 
   async listModels(provider: string, signal?: AbortSignal, trial?: Connection): Promise<readonly ModelInfo[]> {
-    const models = (await this.route(provider).adapter.listModels?.(provider, signal, trial)) ?? []
+    const { adapter } = await this.route(provider)
+    const models = (await adapter.listModels?.(provider, signal, trial)) ?? []
     return Promise.all(models.map(info => this.overridden(provider, info.id, info)))
   }
 
   async baseUrl(provider: string): Promise<string | undefined> {
-    return this.route(provider).adapter.baseUrl?.(provider)
+    return (await this.route(provider)).adapter.baseUrl?.(provider)
   }
 
   async isConfigured(provider: string): Promise<boolean> {
-    const route = this.routes.get(provider)
+    const route = await this.find(provider)
     if (!route) return false
     const { credential } = route.provider
     return (
@@ -86,25 +86,20 @@ class LlmRegistry extends Service implements Llm {
   }
 
   async describeModel(provider: string, model: string): Promise<ModelInfo> {
-    const { adapter } = this.route(provider)
+    const { adapter } = await this.route(provider)
     return adapter.describeModel
       ? this.overridden(provider, model, await adapter.describeModel(provider, model))
       : this.resolveModelInfo(provider, model)
   }
 
   async resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo> {
-    return this.overridden(
-      provider,
-      model,
-      (await this.route(provider).adapter.resolveModelInfo?.(provider, model, signal)) ?? {
-        id: model,
-        inputs: ['text'],
-      },
-    )
+    const { adapter } = await this.route(provider)
+    const info = await adapter.resolveModelInfo?.(provider, model, signal)
+    return this.overridden(provider, model, info ?? { id: model, inputs: ['text'] })
   }
 
   async checkSelection(selection: ModelSelection): Promise<void> {
-    this.route(selection.provider)
+    await this.route(selection.provider)
     if (selection.reasoningEffort)
       checkEffort(selection, (await this.describeModel(selection.provider, selection.model)).efforts)
   }
@@ -125,7 +120,7 @@ class LlmRegistry extends Service implements Llm {
       config: defined({ ...config, reasoningEffort, maxTokens }),
       adapterDefaults: Object.keys(filled).length ? filled : undefined,
       contextWindow,
-      retryPolicy: this.route(config.provider).provider.retryPolicy,
+      retryPolicy: (await this.route(config.provider)).provider.retryPolicy,
     })
   }
 
@@ -134,13 +129,13 @@ class LlmRegistry extends Service implements Llm {
   }
 
   async rebuild(request: LoggedRequest): Promise<SentRequest | undefined> {
-    return this.routes.get(request.provider)?.adapter.rebuild?.(request)
+    return (await this.find(request.provider).catch(() => undefined))?.adapter.rebuild?.(request)
   }
 
   private async *attempt(request: LlmRequest): AsyncGenerator<ChunkRun> {
     try {
       request.signal?.throwIfAborted()
-      for await (const item of this.route(request.provider).adapter.stream(request)) {
+      for await (const item of (await this.route(request.provider)).adapter.stream(request)) {
         const run = 'type' in item ? [item] : item
         if (run.length) yield run
         if (run.at(-1)?.type === 'finish') return
@@ -157,12 +152,32 @@ class LlmRegistry extends Service implements Llm {
     return effectiveInfo(info, (await this.settings.read()).providers?.[provider]?.models?.[model])
   }
 
-  private route(provider: string): Route {
-    const route = this.routes.get(provider)
+  private routes(): Map<string, Route> {
+    const routes = new Map<string, Route>()
+    const add = (adapter: LlmAdapter, providers: readonly ProviderInfo[] = []): void => {
+      for (const provider of providers) if (!routes.has(provider.id)) routes.set(provider.id, { adapter, provider })
+    }
+    for (const adapter of this.adapters) add(adapter, adapter.providers)
+    for (const adapter of this.adapters) add(adapter, adapter.fallbackProviders?.())
+    return routes
+  }
+
+  private async find(id: string): Promise<Route | undefined> {
+    for (const adapter of this.adapters) {
+      const provider = adapter.providers.find(provider => provider.id === id)
+      if (provider) return { adapter, provider }
+    }
+    // The user may have named the server since the settings were last read.
+    await this.settings.read()
+    return this.routes().get(id)
+  }
+
+  private async route(provider: string): Promise<Route> {
+    const route = await this.find(provider)
     if (route) return route
     throw new FailureError({
       code: 'NO_ADAPTER',
-      message: `There is no model provider named "${provider}". Choose one of: ${[...this.routes.keys()].join(', ')}.`,
+      message: `There is no model provider named "${provider}". Choose one of: ${[...this.routes().keys()].join(', ')}.`,
     })
   }
 }

@@ -21,10 +21,18 @@ export interface ProviderInfo {
   readonly credential?: string
   /** Its server is usually the user's own: setting it up asks for the address, and a key is optional. */
   readonly selfHosted?: boolean
+  /** It is a cloud, which needs no key if the user has run this command. */
+  readonly signInCommand?: string
+  /** What setting a cloud up asks for, besides a key. */
+  readonly accountFields?: readonly AccountField[]
   /** The variable that can name its model, if it has no default one. */
   readonly modelVariable?: string
   readonly defaultModel?: string
   readonly retryPolicy?: RetryPolicy
+}
+
+export function needsKey({ selfHosted, signInCommand }: ProviderInfo): boolean {
+  return !selfHosted && !signInCommand
 }
 
 export interface ModelInfo {
@@ -35,6 +43,8 @@ export interface ModelInfo {
   readonly efforts?: readonly string[]
   readonly defaultEffort?: string
   readonly price?: Price
+  /** Each request is billed, however small, so none is made that the task does not need. */
+  readonly billsEachRequest?: boolean
   readonly inputs: readonly ('text' | 'image')[]
 }
 
@@ -42,13 +52,21 @@ export interface ModelInfo {
 export interface Connection {
   readonly key?: string | undefined
   readonly baseUrl?: string | undefined
+  readonly region?: string | undefined
+  /** Google Cloud's. */
+  readonly project?: string | undefined
+  /** Of the AWS configuration. */
+  readonly profile?: string | undefined
 }
+export type AccountField = Exclude<keyof Connection, 'key'>
 
 /** The chunks that one network read delivered. They are logged and announced together. */
 export type ChunkRun = readonly StreamChunk[]
 
 export interface LlmAdapter {
   readonly providers: readonly ProviderInfo[]
+  /** More that it serves, unless another adapter has the name. They may change with the settings. */
+  fallbackProviders?(): readonly ProviderInfo[]
   /** One attempt. Throw a `FailureError` to fail it. */
   stream(request: LlmRequest): AsyncIterable<StreamChunk | ChunkRun>
   /** What `stream` sent for a request of the past. It reads no key and contacts no server. */
@@ -104,6 +122,7 @@ export interface SentRequest {
 
 export interface Llm {
   registerAdapter(adapter: LlmAdapter): () => void
+  /** With the servers that the user had named when the settings were last read. */
   listProviders(): ProviderInfo[]
   /** What the provider's server offers now. */
   listModels(provider: string, signal?: AbortSignal, trial?: Connection): Promise<readonly ModelInfo[]>

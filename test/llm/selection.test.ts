@@ -82,7 +82,7 @@ test.each([
 ])('settings can be saved into %j', async yaml => {
   const app = await bootApp()
   writeSettings(app, yaml)
-  await app.ctx.modelSettings.setBaseUrl('ollama', 'http://127.0.0.1:1')
+  await app.ctx.modelSettings.setProvider('ollama', { baseUrl: 'http://127.0.0.1:1' })
   await app.ctx.modelSettings.setDefault(PRO)
   expect(await app.ctx.modelSettings.read()).toMatchObject({
     default: PRO,

@@ -26,6 +26,10 @@ export function makeScratch(files: Files = {}) {
     HOME: userHome,
     REINS_HOME: home,
     REINS_RETRY_DELAY_MS: '1',
+    // The clouds' credential libraries would otherwise look for a metadata service.
+    AWS_EC2_METADATA_DISABLED: 'true',
+    METADATA_SERVER_DETECTION: 'none',
+    AZURE_TOKEN_CREDENTIALS: 'EnvironmentCredential',
   }
   return {
     dir,

@@ -1,59 +1,87 @@
-/** `reins login [PROVIDER] [--base-url URL] [--model MODEL]`: checks a key, saves it, and makes the provider the default. */
+/** `reins login [PROVIDER]`: checks a key or a cloud's credentials, saves what was given, and makes the provider the default. */
 import { createInterface } from 'node:readline/promises'
 import { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
-import { connectProvider, type Connected } from '../../llm/selection/connect.ts'
-import type { ProviderInfo } from '../../llm/service.ts'
+import { connectProvider, knownAccount, realProviders, type Connected } from '../../llm/selection/connect.ts'
+import { needsKey, type AccountField, type Connection, type ProviderInfo } from '../../llm/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { print, printable } from '../print.ts'
-import { COMMAND_NEEDS, findProvider, keyedProviders } from './providers.ts'
+import { COMMAND_NEEDS, findProvider } from './providers.ts'
 
 export const name = 'command-login'
 export const inject = COMMAND_NEEDS
+
+const NEW_SERVER = 'another Chat Completions server'
+const QUESTIONS: Record<AccountField, string> = {
+  baseUrl: 'Base URL',
+  region: 'Region',
+  project: 'Google Cloud project',
+  profile: 'AWS profile',
+}
 
 export function apply(ctx: Context): void {
   ctx.provide('frontEnd', { run: () => run(ctx) })
 }
 
 async function run(ctx: Context): Promise<number> {
-  const options = { 'base-url': { type: 'string' }, 'model': { type: 'string' } } as const
-  const {
-    values,
-    positionals: [named, extra],
-  } = parseArgs({ args: [...ctx.cmdlineArgs], options, allowPositionals: true })
-  if (extra)
+  const string = { type: 'string' } as const
+  const options = { 'base-url': string, 'region': string, 'project': string, 'aws-profile': string, 'model': string }
+  const { values, positionals } = parseArgs({ args: [...ctx.cmdlineArgs], options, allowPositionals: true })
+  const [named, extra] = positionals
+  if (extra) {
     throw new ReinsError(
       'USAGE',
       "reins login asks for the key, or reads it from stdin. As an argument it would stay in your shell's history.",
     )
-  const provider = findProvider(
-    ctx,
-    named ??
-      (await choose(
-        'Provider',
-        keyedProviders(ctx).map(({ id }) => id),
-      )),
-  )
-  const { id, label, credential = '', selfHosted } = provider
-  const known = await ctx.llm.baseUrl(id)
-  const baseUrl =
-    values['base-url'] ?? (selfHosted ? (await ask(`Base URL${known ? ` [${known}]` : ''}: `)) || known : undefined)
-  const key = (
-    process.stdin.isTTY
-      ? ((await ask(`${label} API key${selfHosted ? ' (Enter for none)' : ''}: `, true)) ?? '')
-      : await text(process.stdin)
-  ).trim()
-  if (!key && !selfHosted)
-    throw new ReinsError('USAGE', `No key was given. Type it when asked, or pipe it to "reins login ${id}".`)
+  }
+  const { 'base-url': baseUrl, 'aws-profile': profile, region, project } = values
+  const provider = named ? await findProvider(ctx, named, Boolean(baseUrl)) : await chooseProvider(ctx)
+  const { credential = '' } = provider
+  const account = await askAccount(ctx, provider, { baseUrl, region, project, profile })
+  const key = await askKey(provider)
 
-  const connected = await connectProvider(ctx, provider, { key, baseUrl })
+  const connected = await connectProvider(ctx, provider, { ...account, key })
   if (key) print(`The key is saved in ${ctx.credentials.savedIn}.`)
   if (key && (await ctx.credentials.resolve(credential)) !== key)
     print(`${credential} is also set in the environment, and wins for as long as it is.`)
   await setDefault(ctx, provider, connected, values.model)
   return 0
+}
+
+async function chooseProvider(ctx: Context): Promise<ProviderInfo> {
+  const names = (await realProviders(ctx)).filter(({ credential }) => credential).map(({ id }) => id)
+  const chosen = await choose('Provider', [...names, NEW_SERVER])
+  if (chosen === NEW_SERVER) return findProvider(ctx, await ask('A name for it, such as work: '), true)
+  return findProvider(ctx, chosen)
+}
+
+/** Asks for what the provider takes and the flags did not give. */
+async function askAccount(ctx: Context, provider: ProviderInfo, flags: Connection): Promise<Connection> {
+  const fields = provider.accountFields ?? (provider.selfHosted ? (['baseUrl'] as const) : [])
+  const unused = (['region', 'project', 'profile'] as const).find(field => flags[field] && !fields.includes(field))
+  if (unused) throw new ReinsError('USAGE', `${provider.label} takes no ${unused}.`)
+  const known = await knownAccount(ctx, provider)
+  const account = { ...flags }
+  for (const field of fields) {
+    const hint = known[field] ?? (field === 'baseUrl' ? '' : 'as your cloud tools are set')
+    account[field] ??= (await ask(`${QUESTIONS[field]}${hint && ` [${hint}]`}: `)) || known[field]
+  }
+  if (fields.includes('baseUrl') && !account.baseUrl)
+    throw new ReinsError('USAGE', `No base URL is set for ${provider.label}. Give it with --base-url.`)
+  return account
+}
+
+async function askKey(provider: ProviderInfo): Promise<string> {
+  const { id, label, selfHosted, signInCommand } = provider
+  let hint = ''
+  if (selfHosted) hint = ' (Enter for none)'
+  if (signInCommand) hint = ` (Enter for your cloud credentials, as from "${signInCommand}")`
+  const key = ((await ask(`${label} API key${hint}: `, true)) ?? (await text(process.stdin))).trim()
+  if (!key && needsKey(provider))
+    throw new ReinsError('USAGE', `No key was given. Type it when asked, or pipe it to "reins login ${id}".`)
+  return key
 }
 
 async function setDefault(

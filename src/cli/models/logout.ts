@@ -9,7 +9,7 @@ export const inject = COMMAND_NEEDS
 export function apply(ctx: Context): void {
   ctx.provide('frontEnd', {
     async run() {
-      const { label, credential = '' } = findProvider(ctx, ctx.cmdlineArgs[0])
+      const { label, credential = '' } = await findProvider(ctx, ctx.cmdlineArgs[0])
       await ctx.credentials.unset(credential)
       const left = await ctx.credentials.describe(credential)
       print(`No ${label} key is saved now.${left ? ` ${credential} is still set in ${left}.` : ''}`)

@@ -1,12 +1,12 @@
 /** `reins models [PROVIDER] [--json]` lists what the servers offer, and `reins models --default PROVIDER/MODEL [--effort EFFORT]` chooses. */
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
-import { modelFacts } from '../../llm/selection/connect.ts'
+import { modelFacts, providersInUse } from '../../llm/selection/connect.ts'
 import { parseModel } from '../../llm/selection/rules.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { print, printable } from '../print.ts'
-import { COMMAND_NEEDS, findProvider, keyedProviders } from './providers.ts'
+import { COMMAND_NEEDS, findProvider } from './providers.ts'
 
 export const name = 'command-models'
 export const inject = COMMAND_NEEDS
@@ -34,11 +34,7 @@ async function run(ctx: Context): Promise<number> {
     return 0
   }
 
-  const providers = named ? [findProvider(ctx, named)] : []
-  for (const provider of named ? [] : keyedProviders(ctx)) {
-    if ((await ctx.llm.isConfigured(provider.id)) || (provider.selfHosted && provider.id === current.provider))
-      providers.push(provider)
-  }
+  const providers = named ? [await findProvider(ctx, named)] : await providersInUse(ctx, current.provider)
   if (!providers.length) throw new ReinsError('MISSING_CREDENTIAL', 'No provider is set up. Run "reins login".')
   let exitCode = 0
   const lists = await Promise.all(
@@ -56,12 +52,15 @@ async function run(ctx: Context): Promise<number> {
     }),
   )
   const models = lists.flat()
+  if (values.json) {
+    process.stdout.write(`${JSON.stringify(models)}\n`)
+    return exitCode
+  }
   const width = Math.max(...models.map(({ provider, id }) => provider.length + id.length + 1))
-  if (values.json) process.stdout.write(`${JSON.stringify(models)}\n`)
-  else
-    for (const model of models)
-      print(
-        `${model.default ? '*' : ' '} ${`${model.provider}/${model.id}`.padEnd(width)}  ${modelFacts(model)}`.trimEnd(),
-      )
+  for (const model of models) {
+    const name = `${model.provider}/${model.id}`.padEnd(width)
+    print(`${model.default ? '*' : ' '} ${name}  ${modelFacts(model)}`.trimEnd())
+  }
+  if (!models.length && !exitCode) print('No model is listed. Name one with "reins models --default PROVIDER/MODEL".')
   return exitCode
 }

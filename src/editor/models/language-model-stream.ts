@@ -5,7 +5,7 @@ import { chatUsage } from '../../llm/chat/reply-reader.ts'
 import { providerFailure } from '../../llm/http/failure.ts'
 import { inRuns } from '../../llm/runs.ts'
 import type { ChunkRun, LlmRequest } from '../../llm/service.ts'
-import { FailureError, messageOf } from '../../base/errors.ts'
+import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import { defined, isRecord, isUint, parseJson, type Json } from '../../base/json.ts'
 import type { Usage } from '../../session/messages.ts'
 import { within } from '../../base/waiting.ts'
@@ -106,6 +106,12 @@ async function countUsage(
   )
 }
 
+/** VS Code may wrap a provider's error in one of its own. */
+function isNamed(error: unknown, name: string): boolean {
+  if (!(error instanceof Error)) return false
+  return error.name === name || codeOf(error) === name || isNamed(error.cause, name)
+}
+
 function failureOf({ name }: vscode.LanguageModelChat, error: unknown): FailureError {
   const code = error instanceof vscode.LanguageModelError ? error.code : undefined
   if (code === 'NoPermissions') {
@@ -117,7 +123,8 @@ function failureOf({ name }: vscode.LanguageModelChat, error: unknown): FailureE
       ),
     })
   }
-  if (code === 'Blocked')
+  // Copilot throws a plain error with this name. Trying again cannot help until the quota is renewed.
+  if (code === 'Blocked' || isNamed(error, 'ChatQuotaExceeded'))
     return new FailureError({
       code: 'QUOTA',
       message: vscode.l10n.t('{0} is blocked: {1} Check your quota, or choose another model.', name, messageOf(error)),

@@ -97,6 +97,7 @@ function infoOf({
     id: `${vendor}/${id}`,
     label: name,
     ...(maxInputTokens > 0 && { contextWindow: maxInputTokens }),
+    ...(vendor === 'copilot' && { billsEachRequest: true }),
     efforts: [],
     inputs: sees ? ['text', 'image'] : ['text'],
   }

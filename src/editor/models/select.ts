@@ -2,6 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type {} from '../../agent/service.ts'
+import { providersInUse } from '../../llm/selection/connect.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import type { Session } from '../../session/session.ts'
@@ -10,16 +11,16 @@ import type {} from '../panel/service.ts'
 import { sessionIdOf } from '../service.ts'
 import { worded } from '../word.ts'
 import { pickModel } from './model-picker.ts'
-import { realProviders, setUpProvider } from './set-up.ts'
+import { setUpProvider, tellOfBilling } from './set-up.ts'
 
 export async function selectModel(ctx: Context, target: unknown): Promise<void> {
   const session = await sessionOf(ctx, target)
   const { selection: current } = await ctx.agentDefaultModel.status(session)
-  const providers = realProviders(ctx)
-  const configured = await Promise.all(providers.map(({ id }) => ctx.llm.isConfigured(id)))
-  const sources = providers
-    .filter(({ id, selfHosted }, at) => configured[at] || (selfHosted && id === current.provider))
-    .map(provider => ({ provider, list: (signal: AbortSignal) => ctx.llm.listModels(provider.id, signal) }))
+  const providers = await providersInUse(ctx, current.provider)
+  const sources = providers.map(provider => ({
+    provider,
+    list: (signal: AbortSignal) => ctx.llm.listModels(provider.id, signal),
+  }))
   const picked = await pickModel(
     session ? vscode.l10n.t('Model for this session') : vscode.l10n.t('Model for new sessions'),
     sources,
@@ -63,6 +64,7 @@ async function choose(ctx: Context, selection: ModelSelection, session: Session 
   if (session) await ctx.agentDefaultModel.select(selection, session)
   if (!session?.last('assistant/message') || !(await ctx.agentDefaultModel.status()).usable)
     await ctx.agentDefaultModel.select(selection)
+  await tellOfBilling(ctx, selection)
 }
 
 async function sessionOf(ctx: Context, target: unknown): Promise<Session | undefined> {

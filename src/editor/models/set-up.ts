@@ -1,16 +1,17 @@
 /** **Set API key**, which is all of the first run: choose a provider, paste a key, and have it checked. Also **Remove API key**. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
-import { connectProvider, type Connected } from '../../llm/selection/connect.ts'
-import type { ProviderInfo } from '../../llm/service.ts'
+import { connectProvider, knownAccount, newServer, realProviders, type Connected } from '../../llm/selection/connect.ts'
+import type { AccountField, Connection, ProviderInfo } from '../../llm/service.ts'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
-import { inform, withoutLinks } from '../notices.ts'
+import { inform, plainLine, warn, withoutLinks } from '../notices.ts'
+import type {} from '../service.ts'
 import { pickModel } from './model-picker.ts'
 
-export function realProviders(ctx: Context): ProviderInfo[] {
-  return ctx.llm.listProviders().filter(({ id }) => id !== 'replay')
-}
+const BILLING_TOLD = 'models.billingTold'
+
+type ProviderItem = vscode.QuickPickItem & { provider?: ProviderInfo; source?: string | undefined }
 
 export async function setApiKey(ctx: Context, provider: unknown): Promise<void> {
   const selection = await setUpProvider(ctx, provider, (await ctx.agentDefaultModel.status()).selection)
@@ -18,6 +19,21 @@ export async function setApiKey(ctx: Context, provider: unknown): Promise<void> 
   await ctx.agentDefaultModel.select(selection)
   const { label } = await ctx.agentDefaultModel.status()
   void inform(vscode.l10n.t('Reins is ready. New sessions use {0}.', label))
+  await tellOfBilling(ctx, selection)
+}
+
+/** Copilot's own chat counts a prompt once, however many steps it takes, so users do not expect this. */
+export async function tellOfBilling(ctx: Context, { provider, model }: ModelSelection): Promise<void> {
+  const { globalState } = ctx.editor.extension
+  if (globalState.get(BILLING_TOLD)) return
+  const { billsEachRequest } = await ctx.llm.describeModel(provider, model)
+  if (!billsEachRequest) return
+  await globalState.update(BILLING_TOLD, true)
+  void warn(
+    vscode.l10n.t(
+      'Copilot bills each request that an extension makes. Reins makes one for every step of a task, so one prompt can use many.',
+    ),
+  )
 }
 
 /** Resolves to the model to use with it, or to undefined if the user gave up. `current` stays if the provider still offers it. */
@@ -26,7 +42,7 @@ export async function setUpProvider(
   wanted: unknown,
   current?: ModelSelection,
 ): Promise<ModelSelection | undefined> {
-  const provider = realProviders(ctx).find(({ id }) => id === wanted) ?? (await pickProvider(ctx))
+  const provider = (await realProviders(ctx)).find(({ id }) => id === wanted) ?? (await pickProvider(ctx))
   const connected = provider && (await connect(ctx, provider))
   if (!provider || !connected) return undefined
   const { models, suggested } = connected
@@ -53,83 +69,103 @@ export async function removeApiKey(ctx: Context): Promise<void> {
   )
 }
 
-function providerItems(
-  ctx: Context,
-): Promise<(vscode.QuickPickItem & { provider: ProviderInfo; source: string | undefined })[]> {
-  return Promise.all(
-    realProviders(ctx).map(async provider => {
-      const source = provider.credential && (await ctx.credentials.describe(provider.credential))
-      const needs = !provider.credential
-        ? vscode.l10n.t('Copilot and other extensions, no key needed')
-        : provider.selfHosted
-          ? vscode.l10n.t('your own server')
-          : ''
-      return {
-        label: provider.label,
-        description: source ? vscode.l10n.t('key in {0}', source) : needs,
-        provider,
-        source,
-      }
-    }),
-  )
+async function providerItems(ctx: Context): Promise<ProviderItem[]> {
+  const items = (await realProviders(ctx)).map(async provider => {
+    const source = provider.credential && (await ctx.credentials.describe(provider.credential))
+    const description = source ? vscode.l10n.t('key in {0}', source) : hintOf(provider)
+    return { label: plainLine(provider.label), description, provider, source }
+  })
+  return Promise.all(items)
+}
+
+function hintOf({ credential, selfHosted, signInCommand }: ProviderInfo): string {
+  if (!credential) return vscode.l10n.t('Copilot and other extensions, no key needed')
+  if (signInCommand) return vscode.l10n.t('a key, or your cloud credentials')
+  return selfHosted ? vscode.l10n.t('your own server') : ''
 }
 
 async function pickProvider(ctx: Context): Promise<ProviderInfo | undefined> {
-  return (
-    await vscode.window.showQuickPick(providerItems(ctx), {
-      title: vscode.l10n.t('Set API key'),
-      placeHolder: vscode.l10n.t('Choose a provider'),
-    })
-  )?.provider
+  const title = vscode.l10n.t('Set API key')
+  const another: ProviderItem = { label: `$(add) ${vscode.l10n.t('Name another server…')}`, alwaysShow: true }
+  const items = [...(await providerItems(ctx)), another]
+  const picked = await vscode.window.showQuickPick(items, { title, placeHolder: vscode.l10n.t('Choose a provider') })
+  if (picked !== another) return picked?.provider
+  const prompt = vscode.l10n.t('A name for the server, which must speak Chat Completions.')
+  return ask({ title, prompt, placeholder: 'work' }, async name => newServer(ctx, name))
 }
 
 async function connect(ctx: Context, provider: ProviderInfo): Promise<Connected | undefined> {
-  const { id, label, credential, selfHosted } = provider
-  if (!credential) {
-    const connected = await connectProvider(ctx, provider, {})
-    if (connected.models.length) return connected
-    throw new Error(
-      vscode.l10n.t(
-        '{0} offers no language model. Install or sign in to an extension that provides one, such as GitHub Copilot.',
-        label,
-      ),
-    )
+  if (provider.selfHosted) return connectServer(ctx, provider)
+  if (provider.credential) {
+    const account = await askAccount(ctx, provider)
+    return account && askKey(ctx, provider, account)
   }
-  const askKey = (baseUrl?: string): Promise<Connected | undefined> =>
-    ask(
-      {
-        title: vscode.l10n.t('{0} API key', label),
-        prompt: vscode.l10n.t("Paste the key. It is checked, then kept in VS Code's secret storage."),
-        password: true,
-      },
-      (key, signal) => connectProvider(ctx, provider, { key, baseUrl }, signal),
-    )
-  if (!selfHosted) return askKey()
-
-  const value = (await ctx.llm.baseUrl(id)) ?? ''
-  const reached = await ask(
-    {
-      title: vscode.l10n.t('{0} address', label),
-      prompt: vscode.l10n.t('The base URL of the server.'),
-      placeholder: 'http://127.0.0.1:8080/v1',
-      value,
-    },
-    // A saved key is not sent to a new address.
-    (baseUrl, signal) =>
-      connectProvider(ctx, provider, { baseUrl, key: baseUrl === value ? undefined : '' }, signal).catch(
-        (error: unknown) => {
-          if (codeOf(error) !== 'AUTH') throw error
-          return baseUrl
-        },
-      ),
+  const connected = await connectProvider(ctx, provider, {})
+  if (connected.models.length) return connected
+  throw new Error(
+    vscode.l10n.t(
+      '{0} offers no language model. Install or sign in to an extension that provides one, such as GitHub Copilot.',
+      provider.label,
+    ),
   )
-  return typeof reached === 'string' ? askKey(reached) : reached
+}
+
+/** Asks for a key only if the server wants one. */
+async function connectServer(ctx: Context, provider: ProviderInfo): Promise<Connected | undefined> {
+  const { baseUrl: value = '' } = await knownAccount(ctx, provider)
+  const box = {
+    title: vscode.l10n.t('{0} address', provider.label),
+    prompt: vscode.l10n.t('The base URL of the server.'),
+    placeholder: 'http://127.0.0.1:8080/v1',
+    value,
+  }
+  const reached = await ask(box, async (baseUrl, signal) => {
+    try {
+      // A saved key is not sent to a new address.
+      return await connectProvider(ctx, provider, { baseUrl, key: baseUrl === value ? undefined : '' }, signal)
+    } catch (error) {
+      if (codeOf(error) === 'AUTH' || codeOf(error) === 'FORBIDDEN') return baseUrl
+      throw error
+    }
+  })
+  return typeof reached === 'string' ? askKey(ctx, provider, { baseUrl: reached }) : reached
+}
+
+async function askAccount(ctx: Context, provider: ProviderInfo): Promise<Connection | undefined> {
+  const prompts: Record<AccountField, string> = {
+    baseUrl: vscode.l10n.t('The endpoint of your resource, such as https://NAME.openai.azure.com.'),
+    region: vscode.l10n.t('The region. Leave it empty to use the one that your cloud tools are set to.'),
+    project: vscode.l10n.t('The id of the project. Leave it empty to use the one that gcloud is set to.'),
+    profile: vscode.l10n.t('The AWS profile. Leave it empty to use the default one, or an API key.'),
+  }
+  const known = await knownAccount(ctx, provider)
+  const account: Partial<Record<AccountField, string>> = {}
+  for (const field of provider.accountFields ?? []) {
+    const box = { title: provider.label, prompt: prompts[field], value: known[field] ?? '' }
+    const answer = await ask(box, async value => value, field !== 'baseUrl')
+    if (answer === undefined) return undefined
+    account[field] = answer
+  }
+  return account
+}
+
+function askKey(ctx: Context, provider: ProviderInfo, account: Connection): Promise<Connected | undefined> {
+  const { label, signInCommand } = provider
+  const prompt = signInCommand
+    ? vscode.l10n.t('Paste a key, or leave this empty to use your cloud credentials, as from "{0}".', signInCommand)
+    : vscode.l10n.t("Paste the key. It is checked, then kept in VS Code's secret storage.")
+  return ask(
+    { title: vscode.l10n.t('{0} API key', label), prompt, password: true },
+    (key, signal) => connectProvider(ctx, provider, { ...account, key }, signal),
+    Boolean(signInCommand),
+  )
 }
 
 /** The box stays open, with the reason, until `check` accepts what was typed. */
 function ask<Result>(
   box: Partial<vscode.InputBox>,
   check: (value: string, signal: AbortSignal) => Promise<Result>,
+  optional = false,
 ): Promise<Result | undefined> {
   const input = Object.assign(vscode.window.createInputBox(), box, { ignoreFocusOut: true })
   const closed = new AbortController()
@@ -141,7 +177,7 @@ function ask<Result>(
       resolve(undefined)
     })
     input.onDidAccept(() => {
-      if (input.busy || !input.value.trim()) return
+      if (input.busy || (!optional && !input.value.trim())) return
       input.busy = true
       check(input.value.trim(), closed.signal).then(resolve, (error: unknown) => {
         input.busy = false

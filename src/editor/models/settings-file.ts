@@ -4,7 +4,7 @@ import { openOrStart } from '../starter-file.ts'
 const EXAMPLE = `# Endpoints and overrides, for the editor and the terminal. Changes apply to the next request.
 #
 # providers:
-#   openai-compatible:
+#   my-server:  # any name, or a provider's
 #     baseUrl: http://127.0.0.1:8080/v1
 #     timeoutSeconds: 600
 #     models:

@@ -40,6 +40,7 @@ async function askForTitle(
   const route = session.last('request/header')?.data.header.config
   // A recorded reply belongs to the conversation, and a title request would use it up.
   if (!route || route.provider === 'replay') return undefined
+  if ((await llm.describeModel(route.provider, route.model)).billsEachRequest) return undefined
   const model = { provider: route.provider, model: route.model }
   const task = cutToBytes(messages.map(({ text }) => text).join('\n\n'), config.maxInputBytes)
   const reply = new ReplyAssembler()

@@ -3,12 +3,19 @@ import type { IncomingMessage, OutgoingHttpHeaders, request as httpRequest } fro
 import type { RequestOptions } from 'node:https'
 import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import { phrase, sentences } from '../../base/phrase.ts'
+import { within } from '../../base/waiting.ts'
 import { providerFailure, type Refuser } from './failure.ts'
+
+/** The headers that authorise one request. With no body it is a GET. */
+export type Signer = (url: URL, body: readonly Buffer[] | undefined) => Promise<OutgoingHttpHeaders>
 
 export interface Endpoint extends Refuser {
   /** With no slash at its end. */
   readonly baseUrl: string
   readonly headers: OutgoingHttpHeaders
+  readonly sign?: Signer
+  /** Called when the server refuses the credentials, or what they may do. */
+  readonly onRefused?: () => void
   /** Whether to go by the proxy variables. */
   readonly proxied: boolean
   /** What to do if it cannot be reached. */
@@ -25,20 +32,17 @@ export interface Call {
 export const LIST_TIMEOUT_MS = 15_000
 const MAX_ERROR_CHARS = 64_000
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)|CERT_/
-const clients: Partial<Record<string, { request: typeof httpRequest }>> = {}
+const clients = new Map<string, { request: typeof httpRequest }>()
 let systemAuthorities: string[] | undefined
 
 /** Resolves to a successful response, whose body is still to be read. Redirects are not followed: they could take the key elsewhere. */
 export async function send(endpoint: Endpoint, address: string, call: Call): Promise<IncomingMessage> {
   const url = new URL(address)
-  const ca = systemAuthorities
   try {
-    const response = await open(endpoint, url, call, ca).catch(async (error: unknown) => {
-      if (ca || !UNTRUSTED.test(codeOf(error) ?? '') || !(systemAuthorities ??= await readAuthorities())) throw error
-      return open(endpoint, url, call, systemAuthorities)
-    })
+    const response = await openTrusting(endpoint, url, call)
     const { statusCode: status = 0, headers } = response
     if (status >= 200 && status < 300) return response
+    if (status === 401 || status === 403) endpoint.onRefused?.()
     throw providerFailure(endpoint, {
       status,
       body: await readText(response, MAX_ERROR_CHARS),
@@ -82,7 +86,10 @@ export async function fetchJson<Reply>(
 
 async function readText(response: IncomingMessage, maxChars = Infinity): Promise<string> {
   let text = ''
-  for await (const piece of response.setEncoding('utf8')) if ((text += piece as string).length > maxChars) break
+  for await (const piece of response.setEncoding('utf8')) {
+    text += piece as string
+    if (text.length > maxChars) break
+  }
   return text
 }
 
@@ -96,15 +103,31 @@ export function limitedTo(ms: number, signal: AbortSignal | undefined): AbortSig
   return signal ? AbortSignal.any([signal, controller.signal]) : controller.signal
 }
 
+/** Reading the system's certificates is slow, so it waits for a server that needs them. Node 20 cannot read them. */
+async function openTrusting(endpoint: Endpoint, url: URL, call: Call): Promise<IncomingMessage> {
+  const ca = systemAuthorities
+  try {
+    return await open(endpoint, url, call, ca)
+  } catch (error) {
+    if (ca || !UNTRUSTED.test(codeOf(error) ?? '')) throw error
+    const { default: tls } = await import('node:tls')
+    if (!('getCACertificates' in tls)) throw error
+    systemAuthorities ??= [...tls.getCACertificates('default'), ...tls.getCACertificates('system')]
+    return open(endpoint, url, call, systemAuthorities)
+  }
+}
+
 async function open(
   endpoint: Endpoint,
   url: URL,
   { body, headers, signal }: Call,
   ca: string[] | undefined,
 ): Promise<IncomingMessage> {
-  const client = (clients[url.protocol] ??= (
-    url.protocol === 'https:' ? await import('node:https') : await import('node:http')
-  ).default)
+  const client =
+    clients.get(url.protocol) ??
+    (await (url.protocol === 'https:' ? import('node:https') : import('node:http'))).default
+  clients.set(url.protocol, client)
+  const signed = endpoint.sign && (await within(Infinity, endpoint.sign(url, body), signal))
   const content = body && {
     'content-type': 'application/json',
     'content-length': body.reduce((total, piece) => total + piece.length, 0),
@@ -112,7 +135,7 @@ async function open(
   // Unless asked to keep it, VS Code closes the connection after each request, and every step would begin with a handshake.
   const options: RequestOptions = {
     method: body ? 'POST' : 'GET',
-    headers: { connection: 'keep-alive', ...headers, ...endpoint.headers, ...content },
+    headers: { connection: 'keep-alive', ...headers, ...endpoint.headers, ...signed, ...content },
     ca,
   }
   if (endpoint.proxied) options.agent = (await import('./proxy.ts')).agentFor(url)
@@ -128,12 +151,4 @@ async function open(
     for (const piece of body ?? []) request.write(piece)
     request.end()
   })
-}
-
-/** Reading the system's store is slow, so it waits for a certificate that needs it. Node 20 cannot read it. */
-async function readAuthorities(): Promise<string[] | undefined> {
-  const { default: tls } = await import('node:tls')
-  return 'getCACertificates' in tls
-    ? [...tls.getCACertificates('default'), ...tls.getCACertificates('system')]
-    : undefined
 }

@@ -25,16 +25,28 @@ interface Learned {
   readonly refused: Set<string>
 }
 
+interface AdapterOptions {
+  /** Wins over the user's settings. */
+  readonly baseUrl?: string | undefined
+  readonly fallbackProviders?: () => readonly ProviderSpec[]
+}
+
 export class HttpAdapter implements LlmAdapter {
   readonly providers: readonly ProviderSpec[]
+  readonly fallbackProviders: () => readonly ProviderSpec[]
   private readonly ctx: Context
   private readonly settings: ModelSettings
   private readonly endpoints: Endpoints
   private readonly conversations: Conversations
   private readonly learned = new Map<string, Learned>()
 
-  constructor(ctx: Context, providers: readonly ProviderSpec[], baseUrl?: string) {
+  constructor(
+    ctx: Context,
+    providers: readonly ProviderSpec[],
+    { baseUrl, fallbackProviders = () => [] }: AdapterOptions,
+  ) {
     this.providers = providers
+    this.fallbackProviders = fallbackProviders
     this.ctx = ctx
     this.settings = ctx.modelSettings
     this.endpoints = new Endpoints(ctx.app, untraced(ctx.credentials), this.settings, baseUrl)
@@ -59,7 +71,12 @@ export class HttpAdapter implements LlmAdapter {
     const endpoint = await this.endpoints.resolve(spec, vendor, trial)
     const limited = limitedTo(LIST_TIMEOUT_MS, signal)
     if (trial) await vendor.checkKey?.(endpoint, limited)
-    return (await vendor.list(endpoint, limited)).map(listed => ({ ...vendor.describe(listed.id), ...listed }))
+    const models = await vendor.list(endpoint, limited).catch((error: unknown) => {
+      // A cloud's account may be allowed to call models and not to list them.
+      if (trial && spec.signInCommand && codeOf(error) === 'FORBIDDEN') return []
+      throw error
+    })
+    return models.map(listed => ({ ...vendor.describe(listed.id), ...listed }))
   }
 
   async describeModel(provider: string, model: string): Promise<ModelInfo> {
@@ -143,7 +160,8 @@ export class HttpAdapter implements LlmAdapter {
   }
 
   private spec(provider: string): ProviderSpec {
-    return this.providers.find(({ id }) => id === provider) as ProviderSpec
+    const named = ({ id }: ProviderSpec): boolean => id === provider
+    return (this.providers.find(named) ?? this.fallbackProviders().find(named)) as ProviderSpec
   }
 
   private learnedOf(provider: string, model: string): Learned {

@@ -7,12 +7,15 @@ import { listChatModels } from '../chat/models.ts'
 import { objectRooted } from '../history/tool-schema.ts'
 import { SdkPrompt } from '../sdk/prompt.ts'
 import { sdkTools, streamSdk, type SdkFormat } from '../sdk/stream.ts'
-import type { Vendor } from './vendor.ts'
+import type { ChunkRun } from '../service.ts'
+import type { Exchange, Vendor } from './vendor.ts'
 
 const catalogue = catalogueOf(entries)
 const NOT_FOR_CHAT =
   /embedding|moderation|whisper|tts|transcribe|audio|realtime|image|dall-e|sora|davinci|babbage|instruct|search/
 const MAX_OUTPUT_TOKENS = { gpt: 128_000, other: 100_000 }
+/** Only verified organisations may ask for summaries of reasoning. */
+const SUMMARIES = 'reasoning summar'
 const SMALLEST_CAP = 16
 const MAX_CACHE_KEY_CHARS = 64
 const DELTAS = new Set<unknown>([
@@ -34,8 +37,7 @@ const format: SdkFormat = {
 }
 
 export const vendor: Vendor<SdkPrompt> = {
-  // Only verified organisations may ask for summaries of reasoning.
-  optionalFields: ['reasoning summar'],
+  optionalFields: [SUMMARIES],
   describe(id) {
     const efforts = effortsOf(id)
     const cap = efforts.length ? MAX_OUTPUT_TOKENS[id.startsWith('gpt') ? 'gpt' : 'other'] : undefined
@@ -52,25 +54,32 @@ export const vendor: Vendor<SdkPrompt> = {
       .filter(({ id }) => !NOT_FOR_CHAT.test(id))
       .sort((a, b) => a.id.localeCompare(b.id)),
   newEncoder: () => new SdkPrompt(),
-  stream(exchange, history) {
-    const {
-      request: { purpose, reasoningEffort, maxTokens, messages },
-      info: { efforts = [] },
-      refused,
-    } = exchange
-    const effort = purpose === 'session-title' ? efforts[0] : reasoningEffort
-    const openai = defined({
-      store: false,
-      // Requests that begin with the same message share a prefix, in a fork too.
-      promptCacheKey: messages[0]?.id.slice(0, MAX_CACHE_KEY_CHARS),
-      reasoningEffort: effort === 'off' ? 'none' : effort,
-      reasoningSummary: efforts.length && !refused.size ? 'auto' : undefined,
-    })
-    return streamSdk(exchange, history, format, {
-      providerOptions: { openai },
-      ...(maxTokens && { maxOutputTokens: Math.max(maxTokens, SMALLEST_CAP) }),
-    })
-  },
+  stream: (exchange, history) => streamResponses(exchange, history),
+}
+
+/** `forceReasoning` is for a reasoning model whose name does not show it. */
+export function streamResponses(
+  exchange: Exchange,
+  history: SdkPrompt,
+  forceReasoning = false,
+): AsyncIterable<ChunkRun> {
+  const { purpose, reasoningEffort, maxTokens, model, messages } = exchange.request
+  const efforts = effortsOf(model)
+  const effort = purpose === 'session-title' ? efforts[0] : reasoningEffort
+  const reasons = forceReasoning || efforts.length > 0
+  const openai = defined({
+    store: false,
+    // Requests that begin with the same message share a prefix, in a fork too.
+    promptCacheKey: messages[0]?.id.slice(0, MAX_CACHE_KEY_CHARS),
+    forceReasoning: forceReasoning || undefined,
+    reasoningEffort: effort === 'off' ? 'none' : effort,
+    // Left undefined, the SDK asks for a detailed one.
+    reasoningSummary: reasons && !exchange.refused.has(SUMMARIES) ? 'auto' : null,
+  })
+  return streamSdk(exchange, history, format, {
+    providerOptions: { openai },
+    ...(maxTokens && { maxOutputTokens: Math.max(maxTokens, SMALLEST_CAP) }),
+  })
 }
 
 /** The API does not list them. */

@@ -1,5 +1,7 @@
 /** The providers besides DeepSeek, in the order in which a key makes one the default. Each one's code loads on first use. */
 import type { Context } from '@deepseek-ai/cordis'
+import { lazy } from '../../base/lazy.ts'
+import { variablePrefix, type ModelSettingsData } from '../settings/service.ts'
 import { ADAPTER_NEEDS, HttpAdapter } from './adapter.ts'
 import type { ProviderSpec, Vendor } from './vendor.ts'
 
@@ -11,10 +13,12 @@ const variables = (prefix: string): Pick<ProviderSpec, 'credential' | 'urlVariab
   urlVariable: `${prefix}_BASE_URL`,
 })
 
-function lazy(load: () => Promise<{ vendor: Vendor }>): ProviderSpec['load'] {
-  let loading: Promise<Vendor> | undefined
-  return () => (loading ??= load().then(({ vendor }) => vendor))
+function loader(load: () => Promise<{ vendor: Vendor }>): ProviderSpec['load'] {
+  const vendor = lazy(async () => (await load()).vendor)
+  return () => vendor.get()
 }
+
+const compatible = loader(() => import('./compatible.ts'))
 
 const PROVIDERS: ProviderSpec[] = [
   {
@@ -23,7 +27,7 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('ANTHROPIC'),
     defaultUrl: 'https://api.anthropic.com',
     defaultModel: 'claude-sonnet-5-5',
-    load: lazy(() => import('./anthropic.ts')),
+    load: loader(() => import('./anthropic.ts')),
   },
   {
     id: 'openai',
@@ -31,7 +35,7 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('OPENAI'),
     defaultUrl: 'https://api.openai.com/v1',
     defaultModel: 'gpt-6-sol',
-    load: lazy(() => import('./openai.ts')),
+    load: loader(() => import('./openai.ts')),
   },
   {
     id: 'google',
@@ -39,7 +43,7 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('GEMINI'),
     defaultUrl: 'https://generativelanguage.googleapis.com',
     defaultModel: 'gemini-3.8-flash',
-    load: lazy(() => import('./google.ts')),
+    load: loader(() => import('./google.ts')),
   },
   {
     id: 'openai-compatible',
@@ -47,7 +51,7 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('OPENAI_COMPATIBLE'),
     modelVariable: 'OPENAI_COMPATIBLE_MODEL',
     selfHosted: true,
-    load: lazy(() => import('./compatible.ts')),
+    load: compatible,
   },
   {
     id: 'openrouter',
@@ -55,7 +59,7 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('OPENROUTER'),
     defaultUrl: 'https://openrouter.ai/api/v1',
     defaultModel: 'deepseek/deepseek-v4-flash',
-    load: lazy(() => import('./openrouter.ts')),
+    load: loader(() => import('./openrouter.ts')),
   },
   {
     id: 'ollama',
@@ -64,7 +68,7 @@ const PROVIDERS: ProviderSpec[] = [
     urlVariable: 'OLLAMA_HOST',
     defaultUrl: 'http://127.0.0.1:11434',
     selfHosted: true,
-    load: lazy(() => import('../local/ollama.ts')),
+    load: loader(() => import('../local/ollama.ts')),
   },
   {
     id: 'lmstudio',
@@ -72,10 +76,71 @@ const PROVIDERS: ProviderSpec[] = [
     ...variables('LMSTUDIO'),
     defaultUrl: 'http://127.0.0.1:1234',
     selfHosted: true,
-    load: lazy(() => import('../local/lmstudio.ts')),
+    load: loader(() => import('../local/lmstudio.ts')),
   },
 ]
 
+const CLOUDS: ProviderSpec[] = [
+  {
+    id: 'azure',
+    label: 'Azure OpenAI',
+    credential: 'AZURE_OPENAI_API_KEY',
+    urlVariable: 'AZURE_OPENAI_ENDPOINT',
+    modelVariable: 'AZURE_OPENAI_DEPLOYMENT',
+    signInCommand: 'az login',
+    accountFields: ['baseUrl'],
+    load: loader(() => import('./clouds/azure.ts')),
+  },
+  {
+    id: 'bedrock',
+    label: 'Amazon Bedrock',
+    credential: 'AWS_BEARER_TOKEN_BEDROCK',
+    urlVariable: 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME',
+    defaultModel: 'global.anthropic.claude-sonnet-5-5',
+    signInCommand: 'aws sso login',
+    accountFields: ['region', 'profile'],
+    load: loader(() => import('./clouds/bedrock.ts')),
+  },
+  {
+    id: 'vertex',
+    label: 'Vertex AI',
+    credential: 'GOOGLE_CLOUD_API_KEY',
+    urlVariable: 'GOOGLE_VERTEX_BASE_URL',
+    defaultModel: 'gemini-3.8-flash',
+    signInCommand: 'gcloud auth application-default login',
+    accountFields: ['project', 'region'],
+    load: loader(() => import('./clouds/vertex.ts')),
+  },
+]
+
+/** A server that speaks Chat Completions. */
+function server(id: string, label: string, defaultUrl: string, more?: Partial<ProviderSpec>): ProviderSpec {
+  return { id, label, defaultUrl, ...variables(variablePrefix(id)), load: compatible, ...more }
+}
+
+const PRESETS: ProviderSpec[] = [
+  server('cerebras', 'Cerebras', 'https://api.cerebras.ai/v1'),
+  server('dashscope', 'Alibaba Model Studio', 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1'),
+  server('fireworks', 'Fireworks AI', 'https://api.fireworks.ai/inference/v1'),
+  server('groq', 'Groq', 'https://api.groq.com/openai/v1'),
+  server('mistral', 'Mistral', 'https://api.mistral.ai/v1'),
+  server('moonshot', 'Moonshot AI', 'https://api.moonshot.ai/v1'),
+  server('together', 'Together AI', 'https://api.together.ai/v1'),
+  server('xai', 'xAI', 'https://api.x.ai/v1'),
+  server('zai', 'Z.ai', 'https://api.z.ai/api/paas/v4'),
+  server('llamacpp', 'llama.cpp', 'http://127.0.0.1:8080/v1', { selfHosted: true }),
+  server('vllm', 'vLLM', 'http://127.0.0.1:8000/v1', { selfHosted: true }),
+]
+
+function namedServers({ providers = {} }: ModelSettingsData): ProviderSpec[] {
+  return Object.entries(providers).flatMap(([id, { baseUrl, keyVariable }]) =>
+    baseUrl ? [server(id, id, baseUrl, { selfHosted: true, ...(keyVariable && { credential: keyVariable }) })] : [],
+  )
+}
+
 export function apply(ctx: Context): void {
-  ctx.llm.registerAdapter(new HttpAdapter(ctx, PROVIDERS))
+  const settings = ctx.modelSettings
+  // A plugin may provide one of these names itself.
+  const fallbackProviders = (): ProviderSpec[] => [...CLOUDS, ...PRESETS, ...namedServers(settings.last)]
+  ctx.llm.registerAdapter(new HttpAdapter(ctx, PROVIDERS, { fallbackProviders }))
 }

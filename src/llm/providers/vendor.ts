@@ -1,8 +1,10 @@
 /** What one provider behind HTTP must tell the shared adapter. */
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
+import { FailureError } from '../../base/errors.ts'
+import type { App } from '../../boot/service.ts'
 import type { Encoder } from '../history/conversation.ts'
 import type { Endpoint } from '../http/client.ts'
-import type { ChunkRun, LlmRequest, ModelInfo, ProviderInfo } from '../service.ts'
+import type { ChunkRun, Connection, LlmRequest, ModelInfo, ProviderInfo } from '../service.ts'
 
 /** Known at start-up. */
 export interface ProviderSpec extends ProviderInfo {
@@ -11,6 +13,14 @@ export interface ProviderSpec extends ProviderInfo {
   readonly defaultUrl?: string
   load(): Vendor | Promise<Vendor>
 }
+
+/** What the user has given for a cloud. Its vendor fills in the rest from the configuration of that cloud's own tools. */
+export interface Account extends Connection {
+  readonly env: App['env']
+}
+
+/** `sign` is left out where a key serves. */
+export type CloudAccess = Pick<Endpoint, 'baseUrl' | 'sign'>
 
 export type ListedModel = Partial<ModelInfo> & { readonly id: string }
 
@@ -44,6 +54,8 @@ export interface Vendor<Wire extends Encoder = Encoder> extends Api<Wire> {
   readonly apis?: Readonly<Record<string, Api>>
   /** Completes an address as the provider's own tools would. */
   baseUrl?(address: string): string
+  /** For a cloud, in place of `baseUrl`. The result is kept until its credentials fail. */
+  connect?(account: Account): Promise<CloudAccess>
   /** The default is a bearer token. */
   headers?(key: string): OutgoingHttpHeaders
   readonly sharedReasoning?: boolean
@@ -63,4 +75,11 @@ export function apiOf(vendor: Vendor, name = ''): Api {
 /** For a server whose list of models says all that it knows. */
 export function inspectByList(list: Vendor['list']): NonNullable<Vendor['inspect']> {
   return async (endpoint, model, signal) => (await list(endpoint, signal)).find(({ id }) => id === model)
+}
+
+/** A region becomes part of a host name. */
+export function checkRegion(region: string): string {
+  if (/^[a-z][a-z\d-]*$/i.test(region)) return region.toLowerCase()
+  const message = `"${region}" is not the name of a region, such as us-east-1 or europe-west4.`
+  throw new FailureError({ code: 'INVALID_SETTINGS', message })
 }

@@ -1,9 +1,10 @@
 /** Sets a provider up, for the editor and the terminal alike. Nothing is saved until its server has accepted it. */
 import type { Context } from '@deepseek-ai/cordis'
-import { codeOf } from '../../base/errors.ts'
+import { codeOf, ReinsError } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
 import type {} from '../credentials/service.ts'
-import type { Connection, ModelInfo, ProviderInfo } from '../service.ts'
-import type {} from '../settings/service.ts'
+import { needsKey, type Connection, type ModelInfo, type ProviderInfo } from '../service.ts'
+import { variablePrefix } from '../settings/service.ts'
 
 export const CONNECT_NEEDS = ['llm', 'credentials', 'modelSettings', 'agentDefaultModel']
 
@@ -13,24 +14,58 @@ export interface Connected {
   readonly suggested: string | undefined
 }
 
+/** Those that a user can set up, with the servers that the settings name now. */
+export async function realProviders(ctx: Context): Promise<ProviderInfo[]> {
+  // The request that needs the file reports a mistake in it.
+  await ctx.modelSettings.read().catch(() => undefined)
+  return ctx.llm.listProviders().filter(({ id }) => id !== 'replay')
+}
+
+/** Those whose models are worth listing: they are set up, or are `current` and need no key. */
+export async function providersInUse(ctx: Context, current: string): Promise<ProviderInfo[]> {
+  const providers = await realProviders(ctx)
+  const configured = await Promise.all(providers.map(({ id }) => ctx.llm.isConfigured(id)))
+  return providers.filter((provider, at) => configured[at] || (provider.id === current && !needsKey(provider)))
+}
+
+/** A Chat Completions server that the user is about to name. `connectProvider` makes it a provider. */
+export function newServer(ctx: Context, name: string): ProviderInfo {
+  const id = name.trim().toLowerCase()
+  if (!/^[a-z][\w.-]*$/.test(id))
+    throw new ReinsError('USAGE', "A server's name begins with a letter, and holds only letters, digits, ., - and _.")
+  const credential = `${variablePrefix(id)}_API_KEY`
+  const taken = ctx.llm.listProviders().find(other => other.id === id || other.credential === credential)
+  if (taken) throw new ReinsError('USAGE', `The name "${id}" belongs to the provider ${taken.id}. Choose another.`)
+  return { id, label: id, credential, selfHosted: true }
+}
+
+/** What set-up offers to keep. */
+export async function knownAccount(ctx: Context, { id }: ProviderInfo): Promise<Connection> {
+  if (!ctx.llm.listProviders().some(provider => provider.id === id)) return {}
+  const { region, project, profile } = (await ctx.modelSettings.read()).providers?.[id] ?? {}
+  return { baseUrl: await ctx.llm.baseUrl(id), region, project, profile }
+}
+
 /** An empty key removes the saved one, so that it is not sent to a new address. */
 export async function connectProvider(
   ctx: Context,
-  { id, credential, defaultModel, selfHosted }: ProviderInfo,
+  { id, credential, defaultModel, signInCommand }: ProviderInfo,
   connection: Connection,
   signal?: AbortSignal,
 ): Promise<Connected> {
-  const models = await ctx.llm.listModels(id, signal, connection).catch((error: unknown) => {
-    // A server of the user's own need not list its models.
-    if (selfHosted && codeOf(error) === 'HTTP_404') return []
+  const exists = ctx.llm.listProviders().some(provider => provider.id === id)
+  const listing = ctx.llm.listModels(exists ? id : 'openai-compatible', signal, defined(connection))
+  const models = await listing.catch((error: unknown) => {
+    // A compatible server need not list its models.
+    if (!defaultModel && !signInCommand && codeOf(error) === 'HTTP_404') return []
     throw error
   })
-  const { key, baseUrl } = connection
+  const { key, ...account } = defined(connection)
   if (credential && key === '') await ctx.credentials.unset(credential)
-  if (baseUrl) await ctx.modelSettings.setBaseUrl(id, baseUrl.trim())
+  if (account.baseUrl ?? signInCommand) await ctx.modelSettings.setProvider(id, account)
   if (credential && key) await ctx.credentials.set(credential, key)
-  const usual = models.length ? models.find(model => model.id === defaultModel)?.id : defaultModel
-  return { models, suggested: usual ?? (models.length === 1 ? models[0]?.id : undefined) }
+  if (!models.length || models.some(model => model.id === defaultModel)) return { models, suggested: defaultModel }
+  return { models, suggested: models.length === 1 ? models[0]?.id : undefined }
 }
 
 /** Such as `1M context · $0.3 in, $1.2 out /M`, with prices for a million tokens. */

@@ -9,6 +9,7 @@ import type { ModelSelection } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import type {} from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
+import { needsKey } from '../service.ts'
 import { findDefault, parseModel, SHIPPED_DEFAULT, sessionSelection } from './rules.ts'
 import type { ModelSelections } from './service.ts'
 
@@ -26,7 +27,8 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   let current: ModelSelection = config ? defined(config) : SHIPPED_DEFAULT
   /** A file that cannot be read is reported by the request that needs it. */
   const refresh = async (): Promise<void> => {
-    if (!config) current = await findDefault(sources).catch(() => current)
+    if (config) await settings.read().catch(() => undefined)
+    else current = await findDefault(sources).catch(() => current)
   }
   const exists = (provider: string): boolean => llm.listProviders().some(({ id }) => id === provider)
   const selectionOf = (session: Session, options = {}): ModelSelection =>
@@ -43,7 +45,7 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
         llm.describeModel(provider, model).catch(() => undefined),
         llm.isConfigured(provider).catch(() => true),
       ])
-      const keyless = llm.listProviders().some(({ id, selfHosted }) => id === provider && selfHosted)
+      const keyless = llm.listProviders().some(known => known.id === provider && !needsKey(known))
       return {
         selection,
         label: info?.label ?? model,
@@ -52,7 +54,10 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
         effort: reasoningEffort ?? info?.defaultEffort,
       }
     },
-    async select(selection, session) {
+    async select(given, session) {
+      await refresh()
+      const named = llm.listProviders().find(({ id }) => id.toLowerCase() === given.provider)
+      const selection = { ...given, provider: named?.id ?? given.provider }
       await llm.checkSelection(selection)
       if (session) await ctx.sessions.write(session, () => session.append('reins/model', selection))
       else await settings.setDefault(selection).then(refresh)

@@ -22,18 +22,35 @@ interface Sources {
 }
 
 /** The user's saved choice, else the first provider with a key in the environment, else the first with a saved key. */
-export async function findDefault({ llm, settings, credentials, env }: Sources): Promise<ModelSelection> {
-  const providers = llm.listProviders()
+export async function findDefault(sources: Sources): Promise<ModelSelection> {
+  const { llm, settings, env } = sources
   const saved = (await settings.read()).default
+  const providers = llm.listProviders()
   if (saved && providers.some(({ id }) => id === saved.provider)) return saved
   // A local server with no key is never contacted until it is chosen.
   const candidates = providers.filter(({ defaultModel, modelVariable }) => defaultModel ?? modelVariable)
-  let found = candidates.find(
+  const found =
+    (await firstWithKey(
+      candidates.filter(({ signInCommand }) => !signInCommand),
+      sources,
+    )) ??
+    // A cloud's variables are often set for other programs, so any other provider's saved key wins over them.
+    (await firstWithKey(candidates, sources))
+  return found ? { provider: found.id, model: await firstModel(found, llm, env) } : SHIPPED_DEFAULT
+}
+
+async function firstWithKey(
+  providers: ProviderInfo[],
+  { credentials, env }: Sources,
+): Promise<ProviderInfo | undefined> {
+  const inEnvironment = providers.find(
     ({ credential = '', modelVariable = '' }) => env[credential]?.trim() || env[modelVariable]?.trim(),
   )
-  for (const provider of found ? [] : candidates)
-    if (!found && provider.credential && (await credentials.resolve(provider.credential))) found = provider
-  return found ? { provider: found.id, model: await firstModel(found, llm, env) } : SHIPPED_DEFAULT
+  if (inEnvironment) return inEnvironment
+  for (const provider of providers) {
+    if (provider.credential && (await credentials.resolve(provider.credential))) return provider
+  }
+  return undefined
 }
 
 async function firstModel(

@@ -8,10 +8,22 @@ export function modelSettingsIn(home: string): ModelSettings {
   const file = new UserFile<ModelSettingsData>(join(home, 'models.yaml'), async data =>
     jsonEqual(data, {}) ? {} : (await import('./schema.ts')).checkSettings(data),
   )
+  let last: ModelSettingsData = {}
+  const read = async (): Promise<ModelSettingsData> => {
+    last = await file.read()
+    return last
+  }
   return {
     path: file.path,
-    read: () => file.read(),
+    get last() {
+      return last
+    },
+    read,
     setDefault: selection => file.set(['default'], selection),
-    setBaseUrl: (provider, baseUrl) => file.set(['providers', provider, 'baseUrl'], baseUrl),
+    async setProvider(provider, values) {
+      for (const [key, value] of Object.entries(values))
+        await file.set(['providers', provider, key], value || undefined)
+      if (!(await read()).providers?.[provider]) await file.set(['providers', provider], {})
+    },
   }
 }

@@ -22,6 +22,10 @@ const Model = z.strictObject({
 })
 const Provider = z.strictObject({
   baseUrl: z.optional(name),
+  region: z.optional(name),
+  project: z.optional(name),
+  profile: z.optional(name),
+  keyVariable: z.optional(z.string().check(z.regex(/^[A-Z_][A-Z\d_]*$/, 'Give the name of a variable, not the key'))),
   timeoutSeconds: z.optional(z.number().check(z.gt(0), z.maximum(MAX_TIMEOUT_SECONDS))),
   models: z.optional(z.record(z.string(), Model)),
 })
