@@ -10,6 +10,7 @@ import { splitAttachments } from '../context/mentions/service.ts'
 import type {} from '../orchestration/jobs/service.ts'
 import type {} from '../orchestration/subagents/service.ts'
 import type {} from '../policy/plan/service.ts'
+import type {} from '../policy/redaction/service.ts'
 import { readLog } from '../review/logs.ts'
 import type { ConflictChoice, Rewind } from '../review/service.ts'
 import { noticeMessage, textOf, userMessage, type Block, type UserMessage } from '../session/messages.ts'
@@ -114,8 +115,10 @@ export class Conversation {
     const text = textOf(words)
     if (!text.trim() && words.length === content.length) throw new ReinsError('USAGE', 'The prompt is empty.')
     const agent = await this.open()
-    const whole = [...content, ...(await this.mentionedIn(typed ?? text, content, agent))]
-    const attached = whole.filter(block => !words.includes(block))
+    const given = [...content, ...(await this.mentionedIn(typed ?? text, content, agent))]
+    const attached = given.filter(block => !words.includes(block))
+    const onlyTyped = !attached.length && (typed ?? text) === text
+    const whole = onlyTyped ? given : await this.redacted(agent, given, typed)
     const ran = await this.runCommand(agent, text, attached, signal)
     if (ran) return ran
     return this.write(() => {
@@ -124,6 +127,16 @@ export class Conversation {
       if (steer && agent.status === 'running') agent.steer(message)
       else agent.followup(message)
       return { messageId: message.id }
+    })
+  }
+
+  /** Redacts piped input, and has the log ready to redact attachments. */
+  private async redacted(agent: Agent, content: Block[], typed: string | undefined): Promise<Block[]> {
+    const redactor = await this.ctx.get('redaction')?.prepare(agent)
+    if (!redactor || typed === undefined) return content
+    return content.map(block => {
+      if (block.type !== 'text' || !block.text.startsWith(typed)) return block
+      return { ...block, text: typed + redactor.redactJson(block.text.slice(typed.length)) }
     })
   }
 

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { Conversation } from '../../src/client/conversation.ts'
 import { attachmentBlock } from '../../src/context/mentions/service.ts'
 import { placeholdersIn } from '../../src/policy/redaction/service.ts'
-import { userMessage } from '../../src/session/messages.ts'
 import { bootApp, calls, says, type AppOptions } from '../support/app.ts'
 import { makeScratch, writeFiles } from '../support/scratch.ts'
 
@@ -74,15 +74,29 @@ test('a page of a file hides the part of a token that it shows', async () => {
   expect(await app.call('read', { file_path: 'long.js' })).toMatch(/ \[redacted:\w+\]…/)
 })
 
-test("instructions and attachments are redacted, and the user's own words are not", async () => {
+test('instructions are redacted in the first request', async () => {
   const files = { 'AGENTS.md': `Log in with ${SECRET}.`, '.env': `A_TOKEN=${SECRET}\n` }
-  const app = await bootApp({ files, model: [says('Yes.'), says('Yes.')] })
+  const app = await bootApp({ files, model: [says('Yes.')] })
   await app.send('Hello.')
-  const content = [{ type: 'text', text: `Use B_TOKEN=${made('typed')}` } as const, attachmentBlock('a', `${SECRET}!`)]
-  await app.ctx.sessions.write(app.session, () => app.agent.followup(userMessage(content)))
-  await app.agent.whenIdle()
-  expect(placeholdersIn(app.model.bodies[1])).toHaveLength(2)
-  expect(app.model.bodies[1]).toContain(made('typed'))
+  expect(app.model.bodies[0]).toContain('Log in with [redacted:')
+})
+
+test("attachments and piped input are redacted, and the user's own words are not", async () => {
+  const app = await bootApp({ files: { '.env': `A_TOKEN=${SECRET}\n` }, model: [says('Yes.')] })
+  const typed = `Use B_TOKEN=${made('typed')}`
+  const content = [{ type: 'text', text: `${typed}\n\n${SECRET}` } as const, attachmentBlock('a', `${SECRET}!`)]
+  await new Conversation(app.ctx, app.session.id).run(content, { typed, signal: new AbortController().signal })
+  expect(placeholdersIn(app.model.bodies[0])).toHaveLength(2)
+  expect(app.model.bodies[0]).toContain(typed)
+  expect(JSON.stringify(app.session.entries)).not.toContain(SECRET)
+})
+
+test('context that holds a secret is told once', async () => {
+  const app = await bootApp({ env: { A_TOKEN: SECRET }, app: { profile: 'acp' }, model: [says('A.'), says('B.')] })
+  app.ctx.systemPrompt.context({ name: 'remote', order: 1, text: () => `It is at ${SECRET}.` })
+  await app.send('One.')
+  await app.send('Two.')
+  expect(placeholdersIn(app.model.bodies[1])).toHaveLength(1)
   expect(JSON.stringify(app.session.entries)).not.toContain(SECRET)
 })
 

@@ -4,6 +4,7 @@ import { ReinsError } from '../../base/errors.ts'
 import type { ToolSchema } from '../../session/events.ts'
 import { surfaceFold } from '../../session/fold.ts'
 import { seal } from '../../base/json.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { userMessage, type UserMessage } from '../../session/messages.ts'
 import { ScopedRegistry } from '../scope/service.ts'
 import type { Agent } from '../service.ts'
@@ -87,7 +88,9 @@ class Prompts extends Service implements SystemPrompt {
     for (const key of told.keys()) if (!now.has(key)) now.set(key, WITHDRAWN)
     const sections = [...now]
       .filter(([key, text]) => told.get(key) !== text)
-      .map(([key, text]) => ({ name: key, text }))
+      .map(([key, text]) => ({ name: key, text: this.ctx.get('redaction')?.redact(text) ?? text }))
+      // What was told is in the log with placeholders.
+      .filter(section => told.get(section.name) !== section.text)
     if (!sections.length) return undefined
     const text = sections.map(section => `<context name="${section.name}">\n${section.text}\n</context>`).join('\n')
     return userMessage(text, { kind: 'plugin', plugin: name, form: 'snapshot', sections })

@@ -149,7 +149,8 @@ export class Runner {
     const { session } = agent
     const background = occasion.background ?? hook.async
     const signal = (background ? undefined : occasion.signal) ?? this.life.signal
-    const redactor = await this.ctx.get('redaction')?.prepare(agent)
+    const redaction = this.ctx.get('redaction')
+    await redaction?.prepare(agent)
     const { turn } = session.position
     // The format has a place for these events only within a turn.
     const inTurn = (): boolean =>
@@ -174,7 +175,7 @@ export class Runner {
     if (background) this.keep(done)
     const { exit, answer } = background ? { exit: undefined, answer: { decision: 'pass' } as const } : await done
     const stderr = exit?.stderr.trim() ?? ''
-    const stderrSummary = head(redactor?.redact(stderr) ?? stderr, STDERR_CHARS) || undefined
+    const stderrSummary = head(redaction?.redact(stderr) ?? stderr, STDERR_CHARS) || undefined
     const decision = background ? 'background' : answer.decision
     if (logged && inTurn())
       session.append(

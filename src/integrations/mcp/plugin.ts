@@ -5,6 +5,7 @@ import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { translatable } from '../../base/phrase.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { Group, serverFiles, type Groups } from './group.ts'
 import type { Server } from './server.ts'
 import { describeServers, type Mcp } from './service.ts'
@@ -49,7 +50,10 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     headless = true
     const group = groups.of(agent)
     await group?.refresh(true)
-    group?.hub?.holdFirstRequest(agent)
+    if (!group?.hub) return
+    group.hub.holdFirstRequest(agent)
+    // A server's instructions go out with the first request.
+    await ctx.get('redaction')?.prepare(agent)
   })
   ctx.on('agent/status', ({ agent, status }) => {
     if (status === 'running' && !agent.session.header.origin)

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Prompt } from '@modelcontextprotocol/client'
 import type { SlashCommand } from '../../agent/commands/service.ts'
 import { defined } from '../../base/json.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { userMessage } from '../../session/messages.ts'
 import { blocksOf } from './foreign.ts'
 import type { Remote } from './tools.ts'
@@ -21,16 +22,13 @@ export function commandsOf(ctx: Context, server: Remote, prompts: readonly Promp
       const { messages } = await server.request(signal, (client, options) => client.getPrompt(request, options))
       if (!messages.length) throw new Error(`${server.name} gave an empty prompt.`)
       const dialogue = messages.some(({ role }) => role !== 'user')
-      agent.followup(
-        userMessage(
-          await blocksOf(
-            ctx,
-            messages.flatMap(({ role, content }) =>
-              dialogue ? [{ type: 'text' as const, text: `[${role}]` }, content] : content,
-            ),
-          ),
-        ),
+      const parts = messages.flatMap(({ role, content }) =>
+        dialogue ? [{ type: 'text' as const, text: `[${role}]` }, content] : content,
       )
+      const blocks = await blocksOf(ctx, parts)
+      // It enters the history as the user's own words, which are not redacted there.
+      const redactor = await ctx.get('redaction')?.prepare(agent)
+      agent.followup(userMessage(redactor?.redactJson(blocks) ?? blocks))
       return undefined
     },
   }))

@@ -5,6 +5,7 @@ import type {} from '../../agent/prompt/service.ts'
 import { ToolError, type ToolDefinition } from '../../agent/tools/service.ts'
 import { untraced } from '../../base/dispatch.ts'
 import { messageOf } from '../../base/errors.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { textOf, type Block } from '../../session/messages.ts'
 import { head } from '../../base/text.ts'
 import type { Offer } from './connection.ts'
@@ -92,7 +93,8 @@ function serverTool(
           {
             ...options,
             onprogress: ({ message, progress, total }) => {
-              exec.progress(`${message ?? (total ? `${progress} of ${total}` : progress)}\n`)
+              const text = `${message ?? (total ? `${progress} of ${total}` : progress)}\n`
+              exec.progress(ctx.get('redaction')?.redact(text) ?? text)
             },
           },
         ),

@@ -5,6 +5,7 @@ import type { Agent } from '../../agent/service.ts'
 import type { ToolExecution, ToolResult } from '../../agent/tools/service.ts'
 import { lazy } from '../../base/lazy.ts'
 import { attachmentLabel } from '../../context/mentions/service.ts'
+import type {} from '../../integrations/telemetry/service.ts'
 import { textOf, toBlocks, type UserMessage } from '../../session/messages.ts'
 import type { Redactor } from './redactor.ts'
 import { placeholdersIn, type Redaction } from './service.ts'
@@ -40,6 +41,7 @@ export function apply(ctx: Context): void {
       await loaded.readNearby(agent.session.header.cwd)
       return loaded.redactor
     },
+    redact: text => redactor?.redact(text) ?? text,
     keepSecrets: edit => ({
       ...edit,
       plan: (...files) => (redactor ? redactor.plan(edit, files) : edit.plan(...files)),
@@ -49,6 +51,11 @@ export function apply(ctx: Context): void {
 
   ctx.on('credentials/changed', async () => (await sources.loaded)?.readKeys())
 
+  ctx.on('session-telemetry/record', (_record, next) => {
+    const record = next()
+    return record?.channel === 'ops' && redactor ? redactor.redactJson(record) : record
+  })
+
   ctx.on('agent/setup', ({ agent }) => {
     agent.session.filter = (type, data) => (redactor ? redactEvent(redactor, type, data) : data)
   })
@@ -57,7 +64,9 @@ export function apply(ctx: Context): void {
     'agent/pre-step',
     async ({ agent }, next) => {
       const decision = await next()
-      if (decision.kind === 'enter' && decision.messages.some(hasOutsideText)) await redaction.prepare(agent)
+      // A run in the terminal that sends only its task and Reins' own words starts without the rules.
+      const isNeeded = (message: UserMessage): boolean => ctx.app.profile !== 'headless' || hasOutsideText(message)
+      if (decision.kind === 'enter' && decision.messages.some(isNeeded)) await redaction.prepare(agent)
       return decision
     },
     { prepend: true },

@@ -10,13 +10,16 @@ import type { FileEdit } from '../../capabilities/fs/service.ts'
 
 export interface Redaction {
   /** Loads the rules and the secrets that are near at hand. From then on, all that is logged is redacted. */
-  prepare(agent: Agent): Promise<TextRedactor>
+  prepare(agent: Agent): Promise<PreparedRedactor>
+  /** The text as it would be logged now: unchanged if nothing has been prepared yet. */
+  redact(text: string): string
   /** The same edit, in which a placeholder stands for its secret if the file holds that. Its `plan` throws `SECRET_PLACEHOLDER` for any other. */
   keepSecrets(edit: FileEdit): FileEdit
 }
 
-export interface TextRedactor {
-  redact(text: string): string
+export interface PreparedRedactor {
+  /** Redacts each string in a JSON value. */
+  redactJson<T>(value: T): T
   /** The same text, redacted however it was split. An unfinished line is held back for a moment. */
   stream(pieces: AsyncIterable<string>): AsyncIterable<string>
 }

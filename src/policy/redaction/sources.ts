@@ -26,7 +26,9 @@ const HOME_FILES = [
 const MAX_FILE_BYTES = 256 << 10
 /** Until the first scan of a huge project ends, its deeper files are covered by the patterns alone. */
 const SCAN_WAIT_MS = 2000
-const FRESH_MS = 1000
+/** How long after a reading the next is skipped. A change that a tool makes is read at once. */
+const NEARBY_FRESH_MS = 30_000
+const PROJECT_FRESH_MS = 1000
 
 const isSettingsName = (name: string): boolean => SETTINGS_NAME.test(name) && !EXAMPLE_NAME.test(name)
 
@@ -50,7 +52,7 @@ export class Sources {
 
   /** Reads what is cheap to find: the keys, the home, and the top of each folder of the project. */
   readNearby(cwd: string | undefined): Promise<void> {
-    return this.unlessFresh(`nearby ${cwd}`, async () => {
+    return this.unlessFresh(`nearby ${cwd}`, NEARBY_FRESH_MS, async () => {
       const home = userHome(this.ctx.app)
       await Promise.all([
         this.readKeys(),
@@ -64,7 +66,9 @@ export class Sources {
   async readAll(cwd: string | undefined, changed: boolean): Promise<void> {
     const name = `all ${cwd}`
     if (changed) this.updates.delete(name)
-    await this.unlessFresh(name, () => Promise.all([this.readNearby(cwd), ...this.rootsOf(cwd).map(this.readTree)]))
+    await this.unlessFresh(name, PROJECT_FRESH_MS, () =>
+      Promise.all([this.readNearby(cwd), ...this.rootsOf(cwd).map(this.readTree)]),
+    )
   }
 
   async readKeys(): Promise<void> {
@@ -80,9 +84,9 @@ export class Sources {
     for (const key of keys ?? []) this.redactor.addSetting('API_KEY', key)
   }
 
-  private unlessFresh(name: string, update: () => Promise<unknown>): Promise<void> {
+  private unlessFresh(name: string, freshMs: number, update: () => Promise<unknown>): Promise<void> {
     const last = this.updates.get(name)
-    if (last && Date.now() - last.at < FRESH_MS) return last.done
+    if (last && Date.now() - last.at < freshMs) return last.done
     const done = update().then(() => undefined)
     this.updates.set(name, { at: Date.now(), done })
     return done
