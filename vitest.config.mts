@@ -1,12 +1,9 @@
 import { defineConfig } from 'vitest/config'
-import { bundlesPlugin } from './scripts/build/bundles.mts'
-import { cordisPlugin } from './scripts/build/cordis.mts'
-import { fileImportsPlugin } from './scripts/build/file-imports.mts'
-import { modelCataloguePlugin } from './scripts/build/model-catalogue.mts'
+import { vitestPlugin } from './scripts/build/vitest-plugin.mts'
 
 const project = (name, test) => ({
-  plugins: [bundlesPlugin(), cordisPlugin(), modelCataloguePlugin(), fileImportsPlugin()],
-  test: { name, server: { deps: { inline: [/asset:/, '@deepseek-ai/cordis'] } }, ...test },
+  plugins: [vitestPlugin],
+  test: { name, server: { deps: { inline: ['@deepseek-ai/cordis'] } }, ...test },
 })
 const built = { globalSetup: 'test/support/setup-build.ts', testTimeout: 120_000, hookTimeout: 120_000 }
 // Only one VS Code runs at a time.

@@ -6,10 +6,8 @@ import {
   type ModelInfo,
   type TieredPrices,
 } from '@pydantic/genai-prices'
-import type { Plugin } from 'rolldown'
 import type { CatalogueEntry, Rate } from '../../src/llm/catalogue/lookup.ts'
 
-const PREFIX = 'reins:catalogue/'
 const UNITS = {
   input: 'input_mtok',
   output: 'output_mtok',
@@ -17,18 +15,10 @@ const UNITS = {
   cacheWrite: 'cache_write_mtok',
 }
 
-export function modelCataloguePlugin(): Plugin {
-  return {
-    name: 'reins-model-catalogue',
-    resolveId: id => (id.startsWith(PREFIX) ? `\0${id}` : null),
-    load(id) {
-      if (!id.startsWith(`\0${PREFIX}`)) return null
-      const providerId = id.slice(PREFIX.length + 1)
-      const provider = findProvider({ providerId })
-      if (!provider) throw new Error(`@pydantic/genai-prices has no provider "${providerId}".`)
-      return `export default ${JSON.stringify(provider.models.map(entryOf))}`
-    },
-  }
+export function catalogueModule(providerId: string): string {
+  const provider = findProvider({ providerId })
+  if (!provider) throw new Error(`@pydantic/genai-prices has no provider "${providerId}".`)
+  return `export default ${JSON.stringify(provider.models.map(entryOf))}`
 }
 
 function entryOf({ id, name, match, context_window: contextWindow, prices }: ModelInfo): CatalogueEntry {

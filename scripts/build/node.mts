@@ -1,97 +1,126 @@
 /** Bundles the extension and the command from one module graph, so that whatever they load late shares one copy of everything. */
-import { chmodSync, copyFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { build, type BuildOptions, type OutputChunk, type OutputOptions } from 'rolldown'
+import { chmodSync, copyFileSync, renameSync, writeFileSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { build, type BuildOptions, type Plugin } from 'esbuild'
 import { DIST, ROOT } from '../paths.mts'
-import { bundlesPlugin } from './bundles.mts'
-import { cordisPlugin } from './cordis.mts'
-import { fileImportsPlugin } from './file-imports.mts'
-import { mcpSdkPlugin } from './mcp-sdk.mts'
-import { modelCataloguePlugin } from './model-catalogue.mts'
-import { startUpChunk } from './start-up.mts'
-import { toolInputsPlugin } from './tool-inputs.mts'
-import { zodPlugin } from './zod.mts'
+import { chunkOf, chunksOf, loadedWith, writeCommonJs, type Chunks, type Core } from './commonjs.mts'
+import { CORDIS_FILE, patchedCordis } from './cordis.mts'
+import { FILE_IMPORT, importedFile } from './file-imports.mts'
+import { GENERATED, generateModule } from './generated.mts'
+import { bundledFiles } from './notices.mts'
 
-const TARGET = 'node20'
-const HASHED = '[name]-[hash].js'
-/** The Zstandard library reads this file from the folder of the code that loads it. Only in a browser does it `require` it. */
-const ZSTD_BINARY = 'wasm-zstd.wasm'
+const MAIN = 'src/cli/main.ts'
+const EXTENSION = 'src/editor/extension.ts'
+const PRODUCT = 'src/editor/product.ts'
+const DEBUG = Boolean(process.env.REINS_DEBUG)
+const OUTPUT = { platform: 'node', target: 'node20', minify: !DEBUG, legalComments: 'none' } as const
 const SINGLE_COPY = /^(.*node_modules[/\\](zod|@deepseek-ai[/\\]cordis))[/\\].*?(\.c)?js$/
 
-/** Returns the ids of the modules that were bundled. */
+/** Files of packages that are replaced, to leave out what Reins never uses. */
+const STUBS: readonly (readonly [file: RegExp, contents: string])[] = [
+  // Plugins are handed the whole of zod, which would bring along its messages in sixty languages.
+  [/[/\\]zod[/\\]v4[/\\]locales[/\\]index\.js$/, "export { default as en } from './en.js'"],
+  // Ajv is only the MCP SDK's default validator, and Reins always gives its own.
+  [
+    /@modelcontextprotocol[/\\]client[/\\]dist[/\\]shimsNode\.mjs$/,
+    'export const CORS_IS_POSSIBLE = false\nexport class DefaultJsonSchemaValidator {}',
+  ],
+]
+
+/** Returns the paths of the files that were bundled or copied. */
 export async function buildNode(): Promise<string[]> {
-  const debug = Boolean(process.env.REINS_DEBUG)
-  const shared = { cwd: ROOT, platform: 'node', external: ['vscode', `./${ZSTD_BINARY}`] } satisfies BuildOptions
-  // One character beyond ASCII makes Node decode a whole file slowly, and V8 keep it at two bytes a character.
-  const minify = !debug && { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } }
-  const format = {
-    dir: DIST,
-    format: 'cjs',
-    dynamicImportInCjs: false,
-    minify,
-    sourcemap: debug,
-  } satisfies OutputOptions
-  const startUp = startUpChunk()
-  const workers = new Map<string, string>()
-  const { output } = await build({
+  const imported = new Map<string, string>()
+  const shared = {
+    ...OUTPUT,
+    absWorkingDir: ROOT,
+    outdir: DIST,
+    bundle: true,
+    metafile: true,
+    external: ['vscode'],
+    mainFields: ['module', 'main'],
+    plugins: [modulesPlugin(imported)],
+  } satisfies BuildOptions
+  const { metafile, outputFiles } = await build({
     ...shared,
-    input: { main: 'src/cli/main.ts', extension: 'src/editor/extension.ts' },
-    preserveEntrySignatures: 'allow-extension',
-    transform: { target: TARGET },
-    plugins: [
-      bundlesPlugin({ split: true }),
-      modelCataloguePlugin(),
-      toolInputsPlugin(),
-      fileImportsPlugin(workers),
-      zodPlugin(),
-      cordisPlugin(),
-      mcpSdkPlugin(),
-      startUp.plugin,
-    ],
-    output: {
-      ...format,
-      entryFileNames: ({ name }) => (name === 'main' ? HASHED : '[name].js'),
-      chunkFileNames: HASHED,
-      codeSplitting: startUp.codeSplitting,
-    },
+    entryPoints: { main: MAIN, extension: EXTENSION },
+    entryNames: '[name]-[hash]',
+    format: 'esm',
+    splitting: true,
+    write: false,
   })
-  const chunks = output.filter((file): file is OutputChunk => file.type === 'chunk')
-  const main = chunks.find(({ isEntry, name }) => isEntry && name === 'main')?.fileName
+  const files = bundledFiles(metafile)
+  refuseSecondCopies(files)
+  const chunks = chunksOf(metafile, outputFiles)
+  await writeCommonJs(chunks, coreOf(chunks), { ...OUTPUT, outdir: DIST })
+  renameSync(join(DIST, chunkOf(chunks, EXTENSION)), join(DIST, 'extension.js'))
   await build({
     ...shared,
-    input: { cli: 'src/cli/launch.ts' },
-    transform: { target: TARGET, define: { MAIN_FILE: JSON.stringify(`./${main}`) } },
-    output: format,
+    entryPoints: { cli: 'src/cli/launch.ts' },
+    define: { MAIN_FILE: JSON.stringify(`./${chunkOf(chunks, MAIN)}`) },
   })
-  copyFileSync(join(ROOT, 'node_modules/@foxglove/wasm-zstd/dist', ZSTD_BINARY), join(DIST, ZSTD_BINARY))
-  writeFileSync(join(DIST, 'package.json'), '{"type":"commonjs"}\n')
   chmodSync(join(DIST, 'cli.js'), 0o755)
-  const modules = chunks.flatMap(chunk => chunk.moduleIds)
-  refuseSecondCopies(modules)
-  // A thread shares no loaded code, so each is one file of just what it needs.
-  for (const [entryFileNames, input] of workers) {
-    const worker = await build({
-      ...shared,
-      input,
-      transform: { target: TARGET },
-      plugins: [fileImportsPlugin(workers)],
-      output: { ...format, entryFileNames, codeSplitting: false },
-    })
-    modules.push(...worker.output[0].moduleIds)
+  writeFileSync(join(DIST, 'package.json'), '{"type":"commonjs"}\n')
+  for (const [name, source] of imported) {
+    if (source.endsWith('.ts')) {
+      // A thread shares no loaded code, so each is one file of just what it needs.
+      const worker = await build({ ...shared, entryPoints: { [basename(name, '.js')]: source } })
+      files.push(...bundledFiles(worker.metafile))
+    } else {
+      copyFileSync(source, join(DIST, name))
+      files.push(source)
+    }
   }
-  return modules
+  return files
 }
 
-function refuseSecondCopies(modules: readonly string[]): void {
+/** What both the command and the editor load to start Reins. What activation needs stays out, or it would load all the rest. */
+function coreOf(chunks: Chunks): Core {
+  const main = chunkOf(chunks, MAIN)
+  const forEditor = loadedWith(chunks, chunkOf(chunks, PRODUCT))
+  const forActivation = loadedWith(chunks, chunkOf(chunks, EXTENSION))
+  return {
+    // The hash in the name of the main file covers all that it imports.
+    file: main.replace('main', 'core'),
+    members: [...loadedWith(chunks, main)].filter(name => forEditor.has(name) && !forActivation.has(name)),
+  }
+}
+
+/** `imported` gets the source of each asset and worker, by its name in the output. */
+function modulesPlugin(imported: Map<string, string>): Plugin {
+  return {
+    name: 'reins',
+    setup(plugin) {
+      plugin.onResolve({ filter: GENERATED }, ({ path }) => ({ path, namespace: 'generated' }))
+      plugin.onLoad({ filter: GENERATED, namespace: 'generated' }, ({ path }) => ({
+        contents: generateModule(path),
+        resolveDir: ROOT,
+      }))
+      plugin.onResolve({ filter: FILE_IMPORT }, ({ path, importer }) => {
+        const source = importedFile(path, importer)
+        const name = path.startsWith('asset:')
+          ? basename(source)
+          : `${basename(dirname(source))}-${basename(source, '.ts')}.js`
+        imported.set(name, source)
+        return { path: name, namespace: 'path' }
+      })
+      plugin.onLoad({ filter: /./, namespace: 'path' }, ({ path }) => ({
+        contents: `import { join } from 'node:path'\nexport default join(__dirname, ${JSON.stringify(path)})`,
+      }))
+      plugin.onLoad({ filter: CORDIS_FILE }, ({ path }) => ({ contents: patchedCordis(path) }))
+      for (const [filter, contents] of STUBS) plugin.onLoad({ filter }, () => ({ contents }))
+    },
+  }
+}
+
+/** esbuild puts each file in one output, so a second copy is a second install, or the CommonJS build beside the ES one. */
+function refuseSecondCopies(files: readonly string[]): void {
   const copies = new Map<string, string>()
-  for (const id of modules) {
-    const [, folder, name, commonJs = ''] = SINGLE_COPY.exec(id) ?? []
+  for (const file of files) {
+    const [, folder, name, commonJs = ''] = SINGLE_COPY.exec(file) ?? []
     if (!folder || !name) continue
     const copy = folder + commonJs
     if ((copies.get(name) ?? copy) !== copy)
-      throw new Error(`The build holds two copies of ${name}; the second came in with ${id}.`)
+      throw new Error(`The build holds two copies of ${name}; the second came in with ${file}.`)
     copies.set(name, copy)
   }
-  const twice = modules.find((id, at) => modules.indexOf(id) < at && !id.startsWith('\0'))
-  if (twice) throw new Error(`${twice} is in two output files.`)
 }

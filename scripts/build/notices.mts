@@ -1,6 +1,7 @@
 /** Writes the licences of the packages whose code or files are in the build. */
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
+import type { Metafile } from 'esbuild'
 import { DIST, ROOT } from '../paths.mts'
 
 interface Package {
@@ -11,14 +12,22 @@ interface Package {
   homepage?: string
 }
 
-const PACKAGE_DIR = /^(?:\0asset:)?([^\0]*node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+)[/\\]/
+const PACKAGE_DIR = /^(.*node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+)[/\\]/
 const LEGAL_FILE = /^(licen[cs]e|copying|notice|third-?party-?notices)/i
 /** What packages leave out: `<licence>.txt` for one that only names its licence, and `<scope>+<name>.txt` for others' code inside one. */
 const SUPPLEMENTS = join(ROOT, 'scripts', 'build', 'licences')
 
-/** `modules` are the bundler's ids, or the paths of files that were copied. */
-export function writeNotices(modules: readonly string[]): void {
-  const dirs = new Set(modules.flatMap(id => PACKAGE_DIR.exec(id)?.[1] ?? []))
+/** The paths of the files of which some code is in the output. */
+export function bundledFiles({ outputs }: Metafile): string[] {
+  return Object.values(outputs)
+    .flatMap(({ inputs }) => Object.entries(inputs))
+    .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
+    .map(([file]) => resolve(ROOT, file))
+}
+
+/** `files` were bundled or copied. */
+export function writeNotices(files: readonly string[]): void {
+  const dirs = new Set(files.flatMap(file => PACKAGE_DIR.exec(file)?.[1] ?? []))
   const notices = new Set(
     [...dirs]
       .filter(dir => existsSync(join(dir, 'package.json')))

@@ -1,4 +1,4 @@
-/** Services whose code loads when they are first used, so that starting Reins does not pay for them. */
+/** Values that are made, and services whose code loads, when they are first used. */
 
 type AsyncMethod<T> = { [K in keyof T]: T[K] extends (...args: never[]) => Promise<unknown> ? K : never }[keyof T]
 
@@ -10,9 +10,21 @@ export interface Lazy<T> {
   methods<K extends AsyncMethod<T>>(...names: K[]): Pick<T, K>
 }
 
+/** Calls `make` the first time, and gives the same value ever after. If it throws, the next call tries again. */
+export function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined
+  return () => {
+    made ??= { value: make() }
+    return made.value
+  }
+}
+
 export function lazy<T>(load: () => Promise<T>): Lazy<T> {
   let loaded: Promise<T> | undefined
-  const get = (): Promise<T> => (loaded ??= load())
+  const get = (): Promise<T> => {
+    loaded ??= load()
+    return loaded
+  }
   return {
     get,
     get loaded() {

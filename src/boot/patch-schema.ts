@@ -1,5 +1,6 @@
 /** The shape of a patch file. The build also turns it into the JSON Schema that editors check such files against. */
 import * as z from 'zod/mini'
+import './zod-messages.ts'
 
 const explained = <Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema =>
   schema.check(z.describe(description))

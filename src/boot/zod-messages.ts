@@ -1,4 +1,4 @@
-/** `zod/mini` has no messages of its own. The build runs this when zod loads, rather than at the start. */
+/** `zod/mini` has no messages of its own. */
 import * as z from 'zod/mini'
 import english from 'zod/v4/locales/en.js'
 

@@ -108,7 +108,7 @@ test('a first run makes the profile and a private code cache, a spoilt cache cos
 
 test('the notices hold the licence of what is bundled, and of nothing else', () => {
   const notices = readFileSync(join(DIST, 'THIRD-PARTY-NOTICES.md'), 'utf8')
-  for (const name of ['@deepseek-ai/cordis', 'zod', 'yaml', '@foxglove/wasm-zstd'])
+  for (const name of ['@deepseek-ai/cordis', 'zod', 'yaml', '@bokuweb/zstd-wasm'])
     expect(notices).toContain(`\n## ${name} `)
   expect(
     notices

@@ -4,7 +4,7 @@ import { cpSync, existsSync, globSync, readFileSync, writeFileSync } from 'node:
 import { createServer, type AddressInfo } from 'node:net'
 import { basename, join } from 'node:path'
 import { downloadAndUnzipVSCode, runTests } from '@vscode/test-electron'
-import { build } from 'rolldown'
+import { build } from 'esbuild'
 import { CACHE, ROOT } from '../../scripts/paths.mts'
 import { launchBrowser } from '../../scripts/vscode/browser.mts'
 import { startCodeServer } from '../../scripts/vscode/code-server.mts'
@@ -38,10 +38,11 @@ export async function runInHost(files: string[], moreEnv: Record<string, string>
       ),
     )
     await build({
-      input: entry,
+      entryPoints: [entry],
+      bundle: true,
       platform: 'node',
       external: ['vscode'],
-      output: { file: suite, format: 'cjs', codeSplitting: false },
+      outfile: suite,
     })
     const second = makeScratch()
     writeFileSync(

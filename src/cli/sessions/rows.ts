@@ -1,8 +1,7 @@
 /** Which rows `reins sessions` starts. Starting the agent's rows would take longer than most subcommands do. */
 import type { ComposedRow } from '../../boot/rows.ts'
 
-/** The build keeps the code of all other rows in a file that this command does not load. */
-export function isAboutLogs(rowName: string): boolean {
+function isAboutLogs(rowName: string): boolean {
   return /^reins\/(?:session|storage|cli\/(?:sessions|history)|history(?!\/title\/))\//.test(rowName)
 }
 

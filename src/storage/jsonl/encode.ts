@@ -1,5 +1,6 @@
 /** Text as Zstandard frames with content checksums. */
-import xxhash, { type XXHashAPI } from 'xxhash-wasm'
+import xxhash from 'xxhash-wasm'
+import { once } from '../../base/lazy.ts'
 import type * as Library from './zstd.ts'
 
 export const MAGIC = 0xfd2fb528
@@ -10,26 +11,27 @@ const SMALL_BYTES = 8192
 
 /** Starting the compressor takes longer than the rest of a short run's storage, so a process's first text is stored as it is. */
 let storedAllowance = 48 * 1024
-let hashing: Promise<XXHashAPI> | undefined
-let compressing: Promise<Zstd> | undefined
 
 export type Zstd = typeof Library
 export type Checksum = (plain: Uint8Array) => number
 
-export async function loadChecksum(): Promise<Checksum> {
-  const hasher = await (hashing ??= xxhash())
+export const loadChecksum = once(async (): Promise<Checksum> => {
+  const hasher = await xxhash()
   return plain => Number(BigInt.asUintN(32, hasher.h64Raw(plain)))
-}
+})
 
-export function loadZstd(): Promise<Zstd> {
-  return (compressing ??= import('./zstd.ts').then(zstd => zstd.isLoaded.then(() => zstd)))
-}
+export const loadZstd = once(async (): Promise<Zstd> => {
+  const zstd = await import('./zstd.ts')
+  await zstd.init()
+  return zstd
+})
 
 export async function encodeFrame(text: string): Promise<Buffer> {
   const plain = Buffer.from(text)
   const checksum = await loadChecksum()
-  const small = plain.length < SMALL_BYTES || (storedAllowance -= plain.length) >= 0
-  const body = small ? stored(plain) : (await loadZstd()).compress(plain, 1)
+  const isSmall = plain.length < SMALL_BYTES
+  if (!isSmall) storedAllowance -= plain.length
+  const body = isSmall || storedAllowance >= 0 ? stored(plain) : (await loadZstd()).compress(plain, 1)
   // The library verifies checksums but cannot write them.
   const frame = Buffer.allocUnsafe(body.length + 4)
   frame.set(body)

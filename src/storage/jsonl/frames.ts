@@ -11,6 +11,7 @@ const MAGIC_BYTES = Buffer.from(Uint32Array.of(MAGIC).buffer)
 /** The start of a frame that states no size and has no checksum. */
 const BARE_HEADER = Buffer.concat([MAGIC_BYTES, Buffer.of(0, 0x88)])
 const LAST_EMPTY_BLOCK = Buffer.of(1, 0, 0)
+const EMPTY_FRAME = Buffer.concat([BARE_HEADER, LAST_EMPTY_BLOCK])
 
 export interface Decoded {
   readonly text: string
@@ -63,8 +64,10 @@ function measure(bytes: Buffer, start: number): Frame {
   }
 }
 
+/** The library allocates whatever size the first frame states, however absurd, so an empty frame that states none goes first. */
 function decode(zstd: Zstd, frames: Uint8Array, room: number): string | undefined {
-  return attempt(() => zstd.decompress(frames, room))?.toString()
+  const plain = attempt(() => zstd.decompress(Buffer.concat([EMPTY_FRAME, frames]), { defaultHeapSize: room }))
+  return plain && Buffer.from(plain.buffer, plain.byteOffset, plain.length).toString()
 }
 
 /** The frame at `start`, or undefined if the bytes run out first. Throws if it is damaged. */

@@ -1,2 +1,4 @@
 /** The Zstandard library. `loadZstd` loads this file only once there is something to compress or to read. */
-export { compress, decompress, isLoaded } from '@foxglove/wasm-zstd'
+import 'asset:@bokuweb/zstd-wasm/dist/common/zstd.wasm'
+
+export { compress, decompress, init } from '@bokuweb/zstd-wasm'
