@@ -1,39 +1,39 @@
 /** Words an approval for a person: what the tool does in place of its name, and only the arguments that say something new. */
-import type { ApprovalPhrases, PendingApproval } from '../policy/approval/service.ts'
+import type { ApprovalWording } from '../agent/tools/service.ts'
 import { isRecord } from '../base/json.ts'
 import { phrase, type Phrase } from '../base/phrase.ts'
-import { foreignTool } from './tool-names.ts'
+import type { ApprovalPhrases, PendingApproval } from '../policy/approval/service.ts'
 
-type Worded = ApprovalPhrases & { readonly detail: string }
+export function wordApproval(request: PendingApproval): ApprovalPhrases & { readonly detail: string } {
+  const { toolName, arguments: args, prompt, phrases } = request
+  const hasNoArguments = isRecord(args) && !Object.keys(args).length
+  const declared = declaredWording(request)
+  const { label } = declared
+  const relabel = (said: Phrase): Phrase => (label ? withFactReplaced(said, toolName, label) : said)
+  const facts = phrases.asks.flatMap(ask => ask.facts)
 
-export function wordApproval({
-  toolName,
-  arguments: args,
-  prompt,
-  phrases,
-}: Pick<PendingApproval, 'toolName' | 'arguments' | 'prompt' | 'phrases'>): Worded {
-  const given = isRecord(args) ? args : undefined
-  const plain = { ...phrases, detail: (given && !Object.keys(given).length ? undefined : prompt.detail) ?? '' }
-  // A rule is on offer only if the reason names the file, which is all that the arguments would tell.
-  if ((toolName === 'read' || toolName === 'read_image') && phrases.rules.length)
-    return { ...plain, title: phrase('Read this file?'), detail: '' }
-  if (toolName === 'web_fetch' && typeof given?.url === 'string')
-    return { ...plain, title: phrase('Fetch this page?'), detail: given.url }
-  if (toolName === 'web_search' && Array.isArray(given?.queries))
-    return { ...plain, title: phrase('Search the web?'), detail: given.queries.join('\n') }
+  let title = declared.title ?? relabel(phrases.title)
+  // When only a hook asks, no reason names the tool, so the title must.
+  if (label && facts.includes(toolName)) title = phrase('Use this tool?')
+  let detail = declared.detail ?? prompt.detail ?? ''
+  const reasonNamesIt = facts.some(fact => typeof fact === 'string' && `/${fact}`.endsWith(`/${detail}`))
+  if (hasNoArguments || reasonNamesIt) detail = ''
+  return { title, detail, asks: phrases.asks.map(relabel), rules: phrases.rules.map(relabel) }
+}
 
-  const foreign = foreignTool(toolName)
-  if (!foreign) return plain
-  const label = foreign.server
-    ? phrase('{0} from the MCP server {1}', foreign.tool, foreign.server)
-    : phrase('{0} from another extension', foreign.tool)
-  const relabel = ({ code, facts }: Phrase): Phrase => ({
-    code,
-    facts: facts.map(fact => (typeof fact !== 'string' ? relabel(fact) : fact === toolName ? label : fact)),
-  })
-  // When only a hook asks, no reason names the tool.
-  const title = phrases.asks.some(({ facts }) => facts.includes(toolName))
-    ? phrase('Use this tool?')
-    : relabel(phrases.title)
-  return { ...plain, title, asks: phrases.asks.map(relabel), rules: phrases.rules.map(relabel) }
+function declaredWording({ agent, toolName, arguments: args }: PendingApproval): ApprovalWording {
+  try {
+    return agent.ctx.get('tools')?.get(toolName, agent)?.presentApproval?.(args) ?? {}
+  } catch (failure) {
+    agent.ctx.logger.warn('The approval of %s could not be worded: %s', toolName, failure)
+    return {}
+  }
+}
+
+function withFactReplaced({ code, facts }: Phrase, old: string, replacement: Phrase): Phrase {
+  const replace = (fact: string | Phrase): string | Phrase => {
+    if (typeof fact !== 'string') return withFactReplaced(fact, old, replacement)
+    return fact === old ? replacement : fact
+  }
+  return { code, facts: facts.map(replace) }
 }

@@ -44,39 +44,57 @@ test('the hint of a built-in command is put in Chinese, unless it holds only wor
   expect(untranslated.map(({ name }) => name)).toEqual(['permissions'])
 })
 
+async function approvalOf(app) {
+  let asked
+  app.ctx.on('approval/request', async request => {
+    asked = wordApproval(request)
+    return { outcome: 'rejected' }
+  })
+  await app.send('Use it.')
+  return [asked.title, ...asked.asks, ...asked.rules, asked.detail].map(part => word(part, undefined))
+}
+
 test.each([
   [
-    'mcp__tracker__find_issue',
-    {},
-    'Use this tool? Use find_issue from the MCP server tracker, whose effects Reins cannot see. using find_issue from the MCP server tracker',
-    '',
+    'its label',
+    () => ({ label: phrase('{0} from the MCP server {1}', 'find', 'tracker') }),
+    [
+      'Use this tool?',
+      'Use find from the MCP server tracker, whose effects Reins cannot see.',
+      'using find from the MCP server tracker',
+      '{\n  "id": 7\n}',
+    ],
   ],
   [
-    'vscode__lint',
-    { fix: true },
-    'Use this tool? Use lint from another extension, whose effects Reins cannot see. using lint from another extension',
-    '{\n  "fix": true\n}',
+    'its title and detail',
+    ({ id }) => ({ title: phrase('Look it up?'), detail: `Issue ${id}` }),
+    ['Look it up?', 'Use find_issue, whose effects Reins cannot see.', 'using find_issue', 'Issue 7'],
   ],
-])('the approval of %s says whose tool it is', async (name, args, said, detail) => {
-  const app = await bootApp({ model: [calls(name, args), says('Fine.')] })
+  [
+    'its name and arguments, if it fails to word it',
+    args => args.missing.label,
+    ['Allow find_issue?', 'Use find_issue, whose effects Reins cannot see.', 'using find_issue', '{\n  "id": 7\n}'],
+  ],
+])("a tool's approval shows %s", async (_case, presentApproval, said) => {
+  const app = await bootApp({ model: [calls('find_issue', { id: 7 }), says('Fine.')] })
   app.ctx.tools.register({
-    name,
+    name: 'find_issue',
     description: 'Works.',
     parameters: { type: 'object' },
-    access: () => [{ kind: 'external', name }],
+    access: () => [{ kind: 'external', name: 'find_issue' }],
+    presentApproval,
     execute: () => 'Done.',
   })
-  let asked
-  app.ctx.on('approval/request', async request => (asked = wordApproval(request)) && { outcome: 'rejected' })
-  await app.send('Use it.')
-  expect([asked.title, ...asked.asks, ...asked.rules].map(part => word(part, undefined)).join(' ')).toBe(said)
-  expect(asked.detail).toBe(detail)
-  const hooked = wordApproval({
-    toolName: name,
-    prompt: {},
-    phrases: { title: phrase('Allow {0}?', name), asks: [phrase('A hook asks you to confirm.')], rules: [] },
+  expect(await approvalOf(app)).toEqual(said)
+})
+
+test('an approval does not repeat a path that its reason names', async () => {
+  const app = await bootApp({
+    files: { '.env': 'A=1\n' },
+    model: [calls('read', { file_path: '.env' }), says('Fine.')],
   })
-  expect(word(hooked.title, undefined)).toMatch(/^Allow \w+ from /)
+  const said = await approvalOf(app)
+  expect([said.at(0), said.at(-1)]).toEqual(['Read this file?', ''])
 })
 
 test.each([

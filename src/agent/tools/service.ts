@@ -103,6 +103,16 @@ export interface ToolDefinition<Args = unknown, Value = unknown> {
   presentCall?(args: Args): Card
   /** What the result, which may be an error, changes in that card. A new `title` also replaces the `detail`. */
   presentResult?(result: ToolResult<Value>, args: Args): Partial<Card> | undefined
+  /** How the user is asked about the call, if policy asks. */
+  presentApproval?(args: Args): ApprovalWording
+}
+
+export interface ApprovalWording {
+  readonly title?: Phrase
+  /** Shown in place of the arguments, so it must hold all that the user decides on. */
+  readonly detail?: string
+  /** Shown in place of the tool's name. */
+  readonly label?: Phrase
 }
 
 export type PreExecuteDecision =

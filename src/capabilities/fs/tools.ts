@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import type { Access, ToolExecution } from '../../agent/tools/service.ts'
-import { translatable } from '../../base/phrase.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../shell/service.ts'
 import type { EditArgs, WriteArgs } from './edits.ts'
@@ -37,6 +37,7 @@ export function apply(ctx: Context): void {
       path: file_path,
       line: offset,
     }),
+    presentApproval: ({ file_path }) => ({ title: phrase('Read this file?'), detail: file_path }),
     execute: async (args, { agent }) => {
       const { cwd } = agent.session.header
       const path = fs.resolve(args.file_path, cwd)

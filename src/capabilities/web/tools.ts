@@ -26,6 +26,7 @@ export function apply(ctx: Context): void {
     rare: true,
     access: ({ url }) => [{ kind: 'network', host: parseWebUrl(url).host }],
     presentCall: ({ url }) => ({ title: translatable('Fetch'), kind: 'fetch', url }),
+    presentApproval: ({ url }) => ({ title: phrase('Fetch this page?'), detail: url }),
     execute: ({ url }, exec) =>
       web
         .fetch(url, { signal: exec.signal, authorize: host => exec.authorize([{ kind: 'network', host }]) })
@@ -57,6 +58,7 @@ function offerSearch({ tools }: Context, provider: SearchProvider): () => void {
       kind: 'fetch',
       detail: queries.join(' · '),
     }),
+    presentApproval: ({ queries }) => ({ title: phrase('Search the web?'), detail: queries.join('\n') }),
     async execute({ queries }, exec) {
       const { signal } = exec
       const parts: string[] = []

@@ -2,7 +2,7 @@
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { ToolError } from '../../agent/tools/service.ts'
-import { translatable } from '../../base/phrase.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type {} from '../../capabilities/fs/service.ts'
 import type {} from '../../llm/selection/service.ts'
@@ -34,6 +34,7 @@ export function apply(ctx: Context): void {
       icon: 'file-media',
       path: file_path,
     }),
+    presentApproval: ({ file_path }) => ({ title: phrase('Read this file?'), detail: file_path }),
     execute: async ({ file_path }, { agent, signal }) => {
       const { provider, model } = ctx.agentDefaultModel.selectionFor(agent)
       if (!(await ctx.llm.resolveModelInfo(provider, model, signal)).inputs.includes('image')) {

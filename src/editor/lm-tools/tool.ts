@@ -5,6 +5,7 @@ import * as vscode from 'vscode'
 import type { ToolDefinition } from '../../agent/tools/service.ts'
 import { blocksOf, toolName, toolParameters } from '../../integrations/mcp/foreign.ts'
 import { isRecord } from '../../base/json.ts'
+import { phrase } from '../../base/phrase.ts'
 import type { Block } from '../../session/messages.ts'
 import { untilAborted } from '../../base/waiting.ts'
 
@@ -20,6 +21,7 @@ export function extensionTool(
     rare: true,
     access: () => [{ kind: 'external', name }],
     presentCall: input => ({ title: tool.name, detail: JSON.stringify(input) }),
+    presentApproval: () => ({ label: phrase('{0} from another extension', tool.name) }),
     output: { render: blocks => blocks },
     execute: async (input, { signal }) => {
       const cancellation = new vscode.CancellationTokenSource()

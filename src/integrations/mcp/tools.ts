@@ -7,6 +7,7 @@ import { untraced } from '../../base/dispatch.ts'
 import { messageOf } from '../../base/errors.ts'
 import type {} from '../../policy/redaction/service.ts'
 import { textOf, type Block } from '../../session/messages.ts'
+import { phrase } from '../../base/phrase.ts'
 import { head } from '../../base/text.ts'
 import type { Offer } from './connection.ts'
 import { blocksOf, toolName, toolParameters } from './foreign.ts'
@@ -61,7 +62,10 @@ export function offerTools(scope: Context, server: Remote, offer: Offer): { name
   }
 }
 
-function basics(server: Remote, ownName: string): Pick<RemoteTool, 'name' | 'access' | 'output' | 'presentCall'> {
+function basics(
+  server: Remote,
+  ownName: string,
+): Pick<RemoteTool, 'name' | 'access' | 'output' | 'presentCall' | 'presentApproval'> {
   const name = toolName('mcp', server.name, ownName)
   return {
     name,
@@ -72,6 +76,7 @@ function basics(server: Remote, ownName: string): Pick<RemoteTool, 'name' | 'acc
       icon: 'mcp',
       detail: Object.keys(args).length ? JSON.stringify(args) : '',
     }),
+    presentApproval: () => ({ label: phrase('{0} from the MCP server {1}', ownName, server.name) }),
   }
 }
 
