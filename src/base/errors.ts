@@ -74,3 +74,13 @@ export function ignoreMissing(error: unknown): undefined {
   if (code !== 'ENOENT' && code !== 'ENOTDIR') throw error
   return undefined
 }
+
+/** The result of `action`, or undefined if it throws. `onError` may throw again. */
+export function attempt<T>(action: () => T, onError?: (error: unknown) => unknown): T | undefined {
+  try {
+    return action()
+  } catch (error) {
+    onError?.(error)
+    return undefined
+  }
+}

@@ -1,25 +1,26 @@
 /** Deletes the snapshots, spill files and blobs that nothing needs any more. */
 import { mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../boot/service.ts'
 import { ignoreMissing } from '../base/errors.ts'
 import type {} from '../storage/blobs/service.ts'
 import type {} from '../storage/service.ts'
 import type {} from './events.ts'
-import { cachePaths } from './paths.ts'
+import { cachePaths, isOwnerAlive } from './paths.ts'
 
 const DAY_MS = 24 * 60 * 60_000
-const SNAPSHOT_DAYS = 7
 const SPILL_DAYS = 14
 const BLOB_DAYS = 7
 const BLOB_ID = /sha256:[0-9a-f]{64}/g
 
-/** At most once a day. */
+/** Spill files are looked at once a day. */
 export async function dropOldFiles(home: string, now = Date.now()): Promise<void> {
   const paths = cachePaths(home)
+  for (const path of [...(await childrenOf(paths.stores)), ...(await childrenOf(paths.journals))]) {
+    if (!isOwnerAlive(basename(path))) await rm(path, { recursive: true, force: true })
+  }
   if (!(await isDue(join(paths.root, 'files-cleaned'), now - DAY_MS))) return
-  for (const folder of [paths.stores, paths.journals]) await dropOlder(folder, now - SNAPSHOT_DAYS * DAY_MS)
   for (const folder of await childrenOf(join(home, 'spill'))) {
     // A folder that still holds a file stays.
     if (await dropOlder(folder, now - SPILL_DAYS * DAY_MS)) await rmdir(folder).catch(() => undefined)

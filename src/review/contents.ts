@@ -106,7 +106,7 @@ export class Contents {
 
   /** Makes the file, which was just read as `current`, hold `target`. Unsaved text is changed in its buffer, and stays unsaved. */
   async write(path: string, current: Content | null, target: Content | null): Promise<void> {
-    await noteWrites(this.home, [path])
+    noteWrites(this.home, [path])
     const [old, next] = [current?.file, target?.file]
     if (old?.unsaved && target && !next)
       throw new ReinsError(

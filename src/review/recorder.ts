@@ -30,16 +30,19 @@ export class Recorder {
     const author = await authorOf(ctx, exec.agent.session, exec.callId)
     const before = planned.before ? contentOf(planned.before, await this.contents.modeOf(path)) : null
     // Stored first: an edit that could not be taken back is not made.
-    await Promise.all([this.contents.store(before), noteWrites(ctx.app.home, [path])])
+    await this.contents.store(before)
+    noteWrites(ctx.app.home, [path])
     let file: TextFile | undefined
     await this.log(
       author,
       await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
         file = await write()
         // Again, for a command that started during the write.
-        await noteWrites(ctx.app.home, [path]).catch((error: unknown) => {
+        try {
+          noteWrites(ctx.app.home, [path])
+        } catch (error) {
           ctx.logger.warn(error)
-        })
+        }
         const after = file ? contentOf(file) : null
         return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
       }),

@@ -14,7 +14,7 @@ import {
   type Stats,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { codeOf } from '../base/errors.ts'
+import { attempt, codeOf } from '../base/errors.ts'
 
 /**
  * As many as Node's thread pool runs at once. More would only queue there, ahead of everyone else's file work, and
@@ -42,15 +42,7 @@ export async function synced(sync: (fd: number, done: NoParamCallback) => void, 
   }
 }
 
-/** The result of `action`, or undefined if it throws. `onError` may throw again. */
-export function attempt<T>(action: () => T, onError?: (error: unknown) => unknown): T | undefined {
-  try {
-    return action()
-  } catch (error) {
-    onError?.(error)
-    return undefined
-  }
-}
+export { attempt }
 
 /** A folder that cannot be read is empty, so that it hides no other. */
 export function namesIn(folder: string, onError?: (error: unknown) => unknown): string[] {

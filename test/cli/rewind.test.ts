@@ -23,10 +23,10 @@ test('a kill in the middle of a snapshot leaves every .git as it was, and the ne
     )
   const before = picture()
 
-  // This git dies with its caller while it holds the lock of the index.
+  // This git dies with its caller while it reads the index.
   const bin = join(cli.scratch.dir, 'bin')
   writeFiles(bin, {
-    git: `#!/bin/sh\ncase "$*" in *update-index*) : > "$GIT_INDEX_FILE.lock"; kill -9 $PPID; exit 1;; esac\nexec '${which.sync('git')}' "$@"\n`,
+    git: `#!/bin/sh\ncase "$*" in *ls-files*) kill -9 $PPID; exit 1;; esac\nexec '${which.sync('git')}' "$@"\n`,
   })
   chmodSync(join(bin, 'git'), 0o755)
   const args = ['--permission', 'danger-full-access', '--json', 'Go.']

@@ -79,7 +79,7 @@ test('files go back to any earlier prompt, outside a repository, and the rewind 
   await expect(app.rewind.undo(app.session.id)).rejects.toMatchObject({ code: 'REWIND_NOT_FOUND' })
 })
 
-test('thousands of files, which several processes store, are all recorded with their permissions', async () => {
+test('thousands of files outside a repository are all recorded with their permissions', async () => {
   const files = Object.fromEntries(
     Array.from({ length: 2100 }, (_, at) => [`d${at % 7}/é ${at}.txt`, `${at % 2000}\n`]),
   )
@@ -91,7 +91,6 @@ test('thousands of files, which several processes store, are all recorded with t
   await app.rewind.restoreFiles(app.session.id, prompt)
   expect(Object.keys(files).map(app.readDisk)).toEqual(Object.values(files))
   expect([statSync(app.path('d6/é 6.txt')).mode & 0o777, readlinkSync(app.path('link'))]).toEqual([0o600, 'd0'])
-  expect(globSync('snapshots/**/index-*.*', { cwd: app.scratch.home })).toEqual([])
 })
 
 test('the conversation goes back as a fork that erases nothing and does not run the prompt again', async () => {
@@ -132,7 +131,7 @@ test('what others save while a command runs is not counted as its change', async
   const turn = app.turn('Run.', [bash('touch started; until [ -e b.done ]; do sleep 0.02; done')])
   await expect.poll(() => app.bytes('started'), { timeout: 20_000 }).toBeDefined()
   writeFileSync(app.path('a.txt'), 'mine\n')
-  await noteWrites(app.scratch.home, [app.path('a.txt')])
+  noteWrites(app.scratch.home, [app.path('a.txt')])
   const terminal = await bootReview({ scratch: app.scratch, terminal: true })
   await terminal.turn('Other.', [edit('b.txt', 'two', 'theirs'), write('b.done', 'done')])
   const prompt = await turn
@@ -303,7 +302,7 @@ test('what the command of another session wrote at the same time is never rewoun
 test('the size of a repository costs nothing: the first request, edits and their rewind list no folder and start no program', async () => {
   const app = await bootReview({ files: { 'a.txt': FIVE, 'lib/b.txt': FIVE } })
   git(app.workspace, 'init')
-  const scans = [vi.spyOn(app.ctx.fs, 'listFiles'), vi.spyOn(app.ctx.subprocess, 'spawn')]
+  const scans = [vi.spyOn(app.ctx.tracker, 'follow'), vi.spyOn(app.ctx.subprocess, 'spawn')]
   await app.rewind.restoreFiles(
     app.session.id,
     await app.turn('Edit.', [edit('a.txt', 'one', 'ONE'), write('new.txt', 'new\n')]),
@@ -402,6 +401,7 @@ test('clean-up drops old snapshots, spill files and unneeded blobs, and nothing 
   writeFiles(join(home, 'spill'), { 'old/a.txt': '', 'new/a.txt': '' })
   utimesSync(join(home, 'spill/new/a.txt'), new Date(later), new Date(later))
 
+  writeFiles(join(home, 'snapshots/stores'), { '99999999-killed/HEAD': '', '0123456789abcdef-2026-12/HEAD': '' })
   await dropOldFiles(home, later)
   // Sessions that cannot be listed may need any blob.
   writeFiles(home, { 'other.sqlite': 'This is not a database.'.repeat(50) })

@@ -10,15 +10,23 @@
 /** Whether an entry is wanted, by its name alone. Pass the same function each time, since results are kept by it. */
 export type NameTest = (name: string) => boolean
 
-/** Names are relative to the root, with `/`. */
+/** Names are relative to the root, with `/`. A folder's ends in one, and the root's is empty. What is not entered is a file. */
+export interface TreeChanges {
+  /** The files that may be new or changed. One may be named twice. */
+  readonly present: string[]
+  readonly gone: string[]
+  /** The folders that may be new or changed, with their modes. */
+  readonly folders: ReadonlyMap<string, number>
+}
+
 export interface ChangeFeed {
   /**
-   * The files, links and folders that may have been made, changed or deleted since the last call; at first, all. A
-   * write through a memory map, or through a hard link with another name, is not reported.
+   * What has changed since the last call; at first, everything. A write through a memory map, or through a hard link
+   * with another name, is not reported.
    */
-  next(): Promise<Iterable<string>>
-  /** Makes the next call give every entry again. */
-  reset(): void
+  next(): Promise<TreeChanges>
+  /** Makes the next call give all files below a folder again. */
+  repeat(folder: string): void
   close(): void
 }
 

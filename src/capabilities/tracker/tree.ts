@@ -1,11 +1,12 @@
 /** The names below one root, kept up to date from events. A folder that cannot be watched is scanned at each update. */
-import { lstatSync, readdirSync, type Dirent, type FSWatcher, type Stats } from 'node:fs'
+import { readdirSync, type Dirent, type FSWatcher, type Stats } from 'node:fs'
 import { basename, join } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import { ReinsError } from '../../base/errors.ts'
+import { statOf } from '../../base/disk.ts'
+import { attempt, ReinsError } from '../../base/errors.ts'
 import { drainEvents, isWatchable, unwatch, watchFolder } from './inotify.ts'
-import type { ChangeFeed, NameTest } from './service.ts'
+import type { ChangeFeed, NameTest, TreeChanges } from './service.ts'
 
 const NOT_ENTERED = new Set(['.git', 'node_modules', '.venv', 'site-packages', '__pycache__', '.tox'])
 const MAX_ENTRIES = 3_000_000
@@ -27,9 +28,11 @@ interface Folder {
   settled?: boolean
 }
 
-/** `changed` is undefined when the reader is to get every name. */
-interface Reader {
-  changed: Set<string> | undefined
+/** What a feed has yet to give. */
+interface Backlog {
+  /** Whether each is present. */
+  readonly files: Map<string, boolean>
+  readonly folders: Map<string, number>
 }
 
 export class WatchedTree {
@@ -38,7 +41,7 @@ export class WatchedTree {
   /** The outermost folders that have no watcher. Nothing below them has one. */
   private readonly unwatched = new Set<Folder>()
   private readonly found = new Map<NameTest, Set<string>>()
-  private readonly readers = new Set<Reader>()
+  private readonly backlogs = new Set<Backlog>()
   private readonly inOrder = pLimit(1)
   private pending = new Map<Folder, Set<string>>()
   private pendingCount = 0
@@ -55,36 +58,50 @@ export class WatchedTree {
   find(test: NameTest): Promise<string[]> {
     return this.inOrder(async () => {
       await this.update()
-      const names = this.found.get(test) ?? new Set(namesIn(this.top, test))
+      const names = this.found.get(test) ?? namesIn(this.top, test)
       this.found.set(test, names)
       return [...names].map(name => join(this.root, name))
     })
   }
 
   follow(): ChangeFeed {
-    const reader: Reader = { changed: undefined }
-    this.readers.add(reader)
+    const backlog: Backlog = { files: new Map(), folders: new Map() }
+    const repeated = new Set([''])
+    const next = async (): Promise<TreeChanges> => {
+      await this.update()
+      this.backlogs.add(backlog)
+      const changes = { present: [] as string[], gone: [] as string[], folders: new Map(backlog.folders) }
+      for (const [name, isPresent] of backlog.files) (isPresent ? changes.present : changes.gone).push(name)
+      for (const prefix of repeated) {
+        for (const folder of foldersIn(this.folderAt(prefix))) {
+          changes.folders.set(folder.prefix, folder.stats?.mode ?? 0)
+          for (const [name, child] of folder.entries) if (!child) changes.present.push(folder.prefix + name)
+        }
+      }
+      backlog.files.clear()
+      backlog.folders.clear()
+      repeated.clear()
+      return changes
+    }
     return {
-      next: () =>
-        this.inOrder(async () => {
-          await this.update()
-          const names = reader.changed ?? namesIn(this.top)
-          reader.changed = new Set()
-          return names
-        }),
-      reset: () => {
-        reader.changed = undefined
-      },
-      close: () => this.readers.delete(reader),
+      next: () => this.inOrder(next),
+      repeat: prefix => repeated.add(prefix),
+      close: () => this.backlogs.delete(backlog),
     }
   }
 
   close(): Promise<void> {
     this.closed = true
     return this.inOrder(() => {
-      this.readers.clear()
+      this.backlogs.clear()
       this.drop(this.top)
     })
+  }
+
+  private folderAt(prefix: string): Folder | undefined {
+    let folder: Folder | undefined = this.top
+    for (const name of prefix.split('/').slice(0, -1)) folder = folder?.entries.get(name) ?? undefined
+    return folder
   }
 
   private async update(): Promise<void> {
@@ -108,7 +125,7 @@ export class WatchedTree {
     for (const folder of [...this.unwatched]) await this.scan(folder)
   }
 
-  /** A root that is deleted or moved sends an event with its own name. One that moves with its parent sends none. */
+  /** A root that moves with its parent sends no event. If others watch it too, its own events come under its name. */
   private rootWasReplaced(): boolean {
     if (this.pending.get(this.top)?.has(basename(this.root))) return true
     return statOf(join(this.root, '/'))?.ino !== this.top.stats?.ino
@@ -129,16 +146,17 @@ export class WatchedTree {
     const unchanged = folder.settled && stats?.ino === folder.stats?.ino && stats?.ctimeMs === folder.stats?.ctimeMs
     folder.stats = stats
     folder.settled = !folder.watcher && stats !== undefined && Date.now() - stats.ctimeMs > SETTLE_MS
+    for (const { folders } of this.backlogs) folders.set(folder.prefix, stats?.mode ?? 0)
 
     if (unchanged && !folder.watcher) {
       for (const [name, child] of folder.entries) {
-        this.report(folder, name)
         if (child) await this.scan(child)
+        else this.report(folder, name, true)
       }
       return
     }
     const gone = new Set(folder.entries.keys())
-    for (const entry of listingOf(path)) {
+    for (const entry of attempt(() => readdirSync(path, { withFileTypes: true })) ?? []) {
       gone.delete(entry.name)
       const scanning = this.setEntry(folder, entry.name, entry)
       if (scanning) await scanning
@@ -163,7 +181,9 @@ export class WatchedTree {
   }
 
   private onEvent(folder: Folder, name: string): void {
-    if (this.needsScan) return
+    // An event on the folder itself has no name. Its parent has one too, unless it is the root.
+    if (!name && folder === this.top) this.needsScan = true
+    if (!name || this.needsScan) return
     const names = this.pending.get(folder) ?? new Set()
     if (names.has(name)) return
     this.pending.set(folder, names.add(name))
@@ -174,15 +194,16 @@ export class WatchedTree {
   /** A folder is scanned again even if it is known, since it may be another one with the same name and inode. */
   private setEntry(folder: Folder, name: string, kind: Stats | Dirent | undefined): Promise<void> | undefined {
     const isEntered = kind !== undefined && kind.isDirectory() && !NOT_ENTERED.has(name)
-    if (!kind || (!isEntered && folder.entries.get(name))) this.remove(folder, name)
+    const wasEntered = Boolean(folder.entries.get(name))
+    if (!kind || isEntered !== wasEntered) this.remove(folder, name)
     if (!kind) return undefined
 
     if (!folder.entries.has(name)) {
       this.size++
       for (const [test, names] of this.found) if (test(name)) names.add(folder.prefix + name)
     }
-    this.report(folder, name)
     if (!isEntered) {
+      this.report(folder, name, true)
       folder.entries.set(name, null)
       return undefined
     }
@@ -195,10 +216,10 @@ export class WatchedTree {
     const child = folder.entries.get(name)
     if (child === undefined) return
     if (child) this.drop(child)
+    else this.report(folder, name, false)
     folder.entries.delete(name)
     this.size--
     for (const names of this.found.values()) names.delete(folder.prefix + name)
-    this.report(folder, name)
   }
 
   private drop(folder: Folder): void {
@@ -208,8 +229,8 @@ export class WatchedTree {
     this.unwatched.delete(folder)
   }
 
-  private report(folder: Folder, name: string): void {
-    for (const { changed } of this.readers) changed?.add(folder.prefix + name)
+  private report(folder: Folder, name: string, isPresent: boolean): void {
+    for (const { files } of this.backlogs) files.set(folder.prefix + name, isPresent)
   }
 
   private tooLarge(): ReinsError {
@@ -218,26 +239,17 @@ export class WatchedTree {
   }
 }
 
-function namesIn(folder: Folder, test?: NameTest, names: string[] = []): string[] {
-  for (const [name, child] of folder.entries) {
-    if (!test || test(name)) names.push(folder.prefix + name)
-    if (child) namesIn(child, test, names)
+/** The folder and all below it. */
+function foldersIn(top: Folder | undefined): Folder[] {
+  const folders = top ? [top] : []
+  for (const { entries } of folders) for (const child of entries.values()) if (child) folders.push(child)
+  return folders
+}
+
+function namesIn(top: Folder, test: NameTest): Set<string> {
+  const names = new Set<string>()
+  for (const { prefix, entries } of foldersIn(top)) {
+    for (const name of entries.keys()) if (test(name)) names.add(prefix + name)
   }
   return names
-}
-
-function listingOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true })
-  } catch {
-    return []
-  }
-}
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })
-  } catch {
-    return undefined
-  }
 }

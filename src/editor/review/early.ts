@@ -8,7 +8,9 @@ export function restoreReview(host: EarlyHost): void {
   const { subscriptions, workspaceState } = host.extension
   // A `reins` in a terminal needs to hear of these too, so they do not wait for Reins to load here.
   const note = (uris: readonly vscode.Uri[]): void =>
-    void import('./user-writes.ts').then(({ noteUserWrites }) => noteUserWrites(uris))
+    void import('./user-writes.ts').then(({ noteUserWrites }) => {
+      noteUserWrites(uris)
+    })
   const baselines = baselineFiles(async uri => (await import('./diffs.ts')).baselineText(await host.product(), uri))
   subscriptions.push(
     vscode.workspace.onWillSaveTextDocument(({ document }) => {

@@ -3,8 +3,7 @@ import * as vscode from 'vscode'
 import { resolveHome } from '../../boot/home.ts'
 import { noteWrites } from '../../review/commands/journal.ts'
 
-export async function noteUserWrites(uris: readonly vscode.Uri[]): Promise<void> {
+export function noteUserWrites(uris: readonly vscode.Uri[]): void {
   const paths = uris.filter(({ scheme }) => scheme === 'file').map(({ fsPath }) => fsPath)
-  if (paths.length)
-    await noteWrites(resolveHome(process.env, vscode.workspace.getConfiguration('reins').get('home')), paths)
+  noteWrites(resolveHome(process.env, vscode.workspace.getConfiguration('reins').get('home')), paths)
 }

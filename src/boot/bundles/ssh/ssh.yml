@@ -2,6 +2,7 @@
 - { id: disk, disabled: true }
 - { id: subprocess, disabled: true }
 - { id: sandbox, disabled: true }
+- { id: tracker, disabled: true }
 - insert:
     - id: ssh
       name: reins/integrations/ssh/plugin
