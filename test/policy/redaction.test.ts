@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { Conversation } from '../../src/client/conversation.ts'
 import { attachmentBlock } from '../../src/context/mentions/service.ts'
 import { placeholdersIn } from '../../src/policy/redaction/service.ts'
+import { toy } from '../integrations/servers.ts'
 import { bootApp, calls, says, type AppOptions } from '../support/app.ts'
 import { makeScratch, writeFiles } from '../support/scratch.ts'
 
@@ -91,6 +92,18 @@ test("attachments and piped input are redacted, and the user's own words are not
   expect(JSON.stringify(app.session.entries)).not.toContain(SECRET)
 })
 
+test("what a hook says is redacted before it is cut, and a server's own token is known", async () => {
+  const scratch = makeScratch({ 'bare.txt': made('server') })
+  onTestFinished(scratch.remove)
+  const command = `printf '%110s' '' | tr ' ' .; echo ${SECRET}`
+  writeFiles(scratch.home, { 'hooks.json': JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ command }] }] } }) })
+  const app = await unconfined({ scratch, env: { A_TOKEN: SECRET } })
+  await app.ctx.mcp.attach(app.agent, { toy: { ...toy(), env: { TOY_TOKEN: made('server') } } })
+  expect(await app.call('read', { file_path: 'bare.txt' })).toContain('1\t[redacted:')
+  expect(app.model.bodies[0]).toContain('....[redacted:')
+  expect(app.exposed()).not.toContain(SECRET.slice(0, 8))
+})
+
 test('context that holds a secret is told once', async () => {
   const app = await bootApp({ env: { A_TOKEN: SECRET }, app: { profile: 'acp' }, model: [says('A.'), says('B.')] })
   app.ctx.systemPrompt.context({ name: 'remote', order: 1, text: () => `It is at ${SECRET}.` })
@@ -119,12 +132,15 @@ test('edits keep the real value, also after a restart, and rewind restores it', 
   expect(app.readDisk('prod.env')).toBe(original)
 })
 
-test('a placeholder is refused in another file and in a command', async () => {
+test('a placeholder is refused in another file, in a command, and when it is damaged', async () => {
   const original = `A_TOKEN=${SECRET}\n`
   const app = await unconfined({ files: { 'prod.env': original } })
   const [placeholder] = placeholdersIn(await app.call('read', { file_path: 'prod.env' }))
   expect(await app.call('write', { file_path: 'copy.txt', content: placeholder })).toContain('does not hold')
   expect(await app.call('bash', { command: `echo 'A_TOKEN=${placeholder}' > prod.env` })).toContain('nothing ran')
+  expect(await app.call('write', { file_path: 'prod.env', content: 'A_TOKEN=[REDACTED]\n' })).toContain(placeholder)
+  const damage = { file_path: 'prod.env', old_string: placeholder.slice(-5), new_string: ']' }
+  expect(await app.call('edit', damage)).toContain('nothing was written')
   expect(readdirSync(app.workspace)).toEqual(['prod.env'])
   expect(app.readDisk('prod.env')).toBe(original)
 })

@@ -110,6 +110,8 @@ test.each([
   '> Authorization: Bearer █',
   'https://a.test/?access_token=█&b=1',
   'postgres://app:█@db/app',
+  'origin\thttps://█@git.test/a/b.git (fetch)',
+  'url = https://█:x-oauth-basic@git.test/a/b.git',
 ])('an unknown secret is found in %s', line => {
   expect(marked(line.replace('█', made(4)))).toBe(line)
 })
@@ -151,6 +153,7 @@ test('ordinary settings, code and output stay as they are', () => {
     .map(([name, value]) => (name === 'STORAGE_KEY' ? `load('${value}')` : `${name}=${value}`))
     .join('\n')}
     max_tokens = 4096
+    ssh://git@git.test/a.git https://some-long-organisation-name@git.test/a
     token = getToken()
     const secret = process.env.OAUTH2_CLIENT_SECRET
     API_TOKEN=\${CI_JOB_TOKEN2} SECRET_KEY=$(openssl rand -hex 32)
@@ -160,6 +163,11 @@ test('ordinary settings, code and output stay as they are', () => {
     commit ${createHash('sha1').update('').digest('hex')}
     if (text.startsWith('-----BEGIN PRIVATE KEY-----')) return parsePrivateKey(text)`
   expect(marked(text, settings)).toBe(text)
+})
+
+test('a megabyte of unfinished terminal sequences is passed through', () => {
+  const text = '\x1b[0m\x1b]'.repeat(200_000)
+  expect(marked(text) === text).toBe(true)
 })
 
 test('redacting twice changes nothing more', () => {

@@ -33,7 +33,13 @@ const DECISIONS = new Map<unknown, Answer['decision']>([
   ['block', 'block'],
 ])
 
-export function answerOf(point: Point, { code, stdout, stderr }: Exit): Answer {
+/** What the hook says is redacted before it is cut. The arguments that it gives a tool stay exact. */
+export function answerOf(point: Point, { code, stdout, stderr }: Exit, redact: (text: string) => string): Answer {
+  const text = (value: unknown): string | undefined => {
+    if (!isName(value) || !value.trim()) return undefined
+    const said = redact(value.trim().toWellFormed())
+    return clipped(said, TEXT_CHARS, `\n[Cut: a hook may say ${TEXT_CHARS} characters.]`)
+  }
   const json = code === null ? undefined : parseJson(stdout.trim())
   if (!isRecord(json)) {
     if (code === 2) return { decision: 'block', reason: text(stderr) }
@@ -57,9 +63,4 @@ export function answerOf(point: Point, { code, stdout, stderr }: Exit): Answer {
     reason,
     updatedInput: isRecord(specific.updatedInput) ? specific.updatedInput : undefined,
   }
-}
-
-function text(value: unknown): string | undefined {
-  if (!isName(value) || !value.trim()) return undefined
-  return clipped(value.trim().toWellFormed(), TEXT_CHARS, `\n[Cut: a hook may say ${TEXT_CHARS} characters.]`)
 }

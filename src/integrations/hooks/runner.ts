@@ -151,6 +151,7 @@ export class Runner {
     const signal = (background ? undefined : occasion.signal) ?? this.life.signal
     const redaction = this.ctx.get('redaction')
     await redaction?.prepare(agent)
+    const redact = (text: string): string => redaction?.redact(text) ?? text
     const { turn } = session.position
     // The format has a place for these events only within a turn.
     const inTurn = (): boolean =>
@@ -163,7 +164,7 @@ export class Runner {
 
     const project = this.projectOf(agent, hook)
     const done = runCommand(this.ctx, hook, { input: this.inputOf(occasion), project, signal }).then(exit => {
-      const answer = answerOf(point, exit)
+      const answer = answerOf(point, exit, redact)
       if (answer.message) this.tell(agent, answer.message)
       if (answer.decision === 'error' && !signal.aborted)
         this.tellOnce(
@@ -175,7 +176,7 @@ export class Runner {
     if (background) this.keep(done)
     const { exit, answer } = background ? { exit: undefined, answer: { decision: 'pass' } as const } : await done
     const stderr = exit?.stderr.trim() ?? ''
-    const stderrSummary = head(redaction?.redact(stderr) ?? stderr, STDERR_CHARS) || undefined
+    const stderrSummary = head(redact(stderr), STDERR_CHARS) || undefined
     const decision = background ? 'background' : answer.decision
     if (logged && inTurn())
       session.append(

@@ -6,6 +6,7 @@ import type { FetchLike } from '@modelcontextprotocol/client'
 import { ConfigError, expandHome, userHome } from '../../boot/service.ts'
 import type { RunningProcess } from '../../capabilities/shell/service.ts'
 import { messageOf } from '../../base/errors.ts'
+import type {} from '../../policy/redaction/service.ts'
 import { readText } from '../config-file.ts'
 import { within } from '../../base/waiting.ts'
 import type { DeclaredServer, Entry } from './config.ts'
@@ -51,6 +52,7 @@ export async function openTarget(
   const fillAll = async (values: Entry['env'] = {}): Promise<Record<string, string>> => {
     const filled: Record<string, string> = {}
     for (const [key, value] of Object.entries(values)) filled[key] = variables.secret(await fill(String(value)))
+    await ctx.get('redaction')?.addSettings(filled)
     return filled
   }
   if (entry.url) {
@@ -76,6 +78,7 @@ export async function openTarget(
     ? (parseEnv(readText(resolve(folder, await path(entry.envFile)))) as Record<string, string>)
     : {}
   for (const value of Object.values(fromFile)) variables.secret(value)
+  await ctx.get('redaction')?.addSettings(fromFile)
   const env = { ...fromFile, ...(await fillAll(entry.env)) }
 
   const found =

@@ -8,7 +8,15 @@ import { isCredentialName, isDistinctive, isDummy, looksRandom } from './values.
 export type WeakValues = ReadonlyMap<string, ReadonlySet<string>>
 
 export function findByPattern(text: string, weak: WeakValues): Span[] {
-  return [...findTokens(text), ...findSettings(text, weak), ...findUrlPasswords(text), ...findPrivateKeys(text)]
+  return [...findTokens(text), ...findSettings(text, weak), ...findUrlSecrets(text), ...findPrivateKeys(text)]
+}
+
+/** Node's `stripVTControlCharacters` takes quadratic time over unfinished sequences. */
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\x1b\[[\d;]{0,40}[mK]/g
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR, '')
 }
 
 /** These need more than one word, or report more than the secret. The other finders here do their work. */
@@ -105,13 +113,18 @@ function isSecretSetting(name: string, operator: string, value: string): boolean
   return value.length >= (hasDigit ? shortest : 32) && looksRandom(value)
 }
 
-const URL_PASSWORD = /(:\/\/[^/\s@:]{0,256}:)([^/\s@[\]{}]{8,256})@/g
+const URL_LOGIN = /:\/\/([^/\s@:]{0,256})(?::([^/\s@[\]{}]{0,256}))?@/g
 
-function findUrlPasswords(text: string): Span[] {
-  return [...text.matchAll(URL_PASSWORD)].flatMap(({ index, 1: user = '', 2: password = '' }) => {
-    const start = index + user.length
-    return isDistinctive('password', password) ? { start, end: start + password.length } : []
-  })
+/** A password, or a token in the place of the user's name, as git remotes have it. */
+function findUrlSecrets(text: string): Span[] {
+  const spans: Span[] = []
+  for (const { index, 1: user = '', 2: password = '' } of text.matchAll(URL_LOGIN)) {
+    const start = index + '://'.length
+    const end = start + user.length
+    if (/^[\w-]{20,}$/.test(user) && looksRandom(user)) spans.push({ start, end })
+    if (isDistinctive('password', password)) spans.push({ start: end + 1, end: end + 1 + password.length })
+  }
+  return spans
 }
 
 const KEY_BEGIN = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g

@@ -41,6 +41,7 @@ export function apply(ctx: Context): void {
       await loaded.readNearby(agent.session.header.cwd)
       return loaded.redactor
     },
+    addSettings: async settings => (await sources.get()).addSettings(settings),
     redact: text => redactor?.redact(text) ?? text,
     keepSecrets: edit => ({
       ...edit,

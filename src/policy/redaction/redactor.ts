@@ -1,12 +1,11 @@
 /** Replaces secrets with placeholders, and in an edit puts them back. */
 import { createHmac } from 'node:crypto'
-import { stripVTControlCharacters } from 'node:util'
 import { ToolError } from '../../agent/tools/service.ts'
 import { isRecord } from '../../base/json.ts'
 import { secretIn } from '../../base/secrets.ts'
 import type { FileEdit } from '../../capabilities/fs/service.ts'
 import { KnownValues, type Span } from './known-values.ts'
-import { findByPattern } from './patterns.ts'
+import { findByPattern, withoutColours } from './patterns.ts'
 import { PLACEHOLDER, placeholdersIn } from './service.ts'
 import { redactStream } from './stream.ts'
 import { isDistinctive, isDummy, looksRandom } from './values.ts'
@@ -64,7 +63,7 @@ export class Redactor {
     if (text.length < MIN_CHARS) return text
     if (text === this.lastClean.text && this.known.size === this.lastClean.known) return text
     // Colours may lie in the middle of a secret, so a text that has both loses its colours.
-    const plain = text.includes('\x1b[') ? stripVTControlCharacters(text) : text
+    const plain = withoutColours(text)
     const spans = this.find(plain)
     if (spans.length) return this.replace(plain, spans)
     if (text.length > 1000) this.lastClean = { text, known: this.known.size }
@@ -111,7 +110,24 @@ export class Redactor {
       if (masked.every((file, at) => file?.text === files[at]?.text)) throw error
       after = edit.plan(...(masked as PlanInput))
     }
-    return after && this.restore(after, texts, edit.path)
+    if (!after) return after
+    const restored = this.restore(after, texts, edit.path)
+    this.refuseStandIns(restored, texts.join('\n'), edit.path)
+    return restored
+  }
+
+  /** A model may write `[redacted]` or a damaged placeholder where it saw a whole one. */
+  private refuseStandIns(after: string, before: string, path: string): void {
+    const mentions = (text: string): number => text.match(/redacted/gi)?.length ?? 0
+    if (mentions(after) <= mentions(before)) return
+    const lost = this.find(before)
+      .map(({ start, end }) => before.slice(start, end))
+      .find(secret => !after.includes(secret))
+    if (lost === undefined) return
+    throw new ToolError(
+      'SECRET_PLACEHOLDER',
+      `This would put a stand-in over a secret in ${path}, so nothing was written. To keep the secret, copy ${this.placeholderFor(lost)} exactly. To remove it, do so without the word "redacted".`,
+    )
   }
 
   private restore(text: string, originals: readonly string[], path: string): string {

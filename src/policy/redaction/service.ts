@@ -11,6 +11,8 @@ import type { FileEdit } from '../../capabilities/fs/service.ts'
 export interface Redaction {
   /** Loads the rules and the secrets that are near at hand. From then on, all that is logged is redacted. */
   prepare(agent: Agent): Promise<PreparedRedactor>
+  /** Makes known those of the settings that look secret, such as the variables and headers given to a server. */
+  addSettings(settings: Readonly<Record<string, string>>): Promise<void>
   /** The text as it would be logged now: unchanged if nothing has been prepared yet. */
   redact(text: string): string
   /** The same edit, in which a placeholder stands for its secret if the file holds that. Its `plan` throws `SECRET_PLACEHOLDER` for any other. */

@@ -130,7 +130,7 @@ export class Sources {
     this.redactor.learn(text)
   }
 
-  private addSettings(settings: Record<string, unknown>): void {
+  addSettings(settings: Record<string, unknown>): void {
     for (const [name, value] of Object.entries(settings)) {
       if (isRecord(value)) this.addSettings(value)
       else if (typeof value === 'string') this.redactor.addSetting(name.split(/[:.]/).at(-1) ?? name, value)

@@ -1,8 +1,7 @@
 /** Redacts a program's output as it comes, wherever its pieces happen to end. */
-import { stripVTControlCharacters } from 'node:util'
 import { within } from '../../base/waiting.ts'
 import type { KnownValues, Span } from './known-values.ts'
-import { openKeyIn } from './patterns.ts'
+import { openKeyIn, withoutColours } from './patterns.ts'
 
 interface Redactor {
   readonly known: KnownValues
@@ -65,9 +64,7 @@ function contextOf(shown: string): string {
 
 /** Redacts `piece` in view of the text on both sides of it. */
 function redactBetween(redactor: Redactor, before: string, piece: string, after: string): string {
-  const [head = '', plain = '', tail = ''] = [before, piece, after].map(text =>
-    text.includes('\x1b') ? stripVTControlCharacters(text) : text,
-  )
+  const [head = '', plain = '', tail = ''] = [before, piece, after].map(withoutColours)
   const spans = redactor
     .find(head + plain + tail)
     .map(({ start, end }) => ({
