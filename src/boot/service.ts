@@ -79,6 +79,10 @@ export interface Loader {
 
 /** What the `reins` command runs once every row is mounted. */
 export interface FrontEnd {
+  /** What the model is told that the user works in. */
+  readonly description?: string
+  /** The process ends with its one task, and background jobs end with it. */
+  readonly oneShot?: boolean
   /** Resolves to the exit code. */
   run(): Promise<number>
 }

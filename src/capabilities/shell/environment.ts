@@ -3,7 +3,10 @@ import { looksSecret } from '../../base/secrets.ts'
 
 type Environment = Readonly<Record<string, string | undefined>>
 
-const OWN_KEY = /^(?:DEEPSEEK|ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GEMINI|OPENROUTER|OLLAMA|LMSTUDIO|BRAVE)_API_KEY$/i
+const OWN_SERVICES =
+  'DEEPSEEK|ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GEMINI|OPENROUTER|OLLAMA|LMSTUDIO|BRAVE|AZURE_OPENAI|GOOGLE_CLOUD|' +
+  'CEREBRAS|DASHSCOPE|FIREWORKS|GROQ|MISTRAL|MOONSHOT|TOGETHER|XAI|ZAI|LLAMACPP|VLLM'
+const OWN_KEY = new RegExp(`^(?:(?:${OWN_SERVICES})_API_KEY|AWS_BEARER_TOKEN_BEDROCK|AZURE_OPENAI_AD_TOKEN)$`, 'i')
 
 /** Whether Reins reads the key of a model or of web search from this variable. */
 export function isOwnKey(name: string): boolean {

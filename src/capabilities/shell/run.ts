@@ -33,7 +33,7 @@ export async function runCommand(
     }
     const { id } = await ctx.jobs.start(agent, { ...job, start })
     return {
-      text: `Started job ${id}. You will be told when it ends.`,
+      text: `Started job ${id}. ${ctx.jobs.describeLifetime(false)}`,
       meta: { exitCode: null, signal: null, timedOut: false, sandboxed, jobId: id },
       card: { body: { type: 'terminal', text: '', ending: 'background' } },
     }
@@ -56,7 +56,7 @@ export async function runCommand(
     )
     if (jobId) {
       ending = 'background'
-      endings.push(`What it left running is now job ${jobId}. Stop it with job_kill.`)
+      endings.push(`What it left running is now job ${jobId}. ${ctx.jobs.describeLifetime(true)}`)
     } else notes.push('What it left running was stopped, since there are too many jobs.')
   }
   const shown = stopShowing()

@@ -16,7 +16,10 @@ const ERROR_CODES = new Map<string | undefined, number>([
 
 export function apply(ctx: Context): void {
   // On the root, because the connection outlives any row that is reloaded.
-  ctx.provide('frontEnd', { run: () => serveOnStdio(left => serve(ctx.root, left)) })
+  ctx.provide('frontEnd', {
+    description: 'an editor, through ACP',
+    run: () => serveOnStdio(left => serve(ctx.root, left)),
+  })
 }
 
 async function serve(ctx: Context, left: Promise<void>): Promise<void> {

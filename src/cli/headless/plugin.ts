@@ -8,6 +8,7 @@ import { STOP_SIGNALS } from '../../boot/service.ts'
 import { routeAsks } from '../../client/asks.ts'
 import { Conversation } from '../../client/conversation.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
+import type {} from '../../orchestration/jobs/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { textOf, toBlocks, toolCallsOf } from '../../session/messages.ts'
@@ -24,7 +25,7 @@ export const inject = ['app', 'cmdlineArgs', 'agents', 'sessions', 'userQuestion
 const LONE_COMMAND = /^\/[\w:-]+$/
 
 export function apply(ctx: Context): void {
-  ctx.provide('frontEnd', { run: () => run(ctx) })
+  ctx.provide('frontEnd', { description: 'a terminal, for one task', oneShot: true, run: () => run(ctx) })
   if (!isatty(0) || !isatty(2)) return
   ctx.plugin(askUserTool)
   routeAsks(ctx, {
@@ -67,6 +68,7 @@ async function run(ctx: Context): Promise<number> {
       if (answer) process.stdout.write(`${isatty(1) ? printable(answer) : answer}\n`)
     })
     .catch(async (failure: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, failure))
+  reportRunningJobs(ctx, agent)
   if (command?.kind === 'error') throw new ReinsError('COMMAND_FAILED', command.text ?? 'The command failed.')
   if (command && !reason && !error) return 0
 
@@ -78,6 +80,13 @@ async function run(ctx: Context): Promise<number> {
     `reins: ${printable(problem)}\nThe session is saved. Continue it with: reins --resume ${session.id} "go on"\n`,
   )
   return 1
+}
+
+/** The answer may well say that a server is running. */
+function reportRunningJobs(ctx: Context, agent: Agent): void {
+  for (const { id, label, state } of ctx.get('jobs')?.list(agent) ?? []) {
+    if (state === 'running') process.stderr.write(`Job ${id} is stopped, since this run ends: ${printable(label)}\n`)
+  }
 }
 
 function stopSignal(): AbortSignal {

@@ -18,7 +18,10 @@ export const name = 'sdk-jsonrpc-server'
 
 export function apply(ctx: Context): void {
   // On the root, because the connection outlives any row that is reloaded.
-  ctx.provide('frontEnd', { run: () => serveOnStdio(left => serve(ctx.root, left)) })
+  ctx.provide('frontEnd', {
+    description: 'a program, through the SDK',
+    run: () => serveOnStdio(left => serve(ctx.root, left)),
+  })
 }
 
 async function serve(ctx: Context, left: Promise<void>): Promise<void> {

@@ -3,6 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { translatable } from '../../base/phrase.ts'
+import type {} from '../../boot/service.ts'
 import type { JobBoard } from './board.ts'
 import { JobKillInput, JobListInput, JobOutputInput } from './inputs.ts'
 import type { Jobs } from './service.ts'
@@ -11,6 +12,8 @@ export const name = 'jobs'
 export const inject = ['tools', 'sessions']
 
 const DEFAULT_WAIT_MS = 30_000
+const ENDS_WITH_TURN =
+  'It is stopped when your turn ends, since this run ends then. If you need its result, wait for it with job_output.'
 
 export function apply(ctx: Context): void {
   const boards = new WeakMap<Agent, JobBoard>()
@@ -26,6 +29,10 @@ export function apply(ctx: Context): void {
       return boardOf(agent).start(spec)
     },
     list: agent => boards.get(agent)?.list() ?? [],
+    describeLifetime(quiet) {
+      if (ctx.get('frontEnd')?.oneShot) return ENDS_WITH_TURN
+      return quiet ? 'Stop it with job_kill.' : 'You will be told when it ends.'
+    },
   }
   ctx.provide('jobs', jobs)
 

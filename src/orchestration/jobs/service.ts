@@ -40,6 +40,8 @@ export interface Jobs {
   /** Throws `JOB_LIMIT` when the agent has ten running. When the job ends by itself, the agent is told, and woken if it is idle. */
   start(agent: Agent, spec: JobSpec): Promise<Job>
   list(agent: Agent): Job[]
+  /** Tells the model how long a job that it has just started will live. A quiet one does not wake it. */
+  describeLifetime(quiet: boolean): string
 }
 
 declare module '@deepseek-ai/cordis' {
