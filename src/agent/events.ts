@@ -1,7 +1,8 @@
 /** The points at which a plugin can watch or steer a live agent, and the one way to run an agent until its work is over. */
 import type { Context } from '@deepseek-ai/cordis'
+import type { LlmRequest, RetryPolicy } from '../llm/service.ts'
 import type { CallConfig, CancelCause, StepPosition, TurnEndReason } from '../session/events.ts'
-import type { UserMessage } from '../session/messages.ts'
+import type { Block, FinishReason, Usage, UserMessage } from '../session/messages.ts'
 import type {} from '../session/service.ts'
 import type { Failure } from '../base/errors.ts'
 import type { Agent, AgentStatus } from './service.ts'
@@ -16,12 +17,18 @@ export interface PreStepEvent extends StepEvent {
 export type PreStepDecision =
   { readonly kind: 'reject' } | { readonly kind: 'enter'; readonly messages: readonly UserMessage[] }
 
-export interface RetryPolicy {
-  readonly mode: 'normal' | 'always'
-  readonly maxRetries?: number
+export interface Reply {
+  readonly blocks: readonly Block[]
+  readonly finish: FinishReason
 }
+export interface ReplyEvent extends StepEvent {
+  readonly request: LlmRequest
+  readonly usage: Usage | undefined
+}
+
 export interface RequestErrorEvent extends StepEvent {
   readonly provider: string
+  readonly request: LlmRequest
   readonly failure: Failure
   readonly retryPolicy: RetryPolicy | undefined
 }
@@ -59,6 +66,8 @@ declare module '@deepseek-ai/cordis' {
     'agent/pre-step'(event: PreStepEvent, next: () => Promise<PreStepDecision>): Promise<PreStepDecision>
     /** Waterfall, before each attempt. Decides the model and its settings, never the messages. */
     'agent/request'(event: StepEvent, next: () => Promise<CallConfig>): Promise<CallConfig>
+    /** Waterfall, after a reply has ended and before its message is logged. A `finish` with a failure fails the attempt. */
+    'agent/reply'(event: ReplyEvent, next: () => Promise<Reply>): Promise<Reply>
     /** Waterfall, after a failed attempt. `retry` tries again within the same step. */
     'agent/request-error'(
       event: RequestErrorEvent,

@@ -1,70 +1,66 @@
-/** What every adapter does around one call: it times out a reply that makes no progress, and sends again without what the provider refused. */
-import { FailureError, type Failure } from '../base/errors.ts'
-import { phrase } from '../base/phrase.ts'
-import type { ChunkRun } from './service.ts'
+/** What every adapter does around one call: it times out a reply that makes no progress, and cuts one that runs past its cap. */
+import { FailureError } from '../base/errors.ts'
+import type { StreamChunk } from '../session/messages.ts'
+import type { ChunkRun, LlmRequest } from './service.ts'
 
 export const DEFAULT_TIMEOUT_SECONDS = 300
 
 export interface Attempt {
   readonly label: string
-  readonly signal: AbortSignal | undefined
+  readonly request: LlmRequest
   readonly timeoutSeconds: number
   /** Must end when its signal aborts. */
   send(signal: AbortSignal): AsyncIterable<ChunkRun>
-  /** Changes what `send` sends, if that could help. Returns whether it did. */
-  concede(failure: Failure): boolean
-  /** Called once: when the reply begins, or when the attempt ends without one. */
-  conclude(accepted: boolean): void
 }
 
-const NOT_THE_CONTENT = new Set(['AUTH', 'QUOTA', 'RATE_LIMIT', 'TRANSPORT', 'CERTIFICATE'])
+/** Twice what a token holds on average, so that a server which honours the cap always gets there first. */
+const CHARS_PER_TOKEN = 8
+const ASSUMED_CAP = 131_072
+const BLOCK_CHARS = 100
+const CAPPED: ChunkRun = [{ type: 'finish', reason: { kind: 'max-tokens' } }]
 
 export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
-  const { label, signal, timeoutSeconds } = attempt
+  const { label, request, timeoutSeconds } = attempt
+  const { signal, maxTokens = ASSUMED_CAP } = request
   const controller = new AbortController()
   const abort = (): void => {
     controller.abort()
   }
-  // Only chunks count as progress, so keep-alive comments and pings cannot hold a turn forever.
   const timer = setTimeout(abort, timeoutSeconds * 1000)
   signal?.addEventListener('abort', abort)
-  let last: ChunkRun | undefined
+  let room = maxTokens * CHARS_PER_TOKEN
+  let isFinished = false
   try {
-    for (;;) {
-      try {
-        signal?.throwIfAborted()
-        for await (const run of attempt.send(controller.signal)) {
-          if (!run.length) continue
-          timer.refresh()
-          if (!last) attempt.conclude(true)
-          yield (last = run)
-        }
-        return
-      } catch (error) {
-        if (controller.signal.aborted) {
-          throw new FailureError({
-            code: 'TIMEOUT',
-            message: phrase(
-              '{0} made no progress for {1} seconds. Try again, or raise its timeoutSeconds in models.yaml.',
-              label,
-              String(timeoutSeconds),
-            ),
-          })
-        }
-        if (
-          last ||
-          !(error instanceof FailureError) ||
-          NOT_THE_CONTENT.has(error.code) ||
-          !attempt.concede(error.failure)
-        )
-          throw error
-      }
+    signal?.throwIfAborted()
+    for await (const run of attempt.send(controller.signal)) {
+      // Keep-alive comments, empty deltas and endless white space cannot hold a turn forever.
+      if (run.some(isProgress)) timer.refresh()
+      isFinished = run.at(-1)?.type === 'finish'
+      for (const chunk of run) room -= sizeOf(chunk)
+      yield run
+      if (room < 0 && !isFinished) break
     }
+    if (room < 0 && !isFinished) yield CAPPED
+  } catch (error) {
+    if (!controller.signal.aborted) throw error
+    throw new FailureError({
+      code: 'TIMEOUT',
+      message: `${label} made no progress for ${timeoutSeconds} seconds. Try again, or raise its timeoutSeconds in models.yaml.`,
+    })
   } finally {
-    if (!last) attempt.conclude(false)
     clearTimeout(timer)
     signal?.removeEventListener('abort', abort)
     // A finished reply keeps its connection for the next step.
-    if (last?.at(-1)?.type !== 'finish') abort()
+    if (!isFinished) abort()
   }
+}
+
+function isProgress(chunk: StreamChunk): boolean {
+  if (chunk.type === 'tool-call-delta') return chunk.argumentsDelta.trim() !== ''
+  return 'text' in chunk ? chunk.text.trim() !== '' : true
+}
+
+function sizeOf(chunk: StreamChunk): number {
+  if (chunk.type === 'text-delta' || chunk.type === 'reasoning-delta') return chunk.text.length
+  return chunk.type === 'tool-call-delta' ? chunk.argumentsDelta.length || 1 : BLOCK_CHARS
 }

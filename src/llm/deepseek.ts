@@ -31,7 +31,9 @@ const vendor: Vendor<ChatHistory> = {
     inputs: TEXT_ONLY.test(id) ? ['text'] : ['text', 'image'],
   }),
   list: async (endpoint, signal) => (await import('./chat/models.ts')).listChatModels(endpoint, signal),
-  newEncoder: () => new ChatHistory({ reasoningWithCalls: true }),
+  optionalFields: ['stream_options', 'thinking', 'reasoning_effort'],
+  // It refuses calls that come with no `reasoning_content`, even those that another model made.
+  newEncoder: refused => new ChatHistory([...refused, 'bare_calls']),
   stream: (exchange, history) => streamChat(exchange, chatBody(exchange, history, thinking(exchange.request))),
 }
 

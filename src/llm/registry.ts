@@ -7,6 +7,8 @@ import type { CallConfig, ModelSelection } from '../session/events.ts'
 import { defined } from '../base/json.ts'
 import type { FinishReason } from '../session/messages.ts'
 import type {} from './credentials/service.ts'
+import { applyLimits } from './limits/apply.ts'
+import { limitsOf } from './limits/service.ts'
 import { effectiveInfo } from './model-info.ts'
 import type {
   ChunkRun,
@@ -129,13 +131,14 @@ class LlmRegistry extends Service implements Llm {
   }
 
   async rebuild(request: LoggedRequest): Promise<SentRequest | undefined> {
-    return (await this.find(request.provider).catch(() => undefined))?.adapter.rebuild?.(request)
+    return (await this.find(request.provider).catch(() => undefined))?.adapter.rebuild?.(applyLimits(request))
   }
 
   private async *attempt(request: LlmRequest): AsyncGenerator<ChunkRun> {
     try {
       request.signal?.throwIfAborted()
-      for await (const item of (await this.route(request.provider)).adapter.stream(request)) {
+      const { adapter } = await this.route(request.provider)
+      for await (const item of adapter.stream(this.withinLimits(request))) {
         const run = 'type' in item ? [item] : item
         if (run.length) yield run
         if (run.at(-1)?.type === 'finish') return
@@ -146,6 +149,11 @@ class LlmRegistry extends Service implements Llm {
         { type: 'finish', reason: request.signal?.aborted ? ABORTED : { kind: 'error', failure: failureOf(error) } },
       ]
     }
+  }
+
+  private withinLimits(request: LlmRequest): LlmRequest {
+    const session = this.ctx.get('sessions')?.get(request.sessionId ?? '')
+    return applyLimits(session ? { limits: limitsOf(session, request), ...request } : request)
   }
 
   private async overridden(provider: string, model: string, info: ModelInfo): Promise<ModelInfo> {

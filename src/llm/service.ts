@@ -1,8 +1,8 @@
 /** `ctx.llm`: the seam between whoever needs a model and the adapters that reach one. */
-import type { RetryPolicy } from '../agent/events.ts'
 import type { Price } from '../context/usage/service.ts'
 import type { CallConfig, ModelSelection, RequestHeader, ToolSchema } from '../session/events.ts'
 import type { Message, StreamChunk } from '../session/messages.ts'
+import type { Limits } from './limits/service.ts'
 
 export interface LlmRequest extends CallConfig {
   readonly messages: readonly Message[]
@@ -12,6 +12,13 @@ export interface LlmRequest extends CallConfig {
   readonly sessionId?: string
   /** Why the request is made, such as `compaction` or `session-title`. Only the loop's requests have none. */
   readonly purpose?: string
+  /** By default those that the session has learned. */
+  readonly limits?: Limits
+}
+
+export interface RetryPolicy {
+  readonly mode: 'normal' | 'always'
+  readonly maxRetries?: number
 }
 
 export interface ProviderInfo {
@@ -96,15 +103,6 @@ export type LeftOut = {
   readonly images: { readonly message: string; readonly attachmentId: string; readonly reason: string }[]
 }
 
-/** A provider would not take the images or reasoning of these messages, so that model is never sent them again. */
-export type Refusal = {
-  readonly provider: string
-  readonly model: string
-  readonly part: 'images' | 'reasoning'
-  readonly messages: string[]
-  readonly said: string
-}
-
 /** What was learned from the server that shapes a request's body: which of the provider's APIs it takes, and the optional fields that it refuses. */
 export type WireChoice = { readonly api?: string; readonly refused?: string[] }
 
@@ -118,6 +116,8 @@ export interface LoggedRequest extends LlmRequest {
 export interface SentRequest {
   readonly path?: string
   readonly body: string
+  /** The names of the fields that it could go without. */
+  readonly optionalFields?: readonly string[]
 }
 
 export interface Llm {
@@ -148,7 +148,6 @@ declare module '../session/events.ts' {
     'reins/left-out': LeftOut
     /** Likewise. */
     'reins/wire': WireChoice
-    'reins/refused': Refusal
   }
 }
 

@@ -22,7 +22,6 @@ export const Config = z.prefault(
 )
 type Config = z.output<typeof Config>
 
-/** The last two are DeepSeek's and Gemini's own words for a reply that is worth asking for again. */
 const PASSING = new Set([
   'EMPTY_RESPONSE',
   'RATE_LIMIT',
@@ -31,8 +30,6 @@ const PASSING = new Set([
   'TRANSPORT',
   'STREAM_CLOSED',
   'MALFORMED_RESPONSE',
-  'INSUFFICIENT_SYSTEM_RESOURCE',
-  'MALFORMED_FUNCTION_CALL',
 ])
 const JITTER = 0.1
 

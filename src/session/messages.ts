@@ -150,6 +150,11 @@ export function newId(): string {
   return crypto.randomUUID()
 }
 
+/** Nine letters and digits, which suit every provider. */
+export function newCallId(): string {
+  return newId().replaceAll('-', '').slice(0, 9)
+}
+
 export function toBlocks(content: string | readonly Block[]): readonly Block[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content
 }
@@ -175,4 +180,8 @@ export function textOf(blocks: readonly Block[]): string {
 
 export function toolCallsOf(blocks: readonly Block[]): ToolCallBlock[] {
   return blocks.filter(block => block.type === 'tool-call')
+}
+
+export function hasImage(blocks: readonly Block[]): boolean {
+  return blocks.some(block => block.type === 'image' || (block.type === 'tool-result' && hasImage(block.content)))
 }

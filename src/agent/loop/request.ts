@@ -1,11 +1,12 @@
 /** The model request of one step, with its retries: logs the header, the streamed chunks and the finished message. */
+import { limitsOf, windowWithin } from '../../llm/limits/service.ts'
 import type { LlmRequest, PreparedCall } from '../../llm/service.ts'
 import { ReplyAssembler } from '../../session/assembler.ts'
 import { FailureError, type Failure } from '../../base/errors.ts'
 import type { RequestHeader } from '../../session/events.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
 import { newId, type AssistantMessage, type Block } from '../../session/messages.ts'
-import type { StepEvent } from '../events.ts'
+import type { Reply, StepEvent } from '../events.ts'
 import type { Prompt } from '../prompt/service.ts'
 import type { LoopServices } from './services.ts'
 
@@ -30,31 +31,30 @@ export async function requestReply(
     const call = await services.llm.prepareCall(config, signal)
     signal.throwIfAborted()
     const attempt = await stream(services, at, logHeader(at, call, prompt))
-    const finish = attempt.reply.finish ?? { kind: 'error', failure: NO_FINISH }
+    const { blocks, finish } = await reviewReply(at, attempt)
 
     if (!('failure' in finish)) {
       const capped = finish.kind === 'max-tokens'
       // A call that the output cap may have cut short must not run.
-      return {
-        capped,
-        message: logMessage(
-          at,
-          attempt,
-          attempt.reply.blocks().filter(block => !capped || block.type !== 'tool-call'),
-        ),
-      }
+      const content = blocks.filter(block => !capped || block.type !== 'tool-call')
+      return { capped, message: logMessage(at, attempt, content) }
     }
     if (signal.aborted) {
-      const partial = attempt.reply
-        .blocks()
-        .filter(block => (block.type === 'text' || block.type === 'reasoning') && block.text.trim())
+      const partial = blocks.filter(block => (block.type === 'text' || block.type === 'reasoning') && block.text.trim())
       if (partial.length) logMessage(at, attempt, partial, true)
       signal.throwIfAborted()
     }
-    const failed = { ...at, provider: config.provider, failure: finish.failure, retryPolicy: call.retryPolicy }
+    const { request } = attempt
+    const failed = { ...at, provider: config.provider, request, failure: finish.failure, retryPolicy: call.retryPolicy }
     const decision = await agent.events.waterfall('agent/request-error', failed, () => Promise.resolve(undefined))
     if (decision?.kind !== 'retry') throw new FailureError(finish.failure)
   }
+}
+
+function reviewReply(at: StepEvent, { reply, request }: Attempt): Reply | Promise<Reply> {
+  const given: Reply = { blocks: reply.blocks(), finish: reply.finish ?? { kind: 'error', failure: NO_FINISH } }
+  if ('failure' in given.finish) return given
+  return at.agent.events.waterfall('agent/reply', { ...at, request, usage: reply.usage }, () => Promise.resolve(given))
 }
 
 /** Logs what is due, and returns the header in force. */
@@ -74,7 +74,8 @@ function logHeader(
   if (!last || reason === 'resume' || !jsonEqual(last.data.header, header))
     last = session.append('request/header', { header, reason })
 
-  const context = defined({ provider: config.provider, model: config.model, contextWindow })
+  const window = windowWithin(limitsOf(session, config), contextWindow)
+  const context = defined({ provider: config.provider, model: config.model, contextWindow: window })
   if (!jsonEqual(session.last('request/context')?.data, context)) session.append('request/context', context)
   return last.data.header
 }

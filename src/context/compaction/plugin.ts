@@ -4,6 +4,7 @@ import type {} from '../../agent/commands/service.ts'
 import type { RequestErrorEvent } from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { phrase, sentences, translatable } from '../../base/phrase.ts'
+import { limitsOf, windowWithin } from '../../llm/limits/service.ts'
 import type { ModelSelections } from '../../llm/selection/service.ts'
 import type { Llm } from '../../llm/service.ts'
 import { untraced } from '../../base/dispatch.ts'
@@ -38,20 +39,10 @@ export function apply(ctx: Context): void {
     },
     { prepend: true },
   )
-  ctx.on(
-    'agent/request-error',
-    async (event, next) => {
-      if (event.failure.code !== 'CONTEXT_WINDOW_EXCEEDED') return next()
-      await compaction.shrink(event)
-      return { kind: 'retry' }
-    },
-    { prepend: true },
-  )
-  ctx.on('agent/request', async ({ agent, turn, step }, next) => {
-    const [config, overflow] = [await next(), compaction.overflows.get(agent)]
-    return overflow?.maxTokens && overflow.step === `${turn}.${step}`
-      ? { ...config, maxTokens: overflow.maxTokens }
-      : config
+  ctx.on('agent/request-error', async (event, next) => {
+    if (event.failure.code !== 'CONTEXT_WINDOW_EXCEEDED') return next()
+    await compaction.shrink(event)
+    return { kind: 'retry' }
   })
   ctx.commands.register({
     name: 'compact',
@@ -71,7 +62,7 @@ export function apply(ctx: Context): void {
 }
 
 class BasicCompaction implements Compaction {
-  readonly overflows = new WeakMap<Agent, { step: string; count: number; maxTokens?: number }>()
+  private readonly overflows = new WeakMap<Agent, { step: string; count: number }>()
   private readonly stuckAt = new WeakMap<Agent, { tokens: number; generation: number }>()
   private readonly ctx: Context
   private readonly llm: Llm
@@ -88,15 +79,15 @@ class BasicCompaction implements Compaction {
   async compactIfNeeded(agent: Agent, signal: AbortSignal, incomingTokens = 0): Promise<boolean> {
     const { session } = agent
     if (!session.surface.length) return false
-    const { provider, model, maxTokens } = this.models.selectionFor(agent)
+    const selection = this.models.selectionFor(agent)
+    const { provider, model } = selection
+    const limits = limitsOf(session, selection)
     // A model that cannot be looked up fails in the request, which says why.
     const info = await this.llm.resolveModelInfo(provider, model, signal).catch(() => undefined)
-    const window = info?.contextWindow
+    const window = windowWithin(limits, info?.contextWindow)
     if (!window) return false
-    const limit = Math.max(
-      window / 2,
-      Math.min(PRESSURE_SHARE * window, window - (maxTokens ?? info.defaultMaxTokens ?? 0)),
-    )
+    const reserved = Math.min(selection.maxTokens ?? info?.defaultMaxTokens ?? 0, limits.maxTokens ?? Infinity)
+    const limit = Math.max(window / 2, Math.min(PRESSURE_SHARE * window, (info?.contextWindow ?? Infinity) - reserved))
     const size = (): number => this.meter.measure(session).tokens + incomingTokens
     const generation = session.surfaceGeneration
     const stuck = this.stuckAt.get(agent)
@@ -158,16 +149,13 @@ class BasicCompaction implements Compaction {
         (await waitedOut(event, error)) ? recover() : giveUp(messageOf(error)),
       )
     await recover()
-    if (session.surfaceGeneration !== generation) return
-    if (reserved <= SMALLEST_OUTPUT) giveUp(`There is nothing left to compact. ${advice}`)
-    overflow.maxTokens = Math.max(SMALLEST_OUTPUT, Math.floor(reserved / 4))
+    if (session.surfaceGeneration === generation) giveUp(`There is nothing left to compact. ${advice}`)
   }
 
   private async situation(agent: Agent, options: CompactOptions): Promise<Situation> {
-    const { config, contextWindow = Infinity } = await this.llm.prepareCall(
-      this.models.selectionFor(agent),
-      options.signal,
-    )
+    const call = await this.llm.prepareCall(this.models.selectionFor(agent), options.signal)
+    const { config } = call
+    const contextWindow = windowWithin(limitsOf(agent.session, config), call.contextWindow) ?? Infinity
     return { ...options, agent, config, contextWindow, llm: this.llm, pruner: this.ctx.toolResultPruner }
   }
 }

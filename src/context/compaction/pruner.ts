@@ -3,6 +3,7 @@ import { textOf, toBlocks } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { estimateMessage } from '../usage/estimate.ts'
 import { clip } from './clip.ts'
+import { isSkillResult } from './instructions.ts'
 
 const LONGEST = 8192
 const HEAD = 4096
@@ -15,6 +16,7 @@ export function pruneSession(session: Session, limit: number = session.surface.l
     const { seq, data } = event
     const [result] = data.message.content
     const text = textOf(result.content)
+    if (isSkillResult(session, event)) continue
     const kept = clip(text, HEAD, TAIL, LONGEST)
     if (kept === text) continue
     const content = [...toBlocks(kept), ...result.content.filter(block => block.type !== 'text')]

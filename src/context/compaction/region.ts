@@ -9,6 +9,7 @@ import type { Session } from '../../session/session.ts'
 import { estimateMessage, estimateMessages } from '../usage/estimate.ts'
 import { logPrice, totalsOf, type UsageTotals } from '../usage/service.ts'
 import { clip } from './clip.ts'
+import { standingInstructions } from './instructions.ts'
 import type { CompactOptions } from './service.ts'
 import { summarize } from './summarize.ts'
 import { fitWords, userWordsOf } from './user-words.ts'
@@ -130,10 +131,10 @@ function checkpointText(
   const next = session.surface
     .slice(session.surface.indexOf(span.at(-1) as SurfaceEvent) + 1)
     .find(({ surfaceOp }) => surfaceOp === 'append')
-  const words = fitWords(
-    userWordsOf(session, (next?.seq ?? Infinity) - 1),
-    Math.min(MAX_USER_TOKENS, contextWindow * 0.15),
-  )
+  const through = (next?.seq ?? Infinity) - 1
+  const room = Math.min(MAX_USER_TOKENS, contextWindow * 0.15)
+  const words = fitWords(userWordsOf(session, through), room)
+  const instructions = standingInstructions(session, through, room)
   const todos = session
     .last('todo/write')
     ?.data.todos.map(({ status, content }) => `- [${status}] ${content}`)
@@ -142,6 +143,8 @@ function checkpointText(
     'The earlier part of this conversation was compacted. Carry on from where it left off.',
     `<compacted-summary>\n${summary}\n</compacted-summary>`,
     todos && `Your task list:\n${clip(todos, TODO_CHARS, TODO_CHARS)}`,
+    instructions.length > 0 && 'Instructions that you were given in that part. They still hold:',
+    ...instructions,
     words.length > 0 &&
       'What the user said in that part, oldest first, in their own words. It still binds you, and it overrules the summary:',
     ...words.map(text => `<user-said>\n${text}\n</user-said>`),

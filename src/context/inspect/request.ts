@@ -1,5 +1,6 @@
 /** Rebuilds from the log what the model was sent at any step, and says whether that kept the prefix of the request before it. */
-import type { LeftOut, LoggedRequest, Refusal } from '../../llm/service.ts'
+import { limitsOf } from '../../llm/limits/service.ts'
+import type { LeftOut, LoggedRequest } from '../../llm/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import type { StepPosition } from '../../session/events.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
@@ -45,17 +46,16 @@ export function inspectRequest(session: Session, { turn, step }: StepPosition): 
     if (!header) return undefined
     const { config, system, tools } = header
     const [leftOut, wire] = [replay.last('reins/left-out')?.data, replay.last('reins/wire')?.data]
-    return { ...config, ...defined({ system, tools }), messages: replay.deriveMessages(), leftOut, wire }
+    const limits = limitsOf(replay, config)
+    return { ...config, ...defined({ system, tools }), messages: replay.deriveMessages(), leftOut, wire, limits }
   })
   if (!request) throw new ReinsError('NO_SUCH_REQUEST', `Step ${step} of turn ${turn} sent no request.`)
-  const refusals = replay
-    .ofType('reins/refused')
-    .filter(({ seq }) => seq > (requests[at - 1]?.seq ?? -1))
-    .map(({ data }) => data)
-  return { request, usage: requests[at]?.usage, changes: before && changesBetween(before, request, refusals) }
+  const since = requests[at - 1]?.seq ?? -1
+  const said = replay.ofType('reins/limits').findLast(({ seq }) => seq > since)?.data.said
+  return { request, usage: requests[at]?.usage, changes: before && changesBetween(before, request, said) }
 }
 
-function changesBetween(before: LoggedRequest, now: LoggedRequest, refusals: readonly Refusal[]): string[] {
+function changesBetween(before: LoggedRequest, now: LoggedRequest, said: string | undefined): string[] {
   const modelOf = ({ provider, model }: LoggedRequest): string => `${provider}/${model}`
   const lineOf = (a = '', b = ''): number => {
     const others = b.split('\n')
@@ -79,12 +79,16 @@ function changesBetween(before: LoggedRequest, now: LoggedRequest, refusals: rea
   const changed = (of: (leftOut: LeftOut) => unknown[]): boolean =>
     modelOf(before) === modelOf(now) &&
     !jsonEqual(before.leftOut ? of(before.leftOut) : [], now.leftOut ? of(now.leftOut) : [])
-  const leftOutSince = (part: Refusal['part']): string => {
-    const said = refusals.findLast(refusal => refusal.part === part)?.said
-    return said
+  const leftOutSince = (part: string): string =>
+    said
       ? `From here on the request goes without the earlier ${part}, which the provider refused. ${said}`
       : `There was a change in what is left out of the earlier ${part}.`
-  }
+  const formOf = ({ limits = {} }: LoggedRequest): unknown[] => [
+    limits.features,
+    limits.plainSchemas,
+    limits.tools,
+    limits.content,
+  ]
   return [
     modelOf(before) !== modelOf(now) && `The model changed from ${modelOf(before)} to ${modelOf(now)}.`,
     before.reasoningEffort !== now.reasoningEffort &&
@@ -96,6 +100,7 @@ function changesBetween(before: LoggedRequest, now: LoggedRequest, refusals: rea
       'The server was spoken to in another of its APIs.',
     changed(({ images }) => images.filter(({ message }) => common.has(message))) && leftOutSince('images'),
     changed(({ reasoning }) => reasoning.filter(id => common.has(id))) && leftOutSince('reasoning'),
+    said !== undefined && !jsonEqual(formOf(before), formOf(now)) && `The request was changed after a refusal. ${said}`,
     parted >= 0 &&
       `From message ${parted + 1} on, the history was ${replacement?.source.kind === 'tool' ? 'pruned' : 'compacted'}.`,
   ].filter(change => change !== false)

@@ -7,6 +7,7 @@ import type { Agent } from '../../agent/service.ts'
 import type {} from '../../agent/tools/service.ts'
 import type {} from '../../boot/service.ts'
 import { contains } from '../../capabilities/fs/service.ts'
+import { limitsOf, windowWithin } from '../../llm/limits/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import type {} from '../../llm/service.ts'
 import { messageOf } from '../../base/errors.ts'
@@ -102,6 +103,7 @@ export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void
   async function roomFor(agent: Agent, signal: AbortSignal): Promise<number> {
     const { provider, model } = ctx.agentDefaultModel.selectionFor(agent)
     const info = await ctx.llm.resolveModelInfo(provider, model, signal).catch(() => undefined)
-    return Math.min(maxBytes, Math.floor((info?.contextWindow ?? Infinity) * BYTES_PER_WINDOW_TOKEN))
+    const window = windowWithin(limitsOf(agent.session, { provider, model }), info?.contextWindow) ?? Infinity
+    return Math.min(maxBytes, Math.floor(window * BYTES_PER_WINDOW_TOKEN))
   }
 }

@@ -43,14 +43,10 @@ export class EditorModels implements LlmAdapter {
     const conversation = this.conversations.of(request, { images, sharedReasoning: false }, () => new EditorMessages())
     yield* runAttempt({
       label: model.name,
-      signal: request.signal,
+      request,
       timeoutSeconds,
       async *send(signal) {
         yield* streamEditorModel(model, request, await conversation.encode(request.messages), signal)
-      },
-      concede: failure => conversation.withhold(failure),
-      conclude: accepted => {
-        conversation.conclude(accepted)
       },
     })
   }

@@ -1,6 +1,6 @@
 /** Reads the events of a Chat Completions reply into chunks, in every dialect that has one clear meaning. */
 import { defined, isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
-import type { FinishReason, StreamChunk, Usage } from '../../session/messages.ts'
+import type { StreamChunk, Usage } from '../../session/messages.ts'
 import { BlockWriter, endedWith } from '../block-writer.ts'
 import { notJson, streamFailure, type Refuser } from '../http/failure.ts'
 import { DeltaShape } from './delta-shape.ts'
@@ -8,7 +8,7 @@ import { CallSorter, type WireCall } from './tool-calls.ts'
 
 /** How a reply's reasoning goes back, where that differs from DeepSeek's way. Logged under the key `chat`. */
 export interface ChatReplayState {
-  field?: 'reasoning_content' | 'reasoning' | 'none'
+  field?: 'reasoning_content' | 'reasoning' | 'content' | 'none'
   details?: JsonObject[]
   extras?: Json[]
 }
@@ -35,9 +35,6 @@ interface WireEvent {
   usage?: WireUsage | null
   error?: unknown
 }
-
-const NORMAL_END = /^(?:stop|stop_sequence|end|end_turn|eos|eos_token|tool_calls?|tool_use|function_call)$/i
-const CAPPED = /^(?:length|max_tokens|model_length)$/i
 
 export class ReplyReader {
   done = false
@@ -76,12 +73,8 @@ export class ReplyReader {
 
   finish(): void {
     this.done = true
-    const word = this.finishReason ?? 'stop'
-    const reason: FinishReason = NORMAL_END.test(word)
-      ? { kind: 'stop' }
-      : CAPPED.test(word)
-        ? { kind: 'max-tokens' }
-        : endedWith(word)
+    const reason = endedWith(String(this.finishReason ?? 'stop'))
+    if (this.writer.hasThinkTags) this.state.field = 'content'
     const chat = defined({ ...this.state, extras: this.calls.extras })
     this.writer.finish(reason, this.usage, Object.keys(chat).length ? { chat } : undefined)
   }

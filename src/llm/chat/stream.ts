@@ -4,7 +4,7 @@ import { createParser } from 'eventsource-parser'
 import { FailureError } from '../../base/errors.ts'
 import { parseJson } from '../../base/json.ts'
 import { objectRooted, oncePerList } from '../history/tool-schema.ts'
-import { closedEarly } from '../http/failure.ts'
+import { closedEarly, notJson } from '../http/failure.ts'
 import type { Exchange } from '../providers/vendor.ts'
 import type { ChunkRun } from '../service.ts'
 import type { ChatHistory } from './history.ts'
@@ -12,6 +12,8 @@ import { ReplyReader } from './reply-reader.ts'
 
 /** How long usage and `[DONE]` may take once the server has said why the reply ended. */
 const CLOSING_MS = 2000
+/** Far more than any reply that comes in one piece. */
+const MAX_EVENT_CHARS = 16_000_000
 
 export const encodeTools = oncePerList(tools =>
   JSON.stringify(
@@ -37,9 +39,7 @@ export function chatBody({ request, refused }: Exchange, history: ChatHistory, e
   })
   const settings = JSON.stringify(Object.fromEntries(fields.filter(([name]) => !refused.has(name))))
   const closing = `${tools?.length ? `,"tools":${encodeTools(tools)}` : ''},${settings.slice(1)}`
-  return history.messages.within(`{"model":${JSON.stringify(model)},"messages":`, closing, {
-    before: systemMessages(system),
-  })
+  return history.within(`{"model":${JSON.stringify(model)},"messages":`, closing, system)
 }
 
 export async function* streamChat(
@@ -50,20 +50,26 @@ export async function* streamChat(
   const reader = new ReplyReader(endpoint)
   /** All that was received, until an event shows that it is a stream. */
   let unframed: string | undefined = ''
+  let charsSinceEvent = 0
   let closing: NodeJS.Timeout | undefined
   const parser = createParser({
     onEvent: ({ data }) => {
       unframed = undefined
+      charsSinceEvent = 0
       reader.read(data)
     },
   })
   try {
     for await (const text of response.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
       if (unframed !== undefined) unframed += text as string
+      charsSinceEvent += (text as string).length
+      if (charsSinceEvent > MAX_EVENT_CHARS) throw notJson(endpoint.label, text as string)
       parser.feed(text as string)
-      if (reader.finishReason && !reader.done)
-        closing = closing?.refresh() ?? setTimeout(() => response.destroy(), CLOSING_MS)
-      yield reader.take()
+      const run = reader.take()
+      if (reader.finishReason && !reader.done) closing ??= setTimeout(() => response.destroy(), CLOSING_MS)
+      // Some servers put a finish reason on every event.
+      if (run.length) closing?.refresh()
+      yield run
     }
   } catch (error) {
     if (error instanceof FailureError || signal.aborted) throw error

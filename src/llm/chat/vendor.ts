@@ -12,10 +12,10 @@ export function effortWord({ reasoningEffort }: LlmRequest): string | undefined 
 }
 
 export const chatVendor: Api<ChatHistory> & Pick<Vendor, 'describe'> = {
-  optionalFields: ['stream_options', 'max_tokens', 'temperature'],
+  optionalFields: ['stream_options', 'max_tokens', 'temperature', 'reasoning_effort'],
   // Images are tried, and left out once the server refuses them.
   describe: id => ({ id, efforts: EFFORTS, inputs: ['text', 'image'] }),
-  newEncoder: () => new ChatHistory(),
+  newEncoder: refused => new ChatHistory([...refused, 'consecutive_roles']),
   stream: (exchange, history) =>
     streamChat(exchange, chatBody(exchange, history, { reasoning_effort: effortWord(exchange.request) })),
 }

@@ -6,13 +6,12 @@ import { Mender } from './mender.ts'
 
 export async function encodeAsSent<Wire extends Encoder>(
   ctx: Context,
-  { messages, provider, model, leftOut }: LoggedRequest,
+  { messages, provider, leftOut }: LoggedRequest,
   wire: Wire,
 ): Promise<Wire> {
   const bare = new Set(leftOut?.reasoning)
   const mender = new Mender(
     {
-      model,
       wrote: ({ id, source }) => source.provider === provider && !bare.has(id),
       async image(attachment, { id }) {
         const { attachmentId, mediaType } = attachment

@@ -2,12 +2,12 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../context/attachments/service.ts'
 import { untraced } from '../../base/dispatch.ts'
-import { jsonEqual } from '../../base/json.ts'
+import { defined, jsonEqual } from '../../base/json.ts'
 import type { ImageAttachment, Message } from '../../session/messages.ts'
-import type { Failure } from '../../base/errors.ts'
 import type { SessionStore } from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
-import type { LeftOut, LlmRequest, Refusal } from '../service.ts'
+import { isAmong } from '../limits/service.ts'
+import type { LeftOut, LlmRequest } from '../service.ts'
 import { Mender, type Entry, type InlineImage } from './mender.ts'
 
 /** Collects entries in a provider's wire form. */
@@ -28,16 +28,12 @@ interface Progress<Wire> {
   readonly wire: Wire
   readonly mender: Mender
   readonly leftOut: LeftOut
-  /** The ids of the messages whose images or reasoning are in `wire`. */
-  readonly sent: Record<Refusal['part'], Set<string>>
 }
 
+/** What decides how a history is encoded, besides its audience. */
+type Head = Pick<LlmRequest, 'provider' | 'model' | 'system' | 'limits'>
+
 const NOTHING: LeftOut = { reasoning: [], images: [] }
-/** A gateway's error page has words such as `image/x-icon`, and blames nothing. */
-const WEB_PAGE = /<(?:!doctype|html)\b.*/is
-const ABOUT_IMAGES = /image|\bvision|multi-?modal/i
-const ABOUT_REASONING =
-  /signature|encrypted|thinking.{0,20}block|bound to a different|reasoning_(?:content|details)|'reasoning'|\brs_/i
 
 export async function inlineImage(ctx: Context, attachment: ImageAttachment): Promise<InlineImage | undefined> {
   const bytes = await ctx
@@ -51,33 +47,27 @@ export class Conversation<Wire extends Encoder> {
   /** Where what is sent is logged. A side request, such as for a title, has none. */
   readonly log: Session | undefined
   private readonly ctx: Context
-  private readonly request: Pick<LlmRequest, 'provider' | 'model'> & { system: string | undefined }
+  private readonly request: Head
   private readonly audience: Audience
   private readonly newEncoder: () => Wire
-  private readonly refusals: Refusal[]
-  /** Those that no reply has borne out yet. */
-  private readonly suspected: Refusal[] = []
   private progress: Progress<Wire> | undefined
 
   constructor(
     ctx: Context,
     session: Session | undefined,
-    { provider, model, system, purpose }: LlmRequest,
+    request: LlmRequest,
     audience: Audience,
     newEncoder: () => Wire,
   ) {
-    this.log = purpose ? undefined : session
+    this.log = request.purpose ? undefined : session
     this.ctx = ctx
-    this.request = { provider, model, system }
+    this.request = headOf(request)
     this.audience = audience
     this.newEncoder = newEncoder
-    this.refusals = (session?.ofType('reins/refused') ?? [])
-      .map(({ data }) => data)
-      .filter(data => data.provider === provider && data.model === model)
   }
 
-  suits({ provider, model, system }: LlmRequest, audience: Audience): boolean {
-    return jsonEqual({ provider, model, system }, this.request) && jsonEqual(audience, this.audience)
+  suits(request: LlmRequest, audience: Audience): boolean {
+    return jsonEqual(headOf(request), this.request) && jsonEqual(audience, this.audience)
   }
 
   async encode(messages: readonly Message[]): Promise<Wire> {
@@ -97,64 +87,22 @@ export class Conversation<Wire extends Encoder> {
     return progress.wire
   }
 
-  /** If the provider blames a picture or earlier reasoning, leaves out those that it was sent, until `conclude`. Returns whether to try again. */
-  withhold({ message: said, status }: Failure): boolean {
-    if (!this.progress) return false
-    const {
-      request: { provider, model },
-      progress: { sent },
-    } = this
-    const words = said.replaceAll(model, '').replace(WEB_PAGE, '')
-    const part =
-      sent.images.size && (status === 413 || ABOUT_IMAGES.test(words))
-        ? 'images'
-        : sent.reasoning.size && ABOUT_REASONING.test(words) && 'reasoning'
-    if (!part) return false
-    this.suspected.push({ provider, model, part, messages: [...sent[part]], said })
-    this.progress = undefined
-    return true
-  }
-
-  /** What was withheld stays out for good if the request was `accepted` without it. Otherwise it may not have been the cause, and goes back in. */
-  conclude(accepted: boolean): void {
-    for (const refusal of this.suspected.splice(0)) {
-      if (accepted) {
-        this.refusals.push(refusal)
-        this.log?.append('reins/refused', refusal)
-      } else {
-        this.progress = undefined
-      }
-    }
-  }
-
-  private withheld(part: Refusal['part']): Set<string> {
-    return new Set(
-      [...this.refusals, ...this.suspected].flatMap(refusal => (refusal.part === part ? refusal.messages : [])),
-    )
-  }
-
   private begin(): Progress<Wire> {
-    const { provider, model } = this.request
+    const { provider, model, limits } = this.request
     const wire = this.newEncoder()
-    const sent = { images: new Set<string>(), reasoning: new Set<string>() }
-    const withheld = { images: this.withheld('images'), reasoning: this.withheld('reasoning') }
     const leftOut = structuredClone(NOTHING)
     const mender = new Mender(
       {
-        model,
-        wrote: ({ id, source, content }) => {
+        wrote: ({ id, source }) => {
           if (source.provider !== provider) return false
-          const own = (this.audience.sharedReasoning || source.model === model) && !withheld.reasoning.has(id)
+          const own = (this.audience.sharedReasoning || source.model === model) && !isAmong(limits?.reasoning, id)
           if (!own) leftOut.reasoning.push(id)
-          else if (source.replayState !== undefined || content.some(({ type }) => type === 'reasoning'))
-            sent.reasoning.add(id)
           return own
         },
         image: async (attachment, { id }) => {
-          const image = await this.image(attachment, withheld.images.has(id))
+          const image = await this.image(attachment, isAmong(limits?.images, id))
           if (typeof image === 'string')
             leftOut.images.push({ message: id, attachmentId: attachment.attachmentId, reason: image })
-          else sent.images.add(id)
           return image
         },
       },
@@ -162,7 +110,7 @@ export class Conversation<Wire extends Encoder> {
         wire.add(entry)
       },
     )
-    return { messages: [], wire, mender, leftOut, sent }
+    return { messages: [], wire, mender, leftOut }
   }
 
   private async image(attachment: ImageAttachment, refused: boolean): Promise<InlineImage | string> {
@@ -170,6 +118,10 @@ export class Conversation<Wire extends Encoder> {
     if (refused) return 'the provider refused it'
     return (await inlineImage(this.ctx, attachment)) ?? 'its file is missing'
   }
+}
+
+function headOf({ provider, model, system, limits }: LlmRequest): Head {
+  return defined({ provider, model, system, limits })
 }
 
 /** The conversations of live sessions. A side request gets one that is not kept. */

@@ -21,22 +21,31 @@ export interface SoundCall extends ToolCallBlock {
   readonly input: Record<string, unknown>
 }
 
+export interface UserEntry {
+  readonly role: 'user'
+  readonly parts: readonly (TextBlock | InlineImage)[]
+  /** The user wrote it, and not a plugin. */
+  readonly isPrompt?: boolean
+}
+export interface ReplyEntry {
+  readonly role: 'assistant'
+  readonly blocks: readonly (TextBlock | ReasoningBlock | SoundCall)[]
+  readonly replayState: Json | undefined
+}
+export interface ResultEntry {
+  readonly role: 'tool'
+  readonly call: SoundCall
+  readonly text: string
+  readonly isError: boolean
+}
 /** Every call is followed at once by its result, in the order of the calls. No user entry is empty. */
-export type Entry =
-  | { readonly role: 'user'; readonly parts: readonly (TextBlock | InlineImage)[] }
-  | {
-      readonly role: 'assistant'
-      readonly blocks: readonly (TextBlock | ReasoningBlock | SoundCall)[]
-      readonly replayState: Json | undefined
-    }
-  | { readonly role: 'tool'; readonly call: SoundCall; readonly text: string; readonly isError: boolean }
+export type Entry = UserEntry | ReplyEntry | ResultEntry
 
 export interface Reader {
   /** Whether the model may be given back the message's reasoning and signatures. */
   wrote(message: AssistantMessage): boolean
   /** The picture, or the reason that it is left out. */
   image(attachment: ImageAttachment, message: Message): Promise<InlineImage | string>
-  readonly model: string
 }
 
 interface Pending {
@@ -47,15 +56,10 @@ interface Pending {
 
 const NO_RESULT = { text: 'No result was recorded for this call. It may or may not have run.', isError: true }
 const MAX_NAME_CHARS = 64
-const ANY_PROVIDERS_ID = /^[\w-]{1,40}$/
-const MISTRAL = /(?:mi|mini|magi|dev|code)stral|[mp]ixtral/i
-const MISTRALS_ID = /^[a-z\d]{9}$/i
 
 export class Mender {
   private readonly reader: Reader
   private readonly emit: (entry: Entry) => void
-  /** What an id that another model made must look like. */
-  private readonly idPattern: RegExp
   private readonly ids = new Set<string>()
   private pending: Pending[] = []
   /** Few providers take pictures inside a result, so they follow the results in a message of their own. */
@@ -65,7 +69,6 @@ export class Mender {
   constructor(reader: Reader, emit: (entry: Entry) => void) {
     this.reader = reader
     this.emit = emit
-    this.idPattern = MISTRAL.test(reader.model) ? MISTRALS_ID : ANY_PROVIDERS_ID
   }
 
   async add(message: Message): Promise<void> {
@@ -92,7 +95,7 @@ export class Mender {
       block.type === 'tool-result' ? [text('The result of an earlier tool call:\n'), ...block.content] : block,
     )
     const parts = (await this.parts(blocks, message)).filter(part => part.type === 'image' || part.text.trim())
-    this.addUser(parts.length ? parts : [text('(empty message)')])
+    this.addUser(parts.length ? parts : [text('(empty message)')], message.source.kind === 'user')
   }
 
   /** Answers every call that is still open. */
@@ -101,9 +104,9 @@ export class Mender {
     if (this.pictures.length) this.addUser(this.pictures.splice(0))
   }
 
-  private addUser(parts: (TextBlock | InlineImage)[]): void {
+  private addUser(parts: (TextBlock | InlineImage)[], isPrompt = false): void {
     this.started = true
-    this.emit({ role: 'user', parts })
+    this.emit({ role: 'user', parts, isPrompt })
   }
 
   private addReply(message: AssistantMessage): void {
@@ -120,7 +123,7 @@ export class Mender {
   }
 
   private open({ id: loggedId, name, arguments: raw }: ToolCallBlock, own: boolean): SoundCall {
-    let id = own || this.idPattern.test(loggedId) ? loggedId : ''
+    let id = own ? loggedId : ''
     // Nine letters and digits suit every provider.
     for (let count = this.ids.size; !id || this.ids.has(id); count++) id = `c${String(count).padStart(8, '0')}`
     this.ids.add(id)
@@ -153,7 +156,7 @@ export class Mender {
   }
 }
 
-export function reasoningOf({ blocks }: Extract<Entry, { role: 'assistant' }>): string {
+export function reasoningOf({ blocks }: ReplyEntry): string {
   return blocks.map(block => (block.type === 'reasoning' ? block.text : '')).join('')
 }
 

@@ -9,7 +9,7 @@ import { overflow, reportedBy, rootOf, withinWindow } from './window.ts'
 export function estimatedApi(howToRaise: string): Api<CountedHistory> {
   return {
     ...chatVendor,
-    newEncoder: () => new CountedHistory(),
+    newEncoder: refused => new CountedHistory([...refused, 'consecutive_roles']),
     async *stream(exchange, history) {
       const { endpoint, request, info, servedContext } = exchange
       // The user's setting cannot make the server's window larger.

@@ -3,9 +3,7 @@ import { FailureError } from '../../base/errors.ts'
 import { defined, parseJson } from '../../base/json.ts'
 import { textOf, type Usage } from '../../session/messages.ts'
 import { BlockWriter } from '../block-writer.ts'
-import { systemMessages } from '../chat/stream.ts'
-import type { Encoder } from '../history/conversation.ts'
-import { JsonList } from '../history/json-list.ts'
+import { ChatHistory } from '../chat/history.ts'
 import { reasoningOf, type Entry } from '../history/mender.ts'
 import { narrowSchema } from '../history/narrow-schema.ts'
 import { oncePerList } from '../history/tool-schema.ts'
@@ -41,16 +39,14 @@ const encodeTools = oncePerList(tools =>
   ),
 )
 
-class OllamaHistory implements Encoder {
-  readonly messages = new JsonList()
-
-  add(entry: Entry): void {
-    this.messages.push(wireMessage(entry))
+class OllamaHistory extends ChatHistory {
+  protected override wireMessage(entry: Entry): object {
+    return wireMessage(entry)
   }
 }
 
 export const ollamaChat: Api<OllamaHistory> = {
-  newEncoder: () => new OllamaHistory(),
+  newEncoder: refused => new OllamaHistory([...refused, 'consecutive_roles']),
   async *stream(exchange, history) {
     try {
       yield* withinWindow(exchange, streamReply(exchange, history), HOW_TO_RAISE)
@@ -85,7 +81,7 @@ function wireMessage(entry: Entry): object {
 
 function bodyOf(
   { request: { model, system, tools, temperature, maxTokens, stop, reasoningEffort } }: Exchange,
-  { messages }: OllamaHistory,
+  history: OllamaHistory,
 ): Buffer[] {
   const settings = JSON.stringify({
     ...NEVER_CUT,
@@ -93,7 +89,7 @@ function bodyOf(
     options: { temperature, num_predict: maxTokens, stop },
   })
   const closing = `${tools?.length ? `,"tools":${encodeTools(tools)}` : ''},${settings.slice(1)}`
-  return messages.within(`{"model":${JSON.stringify(model)},"messages":`, closing, { before: systemMessages(system) })
+  return history.within(`{"model":${JSON.stringify(model)},"messages":`, closing, system)
 }
 
 async function* streamReply(exchange: Exchange, history: OllamaHistory): AsyncGenerator<ChunkRun> {

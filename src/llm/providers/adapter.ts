@@ -1,7 +1,7 @@
 /** The adapter of every provider behind HTTP. What differs between them is in their `Vendor`. */
 import type { Context } from '@deepseek-ai/cordis'
 import { untraced } from '../../base/dispatch.ts'
-import { codeOf, type Failure } from '../../base/errors.ts'
+import { codeOf } from '../../base/errors.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
 import { DEFAULT_TIMEOUT_SECONDS, runAttempt } from '../attempt.ts'
 import { Conversations } from '../history/conversation.ts'
@@ -22,7 +22,6 @@ interface Learned {
   facts?: Partial<ModelInfo>
   api?: string | undefined
   until: number
-  readonly refused: Set<string>
 }
 
 interface AdapterOptions {
@@ -118,7 +117,8 @@ export class HttpAdapter implements LlmAdapter {
     const { timeoutSeconds = spec.selfHosted ? LOCAL_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS, models } =
       (await this.settings.read()).providers?.[provider] ?? {}
     if (request.purpose) await this.resolveModelInfo(provider, model, signal)
-    const { facts, api: apiName, refused } = this.learnedOf(provider, model)
+    const { facts, api: apiName } = this.learnedOf(provider, model)
+    const refused = request.limits?.features ?? []
     const api = apiOf(vendor, apiName)
     const info = effectiveInfo({ ...vendor.describe(model), ...facts }, models?.[model])
     const audience = {
@@ -126,20 +126,15 @@ export class HttpAdapter implements LlmAdapter {
       sharedReasoning: vendor.sharedReasoning ?? false,
       api: apiName,
     }
-    const conversation = this.conversations.of(request, audience, () => api.newEncoder())
-    const dropField = ({ code, message }: Failure): boolean => {
-      const field =
-        code === 'INVALID_REQUEST' && api.optionalFields?.find(name => !refused.has(name) && message.includes(name))
-      return Boolean(field && refused.add(field))
-    }
+    const conversation = this.conversations.of(request, audience, () => api.newEncoder(refused))
     yield* runAttempt({
       label: spec.label,
-      signal,
+      request,
       timeoutSeconds,
       async *send(signal) {
         const history = await conversation.encode(request.messages)
         const { log } = conversation
-        const wire = defined({ api: apiName, refused: refused.size ? [...refused] : undefined })
+        const wire = defined({ api: apiName, refused: refused.length ? [...refused] : undefined })
         if (log && !jsonEqual(log.last('reins/wire')?.data ?? {}, wire)) log.append('reins/wire', wire)
         const post: Exchange['post'] = (address, body, headers = {}) =>
           send(endpoint, address, { body, headers, signal })
@@ -147,10 +142,6 @@ export class HttpAdapter implements LlmAdapter {
           { request, info, servedContext: facts?.contextWindow, endpoint, signal, refused: new Set(refused), post },
           history,
         )
-      },
-      concede: failure => dropField(failure) || conversation.withhold(failure),
-      conclude: accepted => {
-        conversation.conclude(accepted)
       },
     })
   }
@@ -167,7 +158,7 @@ export class HttpAdapter implements LlmAdapter {
   private learnedOf(provider: string, model: string): Learned {
     const key = `${provider}/${model}`
     let learned = this.learned.get(key)
-    if (!learned) this.learned.set(key, (learned = { until: 0, refused: new Set() }))
+    if (!learned) this.learned.set(key, (learned = { until: 0 }))
     return learned
   }
 }

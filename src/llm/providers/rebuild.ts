@@ -7,7 +7,7 @@ import { apiOf, type Exchange, type ProviderSpec } from './vendor.ts'
 export async function rebuild(ctx: Context, spec: ProviderSpec, request: LoggedRequest): Promise<SentRequest> {
   const vendor = await spec.load()
   const api = apiOf(vendor, request.wire?.api)
-  const history = await encodeAsSent(ctx, request, api.newEncoder())
+  const history = await encodeAsSent(ctx, request, api.newEncoder(request.wire?.refused ?? []))
   const baseUrl = 'http://server.invalid'
   return new Promise((resolve, reject) => {
     const exchange: Exchange = {
@@ -18,7 +18,8 @@ export async function rebuild(ctx: Context, spec: ProviderSpec, request: LoggedR
       signal: new AbortController().signal,
       refused: new Set(request.wire?.refused),
       post(address, body) {
-        resolve({ path: address.slice(baseUrl.length), body: Buffer.concat(body).toString() })
+        const { optionalFields = [] } = api
+        resolve({ path: address.slice(baseUrl.length), body: Buffer.concat(body).toString(), optionalFields })
         return Promise.reject(new Error('The request is only being inspected.'))
       },
     }

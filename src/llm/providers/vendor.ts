@@ -44,7 +44,7 @@ export interface Exchange {
 export interface Api<Wire extends Encoder = Encoder> {
   /** Fields that a request can do without, by the name with which a refusal mentions them. */
   readonly optionalFields?: readonly string[]
-  newEncoder(): Wire
+  newEncoder(refused: readonly string[]): Wire
   stream(exchange: Exchange, history: Wire): AsyncIterable<ChunkRun>
 }
 

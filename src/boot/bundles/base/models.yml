@@ -6,4 +6,6 @@
     - { id: llm-providers, name: reins/llm/providers/plugin }
     - { id: llm-replay, name: reins/llm/replay/plugin }
     - { id: llm-retry, name: reins/policy/retry }
+    - { id: llm-limits, name: reins/llm/limits/plugin }
+    - { id: reply-repair, name: reins/agent/replies/plugin }
     - { id: agent-default-model, name: reins/llm/selection/plugin }

@@ -1,0 +1,93 @@
+/** No session is wedged: when a server refuses a request, or cuts its prompt, this finds what it will take and logs that. */
+import type { Context } from '@deepseek-ai/cordis'
+import type { ReplyEvent, RequestErrorDecision, RequestErrorEvent } from '../../agent/events.ts'
+import { untraced } from '../../base/dispatch.ts'
+import type { Failure } from '../../base/errors.ts'
+import { jsonEqual } from '../../base/json.ts'
+import { promptTokens, type TokenMeter } from '../../context/usage/service.ts'
+import { hasImage, type Usage } from '../../session/messages.ts'
+import type { Session } from '../../session/session.ts'
+import type { LlmRequest } from '../service.ts'
+import type { LimitSearch } from './search.ts'
+
+export const name = 'llm-limits'
+export const inject = ['llm', 'tokenMeter']
+
+/** A smaller count is taken for a placeholder, which some servers give. */
+const SMALLEST_CUT = 1000
+/** Tokenizers seldom give less than this share of the estimate. */
+const SUSPICIOUS_SHARE = 0.7
+
+export function apply(ctx: Context): void {
+  const llm = untraced(ctx.llm)
+  const meter = ctx.tokenMeter
+  const searches = new WeakMap<Session, LimitSearch>()
+  /** By model, whether a low count has turned out to mean a cut prompt. */
+  const cutsPrompts = new Map<string, boolean>()
+
+  function searchOf({ agent, turn, step }: RequestErrorEvent | ReplyEvent): LimitSearch | undefined {
+    const search = searches.get(agent.session)
+    return search?.turn === turn && search.step === step ? search : undefined
+  }
+
+  async function recover(
+    event: RequestErrorEvent,
+    next: () => Promise<RequestErrorDecision>,
+  ): Promise<RequestErrorDecision> {
+    const { isRefusal } = await import('./probe.ts')
+    const running = searchOf(event)
+    // A search that is making room sends its own failures down this waterfall.
+    if (!isRefusal(event.failure) || running?.isMakingRoom) return next()
+    const { LimitSearch } = await import('./search.ts')
+    const search = running ?? new LimitSearch(llm, meter, event)
+    // A chat template's complaint comes as a 500, but so does an outage, which waiting mends.
+    const waitsFirst = event.failure.code === 'SERVER' && !running && !(await search.hasNamedCause())
+    const decision = waitsFirst ? await next() : undefined
+    if (decision) return decision
+    searches.set(event.agent.session, search)
+    if (await search.tryNext(event)) return { kind: 'retry' }
+    return waitsFirst ? undefined : next()
+  }
+
+  async function findCut(request: LlmRequest, usage: Usage | undefined): Promise<Failure | undefined> {
+    const counted = usage ? promptTokens(usage) : 0
+    const key = `${request.provider}/${request.model}`
+    if (counted < SMALLEST_CUT || cutsPrompts.get(key) === false) return undefined
+    const sent = estimateWords(meter, request)
+    if (counted >= SUSPICIOUS_SHARE * sent) return undefined
+    const { cutsPrompt } = await import('./probe.ts')
+    if (!cutsPrompts.has(key)) cutsPrompts.set(key, await cutsPrompt(llm, request, sent, counted))
+    if (!cutsPrompts.get(key)) return undefined
+    return {
+      code: 'CONTEXT_WINDOW_EXCEEDED',
+      message: `The server of ${request.model} cut the prompt to ${counted} tokens. Give it a larger context.`,
+    }
+  }
+
+  ctx.on('agent/request-error', recover, { prepend: true })
+  ctx.on(
+    'agent/reply',
+    async (event, next) => {
+      const { agent, request, usage } = event
+      const failure = await findCut(request, usage)
+      if (failure) return { blocks: [], finish: { kind: 'error', failure } }
+      const search = searchOf(event)
+      if (search && !jsonEqual(search.trial, search.known)) {
+        const { provider, model } = request
+        agent.session.append('reins/limits', { provider, model, limits: search.trial, said: search.said })
+      }
+      searches.delete(agent.session)
+      return next()
+    },
+    { prepend: true },
+  )
+}
+
+/** Only what every server counts: a template may drop reasoning and tools, and images cost what each model likes. */
+function estimateWords(meter: TokenMeter, { messages }: LlmRequest): number {
+  let tokens = 0
+  for (const message of messages) {
+    if (message.role === 'user' && !hasImage(message.content)) tokens += meter.estimateMessage(message)
+  }
+  return tokens
+}

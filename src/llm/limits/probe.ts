@@ -1,0 +1,53 @@
+/** Requests that hold nothing of the conversation, and only find out how a server behaves. */
+import { FailureError, type Failure } from '../../base/errors.ts'
+import { defined } from '../../base/json.ts'
+import { promptTokens } from '../../context/usage/service.ts'
+import { newId, userMessage } from '../../session/messages.ts'
+import type { Llm, LlmRequest } from '../service.ts'
+
+const REPLY_TOKENS = 2048
+const COUNTING_REPLY_TOKENS = 16
+/** The filler errs towards too long, as the estimate that it is made from errs towards too short. */
+const FILLER_MARGIN = 1.25
+
+/** Whether the request itself may be at fault. A key, a quota, a rate limit or the network never is. */
+export function isRefusal({ code, status }: Failure): boolean {
+  return code === 'INVALID_REQUEST' || code === 'CONTEXT_WINDOW_EXCEEDED' || (code === 'SERVER' && status === 500)
+}
+
+/** `request` with one short message for its history, padded to at least `tokens`. */
+export function withoutHistory(request: LlmRequest, tokens = 0): LlmRequest {
+  // The id keeps the filler out of any cache, and so in the count.
+  const filler = tokens ? `${newId()}${' and'.repeat(FILLER_MARGIN * tokens)}\n` : ''
+  const messages = [userMessage(`${filler}Say OK.`, { kind: 'plugin', plugin: 'llm-limits' })]
+  return { ...request, messages, purpose: 'probe' }
+}
+
+/** Also without its system prompt, tools and settings. */
+export function bare({ provider, model, signal, sessionId, maxTokens, limits }: LlmRequest, tokens = 0): LlmRequest {
+  const cap = maxTokens && Math.min(maxTokens, REPLY_TOKENS)
+  return withoutHistory(defined({ provider, model, signal, sessionId, limits, maxTokens: cap, messages: [] }), tokens)
+}
+
+/** Hangs up as soon as a reply begins. Throws a failure that says nothing about the request. */
+export async function accepts(llm: Llm, request: LlmRequest): Promise<boolean> {
+  for await (const [first] of llm.stream(request)) {
+    if (first?.type !== 'finish' || !('failure' in first.reason)) break
+    const { failure } = first.reason
+    if (isRefusal(failure)) return false
+    if (failure.code !== 'EMPTY_RESPONSE') throw new FailureError(failure)
+  }
+  return true
+}
+
+/** A low count may also be a fixed one, or leave out what was cached. A cut shows in a count that follows a new prompt's length, and then stops. */
+export async function cutsPrompt(llm: Llm, request: LlmRequest, sent: number, counted: number): Promise<boolean> {
+  const countOf = async (tokens: number): Promise<number> => {
+    let count = Infinity
+    for await (const run of llm.stream({ ...bare(request, tokens), maxTokens: COUNTING_REPLY_TOKENS })) {
+      for (const chunk of run) if (chunk.type === 'usage') count = promptTokens(chunk.usage)
+    }
+    return count
+  }
+  return (await countOf(0)) < counted / 2 && (await countOf(sent)) < sent
+}
