@@ -223,7 +223,7 @@ describe('how a turn ends', () => {
   )
 
   test('a failed attempt leaves chunks and no message, and a listener may retry within the step', async () => {
-    const app = await bootApp({ model: [fails(400, 'No.'), says('Yes.'), fails(400, 'Never.')] })
+    const app = await bootApp({ model: [fails(404, 'No.'), says('Yes.'), fails(404, 'Never.')] })
     const decisions = [{ kind: 'retry' }]
     app.ctx.on('agent/request-error', async () => decisions.shift(), { prepend: true })
     expect(await app.send('a')).toEqual({ kind: 'completed' })

@@ -40,7 +40,7 @@ test.each(['zstd', 'none'])(
         calls('edit', { file_path: 'a.txt', old_string: 'héllo', new_string: 'bye' }),
         calls('todo_write', { todos: [{ content: 'Check', status: 'completed' }] }),
         says('word '.repeat(30_000)),
-        fails(400, 'No.'),
+        fails(404, 'No.'),
         says('Half a ', { hold: FOREVER }),
       ],
     })

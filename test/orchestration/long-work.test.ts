@@ -44,7 +44,7 @@ test('a goal runs round after round until it is complete, and may not give up or
 })
 
 test('after a round that fails, the goal waits, and the next prompt does not set it going', async () => {
-  const app = await bootApp({ model: [fails(400, 'Refused'), says('Hello.')] })
+  const app = await bootApp({ model: [fails(404, 'Refused'), says('Hello.')] })
   await command(app, '/goal Ship')
   expect([await app.send('Hi'), app.ctx.goals.isArmed(app.agent), app.model.requests.length]).toEqual([
     { kind: 'completed' },

@@ -16,7 +16,7 @@ test('a workflow fans out in phases, takes structured answers, and gives null fo
     model: byPrompt({
       'Go': [workflow(script, { names: ['a', 'b'] }), says('Done.')],
       'Size a': [calls('submit_result', { value: 'big' }), calls('submit_result', { value: 7 })],
-      'Size b': [fails(400, 'No')],
+      'Size b': [fails(404, 'No')],
       'Check 7': [says('Fine.')],
     }),
   })

@@ -85,7 +85,7 @@ test('a child that fails is an error result with its last words, and nesting sto
   const app = await bootApp({
     model: byPrompt({
       Go: [{ calls: [task('Bad'), task('Deep'), task('Odd', { preset: 'nonsense' })] }, says('Done.')],
-      Bad: [calls('glob', { pattern: '*' }, { text: 'Halfway.' }), fails(400, 'Refused')],
+      Bad: [calls('glob', { pattern: '*' }, { text: 'Halfway.' }), fails(404, 'Refused')],
       Deep: request => (lastResult(request) ? says(lastResult(request)) : { calls: [task('Deep')] }),
     }),
   })

@@ -15,6 +15,6 @@ export function byPrompt(scripts: Record<string, (Reply | Responder)[] | Respond
       .find(Boolean)
     const script = scripts[key ?? '']
     const next = Array.isArray(script) ? script.shift() : script
-    return typeof next === 'function' ? next(request) : (next ?? fails(400, `The test has no reply left for "${key}"`))
+    return typeof next === 'function' ? next(request) : (next ?? fails(404, `The test has no reply left for "${key}"`))
   }
 }

@@ -114,7 +114,7 @@ export async function startModel(initial: Script = [], port = 0) {
     const next = !request.tools
       ? model.onSideRequest
       : Array.isArray(script)
-        ? (script.shift() ?? fails(400, "The test's script has ended"))
+        ? (script.shift() ?? fails(404, "The test's script has ended"))
         : script
     const reply = typeof next === 'function' ? await next(request) : next
     if (reply.raw) reply.raw(response)

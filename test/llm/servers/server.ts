@@ -68,7 +68,7 @@ export async function startProvider(dialect: Dialect, script: Reply[] = []) {
     const reply = refusal
       ? answers([400, { error: { message: refusal } }])
       : body.tools
-        ? (script.shift() ?? answers([400, { error: 'The script has ended' }]))
+        ? (script.shift() ?? answers([404, { error: 'The script has ended' }]))
         : { text: 'A title' }
     if (reply.raw) return reply.raw(response)
     const [content, ending] = dialect.events({ reply, id: crypto.randomUUID().slice(0, 8), sign })

@@ -116,7 +116,7 @@ export const ASKS: Scene[] = [
       }
       const summary = gate()
       bench.model.play([
-        fails(400, 'The request was refused'),
+        fails(404, 'The request was refused'),
         says('The user asked about the **cart**.', { hold: summary.closed }),
       ])
       await bench.send('/compact ')

@@ -113,7 +113,7 @@ export const WORK: Scene[] = [
             says('Fanned out.'),
           ],
           'Part a': [says('Fine.')],
-          'Part b': [fails(400, 'The request was refused')],
+          'Part b': [fails(404, 'The request was refused')],
           'Objective': [calls('submit_result', { value: { status: 'complete', summary: 'It is green.' } })],
         }),
       )
