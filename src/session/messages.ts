@@ -182,6 +182,7 @@ export function toolCallsOf(blocks: readonly Block[]): ToolCallBlock[] {
   return blocks.filter(block => block.type === 'tool-call')
 }
 
-export function hasImage(blocks: readonly Block[]): boolean {
-  return blocks.some(block => block.type === 'image' || (block.type === 'tool-result' && hasImage(block.content)))
+export function countImages(blocks: readonly Block[]): number {
+  const all = blocks.flatMap(block => (block.type === 'tool-result' ? block.content : block))
+  return all.filter(block => block.type === 'image').length
 }

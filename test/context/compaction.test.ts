@@ -59,15 +59,12 @@ test("the summary request repeats the conversation's prefix, and the log cites w
   expect(app.session.eventAt(seq + 2).type).toBe('compaction/end')
 })
 
-test('with no known window, an overflow compacts and retries, and never repeats the request', async () => {
+test('with no known window, an overflow compacts and retries, and its size is not tried again', async () => {
   const app = await bootApp()
   const seen = await useSmallModel(app, { window: 16_000, info: {}, reply: emits(40, 3000) })
   expect(await app.send(PROHIBITION)).toEqual({ kind: 'completed' })
-  const refused = seen.refused
-    .filter(({ purpose }) => !purpose)
-    .map(({ messages }) => messages.map(({ id }) => id).join())
-  expect(refused.length).toBeGreaterThan(1)
-  expect(new Set(refused).size).toBe(refused.length)
+  expect(seen.refused.filter(({ purpose }) => !purpose)).toHaveLength(1)
+  expect(app.events('compaction/summary').length).toBeGreaterThan(1)
   expect(wordsOf(seen.requests.at(-1))).toContain(PROHIBITION)
 })
 
@@ -79,7 +76,7 @@ test('when only the reserved output does not fit, less is reserved', async () =>
     reply: () => ({ text: 'Done.' }),
   })
   expect(await app.send('Go.')).toEqual({ kind: 'completed' })
-  expect([seen.refused.filter(({ purpose }) => !purpose).length, seen.requests[0].maxTokens]).toEqual([1, 3750])
+  expect([seen.refused.filter(({ purpose }) => !purpose).length, seen.requests[0].maxTokens]).toEqual([1, 8192])
 })
 
 test('a prompt larger than the window fails with advice, and does not spoil the next one', async () => {

@@ -106,7 +106,7 @@ describe.each(DIALECTS)('$provider', dialect => {
       looks,
       reads('a.txt', 'b.txt'),
       { text: 'A dot. ' },
-      refuses('Bad request'),
+      answers([404, {}]),
       { text: 'Two.' },
       refuses('Bad image'),
       reads('a.txt'),
@@ -357,6 +357,7 @@ test('a summary that the turn waits for is retried', async () => {
     { text: 'Done.' },
   ]
   const app = await bootOn(anthropic, script, { files: { 'long.txt': 'A line of text.\n'.repeat(300) } })
+  writeSettings(app, `providers: {anthropic: {models: {${anthropic.model}: {maxTokens: 4096}}}}`)
   await app.send('Read.')
   expect(await app.send('Go on.')).toEqual(COMPLETED)
   expect([app.events('llm/retry').length, app.events('compaction/summary').length]).toEqual([1, 1])
@@ -410,7 +411,7 @@ test('an error that only mentions images or signatures does not cost the model t
   ])
   expect(app.provider.received.at(-1).body).toContain(PNG.toString('base64'))
   expect(app.provider.received.at(-1).body).toContain('I should look.')
-  expect(app.events('reins/refused')).toEqual([])
+  expect(app.events('reins/limits')).toEqual([])
 })
 
 test.each([anthropic, responses, gemini, openrouter])(

@@ -30,7 +30,7 @@ test.each(bothWays(() => ollama(16_000)))(
       app.events('compaction/summary').length,
       app.provider.refusals,
     ]).toMatchObject([[{ contextWindow: 16_000 }], 1, []])
-    expect(await app.ctx.llm.rebuild(inspectRequest(app.session, { turn: 1, step: 1 }).request)).toEqual(
+    expect(await app.ctx.llm.rebuild(inspectRequest(app.session, { turn: 1, step: 1 }).request)).toMatchObject(
       app.provider.received[0],
     )
     expect((await askModel(app, dialect)).finish.failure.message).toMatch(

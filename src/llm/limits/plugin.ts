@@ -5,7 +5,7 @@ import { untraced } from '../../base/dispatch.ts'
 import type { Failure } from '../../base/errors.ts'
 import { jsonEqual } from '../../base/json.ts'
 import { promptTokens, type TokenMeter } from '../../context/usage/service.ts'
-import { hasImage, type Usage } from '../../session/messages.ts'
+import { countImages, type Usage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import type { LlmRequest } from '../service.ts'
 import type { LimitSearch } from './search.ts'
@@ -87,7 +87,7 @@ export function apply(ctx: Context): void {
 function estimateWords(meter: TokenMeter, { messages }: LlmRequest): number {
   let tokens = 0
   for (const message of messages) {
-    if (message.role === 'user' && !hasImage(message.content)) tokens += meter.estimateMessage(message)
+    if (message.role === 'user' && !countImages(message.content)) tokens += meter.estimateMessage(message)
   }
   return tokens
 }

@@ -96,6 +96,8 @@ export class LimitSearch {
     const features = (await llm.rebuild(request))?.optionalFields ?? []
     const plainest = { ...request, limits: merge(request.limits, { features }) }
     if (!(await accepts(llm, bare(request))) && !(await accepts(llm, bare(plainest)))) return
+    // A refusal that does not come again teaches nothing, and must cost the model nothing.
+    if (failure.code !== 'SERVER') yield { change: {} }
     yield* suspects.filter(({ isNamed }) => !isNamed)
     if (!isHeaderAccepted && !(await accepts(llm, withoutHistory(request)))) {
       const together = suspects.map(({ change }) => change).reduce(merge, {})

@@ -1,6 +1,6 @@
 /** The parts of a refused request that may be the cause, each with the limit that would take it out. Words only decide which is tried first. */
 import type { Failure } from '../../base/errors.ts'
-import { hasImage, type Message } from '../../session/messages.ts'
+import { countImages, type Message } from '../../session/messages.ts'
 import { CALL_FORMS, HISTORY_FORMS } from '../chat/history.ts'
 import type { Llm, LoggedRequest } from '../service.ts'
 import { isAmong, type Limits, type MessageIds } from './service.ts'
@@ -21,13 +21,20 @@ export interface Suspect {
 }
 
 const COMMON_CAPS = [32_768, 8192, 4096]
+const FORM_HINTS: Record<string, RegExp> = {
+  consecutive_roles: /\broles?\b/i,
+  system_role: /\bsystem\b/i,
+  bare_calls: /reasoning_content/,
+  long_call_ids: /call.ids?\b/i,
+  tool_role: /\broles?\b/i,
+}
 const SMALLEST_LIMIT = 1024
 /** Not a part of an id, a date or a version. */
 const NUMBER = /(?<![\w.-])(?:\d{1,3}(?:,\d{3})+|\d+)(?![\w-]|\.\d)/g
 
 export async function findSuspects(llm: Llm, refusal: Refusal): Promise<Suspect[]> {
   const { request, failure, isHeaderAccepted } = refusal
-  const { messages, limits, leftOut } = request
+  const { messages, limits } = request
   const words = failure.message.replaceAll(request.model, '')
   const suspects: Suspect[] = []
   const suspect = (change: Limits, isNamed: boolean, isLikely: boolean): void => {
@@ -46,9 +53,7 @@ export async function findSuspects(llm: Llm, refusal: Refusal): Promise<Suspect[
   for (const change of common) suspect(change, false, !isHeaderAccepted)
 
   const unanswered = messages.slice(lastReply + 1)
-  const pictures = messages.filter(
-    ({ id, content }) => hasImage(content) && !leftOut?.images.some(({ message }) => message === id),
-  )
+  const pictures = messages.filter(message => sendsImages(request, message))
   if (pictures.length) {
     const isNamed = failure.status === 413 || /image|vision|modal/i.test(words)
     const isNew = pictures.some(message => unanswered.includes(message))
@@ -63,7 +68,8 @@ export async function findSuspects(llm: Llm, refusal: Refusal): Promise<Suspect[
     const without = await llm.rebuild({ ...request, wire: { ...request.wire, refused: features } })
     if (without?.body === sent?.body) continue
     const isAccepted = CALL_FORMS.includes(feature) ? areCallsAccepted : isHeaderAccepted
-    suspect({ features: [feature] }, words.includes(feature), !isAccepted || feature === 'consecutive_roles')
+    const isNamed = FORM_HINTS[feature]?.test(words) ?? words.includes(feature)
+    suspect({ features: [feature] }, isNamed, !isAccepted || feature === 'consecutive_roles')
   }
   if (request.tools?.length && !isHeaderAccepted) suspect({ plainSchemas: true }, /schema/i.test(words), true)
   return suspects
@@ -90,6 +96,11 @@ export function numbersIn({ message }: Failure): number[] {
     .map(digits => Number(digits.replaceAll(',', '')))
     .filter(number => number >= SMALLEST_LIMIT)
     .sort((a, b) => a - b)
+}
+
+function sendsImages({ leftOut }: LoggedRequest, { id, content }: Message): boolean {
+  const omitted = leftOut?.images.filter(({ message }) => message === id) ?? []
+  return countImages(content) > omitted.length
 }
 
 function sendsReasoning({ provider, limits, leftOut }: LoggedRequest, { id, source, content }: Message): boolean {
