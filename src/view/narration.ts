@@ -1,4 +1,5 @@
 /** What happened in a turn, in sentences, for the front ends that have no transcript. */
+import { spell } from '../base/phrase.ts'
 import { describeLimits } from '../llm/limits/service.ts'
 import type { SessionEvent, TurnEndReason } from '../session/events.ts'
 
@@ -6,8 +7,7 @@ import type { SessionEvent, TurnEndReason } from '../session/events.ts'
 export function describePause({ type, data }: SessionEvent): string | undefined {
   if (type === 'llm/retry')
     return `${data.failure.message}\nRetry ${data.retry} in ${Math.ceil(data.delayMs / 1000)} s.`
-  if (type === 'reins/limits')
-    return `${data.said}\nThe session goes on with what the server takes: ${describeLimits(data.limits)}.`
+  if (type === 'reins/limits') return `${data.said}\n${spell(describeLimits(data.limits))}`
   return type === 'compaction/start' ? 'Summarising earlier work to make room.' : undefined
 }
 

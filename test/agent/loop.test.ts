@@ -185,7 +185,7 @@ describe('how a turn ends', () => {
     expect([app.events('step/start'), app.agent.inbox.pending('next-turn')]).toEqual([[], []])
   })
 
-  test("the output cap beats a later normal step", async () => {
+  test('the output cap beats a later normal step', async () => {
     const app = await bootApp({
       model: [says('Half', { finish: 'length' }), says('Rest.')],
     })

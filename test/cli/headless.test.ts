@@ -118,7 +118,7 @@ test('the turn goes on when nobody reads the progress any more', async () => {
 })
 
 test('a turn that fails does not pass off its progress as the answer', async () => {
-  const cli = await setUpCli({ model: [calls('glob', { pattern: '*' }, { text: 'Let me look.' }), fails(400, 'No.')] })
+  const cli = await setUpCli({ model: [calls('glob', { pattern: '*' }, { text: 'Let me look.' }), fails(404, 'No.')] })
   expect(await cli.run(['Go'])).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('Let me look.') })
 })
 

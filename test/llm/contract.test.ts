@@ -401,12 +401,13 @@ test('an error that only mentions images or signatures does not cost the model t
     unrelated,
     unrelated,
     { text: 'Still a dot.' },
+    { text: 'Yes.' },
   ]
   const app = await bootOn(anthropic, script, { files })
   keepImagesInMemory(app)
   expect([await app.send('Look.'), await app.send('Again.'), await app.send('And again.')]).toMatchObject([
     COMPLETED,
-    { kind: 'error' },
+    COMPLETED,
     COMPLETED,
   ])
   expect(app.provider.received.at(-1).body).toContain(PNG.toString('base64'))

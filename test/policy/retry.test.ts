@@ -37,7 +37,7 @@ test.each([
   ['QUOTA', fails(429, 'You exceeded your current quota')],
   ['QUOTA', fails(402, 'Insufficient Balance')],
   ['AUTH', fails(401, 'No')],
-  ['INVALID_REQUEST', fails(400, 'No')],
+  ['HTTP_404', fails(404, 'No')],
 ])('%s is not tried again', async (code, reply) => {
   const app = await bootApp({ model: [reply] })
   expect(await app.send('Go.')).toMatchObject({ error: { code } })

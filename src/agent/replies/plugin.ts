@@ -1,5 +1,7 @@
 /** A reply that is not what the model meant does not end the turn: a call written as text is run, and otherwise the model is told and asked again. */
 import type { Context } from '@deepseek-ai/cordis'
+import { FailureError } from '../../base/errors.ts'
+import { phrase, translatable } from '../../base/phrase.ts'
 import { noticeMessage, textOf, toolCallsOf } from '../../session/messages.ts'
 import type { Reply, ReplyEvent } from '../events.ts'
 import type { Agent } from '../service.ts'
@@ -20,19 +22,19 @@ const MAY_HOLD_MARKUP = /[<[{]|to=functions/
 
 const CUT_CALL: Slip = {
   code: 'CALL_CUT_OFF',
-  summary: 'A tool call was cut off at the output limit',
+  summary: translatable('A tool call was cut off at the output limit'),
   advice:
     'Your reply reached the output limit in a tool call, so none of its calls ran. Make smaller calls: write a long file in parts, and add to it with edits.',
 }
 const CALL_AS_TEXT: Slip = {
   code: 'CALL_AS_TEXT',
-  summary: 'A tool call was written as text',
+  summary: translatable('A tool call was written as text'),
   advice:
     'Your reply holds a tool call written as text, so nothing ran. Make the call through the tool interface. If you only meant to show it, put it in a code block.',
 }
 const NO_ANSWER: Slip = {
   code: 'NO_ANSWER',
-  summary: 'The reply had no answer and no tool call',
+  summary: translatable('The reply had no answer and no tool call'),
   advice: 'Your reply had no answer and no tool call. A call inside your reasoning does not run. Go on.',
 }
 
@@ -47,8 +49,12 @@ export function apply(ctx: Context): void {
     if (!slip) return reply
     if (earlier >= MAX_SLIPS_IN_A_ROW) {
       if (slip === CUT_CALL) return reply
-      const message = `${slip.summary}, ${earlier + 1} times in a row. Check that the server supports tool calls for this model, or select another.`
-      return { blocks: [], finish: { kind: 'error', failure: { code: slip.code, message } } }
+      const message = phrase(
+        '{0}, {1} times in a row. Check that the server supports tool calls for this model, or select another.',
+        phrase(slip.summary),
+        String(earlier + 1),
+      )
+      throw new FailureError({ code: slip.code, message })
     }
     agent.inject(noticeMessage(name, slip.summary, slip.advice))
     return { blocks: reply.blocks.filter(block => block.type !== 'tool-call'), finish: { kind: 'stop' } }

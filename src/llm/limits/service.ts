@@ -2,6 +2,7 @@
  * What a session has learned that a model's server will not take. It is a pure reading of the log, so it holds after a restart and in a fork.
  * `ctx.llm` applies it to every request of the session. Nothing here throws or waits.
  */
+import { phrase, sentences, type Phrase, type Wording } from '../../base/phrase.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import type { Session } from '../../session/session.ts'
 
@@ -54,17 +55,16 @@ export function isAmong(ids: MessageIds | undefined, id: string): boolean {
   return ids === 'all' || (ids?.includes(id) ?? false)
 }
 
-/** One line of English, for a terminal. */
-export function describeLimits(limits: Limits): string {
+export function describeLimits(limits: Limits): Phrase {
   const { promptTokens, maxTokens, features, plainSchemas, tools, images, reasoning, content } = limits
-  const parts: string[] = []
-  if (promptTokens) parts.push(`prompts of up to ${promptTokens} tokens`)
-  if (maxTokens) parts.push(`replies of up to ${maxTokens} tokens`)
-  if (features) parts.push(`no ${features.join(', ')}`)
-  if (plainSchemas) parts.push('plain tool schemas')
-  if (tools) parts.push(`without the tool ${tools.join(', ')}`)
-  if (images) parts.push('without the images that it refused')
-  if (reasoning) parts.push('without earlier reasoning')
-  if (content) parts.push('without the messages that it refused')
-  return parts.join('; ')
+  const parts: Wording[] = [phrase('The session goes on with what the server takes.')]
+  if (promptTokens) parts.push(phrase('Prompts are kept under {0} tokens.', String(promptTokens)))
+  if (maxTokens) parts.push(phrase('Replies are capped at {0} tokens.', String(maxTokens)))
+  if (features) parts.push(phrase('Requests go without {0}.', features.join(', ')))
+  if (plainSchemas) parts.push(phrase('Tool schemas are simplified.'))
+  if (tools) parts.push(phrase('These tools are left out: {0}.', tools.join(', ')))
+  if (images) parts.push(phrase('The images that it refused are left out.'))
+  if (reasoning) parts.push(phrase('Earlier reasoning is left out.'))
+  if (content) parts.push(phrase('The messages that it refused are left out.'))
+  return sentences(...parts)
 }

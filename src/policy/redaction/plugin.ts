@@ -24,6 +24,7 @@ const REDACTED_EVENTS = new Set([
   'command/done',
   'approval/asked',
   'llm/retry',
+  'reins/limits',
   'turn/end',
 ])
 
