@@ -14,7 +14,19 @@ export default ts.config(
       'eqeqeq': 'error',
     },
   },
-  { files: ['test/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['test/**'],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "ExpressionStatement > CallExpression[callee.object.name='fc'][callee.property.name='assert']",
+          message: 'Await it, or the test passes before the property is checked.',
+        },
+      ],
+    },
+  },
   {
     files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}', 'scripts/**/*.mts'],
     extends: [ts.configs.recommendedTypeChecked],

@@ -13,7 +13,8 @@ const MAIN = 'src/cli/main.ts'
 const EXTENSION = 'src/editor/extension.ts'
 const PRODUCT = 'src/editor/product.ts'
 const DEBUG = Boolean(process.env.REINS_DEBUG)
-const OUTPUT = { platform: 'node', target: 'node20', minify: !DEBUG, legalComments: 'none' } as const
+/** The command requires Node 26, but it shares its files with the extension, which runs on VS Code's Node 22. */
+const OUTPUT = { platform: 'node', target: 'node22', minify: !DEBUG, legalComments: 'none' } as const
 const SINGLE_COPY = /^(.*node_modules[/\\](zod|@deepseek-ai[/\\]cordis))[/\\].*?(\.c)?js$/
 
 /** Files of packages that are replaced, to leave out what Reins never uses. */
@@ -38,6 +39,7 @@ export async function buildNode(): Promise<string[]> {
     metafile: true,
     external: ['vscode'],
     mainFields: ['module', 'main'],
+    inject: [join(import.meta.dirname, 'import-meta.mts')],
     plugins: [modulesPlugin(imported)],
   } satisfies BuildOptions
   const { metafile, outputFiles } = await build({

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { evaluate } from '../../src/boot/expressions.ts'
 import { resolveHome } from '../../src/boot/home.ts'
@@ -122,7 +122,7 @@ test('expressions are evaluated at any depth, and an unset variable leaves its k
   })
 })
 
-test('a dump loads to the same rows, alone or over the rows it came from', () => {
+test('a dump loads to the same rows, alone or over the rows it came from', async () => {
   const { read } = reader()
   const config = fc.oneof(
     fc.constant({ key: { '!env': 'A B' } }),
@@ -132,7 +132,7 @@ test('a dump loads to the same rows, alone or over the rows it came from', () =>
     { config, disabled: fc.boolean(), isolate: fc.constant({ fs: true }), inGroup: fc.boolean() },
     { requiredKeys: ['inGroup'] },
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(member, { maxLength: 5 }), members => {
       const layer = {
         source: 'test',

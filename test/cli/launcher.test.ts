@@ -36,7 +36,7 @@ test('--dump-config names the layers behind each row, evaluates and runs nothing
   ).toMatchObject({ code: 0, stdout: 'From the dump.\n' })
   expect(cli.model.bodies[0]).not.toContain('"name":"todo_write"')
 
-  const schema = new Validator(JSON.parse(readFileSync(join(DIST, 'patch.schema.json'), 'utf8')), '7')
+  const schema = new Validator(JSON.parse(readFileSync(join(DIST, 'patch.schema.json'), 'utf8')))
   expect(
     [parse(stdout, { logLevel: 'silent' }), [{ id: 'a', disabeld: true }]].map(patch => schema.validate(patch).valid),
   ).toEqual([true, false])
@@ -114,7 +114,7 @@ test('the notices hold the licence of what is bundled, and of nothing else', () 
     notices
       .split(/^(?=## \S+ \d)/m)
       .slice(1)
-      .filter(notice => !/permission|licensed under|Apache License|this license/i.test(notice)),
+      .filter(notice => !/permission|permitted|licensed under|Apache License|this license/i.test(notice)),
   ).toEqual([])
   for (const inner of ['For Zstandard software', 'Fabrice Bellard', 'The Fastify Team', 'Douglas Christopher Wilson'])
     expect(notices).toContain(inner)

@@ -1,7 +1,7 @@
 /** Seeded runs that cut and flip the bytes of a log. */
 import { readFileSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { expandEntry } from '../../src/session/rows.ts'
 import { encodeFrame } from '../../src/storage/jsonl/encode.ts'

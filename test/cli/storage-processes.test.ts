@@ -1,7 +1,7 @@
 /** Real processes that are killed, and that race for one session. */
 import { readdirSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { SessionEvent } from '../../src/session/events.ts'
 import { expandEntry } from '../../src/session/rows.ts'

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { askModel } from '../llm/rig.ts'
 import { anthropic } from '../llm/servers/anthropic.ts'
@@ -92,7 +92,7 @@ test.each(Object.entries(RECORDINGS))('%s', async (name, [dialect, ...expected])
   for (const [at, events] of replies.entries()) {
     const bytes = Buffer.from(events.map(frame).join(''))
     await fc.assert(
-      fc.asyncProperty(fc.array(fc.nat(), { maxLength: 300, size: 'max' }), async places => {
+      fc.property(fc.array(fc.nat(), { maxLength: 300, size: 'max' }), async places => {
         app.provider.script.push({ raw: response => sendCut(response, bytes, places) })
         const { blocks, usage, finish, replayState } = await askModel(app, dialect)
         const lengthOf = (type: string) =>

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { fitWords } from '../../src/context/compaction/user-words.ts'
 import { inspectRequest } from '../../src/context/inspect/request.ts'
@@ -142,11 +142,11 @@ test('the reason for a refusal and the reply to a plan survive too', async () =>
   expect(wordsOf(seen.requests.at(-1))).toMatch(/compacted-summary[^]*Stay in the project\.[^]*Leave the API alone\./)
 })
 
-test("the user's words stay within their room, and a rule survives wherever it stands", () => {
+test("the user's words stay within their room, and a rule survives wherever it stands", async () => {
   const filler = fc
     .array(fc.constantFrom('Some words here. ', 'x'.repeat(900), '一些文字。', 'line\n', '😀'), { maxLength: 200 })
     .map(parts => parts.join(''))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(filler, filler), { minLength: 1 }), fc.nat(), (pairs, pick) => {
       const texts = pairs.map(([a, b], at) => (at === pick % pairs.length ? `${a}\n${PROHIBITION}\n${b}` : a + b))
       const kept = fitWords(texts, 300)

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { inspectRequest } from '../../src/context/inspect/request.ts'
 import { excerpt } from '../../src/context/spill/policy.ts'
@@ -108,8 +108,8 @@ test('a large result is saved whole and privately, and the model gets both ends 
   ]).toEqual([true, true, 200_000, 0o600])
 })
 
-test('an excerpt never splits a character or passes its cap', () => {
-  fc.assert(
+test('an excerpt never splits a character or passes its cap', async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: 'grapheme', minLength: 400, maxLength: 600 }),
       fc.integer({ min: 150, max: 390 }),

@@ -1,7 +1,7 @@
 /** The search that does not look at every log. Each step comes seconds after the last, so that no file counts as just changed. */
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { userMessage } from '../../src/session/messages.ts'
 import type { Session } from '../../src/session/session.ts'

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { noticeMessage } from '../../src/session/messages.ts'
 import { bootApp, calls, says, type TestApp } from '../support/app.ts'
@@ -38,7 +38,7 @@ test('any piece of any message is found', async () => {
   const texts = fc.sample(fc.string({ unit, minLength: 20, maxLength: 60, size: 'large' }), { numRuns: 30, seed: 7 })
   const session = await storeSession(app.ctx, { id: 'a' }, ...texts)
   await fc.assert(
-    fc.asyncProperty(fc.nat(29), fc.nat(15), fc.integer({ min: 1, max: 9 }), async (at, start, length) => {
+    fc.property(fc.nat(29), fc.nat(15), fc.integer({ min: 1, max: 9 }), async (at, start, length) => {
       const query = [...texts[at]].slice(start, start + length).join('')
       fc.pre(query.trim() !== '')
       const { items } = await app.ctx.sessionQuery.searchEvents({ sessionId: 'a', query, limit: 100 })

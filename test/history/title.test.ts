@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { cleanTitle, fallbackTitle, SHIPPED_LIMITS } from '../../src/history/title/text.ts'
 import { bootApp, fails, FOREVER, says, type TestApp } from '../support/app.ts'
@@ -114,10 +114,10 @@ test('a second provider is refused by the name of the first', async () => {
   expect(() => ctx.sessionTitle.register(async () => 'Mine')).toThrow(/"session-title-llm"/)
 })
 
-test('a title is one clean line of whole characters within its limit', () => {
+test('a title is one clean line of whole characters within its limit', async () => {
   expect(fallbackTitle('修复登录表单在输入正确密码时仍然报错的问题', SHIPPED_LIMITS)).toBe('修复登录表单在输入正确密码')
   expect(cleanTitle('\ufeff\u001b]0;owned\u0007a\u202eb\r\nc', 80)).toBe('ab c')
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: 'binary', maxLength: 200 }), text => {
       const title = cleanTitle(text, 80)
       expect(Buffer.byteLength(title)).toBeLessThanOrEqual(80)

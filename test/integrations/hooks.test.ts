@@ -1,6 +1,6 @@
 import { existsSync, rmSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { meetsRule, nameMatcher } from '../../src/integrations/hooks/match.ts'
 import { queuedPrompt } from '../../src/view/earlier-prompts.ts'
@@ -371,9 +371,9 @@ test("a project cannot switch off the user's hooks", async () => {
   expect(app.decisions()).toEqual(['pass'])
 })
 
-test('plain matchers are exact, and a rule sees each part of a command', () => {
+test('plain matchers are exact, and a rule sees each part of a command', async () => {
   const name = fc.stringMatching(/^[ab_]{1,3}$/)
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(name, { minLength: 1 }),
       name,

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream'
 import { buffer } from 'node:stream/consumers'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { MarkedOutput } from '../../src/integrations/ssh/marked-output.ts'
 
@@ -9,7 +9,7 @@ const bytes = fc.array(fc.constantFrom('\x01', '\x01ma', ';', '\0', 'ÿ', '7', '
 
 test('however it is cut, the marks come out and every byte after the first mark stays', () =>
   fc.assert(
-    fc.asyncProperty(bytes, bytes, bytes, fc.integer({ min: 1, max: 9 }), async (greeting, during, after, size) => {
+    fc.property(bytes, bytes, bytes, fc.integer({ min: 1, max: 9 }), async (greeting, during, after, size) => {
       const whole = Buffer.from(`${greeting}${MARK}4242;${during}${MARK}3;${after}`, 'latin1')
       const chunks = Array.from({ length: Math.ceil(whole.length / size) }, (_, at) =>
         whole.subarray(at * size, (at + 1) * size),

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { toolName } from '../../src/integrations/mcp/foreign.ts'
 import { argumentsOf } from '../../src/integrations/mcp/prompts.ts'
@@ -249,13 +249,13 @@ test('attached servers belong to one agent, and stop with it', async () => {
   expect(isAlive(pid)).toBe(false)
 })
 
-test('tool names fit every provider and stay apart', () => {
+test('tool names fit every provider and stay apart', async () => {
   const name = fc.oneof(
     fc.string({ unit: 'grapheme' }),
     fc.stringMatching(/^[a._]{0,2}$/),
     fc.stringMatching(/^x{70}[ab]$/),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(name, name, (a, b) => {
       expect(toolName('mcp', 's', a)).toMatch(/^[\w-]{1,64}$/)
       expect(toolName('mcp', 's', a) === toolName('mcp', 's', b)).toBe(a === b)

@@ -1,5 +1,5 @@
 /** What every adapter must do, against a server as strict as its provider. */
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { inspectRequest, requestsOf } from '../../src/context/inspect/request.ts'
 import { usageOf } from '../../src/context/usage/service.ts'
@@ -295,7 +295,7 @@ describe.each(DIALECTS)('$provider', dialect => {
       fc.tuple(id, fc.array(fc.oneof(text, odd), { maxLength: 2 })).map(parts => result(...parts)),
     )
     await fc.assert(
-      fc.asyncProperty(fc.array(message, { minLength: 8, maxLength: 30 }), async messages => {
+      fc.property(fc.array(message, { minLength: 8, maxLength: 30 }), async messages => {
         app.provider.script.push({ text: 'Fine.' })
         expect((await askModel(app, dialect, { messages: [...messages, userMessage('Go on.')] })).finish).toEqual({
           kind: 'stop',

@@ -1,5 +1,5 @@
 /** What is particular to one provider, and the ways in which compatible servers bend the format. */
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { inspectRequest } from '../../src/context/inspect/request.ts'
 import { usageOf } from '../../src/context/usage/service.ts'
@@ -146,8 +146,8 @@ describe('tool calls', () => {
     },
   )
 
-  test('sound arguments are never changed, and cut ones never completed', () => {
-    fc.assert(
+  test('sound arguments are never changed, and cut ones never completed', async () => {
+    await fc.assert(
       fc.property(fc.dictionary(fc.string(), fc.jsonValue(), { minKeys: 1 }), fc.nat(), (value, cut) => {
         const raw = JSON.stringify(value)
         const part = raw.slice(0, 1 + (cut % (raw.length - 1)))
@@ -166,14 +166,14 @@ describe('tool calls', () => {
   })
 })
 
-test('cutting text out of events of one shape gives what parsing them would', () => {
+test('cutting text out of events of one shape gives what parsing them would', async () => {
   const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('"', '\\', 'a","x":"b', '"content":"'))
   const delta = fc.oneof(
     text.map(content => ({ content })),
     text.map(thought => ({ content: null, reasoning_content: thought })),
     fc.record({ content: text, x: text }),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(delta, { maxLength: 40 }), deltas => {
       const blocks = readEvents(deltas.map(value => JSON.stringify(chunk(value)))).blocks()
       for (const [type, key] of [

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { contains, samePath } from '../../src/capabilities/fs/service.ts'
 import { isGuardedName, isSecretName } from '../../src/policy/paths.ts'

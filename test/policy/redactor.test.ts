@@ -1,6 +1,6 @@
 import { createHash, generateKeyPairSync } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Redactor } from '../../src/policy/redaction/redactor.ts'
 import { PLACEHOLDER } from '../../src/policy/redaction/service.ts'
@@ -35,8 +35,8 @@ const secrets = fc
 const filler = fc.string({ unit: fc.constantFrom(...'ab \n=:é😀'), maxLength: 200, size: 'max' })
 
 describe('a known secret', () => {
-  test('is replaced, and nothing around it', () => {
-    fc.assert(
+  test('is replaced, and nothing around it', async () => {
+    await fc.assert(
       fc.property(secrets, filler, filler, (secret, before, after) => {
         expect(marked(before + secret + after, { A_TOKEN: secret })).toBe(`${before}█${after}`)
         expect(marked(`?a=${encodeURIComponent(secret)}&b`, { A_TOKEN: secret })).toBe('?a=█&b')
@@ -45,10 +45,10 @@ describe('a known secret', () => {
     )
   })
 
-  test('cannot be decoded from base64, at any alignment or wrapping', () => {
+  test('cannot be decoded from base64, at any alignment or wrapping', async () => {
     const wraps = fc.constantFrom('', '\n', '\r\n', '\n12\t')
     const encodings = fc.constantFrom('base64', 'base64url')
-    fc.assert(
+    await fc.assert(
       fc.property(secrets, filler, wraps, encodings, (secret, before, wrap, encoding) => {
         const encoded = Buffer.from(`${before}${secret}\n`).toString(encoding)
         const left = marked(encoded.replace(/.{64}/g, `$&${wrap}`), { A_TOKEN: secret }).replaceAll(wrap, '')
@@ -62,7 +62,7 @@ describe('a known secret', () => {
 
   test('is hidden however a stream splits it', async () => {
     await fc.assert(
-      fc.asyncProperty(secrets, filler, fc.array(fc.nat(100), { maxLength: 8 }), async (secret, around, sizes) => {
+      fc.property(secrets, filler, fc.array(fc.nat(100), { maxLength: 8 }), async (secret, around, sizes) => {
         const chars = [...(around + secret + around)]
         const pieces = [...sizes.map(size => chars.splice(0, size).join('')), chars.join('')]
         const shown = await streamed(redactorOf({ A_TOKEN: secret }), pieces)

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { dirname, join, relative } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { IgnoreRules } from '../../src/review/commands/ignore-rules.ts'
 import { CommandWatcher } from '../../src/review/commands/watch.ts'
@@ -163,7 +163,7 @@ test('a file that is moved aside for a new one is recorded under both names', as
   expect(await run('mv log log.1; echo new > log')).toMatchObject({ gaps: [], texts })
 })
 
-test('what is ignored agrees with Git', () => {
+test('what is ignored agrees with Git', async () => {
   const part = fc.constantFrom('a', 'b', '[c]', 'x.log')
   const word = fc.constantFrom('a', 'b', '\\[c]', '*.log', '*', '**')
   const pattern = fc
@@ -184,7 +184,7 @@ test('what is ignored agrees with Git', () => {
       remove()
     }
   })
-  fc.assert(property, { seed: 15, numRuns: 80 })
+  await fc.assert(property, { seed: 15, numRuns: 80 })
 })
 
 describe('over random file operations, what is recorded equals the difference of two full scans', () => {

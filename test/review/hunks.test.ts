@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { afterAgentEdit, afterTyping, afterUndo, type Marked } from '../../src/review/text/hunks.ts'
 import { applyEdits, editsBetween } from '../../src/review/text/lines.ts'
@@ -33,8 +33,8 @@ function spliced(text: string, { at, length }: { at: number; length: number }, i
   return { text: text.slice(0, from) + inserted + text.slice(from + length), removed: text.slice(from, from + length) }
 }
 
-test('the edits between two texts turn one into the other', () => {
-  fc.assert(
+test('the edits between two texts turn one into the other', async () => {
+  await fc.assert(
     fc.property(texts, texts, (a, b) => {
       expect(applyEdits(splitLines(a), editsBetween(splitLines(a), splitLines(b))).join('')).toBe(b)
     }),
@@ -42,11 +42,11 @@ test('the edits between two texts turn one into the other', () => {
   )
 })
 
-test('a merge with one side unchanged gives the other', () => {
+test('a merge with one side unchanged gives the other', async () => {
   const refuse = () => {
     throw new Error('conflict')
   }
-  fc.assert(
+  await fc.assert(
     fc.property(texts.map(splitLines), texts.map(splitLines), (base, other) => {
       expect(merge(base, base, other, refuse)).toEqual(other)
       expect(merge(base, other, base, refuse)).toEqual(other)
@@ -55,8 +55,8 @@ test('a merge with one side unchanged gives the other', () => {
   )
 })
 
-test('after any agent edits and undos, Undo all gives the original text', () => {
-  fc.assert(
+test('after any agent edits and undos, Undo all gives the original text', async () => {
+  await fc.assert(
     fc.property(
       texts,
       fc.array(fc.oneof(agentEdit, agentEdit, decision('undo')), { maxLength: 12 }),
@@ -76,9 +76,9 @@ test('after any agent edits and undos, Undo all gives the original text', () => 
   )
 })
 
-test('no mix of agent edits, typing, Keep and Undo loses a typed character', () => {
+test('no mix of agent edits, typing, Keep and Undo loses a typed character', async () => {
   const steps = fc.array(fc.oneof(agentEdit, typing, typing, decision('keep'), decision('undo')), { maxLength: 20 })
-  fc.assert(
+  await fc.assert(
     fc.property(texts, steps, (original, steps) => {
       // As in the product, typing is not recorded: it is whatever the text has that the last change or decision did not leave.
       let [anchor, text] = [open(original), original]

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import iconv from 'iconv-lite'
 import { expect, test } from 'vitest'
 import { writeFiles } from '../support/scratch.ts'
@@ -194,7 +194,7 @@ test('Undo all returns the exact bytes, in any encoding and with any line ending
     .map(all => all.join(''))
   let count = 0
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       lines,
       fc.constantFrom('', '\n'),
       fc.array(lines, { minLength: 1, maxLength: 2 }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { ReplyAssembler } from '../../src/session/assembler.ts'
 import { BASELINE_EVENT_TYPES } from '../../src/session/events.ts'
@@ -59,8 +59,8 @@ describe('append', () => {
     expect(session.length).toBe(0)
   })
 
-  test('keeps any JSON as a deep-frozen copy', () => {
-    fc.assert(
+  test('keeps any JSON as a deep-frozen copy', async () => {
+    await fc.assert(
       fc.property(fc.json(), json => {
         const value = JSON.parse(json)
         const { data } = new Session(HEADER).append('test/note', { value })
@@ -137,7 +137,7 @@ describe('append', () => {
   })
 })
 
-test('runs of deltas unpack to exactly the chunks that were appended, however they arrive', () => {
+test('runs of deltas unpack to exactly the chunks that were appended, however they arrive', async () => {
   const chunk = fc.oneof(
     fc.record({ type: fc.constantFrom('text-delta', 'reasoning-delta'), index: fc.nat(1), text: fc.string() }),
     fc.record(
@@ -152,7 +152,7 @@ test('runs of deltas unpack to exactly the chunks that were appended, however th
     ),
     fc.constant({ type: 'text-delta', index: 0, text: 'x', extra: 1 }),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.array(chunk)), fc.nat(), fc.nat(), (runs, a, b) => {
       const session = inStep()
       for (const run of runs) session.appendChunks(AT, run)
@@ -184,8 +184,8 @@ test("blocks that interleave are assembled in order of first appearance, and a b
 })
 
 describe('the surface', () => {
-  test('follows any mix of appends and replacements, live and after a reload', () => {
-    fc.assert(
+  test('follows any mix of appends and replacements, live and after a reload', async () => {
+    await fc.assert(
       fc.property(fc.array(fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 })), steps => {
         const session = new Session(HEADER)
         const expected = []

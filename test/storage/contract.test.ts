@@ -2,6 +2,7 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { phrase } from '../../src/base/phrase.ts'
 import { noticeMessage, userMessage } from '../../src/session/messages.ts'
 import { expandEntry } from '../../src/session/rows.ts'
 import type { InspectedSession } from '../../src/storage/service.ts'
@@ -115,7 +116,9 @@ describe.each(Object.entries(BACKENDS))('%s', (backend, patches) => {
     const two = await boot({ scratch: one.scratch, model: [says('Second.')] })
     const views: InspectedSession[] = []
     two.persistence.watch(one.id, view => views.push(view))
-    await expect.poll(() => views[0]?.writer?.description).toBe(`a terminal (process ${process.pid})`)
+    await expect
+      .poll(() => views[0]?.writer?.description)
+      .toEqual(phrase('a terminal (process {0})', String(process.pid)))
     expect((await two.persistence.listSnapshots())[0].writer).toBeDefined()
     const { agent } = await two.ctx.agents.open(one.id)
     expect(agent.session.position.turnOpen).toBe(true)

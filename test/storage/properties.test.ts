@@ -1,6 +1,6 @@
 /** Properties of the codec and of repair. */
 import { zstdDecompressSync } from 'node:zlib'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { expandEntry } from '../../src/session/rows.ts'
 import { Session } from '../../src/session/session.ts'
@@ -20,7 +20,7 @@ test("frames read back as written, by our reader and by Node's", async () => {
     .tuple(anyText, fc.constantFrom(1, 1, 40, 5000))
     .map(([text, times]) => `${JSON.stringify(text.repeat(times))}\n`)
   await fc.assert(
-    fc.asyncProperty(fc.array(batch, { maxLength: 6 }), async texts => {
+    fc.property(fc.array(batch, { maxLength: 6 }), async texts => {
       const frames = await Promise.all(texts.map(encodeFrame))
       expect(frames.map(frame => zstdDecompressSync(frame).toString())).toEqual(texts)
       expect([...scanBytes(framing, Buffer.concat(frames), 0, 0).batches].join('')).toBe(texts.join(''))
@@ -29,7 +29,7 @@ test("frames read back as written, by our reader and by Node's", async () => {
   )
 })
 
-test('packing keeps every event, and leaves no short row and no two rows that could be one', () => {
+test('packing keeps every event, and leaves no short row and no two rows that could be one', async () => {
   const shape = fc.constantFrom(
     { type: 'text-delta', index: 0 },
     { type: 'text-delta', index: 1 },
@@ -38,7 +38,7 @@ test('packing keeps every event, and leaves no short row and no two rows that co
     { type: 'tool-call-delta', index: 0, id: 'a', name: 'read' },
   )
   const run = fc.tuple(shape, fc.array(anyText, { minLength: 1, maxLength: 4 }), fc.integer({ min: -50, max: 50 }))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(run, { maxLength: 20 }), runs => {
       let seq0 = 0
       const rows = runs.map(([{ type, ...rest }, pieces, time0]) => ({
@@ -64,8 +64,8 @@ test('packing keeps every event, and leaves no short row and no two rows that co
   )
 })
 
-test('any id is one safe folder name that gives the id back', () => {
-  fc.assert(
+test('any id is one safe folder name that gives the id back', async () => {
+  await fc.assert(
     fc.property(fc.oneof(anyText, fc.constantFrom('.', '..', '~002E', '../x')), id => {
       expect(encodeId(id)).toMatch(/^(?!\.\.?$)[\w.~-]*$/)
       expect(decodeId(encodeId(id))).toBe(id)
@@ -131,8 +131,8 @@ function play(turns: number[][]) {
   return session
 }
 
-test('wherever a log is cut, its closers obey the rules of a live append, answer every call truthfully, and need no second repair', () => {
-  fc.assert(
+test('wherever a log is cut, its closers obey the rules of a live append, answer every call truthfully, and need no second repair', async () => {
+  await fc.assert(
     fc.property(
       fc.array(fc.array(fc.nat(3), { maxLength: 3 }), { minLength: 1, maxLength: 3 }),
       fc.nat(),

@@ -1,11 +1,11 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { Lexer } from 'marked'
 import { expect, test } from 'vitest'
 import { GrowingMarkdown } from '../../webview-ui/markdown/blocks.ts'
 import { groupRows } from '../../webview-ui/transcript/group.ts'
 import { longerPaths, placeInCode, splitPlaces } from '../../webview-ui/ui/paths.ts'
 
-test('Markdown that is lexed as it grows has the blocks of the whole text', () => {
+test('Markdown that is lexed as it grows has the blocks of the whole text', async () => {
   const block = fc.constantFrom(
     'Some *text*.',
     '# Title',
@@ -23,7 +23,7 @@ test('Markdown that is lexed as it grows has the blocks of the whole text', () =
     tokens
       .filter(({ type }) => type !== 'space')
       .map(({ type, raw, start, items }) => [type, raw.trim(), start, items?.map(item => item.raw.trim())])
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(block, { maxLength: 10 }), fc.integer({ min: 1, max: 15 }), (blocks, step) => {
       const text = blocks.join('\n\n')
       const growing = new GrowingMarkdown()

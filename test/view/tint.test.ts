@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { tinted } from '../../webview-ui/cards/tint.ts'
 
@@ -59,12 +59,12 @@ test.each([
   expect(colours(output)).toEqual(expected)
 })
 
-test('only colours are added, and none where the program has its own', () => {
+test('only colours are added, and none where the program has its own', async () => {
   const piece = fc.oneof(
     fc.constantFrom('\n', '@@ -1', '+', '-', '--- ', '+++ ', ' | 3 ', 'error:', 'FAIL', '✓', '\r', 'E   '),
     fc.string(),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), pieces => {
       expect(stripVTControlCharacters(tinted(pieces.join('')))).toBe(pieces.join(''))
     }),

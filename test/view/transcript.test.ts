@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { attachmentBlock } from '../../src/context/mentions/service.ts'
 import { textOf, userMessage } from '../../src/session/messages.ts'
@@ -60,8 +60,8 @@ test('a page that takes changes in any batches ends up as one that is opened afr
   const events = app.session.entries.flatMap(expandEntry)
   const whole = shown(new Transcript(app.session).page(0, Infinity).items)
   expect(whole.map(({ kind }) => kind)).toContain('retry')
-  fc.assert(
-    fc.property(fc.infiniteStream(fc.integer({ min: 1, max: 12 })), sizes => {
+  await fc.assert(
+    fc.property(fc.iterator(fc.integer({ min: 1, max: 12 }), { minLength: Infinity }), sizes => {
       const session = new Session(app.session.header)
       const transcript = new Transcript(session)
       const page = []

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { History, SessionSummary } from '../../src/history/feed/service.ts'
 import { deriveArchived, deriveFlat, deriveGroups, type SessionNode } from '../../src/view/tree/derive.ts'
@@ -70,7 +70,7 @@ test('archiving a parent keeps its forks in sight', () => {
   expect(deriveArchived(without('b', 'gone', 'c')).map(({ id }) => id)).toEqual(['c', 'b'])
 })
 
-test('groups, the flat list and search show the same sessions, each once, whatever the parents are', () => {
+test('groups, the flat list and search show the same sessions, each once, whatever the parents are', async () => {
   const id = fc.constantFrom(...'abcdefgh')
   const summary = fc.record(
     {
@@ -82,7 +82,7 @@ test('groups, the flat list and search show the same sessions, each once, whatev
     },
     { requiredKeys: ['id', 'blank'] },
   )
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.uniqueArray(summary, { selector: each => each.id }),
       fc.array(id),

@@ -17,7 +17,7 @@ export async function checkArguments(tool: ToolDefinition, schema: () => ToolSch
     return result.issues ? refuse(describeIssues(result.issues)) : result.value
   }
   const { Validator } = await import('@cfworker/json-schema')
-  const { errors } = new Validator(structuredClone(schema().parameters), '2020-12').validate(args)
+  const { errors } = new Validator(schema().parameters).validate(args)
   return errors.length
     ? refuse(errors.map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`).join(' '))
     : args

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { keepEndings, toLf } from '../../../src/capabilities/fs/endings.ts'
 import { applySplices, splicesBetween } from '../../../src/capabilities/fs/splices.ts'
@@ -105,9 +105,9 @@ describe('for any file', () => {
     .array(fc.constantFrom('a', 'b', ' ', '\t', '\n', '\r\n', '🙂', '🙃'), { maxLength: 30 })
     .map(parts => parts.join(''))
 
-  test('an edit of one line, quoted with other lines in any indentation, changes those bytes alone', () => {
+  test('an edit of one line, quoted with other lines in any indentation, changes those bytes alone', async () => {
     const unit = fc.constantFrom('\t', '  ', '    ')
-    fc.assert(
+    await fc.assert(
       fc.property(
         lines,
         unit,
@@ -134,9 +134,9 @@ describe('for any file', () => {
     )
   })
 
-  test('an edit either is refused or changes no character but whitespace outside its own text', () => {
+  test('an edit either is refused or changes no character but whitespace outside its own text', async () => {
     const bare = (value: string) => value.replace(/\s/g, '')
-    fc.assert(
+    await fc.assert(
       fc.property(
         text,
         text.filter(Boolean).map(value => value.slice(0, 5).toWellFormed()),
@@ -155,8 +155,8 @@ describe('for any file', () => {
     )
   })
 
-  test('keeping endings changes nothing else, and nothing at all in an unchanged text', () => {
-    fc.assert(
+  test('keeping endings changes nothing else, and nothing at all in an unchanged text', async () => {
+    await fc.assert(
       fc.property(text, text, (before, after) => {
         expect(toLf(keepEndings(before, after))).toBe(toLf(after))
         expect(keepEndings(before, toLf(before))).toBe(before)
@@ -165,8 +165,8 @@ describe('for any file', () => {
     )
   })
 
-  test('thousands of scattered changes still give hunks that are right and narrow', () => {
-    fc.assert(
+  test('thousands of scattered changes still give hunks that are right and narrow', async () => {
+    await fc.assert(
       fc.property(fc.integer({ min: 4, max: 9 }), fc.nat(5000), (every, cut) => {
         const before = Array.from({ length: 6000 }, (_, at) => (at % 3 ? `${at}\n` : '}\n'))
         const after = [...before.slice(cut, cut + 5), ...before.toSpliced(cut, 5)].flatMap((line, at) =>
@@ -180,8 +180,8 @@ describe('for any file', () => {
     )
   })
 
-  test('splices turn one text into the other, and cut no character or line ending', () => {
-    fc.assert(
+  test('splices turn one text into the other, and cut no character or line ending', async () => {
+    await fc.assert(
       fc.property(text, text, (before, after) => {
         const splices = splicesBetween(before, after)
         expect(applySplices(before, splices)).toBe(after)

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { introduced } from '../../../src/capabilities/lsp/introduced.ts'
 import type { Diagnostic } from '../../../src/capabilities/lsp/service.ts'
@@ -25,8 +25,8 @@ test('a warning that becomes an error is new, and a new warning is not reported'
   expect(introduced([], [{ ...error, severity: 'warning' }], '', 'bad')).toEqual([])
 })
 
-test('among errors that all read alike, exactly the inserted ones are new', () => {
-  fc.assert(
+test('among errors that all read alike, exactly the inserted ones are new', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.record({ bad: fc.boolean(), inserted: fc.boolean() })), rows => {
       const lines = rows.map(({ bad }, at) => `${bad ? 'bad' : 'good'} ${at}\n`)
       const expected = rows.flatMap(({ bad, inserted }, at) => (bad && inserted ? at : []))

@@ -1,5 +1,5 @@
 /** Pure functions only: no address here is ever contacted or looked up. */
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { hostnameOf, isPublic, mayConnect } from '../../../src/capabilities/web/addresses.ts'
 import { parseWebUrl } from '../../../src/capabilities/web/service.ts'
@@ -37,8 +37,8 @@ test.each(['8.8.8.8', '172.15.255.255', '172.32.0.1', '2606:4700::1', '::ffff:8.
   address => expect(isPublic(address)).toBe(true),
 )
 
-test('an IPv4 address is judged the same in every spelling', () => {
-  fc.assert(
+test('an IPv4 address is judged the same in every spelling', async () => {
+  await fc.assert(
     fc.property(fc.ipV4(), address => {
       const number = address.split('.').reduce((sum, part) => sum * 256 + Number(part), 0)
       for (const host of [
