@@ -1,4 +1,7 @@
-/** `ctx.editor`: what the plugins of the `vscode` profile get from the extension. */
+/**
+ * `ctx.editor`: what the plugins of the `vscode` profile get from the extension. Nothing here throws. What a plugin registers goes
+ * when it is unloaded, the handler registered last serves a command, and runs of a command may overlap.
+ */
 import type { Context } from '@deepseek-ai/cordis'
 import type * as vscode from 'vscode'
 import { isName, isRecord } from '../base/json.ts'
@@ -25,10 +28,10 @@ export function sessionIdOf(argument: unknown): string | undefined {
 }
 
 /**
- * A row's menu passes the row and the selection. VS Code passes nothing in their place if it is redrawing the tree at that moment,
- * or the row has gone. The user meant some other session than the one on screen, so the command has to ask.
+ * The menu of a tree item passes the item and the selection. VS Code passes nothing in their place if the item has gone, or is being
+ * moved at that moment. The user meant some other session than the one on screen, so the command has to ask.
  */
-export function isLostRow(args: readonly unknown[]): boolean {
+export function isLostItem(args: readonly unknown[]): boolean {
   return args.length === 2 && args.every(argument => argument === undefined || argument === null)
 }
 

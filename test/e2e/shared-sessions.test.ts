@@ -79,7 +79,6 @@ test("a terminal's turn is followed live and read-only, and the window then goes
 })
 
 test('a session is forked from its row, and the fork stands under it', async () => {
-  // While the tree is redrawn, VS Code gives a menu's command no row, and Reins asks which session is meant.
   await ui.idle()
   await row('Write the notes, now').waitFor()
   await chooseFromRow(bench.page, 'Write the notes', 'Fork session')

@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { isUint } from '../../base/json.ts'
 import { toBlocks } from '../../session/messages.ts'
-import { isLostRow, sessionIdOf } from '../service.ts'
+import { isLostItem, sessionIdOf } from '../service.ts'
 import { PanelManager } from './panels.ts'
 import { chooseAndStop, stop } from './stop.ts'
 import { provideTexts } from './texts.ts'
@@ -37,7 +37,7 @@ export function apply(ctx: Context): void {
     if (isUint(seq)) await view.reveal(seq)
   })
   editor.command(ctx, 'reins.stop', (...args: unknown[]) =>
-    isLostRow(args) ? chooseAndStop(ctx) : stop(ctx, sessionIdOf(args[0])),
+    isLostItem(args) ? chooseAndStop(ctx) : stop(ctx, sessionIdOf(args[0])),
   )
   editor.command(ctx, 'reins.findInSession', () => panels.cue({ kind: 'find' }))
   editor.command(ctx, 'reins.showTrajectory', async (target: unknown) => {

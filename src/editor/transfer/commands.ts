@@ -10,7 +10,7 @@ import { codeOf } from '../../base/errors.ts'
 import type {} from '../../storage/service.ts'
 import { inform, dialog } from '../notices.ts'
 import type {} from '../panel/service.ts'
-import { isLostRow, sessionIdOf } from '../service.ts'
+import { isLostItem, sessionIdOf } from '../service.ts'
 import { choose } from '../tree/choose.ts'
 
 const MAX_NOTES = 6
@@ -105,6 +105,6 @@ async function report(ctx: Context, results: readonly ImportResult[]): Promise<v
 
 /** The one given, else the one on show, else the user's pick. */
 async function chooseSession(ctx: Context, args: readonly unknown[], placeHolder: string): Promise<string | undefined> {
-  const shown = isLostRow(args) ? undefined : ctx.get('panels')?.current
+  const shown = isLostItem(args) ? undefined : ctx.get('panels')?.current
   return sessionIdOf(args[0]) ?? shown ?? choose((await ctx.get('sessionFeed')?.recent()) ?? [], placeHolder)
 }

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode'
 import type { SessionSummary } from '../../history/feed/service.ts'
 import { inform } from '../notices.ts'
-import { Presenter } from './rows.ts'
+import { Presenter } from './presenter.ts'
 
 export async function choose(sessions: readonly SessionSummary[], placeHolder: string): Promise<string | undefined> {
   if (!sessions.length) return void inform(vscode.l10n.t('There is no session to choose from.'))

@@ -6,7 +6,7 @@ import { messageOf } from '../../base/errors.ts'
 import { visibleSessions } from '../../view/tree/derive.ts'
 import { deriveSearchResults } from '../../view/tree/search.ts'
 import { plainLine } from '../notices.ts'
-import { Presenter } from './rows.ts'
+import { Presenter } from './presenter.ts'
 
 /** After this long, matching titles are shown ahead of the index. */
 const PATIENCE_MS = 150

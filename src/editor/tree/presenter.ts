@@ -4,7 +4,7 @@ import type { SessionSummary } from '../../history/feed/service.ts'
 import type { SessionGroup, SessionNode } from '../../view/tree/derive.ts'
 import { ageWriter, folderName } from '../../view/tree/labels.ts'
 import { plainLine } from '../notices.ts'
-import type { Row } from './service.ts'
+import type { TreeNode } from './service.ts'
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState
 
@@ -29,8 +29,9 @@ function markOf({ status, damage, parentSession }: SessionSummary): Mark {
   }
 }
 
-export function titleOf({ title, blank }: SessionSummary): string {
-  return title || (blank ? vscode.l10n.t('New session') : vscode.l10n.t('Untitled session'))
+function titleOf({ title, blank }: SessionSummary): string {
+  if (title) return title
+  return blank ? vscode.l10n.t('New session') : vscode.l10n.t('Untitled session')
 }
 
 export class Presenter {
@@ -50,12 +51,12 @@ export class Presenter {
   }
 
   /** `alone` groups start open, like those of this window. */
-  group({ workspace, here, sessions }: SessionGroup, alone: boolean, ambiguous: boolean): Row {
+  group({ workspace, here, sessions }: SessionGroup, alone: boolean, ambiguous: boolean): TreeNode {
     const item = new vscode.TreeItem(
       workspace?.title ?? vscode.l10n.t('Ungrouped'),
       here || alone ? Expanded : Collapsed,
     )
-    // VS Code keeps a known row as it was, and a group should open when its folder is added to the window.
+    // VS Code keeps a known item as it was, and a group should open when its folder is added to the window.
     item.id = `${here ? 'here' : 'workspace'}:${workspace?.id ?? ''}`
     item.iconPath = new vscode.ThemeIcon(here ? 'folder-active' : 'symbol-folder')
     item.tooltip = workspace?.path ?? vscode.l10n.t('Sessions with no folder, or whose folder is gone')
@@ -68,11 +69,11 @@ export class Presenter {
     return { item, children: sessions.map(node => this.session(node, !workspace)) }
   }
 
-  session({ session, forks }: SessionNode, withFolder: boolean, archived = false): Row {
+  session({ session, forks }: SessionNode, withFolder: boolean, archived = false): TreeNode {
     const { id, cwd, turns, damage } = session
     const title = titleOf(session)
     const item = new vscode.TreeItem(title, forks.length ? Expanded : None)
-    // VS Code remembers by id that a row was not open, which would hide its first fork.
+    // VS Code remembers by id that an item was not open, which would hide its first fork.
     item.id = `${forks.length ? 'parent' : 'session'}:${id}`
     item.iconPath = markOf(session).icon
     item.description = this.describe(session, withFolder)
