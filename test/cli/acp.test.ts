@@ -9,7 +9,7 @@ import { isAlive, serverFile, toy } from '../integrations/servers.ts'
 import { setUpCli } from '../support/cli.ts'
 import { calls, fails, FOREVER, says } from '../support/model.ts'
 import { writeFiles } from '../support/scratch.ts'
-import { serve } from './served.ts'
+import { askingTwice, serve } from './served.ts'
 
 async function connect(cli, ...args: string[]) {
   const served = serve(cli, ['--profile', 'acp', ...args])
@@ -172,6 +172,25 @@ test('cancel ends a reply, an open request for permission and a prompt that has 
   cli.model.play([says('Back.')])
   expect(await acp.prompt(sessionId, 'Go on.')).toBe('end_turn')
   expect(existsSync(join(cli.workspace, 'a.txt'))).toBe(false)
+})
+
+test('two approvals from a running call come in turn, as items of their own', async () => {
+  const cli = await setUpCli({ model: [says('Both are asked.', { calls: [['ask_twice', {}]] }), says('Done.')] })
+  const acp = await connect(cli, ...askingTwice(cli))
+  const first = Promise.withResolvers()
+  acp.choices.push(first.promise, 'deny')
+  const stopped = acp.prompt(await acp.start(), 'Go.')
+  await expect.poll(acp.text).toContain('Both are asked')
+  await expect.poll(() => acp.asked.length).toBe(1)
+  first.resolve('once')
+  await stopped
+  expect(cli.model.bodies.at(-1)).toContain('allowed-once,rejected')
+  const statusesOf = id => acp.updates.filter(({ toolCallId }) => toolCallId === id).map(({ status }) => status)
+  expect(acp.of('tool_call').map(({ toolCallId }) => statusesOf(toolCallId))).toEqual([
+    ['pending', 'in_progress', 'completed'],
+    ['pending', 'completed'],
+    ['pending', 'failed'],
+  ])
 })
 
 test('modes, plans, commands and errors', async () => {

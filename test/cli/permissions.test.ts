@@ -21,7 +21,7 @@ const resultsOf = ({ model }: Cli) =>
     .map(({ content }) => content)
 
 /** Runs the command on a terminal, and types each reply when its prompt has appeared. */
-async function onTerminal(cli: Cli, args: string[], prompt: string, replies: string[], env = {}, typedAhead = '') {
+async function onTerminal(cli: Cli, args: string[], prompt: string, replies, env = {}, typedAhead = '') {
   const line = [process.execPath, join(DIST, 'cli.js'), ...args].map(quote).join(' ')
   const child = spawn('script', ['-qec', line, '/dev/null'], {
     cwd: cli.workspace,
@@ -31,9 +31,11 @@ async function onTerminal(cli: Cli, args: string[], prompt: string, replies: str
   child.stdin.write(typedAhead)
   let shown = ''
   let typed = 0
-  child.stdout.setEncoding('utf8').on('data', text => {
+  child.stdout.setEncoding('utf8').on('data', async text => {
     shown += text
-    if (shown.split(prompt).length - 1 > typed) child.stdin.write(`${replies[typed++]}\r`)
+    if (shown.split(prompt).length - 1 <= typed) return
+    const reply = replies[typed++]
+    child.stdin.write(`${typeof reply === 'function' ? await reply() : reply}\r`)
   })
   await once(child, 'close')
   return shown
@@ -57,6 +59,30 @@ test('children that ask at once, one of them in the background, are answered on 
   })
   await onTerminal(cli, ['Go'], 'Allow?', ['y', 'not that one'])
   expect(heard.map(text => /MODE=sample|not that one/.exec(text)?.[0]).sort()).toEqual(['MODE=sample', 'not that one'])
+})
+
+test('progress waits while the terminal shows an approval', async () => {
+  const both = { calls: ['Ask', 'Work'].map(prompt => ['subagent', { description: prompt, prompt }]) }
+  const [asked, worked] = [Promise.withResolvers(), Promise.withResolvers()]
+  const cli = await setUpCli({
+    files: { '.env': 'MODE=sample', 'notes.txt': '' },
+    model: byPrompt({
+      Go: [both, says('Done.')],
+      Ask: [calls('read', { file_path: '.env' }), says('Looked.')],
+      Work: [
+        calls('read', { file_path: 'notes.txt' }, { hold: asked.promise }),
+        () => {
+          worked.resolve('not now')
+          return says('Worked.')
+        },
+      ],
+    }),
+  })
+  const reply = () => {
+    asked.resolve()
+    return worked.promise
+  }
+  expect(await onTerminal(cli, ['Go'], 'Allow?', [reply])).toMatch(/Allow\?[^•]*not now[^]*notes\.txt/)
 })
 
 test('a Node, a Python and a C project build and pass their tests with nobody to ask', async () => {

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline'
 import { expect, test } from 'vitest'
 import { setUpCli } from '../support/cli.ts'
 import { calls, FOREVER, says } from '../support/model.ts'
-import { serve } from './served.ts'
+import { askingTwice, serve } from './served.ts'
 
 function connect(cli, ...args: string[]) {
   const served = serve(cli, ['--profile', 'sdk', ...args])
@@ -115,6 +115,23 @@ test('cancel stops the turn, and approvals go to a client that asked for them', 
   expect(existsSync(join(cli.workspace, 'a.txt'))).toBe(true)
 })
 
+test('two approvals from a running call come in turn, and the log names each', async () => {
+  const cli = await setUpCli({ model: [calls('ask_twice', {}), says('Done.')] })
+  const sdk = connect(cli, ...askingTwice(cli))
+  await sdk.request('initialize', { cwd: cli.workspace, approvalRequests: true })
+  await sdk.prompt('Go.')
+  const logged = wanted => sdk.events().flatMap(({ type, data }) => (type === wanted ? data.id : []))
+  const asked = () => sdk.received.filter(({ method }) => method === 'approval/request')
+  await expect.poll(() => logged('approval/asked').length).toBe(2)
+  for (const [at, outcome] of ['rejected', 'allowed-once'].entries()) {
+    await expect.poll(() => asked().length).toBe(at + 1)
+    sdk.send({ id: asked()[at].id, result: { outcome } })
+  }
+  await sdk.idle()
+  expect(cli.model.bodies.at(-1)).toContain('rejected,allowed-once')
+  expect(asked().map(({ params }) => params.approvalId)).toEqual(logged('approval/decided'))
+})
+
 test('bad input gets an error that names its cause, and the server goes on', async () => {
   const cli = await setUpCli({ model: [calls('write', { file_path: '../a.txt', content: '' }), says('Fine.')] })
   const sdk = connect(cli)
@@ -139,4 +156,55 @@ test('bad input gets an error that names its cause, and the server goes on', asy
   await sdk.prompt('Go.')
   await sdk.idle()
   expect(sdk.events().find(({ type }) => type === 'approval/decided').data.outcome).toBe('unavailable')
+})
+
+test('prompts are queued, edited, steered and removed, kept through a cancel, and rewound', async () => {
+  const reply = Promise.withResolvers()
+  const cli = await setUpCli({
+    files: { 'notes.txt': 'A note\n' },
+    model: [
+      calls('write', { file_path: 'a.txt', content: 'new' }, { hold: reply.promise }),
+      says('Half ', { hold: FOREVER }),
+      says('Served.'),
+    ],
+  })
+  const sdk = connect(cli)
+  const ask = (method, params = {}) => sdk.request(method, { sessionId: 'main', ...params })
+  await sdk.request('initialize', { cwd: cli.workspace })
+  await sdk.prompt('Begin.')
+  await expect.poll(() => cli.model.requests.length).toBe(1)
+  const [dropped, second, right] = await Promise.all(['Drop me.', 'See @notes.txt', 'Go right.'].map(sdk.prompt))
+  await ask('session/prompt', { steer: true, contentBlocks: [{ type: 'text', text: 'Go left.' }] })
+  expect(await ask('queue/remove', dropped)).toEqual({ removed: true })
+  await ask('queue/edit', { ...second, text: 'Edited.' })
+  await ask('queue/steer', right)
+  expect((await ask('queue/steer', dropped)).data).toEqual({ code: 'MESSAGE_NOT_QUEUED' })
+  reply.resolve()
+  await expect.poll(() => cli.model.bodies[1]).toMatch(/Go left.*Go right/)
+  await ask('session/cancel', { keepQueue: true })
+  await sdk.idle()
+  await ask('session/retry')
+  await expect.poll(() => cli.model.bodies[2]).toMatch(/Edited\..*A note/)
+  expect(cli.model.bodies[2]).not.toContain('Drop me')
+
+  expect(existsSync(join(cli.workspace, 'a.txt'))).toBe(true)
+  const { seq } = sdk.events().find(({ type, data }) => type === 'user/message' && data.source.kind === 'user')
+  const rewound = await ask('session/rewind', { seq, files: true, conversation: true })
+  expect(rewound).toEqual({ filesChanged: true, forkSessionId: expect.any(String) })
+  expect(existsSync(join(cli.workspace, 'a.txt'))).toBe(false)
+})
+
+test('a slash command answers with its outcome, and cancel stops a slow one', async () => {
+  const cli = await setUpCli({ model: [says('A long answer. '.repeat(500)), says('Another. '.repeat(500))] })
+  const sdk = connect(cli)
+  await sdk.request('initialize', { cwd: cli.workspace })
+  expect(await sdk.prompt('/feedback fine')).toMatchObject({ command: { kind: 'success' } })
+  await Promise.all(['One.', 'Two.'].map(sdk.prompt))
+  await expect.poll(() => sdk.events().filter(({ type }) => type === 'turn/end').length).toBe(2)
+  await sdk.idle()
+  cli.model.play(() => says('', { hold: FOREVER }))
+  const compacted = sdk.prompt('/compact')
+  await expect.poll(() => cli.model.requests.length).toBe(3)
+  expect(await sdk.request('session/cancel', { sessionId: 'main' })).toEqual({})
+  expect(await compacted).toMatchObject({ command: { kind: 'error' } })
 })

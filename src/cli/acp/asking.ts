@@ -28,7 +28,7 @@ export function askThrough(
 ): void {
   const choose: Choose = async (sessionId, toolCall, options, signal) => {
     const reporter = reporterOf(sessionId)
-    // The client has not heard of a subagent's or a script's call, and will not hear of its result.
+    // An item that is not one of the session's own open calls gets no result, so it is opened and closed here.
     const unheard = !reporter?.openCalls.has(toolCall.toolCallId)
     if (unheard) reporter?.send({ sessionUpdate: 'tool_call', ...toolCall })
     let chosen: PermissionOption | undefined
@@ -54,17 +54,23 @@ export function askThrough(
   }
   routeAsks(ctx, {
     serves: ({ rootSessionId }) => reporterOf(rootSessionId) !== undefined,
-    approve: request => approve(ctx, request, choose),
+    approve: request => approve(ctx, request, reporterOf(request.agent.id), choose),
     answer: request => answer(request, choose),
   })
 }
 
-async function approve(ctx: Context, request: PendingApproval, choose: Choose): Promise<ApprovalAnswer> {
-  const { id, agent, rootSessionId, toolName, callId, prompt } = request
+async function approve(
+  ctx: Context,
+  request: PendingApproval,
+  reporter: Reporter | undefined,
+  choose: Choose,
+): Promise<ApprovalAnswer> {
+  const { id, agent, rootSessionId, toolName, callId = id, prompt } = request
   const { session } = agent
   const { title, subject, reasons, rule } = approvalText(request)
   const call = describeCall(ctx, session, {
-    callId: session.id === rootSessionId ? (callId ?? id) : id,
+    // A command that is running, or has left a job behind, keeps its own item and status.
+    callId: reporter?.pendingCalls.has(callId) ? callId : id,
     name: toolName,
     arguments: JSON.stringify(request.arguments ?? {}),
   })

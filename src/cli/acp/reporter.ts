@@ -21,6 +21,8 @@ export class Reporter {
   private readonly sessionId: string
   /** The calls that the client has been told of, and that have no result yet. */
   readonly openCalls = new Map<string, SessionEventMap['tool/call']>()
+  /** Those of them that have not begun to run. */
+  readonly pendingCalls = new Set<string>()
 
   constructor(ctx: Context, client: AgentContext, sessionId: string) {
     this.ctx = ctx
@@ -36,6 +38,11 @@ export class Reporter {
   /** Words of Reins's own, as a paragraph among the model's. */
   say(text: string | undefined): void {
     if (text) this.speak('agent_message_chunk', `\n\n${text}\n\n`)
+  }
+
+  started(toolCallId: string): void {
+    this.pendingCalls.delete(toolCallId)
+    this.send({ sessionUpdate: 'tool_call_update', toolCallId, status: 'in_progress' })
   }
 
   async commands(agent: Agent): Promise<void> {
@@ -93,11 +100,13 @@ export class Reporter {
   private report(session: Session, { type, data }: SessionEvent): void {
     if (type === 'tool/call') {
       this.openCalls.set(data.callId, data)
+      this.pendingCalls.add(data.callId)
       this.send({ sessionUpdate: 'tool_call', ...describeCall(this.ctx, session, data) })
     } else if (type === 'tool/result') {
       const { callId } = data.message.source
       const call = this.openCalls.get(callId)
       this.openCalls.delete(callId)
+      this.pendingCalls.delete(callId)
       if (call) this.send({ sessionUpdate: 'tool_call_update', ...describeResult(this.ctx, session, call, data) })
     } else if (type === 'todo/write') {
       this.send({

@@ -34,12 +34,7 @@ export class AcpServer {
       reporterOf(session.id)?.entries(session, entries, stored)
     })
     ctx.on('tools/execute', (exec, next) => {
-      if (!exec.parent)
-        reporterOf(exec.agent.id)?.send({
-          sessionUpdate: 'tool_call_update',
-          toolCallId: exec.callId,
-          status: 'in_progress',
-        })
+      if (!exec.parent) reporterOf(exec.agent.id)?.started(exec.callId)
       return next()
     })
     askThrough(ctx, client, reporterOf)

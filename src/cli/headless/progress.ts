@@ -13,10 +13,25 @@ import { printable } from '../print.ts'
 
 const ERROR_CHARS = 640
 
-export function showProgress(ctx: Context, agent: Agent): void {
-  const say = (text: string | undefined): void => {
-    if (text) process.stderr.write(`${printable(text)}\n`)
+let held: string[] | undefined
+
+function say(text: string | undefined): void {
+  if (!text) return
+  if (held) held.push(text)
+  else process.stderr.write(`${printable(text)}\n`)
+}
+
+/** Work goes on while a subagent or a job asks, and its progress would push the question away. Returns the way to go on. */
+export function holdProgress(): () => void {
+  const lines: string[] = []
+  held = lines
+  return () => {
+    held = undefined
+    for (const line of lines) say(line)
   }
+}
+
+export function showProgress(ctx: Context, agent: Agent): void {
   ctx.on('session/entries', (session, entries, stored) => {
     if (session === agent.session && !stored) for (const entry of entries) say(describeEntry(entry))
   })

@@ -8,6 +8,7 @@ import type { Declaration } from '../../policy/trust/service.ts'
 import { spelledOut } from '../../base/text.ts'
 import { approvalText } from '../../client/approval-text.ts'
 import { printable } from '../print.ts'
+import { holdProgress } from './progress.ts'
 
 const DISCARD_MS = 50
 
@@ -17,6 +18,8 @@ const oneAtATime = pLimit(1)
 export function prompt(text: string, signal: AbortSignal): Promise<string> {
   return oneAtATime(async () => {
     await discardTypedAhead()
+    signal.throwIfAborted()
+    const resumeProgress = holdProgress()
     const terminal = createInterface({ input: process.stdin, output: process.stderr })
     terminal.on('SIGINT', () => process.emit('SIGINT'))
     // Ctrl+D gives the empty answer.
@@ -29,6 +32,8 @@ export function prompt(text: string, signal: AbortSignal): Promise<string> {
       return (await Promise.race([closed, terminal.question(printable(text), { signal })])).trim()
     } finally {
       terminal.close()
+      if (signal.aborted) process.stderr.write('This no longer needs an answer.\n')
+      resumeProgress()
     }
   })
 }

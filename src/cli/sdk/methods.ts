@@ -9,6 +9,7 @@ import { codeOf, describeIssues, ReinsError } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { routeAsks } from '../../client/asks.ts'
 import type { Conversation } from '../../client/conversation.ts'
+import { textOf } from '../../session/messages.ts'
 import { contentOf } from '../serving/content.ts'
 import { ServedSessions } from '../serving/sessions.ts'
 
@@ -41,14 +42,17 @@ const Rewind = z.extend(InSession, {
 })
 const Decision = z.object({ outcome: z.enum(['allowed-once', 'rejected', 'cancelled']) })
 
-export function sdkMethods(ctx: Context, client: JSONRPCClient): Record<string, (params: unknown) => Promise<object>> {
+type Methods = Record<string, (params: unknown) => Promise<object>>
+
+/** `commands` holds, by session, the way to stop the slash command that is running. */
+export function sdkMethods(ctx: Context, client: JSONRPCClient, commands: Map<unknown, AbortController>): Methods {
   const sessions = new ServedSessions(ctx)
   let setup: { cwd: string; agentOptions: AgentOptions; asks: boolean } | undefined
 
   routeAsks(ctx, {
     serves: () => setup?.asks === true,
-    async approve({ agent, toolName, callId, reason, prompt }) {
-      const asked = { sessionId: agent.id, toolName, callId, reason, prompt }
+    async approve({ id, agent, toolName, callId, reason, prompt }) {
+      const asked = { sessionId: agent.id, approvalId: id, toolName, callId, reason, prompt }
       return read(Decision, await client.request('approval/request', asked))
     },
   })
@@ -92,7 +96,10 @@ export function sdkMethods(ctx: Context, client: JSONRPCClient): Record<string, 
       const { sessionId, contentBlocks, steer } = read(Prompt, params)
       const content = await contentOf(ctx, contentBlocks)
       const conversation = await open(sessionId, { create: true })
-      return conversation.send(content, { steer })
+      if (!(await conversation.isCommand(textOf(content)))) return conversation.send(content, { steer })
+      const command = new AbortController()
+      commands.set(sessionId, command)
+      return conversation.send(content, { signal: command.signal }).finally(() => commands.delete(sessionId))
     },
     async 'session/cancel'(params) {
       const { sessionId, keepQueue } = read(Cancel, params)

@@ -41,7 +41,8 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
       code && { code },
     )
   }
-  for (const [method, handle] of Object.entries(sdkMethods(ctx, client))) server.addMethod(method, handle)
+  const commands = new Map<unknown, AbortController>()
+  for (const [method, handle] of Object.entries(sdkMethods(ctx, client, commands))) server.addMethod(method, handle)
   announceActivity(ctx, (method, all) => {
     send(all.map(params => ({ jsonrpc: '2.0', method, params })))
   })
@@ -56,14 +57,21 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
   let answered = Promise.resolve()
   lines.on('line', text => {
     const line = text.trim()
-    const reply = parseJson(line)
-    if (isRecord(reply) && isJSONRPCResponse(reply)) client.receive(reply)
-    else if (line)
-      answered = answered
-        .then(() => server.receiveJSON(line))
-        .then(answer => {
-          if (answer) send([answer])
-        })
+    if (!line) return
+    const message = parseJson(line)
+    if (isRecord(message)) {
+      const { method, params } = message
+      if (isJSONRPCResponse(message)) return client.receive(message)
+      // A slash command can take long, and the request that stops it would wait behind it.
+      if (method === 'session/cancel' && isRecord(params)) commands.get(params.sessionId)?.abort()
+    }
+    answered = answered.then(async () => {
+      const answer = await server.receiveJSON(line)
+      if (answer) send([answer])
+    })
+  })
+  void left.then(() => {
+    for (const command of commands.values()) command.abort()
   })
   await Promise.race([left, new Promise(resolve => lines.once('close', resolve))])
   await answered
