@@ -177,7 +177,7 @@ export class Conversation {
     })
   }
 
-  /** Stops the turn and its subagents, if they run in this process. It does not wait for them. */
+  /** Stops the turn, its subagents and any slash command, if they run in this process. It does not wait for them. */
   async stop({ keepQueue = true } = {}): Promise<void> {
     const { agent } = this
     if (!agent) return

@@ -85,6 +85,17 @@ test('attachments go with a skill, and stay behind after a command that sends no
   expect(ui.sent()).toMatch(/\/tidy this\s+<attachment name="note">\nA note[^]*Remove what is unused/)
 })
 
+test('stop ends a slash command that is still running', async () => {
+  const ui = await openView()
+  const run = ({ signal }) => new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
+  ui.ctx.commands.register({ name: 'slow', description: 'Waits', run })
+  const sent = ui.send('/slow')
+  await expect.poll(() => ui.screen.items).toMatchObject([{ kind: 'command' }])
+  await ui.view.conversation.stop()
+  await sent
+  await expect.poll(() => ui.screen.items).toMatchObject([{ status: 'error' }])
+})
+
 test('an edited prompt goes on in a fork with its attachments, and the session stays as it was', async () => {
   const ui = await openView({ model: [says('One.'), says('Two.'), says('Three.')] })
   await ui.send('First')

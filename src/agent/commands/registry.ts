@@ -6,9 +6,10 @@ import { wordingOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type { SessionStore } from '../../session/service.ts'
+import type {} from '../events.ts'
 import { ScopedRegistry } from '../scope/service.ts'
 import type { Agent } from '../service.ts'
-import type { CommandOutcome, Commands, SlashCommand } from './service.ts'
+import type { CommandInvocation, CommandOutcome, Commands, SlashCommand } from './service.ts'
 
 export const name = 'commands'
 export const inject = ['app', 'sessions']
@@ -50,27 +51,35 @@ class CommandRegistry extends Service implements Commands {
     return [...byName.values()].sort((a, b) => a.name.localeCompare(b.name))
   }
 
-  async execute(
-    agent: Agent,
-    line: string,
-    signal: AbortSignal = new AbortController().signal,
-  ): Promise<CommandOutcome | undefined> {
+  async execute(agent: Agent, line: string, signal?: AbortSignal): Promise<CommandOutcome | undefined> {
     const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(line.trim()) ?? []
-    const command =
-      name && (this.commands.get(name, agent) ?? (await this.list(agent)).find(other => other.name === name))
+    if (!name) return undefined
+    const command = this.commands.get(name, agent) ?? (await this.list(agent)).find(other => other.name === name)
     if (!command) return undefined
     const { session } = agent
     return this.sessions.write(session, async () => {
       const commandId = newId()
       session.append('command/run', defined({ commandId, name, args: args || undefined, source: { kind: 'user' } }))
-      let outcome: CommandOutcome
-      try {
-        outcome = outcomeOf('success', await command.run({ agent, args, commandId, signal }))
-      } catch (error) {
-        outcome = outcomeOf('error', wordingOf(error))
-      }
+      const outcome = await run(command, { agent, args, commandId }, signal)
       session.append('command/done', { commandId, ...outcome })
       return outcome
     })
+  }
+}
+
+async function run(
+  command: SlashCommand,
+  invocation: Omit<CommandInvocation, 'signal'>,
+  given: AbortSignal | undefined,
+): Promise<CommandOutcome> {
+  const cancelled = new AbortController()
+  const stopListening = invocation.agent.ctx.on('agent/cancelled', () => cancelled.abort())
+  const signal = given ? AbortSignal.any([given, cancelled.signal]) : cancelled.signal
+  try {
+    return outcomeOf('success', await command.run({ ...invocation, signal }))
+  } catch (error) {
+    return outcomeOf('error', wordingOf(error))
+  } finally {
+    stopListening()
   }
 }

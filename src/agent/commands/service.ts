@@ -1,4 +1,7 @@
-/** `ctx.commands`: what the user can type after a slash, in any front end. */
+/**
+ * `ctx.commands`: what the user can type after a slash, in any front end. A command that throws gives an `error` outcome, so
+ * `execute` rejects only if the session cannot be written. Commands may overlap each other and a running turn.
+ */
 import type { Phrase, Wording } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
@@ -6,6 +9,7 @@ export interface CommandInvocation {
   readonly agent: Agent
   readonly args: string
   readonly commandId: string
+  /** Aborts when the user stops the agent. */
   readonly signal: AbortSignal
 }
 

@@ -44,8 +44,8 @@ const Decision = z.object({ outcome: z.enum(['allowed-once', 'rejected', 'cancel
 
 type Methods = Record<string, (params: unknown) => Promise<object>>
 
-/** `commands` holds, by session, the way to stop the slash command that is running. */
-export function sdkMethods(ctx: Context, client: JSONRPCClient, commands: Map<unknown, AbortController>): Methods {
+/** `inCommand` holds, by session id, the conversation whose slash command is running. */
+export function sdkMethods(ctx: Context, client: JSONRPCClient, inCommand: Map<unknown, Conversation>): Methods {
   const sessions = new ServedSessions(ctx)
   let setup: { cwd: string; agentOptions: AgentOptions; asks: boolean } | undefined
 
@@ -96,10 +96,8 @@ export function sdkMethods(ctx: Context, client: JSONRPCClient, commands: Map<un
       const { sessionId, contentBlocks, steer } = read(Prompt, params)
       const content = await contentOf(ctx, contentBlocks)
       const conversation = await open(sessionId, { create: true })
-      if (!(await conversation.isCommand(textOf(content)))) return conversation.send(content, { steer })
-      const command = new AbortController()
-      commands.set(sessionId, command)
-      return conversation.send(content, { signal: command.signal }).finally(() => commands.delete(sessionId))
+      if (await conversation.isCommand(textOf(content))) inCommand.set(sessionId, conversation)
+      return conversation.send(content, { steer }).finally(() => inCommand.delete(sessionId))
     },
     async 'session/cancel'(params) {
       const { sessionId, keepQueue } = read(Cancel, params)

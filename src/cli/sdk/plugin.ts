@@ -10,6 +10,7 @@ import {
 } from 'json-rpc-2.0'
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { isRecord, parseJson } from '../../base/json.ts'
+import type { Conversation } from '../../client/conversation.ts'
 import { serveOnStdio } from '../serving/stdio.ts'
 import { sdkMethods } from './methods.ts'
 import { announceActivity } from './notifications.ts'
@@ -41,8 +42,8 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
       code && { code },
     )
   }
-  const commands = new Map<unknown, AbortController>()
-  for (const [method, handle] of Object.entries(sdkMethods(ctx, client, commands))) server.addMethod(method, handle)
+  const inCommand = new Map<unknown, Conversation>()
+  for (const [method, handle] of Object.entries(sdkMethods(ctx, client, inCommand))) server.addMethod(method, handle)
   announceActivity(ctx, (method, all) => {
     send(all.map(params => ({ jsonrpc: '2.0', method, params })))
   })
@@ -63,7 +64,7 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
       const { method, params } = message
       if (isJSONRPCResponse(message)) return client.receive(message)
       // A slash command can take long, and the request that stops it would wait behind it.
-      if (method === 'session/cancel' && isRecord(params)) commands.get(params.sessionId)?.abort()
+      if (method === 'session/cancel' && isRecord(params)) void inCommand.get(params.sessionId)?.stop()
     }
     answered = answered.then(async () => {
       const answer = await server.receiveJSON(line)
@@ -71,7 +72,7 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
     })
   })
   void left.then(() => {
-    for (const command of commands.values()) command.abort()
+    for (const conversation of inCommand.values()) void conversation.stop()
   })
   await Promise.race([left, new Promise(resolve => lines.once('close', resolve))])
   await answered
