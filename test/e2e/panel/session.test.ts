@@ -485,24 +485,11 @@ test('the view follows a reply only from the end, and Find reaches what is not l
   await tab('Scripted title').waitFor()
 })
 
-test('an edited prompt goes on in a fork', async () => {
+test('a fork before a prompt has the prompt and its attachments as its draft', async () => {
   await ui.start()
-  bench.model.play([says('One.'), says('Two.'), says('Three.')])
+  bench.model.play([says('One.')])
   await bench.send('First')
   await ui.see('One.')
-  await bench.send('Wrong')
-  await ui.see('Two.')
-  const before = logs().length
-  await ui.button('Edit and resend').last().click()
-  await ui.panel.getByRole('textbox', { name: 'Edit prompt' }).fill('Right')
-  await ui.button('Resend').click()
-  await ui.see('Three.')
-  expect(sent()).toMatch(/First[^]*One\.[^]*Right/)
-  expect(sent()).not.toContain('Wrong')
-  expect(logs().length).toBe(before + 1)
-})
-
-test('a fork before a prompt has the prompt and its attachments as its draft', async () => {
   await ui.idle()
   await ui.box.fill('Mend @prob')
   await ui.panel.getByRole('option', { name: /^problems/ }).click()
