@@ -9,6 +9,7 @@ export type { Access, ToolDefinition, ToolExecution, ToolResult } from '../agent
 export type { Disk } from '../capabilities/fs/service.ts'
 export type { Subprocess } from '../capabilities/shell/service.ts'
 export type { Skill, SkillProvider } from '../context/skills/service.ts'
+export type { Card } from '../base/card.ts'
 export { Dispatcher } from '../base/dispatch.ts'
 export { ReinsError } from '../base/errors.ts'
 export type { SessionEvent, SessionEventMap, TurnEndReason } from '../session/events.ts'

@@ -12,13 +12,16 @@ export function headline({ title, detail, path, url }: Card): string {
 }
 
 /** What the user is shown of the text that the model got. */
-export function outputOf({ body, omit }: Card, result: string): string {
+export function outputOf({ body, omit }: Partial<Card>, result: string): string {
   if (body && 'text' in body && body.text !== undefined) return body.text
   let output = result
   if (omit?.start && output.startsWith(omit.start)) output = output.slice(omit.start.length)
   if (omit?.end && output.endsWith(omit.end)) output = output.slice(0, -omit.end.length)
   return output
 }
+
+/** What the user is shown of a failed call's text, whose card already marks it as an error. */
+export const errorOf = (result: string): string => outputOf({ omit: { start: 'Error: ' } }, result)
 
 /** How a command ended, if it has. */
 export function endingOf({
@@ -44,8 +47,14 @@ export function countOf(list: Body<'list'>): Wording {
     return phrase('{0} of {1} done', String(done), String(total))
   }
   if (truncated) return phrase('{0} results', `${total}+`)
+  if (!total) return phrase('No results')
   return total === 1 ? phrase('1 result') : phrase('{0} results', String(total))
 }
+
+const ADDRESS = /(https?:\/\/[\w.:[\]-]*[\w\]](?:\/(?:[\w./?#=&%~+-]*[\w/])?)?)/
+
+/** A sentence cut at its web addresses, which are the parts at odd indexes. */
+export const splitAddresses = (text: string): string[] => text.split(ADDRESS)
 
 export function itemLine({ path, line, url, text, detail, status }: ListItem): string {
   const box = status && (status === 'completed' ? '[x]' : '[ ]')

@@ -2,9 +2,14 @@
 import { spell } from '../base/phrase.ts'
 import { describeLimits } from '../llm/limits/service.ts'
 import type { SessionEvent, TurnEndReason } from '../session/events.ts'
+import { splitAddresses } from './card-text.ts'
 
-/** Why the user is kept waiting. */
-export function describePause({ type, data }: SessionEvent): string | undefined {
+/** What the user should hear of at once: why they are kept waiting, or an address that they can open. */
+export function describeNews({ type, data }: SessionEvent): string | undefined {
+  if (type === 'user/message' && 'summary' in data.source) {
+    const { summary } = data.source
+    return splitAddresses(summary).length > 1 ? summary : undefined
+  }
   if (type === 'llm/retry')
     return `${data.failure.message}\nRetry ${data.retry} in ${Math.ceil(data.delayMs / 1000)} s.`
   if (type === 'reins/limits') return `${data.said}\n${spell(describeLimits(data.limits))}`

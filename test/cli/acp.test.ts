@@ -6,6 +6,7 @@ import { client, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk
 import { expect, test } from 'vitest'
 import { ROOT } from '../../scripts/paths.mts'
 import { isAlive, serverFile, toy } from '../integrations/servers.ts'
+import { CARD_CALLS, installCardsPlugin } from '../support/cards-plugin.ts'
 import { setUpCli } from '../support/cli.ts'
 import { calls, fails, FOREVER, says } from '../support/model.ts'
 import { writeFiles } from '../support/scratch.ts'
@@ -327,4 +328,25 @@ test('each folder has its own declared servers, which follow its files and stop 
   writeFiles(cli.scratch.home, { 'mcp.json': '{}' })
   await ask(one, 'db')
   await expect.poll(() => isAlive(pid)).toBe(false)
+})
+
+test("an outside plugin's tools have their cards", async () => {
+  const cli = await setUpCli({ model: CARD_CALLS })
+  installCardsPlugin(cli.scratch)
+  const acp = await connect(cli)
+  await acp.prompt(await acp.start(), 'Show them.')
+  expect(acp.of('tool_call').map(({ kind, title }) => `${kind}: ${title}`)).toEqual([
+    'other: Owners of src',
+    'edit: Bump VERSION',
+    'execute: Preview serve site',
+    'other: Explain the total',
+  ])
+  const results = acp.of('tool_call_update').filter(({ status }) => status === 'completed')
+  expect(results.map(({ content }) => content.map(part => part.content?.text ?? part.content?.uri ?? part))).toEqual([
+    ['```\nCODEOWNERS:1  @payments\nCODEOWNERS:2  @shipping\n```'],
+    [{ type: 'diff', path: join(cli.workspace, 'VERSION'), oldText: '1.0.0\n', newText: '1.1.0\n' }],
+    ['```\nReady in 12 ms\n```', 'in the background', 'http://localhost:4000/'],
+    ['```\nIt is **rounded** once.\n```', '```\nFrom the cache.\n```'],
+  ])
+  expect(acp.text()).toContain('http://localhost:4100/')
 })

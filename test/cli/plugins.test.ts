@@ -5,6 +5,7 @@ import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { writeTypes } from '../../scripts/build/types.mts'
 import { ROOT } from '../../scripts/paths.mts'
+import { CARD_CALLS, installCardsPlugin } from '../support/cards-plugin.ts'
 import { setUpCli } from '../support/cli.ts'
 import { calls, says } from '../support/model.ts'
 import { writeFiles } from '../support/scratch.ts'
@@ -49,6 +50,22 @@ test('a tool words its own line of progress', async () => {
     'cordis.patch.yml': '[{ insert: [{ id: roll, name: ./roll.mjs }] }]',
   })
   expect((await cli.run(['Roll.'])).stderr).toMatch(/^• Rolled 4$/m)
+})
+
+test("an outside plugin's tools have their cards in the terminal", async () => {
+  const cli = await setUpCli({ model: CARD_CALLS })
+  installCardsPlugin(cli.scratch)
+  expect((await cli.run(['Show them.'])).stderr).toContain(
+    [
+      '• Owners of src (2 results)',
+      '• Bump VERSION',
+      '• Preview serve site (in the background)',
+      '  http://localhost:4000/',
+      '• Explain the total',
+      '  From the cache.',
+      'The docs are served at http://localhost:4100/.',
+    ].join('\n'),
+  )
 })
 
 test('the title example names the session, and no model is asked to', async () => {

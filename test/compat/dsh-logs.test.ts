@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { logPath } from '../../src/storage/jsonl/paths.ts'
 import { bootApp, says } from '../support/app.ts'
+import { expectEveryCallShown } from '../support/cards.ts'
 import { setUpCli } from '../support/cli.ts'
 import { SHARED } from './dsh-install.mts'
 import { assertDshAccepts, maskRepairs } from './dsh.ts'
@@ -55,6 +56,14 @@ test.each(cases.map(({ case: name, files }) => [name, join(FOLDER, name, files[0
     expect(await app.send('Go on.', agent)).toEqual({ kind: 'completed' })
   },
 )
+
+test('every call in the logs is shown with its result', async () => {
+  const { ctx } = await bootApp()
+  let shown = 0
+  for (const [, file] of logs)
+    shown += expectEveryCallShown(ctx, (await ctx.sessionPersistence.inspectFile(file)).session)
+  expect(shown).toBeGreaterThan(100)
+})
 
 test('`reins sessions show` gives the answer for a file', async () => {
   const file = logs.find(([name]) => name.startsWith('crash-torn-frame'))![1]

@@ -8,6 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { Contents } from '../../src/review/contents.ts'
 import { EntryStore } from '../../src/review/pending/store.ts'
 import { bootApp, says } from '../support/app.ts'
+import { expectEveryCallShown } from '../support/cards.ts'
 import { makeScratch } from '../support/scratch.ts'
 
 describe.each(
@@ -41,6 +42,14 @@ describe.each(
         found.versions.push(String(await ctx.blobs.get(after.blob)))
     }
     expect([found.images, found.versions.length, found.versions.at(-1)]).toEqual([[true], 2, expected.notes])
+  })
+
+  test('every call is shown with its result', async () => {
+    const { ctx } = await open()
+    let shown = 0
+    for (const id of Object.keys(expected.sessions))
+      shown += expectEveryCallShown(ctx, (await ctx.sessionPersistence.inspect(id)).session)
+    expect(shown).toBeGreaterThan(0)
   })
 
   test('titles, the archive and the allow rules are as they were', async () => {

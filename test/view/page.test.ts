@@ -95,8 +95,8 @@ test('a code span is a file only if it looks like one', () => {
 })
 
 test('reads and searches fold together, with the reasoning between them but not after', () => {
-  const items = ['read', 'reasoning', 'grep', 'reasoning', 'edit', 'read'].map(name =>
-    name === 'reasoning' ? { kind: name, text: '…' } : { kind: 'tool', name, status: 'done' },
+  const items = ['read', 'reasoning', 'search', 'reasoning', 'edit', 'read'].map(kind =>
+    kind === 'reasoning' ? { kind, text: '…' } : { kind: 'tool', card: { kind }, status: 'done' },
   )
   expect(groupRows({ from: 10, total: 16, items }).map(entry => entry.map(({ at }) => at))).toEqual([
     [10, 11, 12],

@@ -6,7 +6,7 @@ import { t } from '../l10n.ts'
 import { Highlighted } from '../markdown/code.tsx'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Icon } from '../ui/controls.tsx'
-import { FileLink, linked } from '../ui/links.tsx'
+import { FileLink, linked, WebLink } from '../ui/links.tsx'
 import { Attached } from '../ui/said.tsx'
 import { inputText, MoreOutput, type CallProps, type CardProps } from './frame.tsx'
 
@@ -63,10 +63,7 @@ function Hit({ path, line, url, text, detail }: ListItem): VNode {
   if (url)
     return (
       <li class="page">
-        <a href={url} title={url}>
-          {text || url}
-        </a>{' '}
-        <span class="dim">{URL.canParse(url) && new URL(url).host}</span>
+        <WebLink url={url}>{text || url}</WebLink> <span class="dim">{URL.canParse(url) && new URL(url).host}</span>
         <p>{detail}</p>
       </li>
     )

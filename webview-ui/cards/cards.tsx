@@ -25,7 +25,7 @@ function PlainCard({ item, card }: CardProps): VNode {
   const aside = (
     <>
       <CardLink card={card} />
-      {list && <span class="dim fixed">{worded(countOf(list))}</span>}
+      {list && <span class="dim fixed tally">{worded(countOf(list))}</span>}
       <Decision item={item} />
     </>
   )

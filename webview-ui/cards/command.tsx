@@ -7,6 +7,7 @@ import { tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
 import { Highlighted } from '../markdown/code.tsx'
 import { classes, CopyButton, Icon, IconButton } from '../ui/controls.tsx'
+import { WebLink } from '../ui/links.tsx'
 import { coloured } from './ansi.tsx'
 import { Decision, Frame, inputText, MoreOutput, Notes, wentWrong, type CardProps } from './frame.tsx'
 import { tinted } from './tint.ts'
@@ -50,7 +51,7 @@ export function CommandCard({ item, card, terminal }: CardProps & { terminal: Bo
         aside={aside}
         open={item.status !== 'waiting'}
       >
-        {(command || text) && (
+        {(command || text || terminal.links) && (
           <>
             {command && (
               <pre class={classes('command-line', language === 'pwsh' && 'pwsh')} tabIndex={0}>
@@ -66,9 +67,9 @@ export function CommandCard({ item, card, terminal }: CardProps & { terminal: Bo
             {terminal.links?.map(url => (
               <p class="address">
                 <Icon name="globe" />
-                <a class="cut" href={url} title={url}>
-                  {url}
-                </a>
+                <span class="cut">
+                  <WebLink url={url} />
+                </span>
               </p>
             ))}
           </>

@@ -9,7 +9,7 @@ import { state } from '../model.ts'
 import { useSelected } from '../store.ts'
 import { Button, classes, Icon } from '../ui/controls.tsx'
 import { Fold, RowIndex, type FoldProps } from '../ui/fold.tsx'
-import { FileLink, linked } from '../ui/links.tsx'
+import { FileLink, linkedSentence, WebLink } from '../ui/links.tsx'
 
 export interface CallProps {
   item: Item<'tool'>
@@ -105,15 +105,13 @@ export function CardLink({ card: { path, line, url } }: { card: Card }): VNode |
   if (!url) return null
   return (
     <span class="cut">
-      <a href={url} title={url}>
-        {url.slice(url.indexOf('//') + 2)}
-      </a>
+      <WebLink url={url}>{url.slice(url.indexOf('//') + 2)}</WebLink>
     </span>
   )
 }
 
 function Reason({ item: { why, text } }: CallProps): VNode {
-  return <Remark text={why ? worded(why) : text.replace(/^Error: /, '')} />
+  return <Remark text={why ? worded(why) : text} />
 }
 
 export function Notes({ card: { notes } }: { card: Card }): VNode | null {
@@ -124,7 +122,7 @@ function Remark({ text }: { text: string }): VNode {
   const mayScroll = text.length > 200 || text.includes('\n')
   return (
     <div class="reason dim verbatim" tabIndex={mayScroll ? 0 : undefined}>
-      {linked(text)}
+      {linkedSentence(text)}
     </div>
   )
 }

@@ -4,7 +4,7 @@ import { h, type ComponentChildren, type VNode } from 'preact'
 import { useMemo, useRef } from 'preact/hooks'
 import { t } from '../l10n.ts'
 import { Icon } from '../ui/controls.tsx'
-import { FileLink, linked } from '../ui/links.tsx'
+import { FileLink, linked, WebLink } from '../ui/links.tsx'
 import { parsePlace, placeInCode } from '../ui/paths.ts'
 import { GrowingMarkdown } from './blocks.ts'
 import { CodeBlock } from './code.tsx'
@@ -123,12 +123,7 @@ function plain(tokens: readonly Token[]): ComponentChildren {
 }
 
 function drawLink(href: string, label: ComponentChildren): ComponentChildren {
-  if (/^(?:https?:\/\/|mailto:)/i.test(href))
-    return (
-      <a href={href} title={href}>
-        {label}
-      </a>
-    )
+  if (/^(?:https?:\/\/|mailto:)/i.test(href)) return <WebLink url={href}>{label}</WebLink>
   const place = parsePlace(href.replace(/^file:\/\//, '').replaceAll('%20', ' '))
   return place ? <FileLink place={place}>{label}</FileLink> : label
 }

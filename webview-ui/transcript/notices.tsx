@@ -1,12 +1,13 @@
 /** The quiet rows: reasoning, added context, retries, compaction and slash commands. */
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
+import { splitAddresses } from '../../src/view/card-text.ts'
 import { action } from '../host.ts'
 import { formatTokens, t, worded } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Button, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
-import { linked } from '../ui/links.tsx'
+import { linkedSentence } from '../ui/links.tsx'
 import type { RowProps } from './row.tsx'
 
 const GLIMPSE_CHARS = 200
@@ -40,8 +41,12 @@ export function ContextRow({ item: { from, summary, text } }: RowProps<'context'
     'goal': t('A round for the goal'),
     'subagent-report': t('A subagent reported'),
   }
+  const sentence = known[from] ?? (summary ? worded(summary) : t('Context for the model'))
+  // The title is a button, which may not hold a link.
+  const [title = '', ...fromAddress] = splitAddresses(sentence)
+  const aside = fromAddress.length > 0 && <span class="cut with-address">{linkedSentence(fromAddress.join(''))}</span>
   return (
-    <Fold class="quiet" icon="info" title={known[from] ?? (summary ? worded(summary) : t('Context for the model'))}>
+    <Fold class="quiet" icon={aside ? 'globe' : 'info'} title={title} aside={aside}>
       <pre class="output" tabIndex={0}>
         {text}
       </pre>
@@ -116,7 +121,7 @@ export function CommandRow({ item: { line, status, text, shown = text } }: RowPr
         (status === 'error' ? (
           <Notice tone="error">{worded(shown)}</Notice>
         ) : (
-          <p class="verbatim said-back">{linked(worded(shown))}</p>
+          <p class="verbatim said-back">{linkedSentence(worded(shown))}</p>
         ))}
     </>
   )

@@ -1,6 +1,7 @@
-/** Links that open a file in the editor. */
+/** Links that open a file in the editor, or a web address. */
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
+import { splitAddresses } from '../../src/view/card-text.ts'
 import { request, tell } from '../host.ts'
 import { usePanel } from '../model.ts'
 import { longerPaths, relativePath, splitPlaces, type Place, type PlaceInText } from './paths.ts'
@@ -66,4 +67,17 @@ function GrowingLink({ lead, text, place }: PlaceInText): VNode {
 
 export function linked(text: string): ComponentChildren {
   return splitPlaces(text).map(part => (typeof part === 'string' ? part : <GrowingLink {...part} />))
+}
+
+export function WebLink({ url, children }: { url: string; children?: ComponentChildren }): VNode {
+  return (
+    <a href={url} title={url}>
+      {children ?? url}
+    </a>
+  )
+}
+
+/** For Reins' own sentences. In a command's output, colours may cut an address in two. */
+export function linkedSentence(text: string): ComponentChildren {
+  return splitAddresses(text).map((part, at) => (at % 2 ? <WebLink url={part} /> : linked(part)))
 }

@@ -10,6 +10,7 @@ export function apply(ctx: Context): void {
     description: 'Count the words in a text file.',
     input: z.object({ file_path: z.string() }),
     access: ({ file_path }) => [{ kind: 'read', path: file_path }],
+    presentCall: ({ file_path }) => ({ title: 'Count words', icon: 'whole-word', path: file_path }),
     execute: async ({ file_path }, { agent }) => {
       const file = await ctx.fs.readText(ctx.fs.resolve(file_path, agent.session.header.cwd))
       if (!file) throw new Error(`${file_path} does not exist.`)

@@ -7,7 +7,7 @@ import { attachmentLabel } from '../../context/mentions/service.ts'
 import type {} from '../../context/usage/service.ts'
 import { isSurfaceEvent, type SessionEvent, type SessionEventMap } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
-import { describePause } from '../../view/narration.ts'
+import { describeNews } from '../../view/narration.ts'
 import { isRow, piecesOf, type LogEntry } from '../../session/rows.ts'
 import type { Session } from '../../session/session.ts'
 import { modesOf } from './modes.ts'
@@ -81,7 +81,7 @@ export class Reporter {
 
   private stream(session: Session, event: SessionEvent): void {
     const { type, data } = event
-    this.say(describePause(event))
+    this.say(describeNews(event))
     if (type === 'assistant/chunk') {
       if (data.chunk.type === 'text-delta') this.speak('agent_message_chunk', data.chunk.text)
       if (data.chunk.type === 'reasoning-delta') this.speak('agent_thought_chunk', data.chunk.text)

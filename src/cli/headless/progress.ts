@@ -6,7 +6,7 @@ import type { Card } from '../../base/card.ts'
 import { spell, type Wording } from '../../base/phrase.ts'
 import { clipped } from '../../base/text.ts'
 import { countOf, endingOf, headline } from '../../view/card-text.ts'
-import { describePause } from '../../view/narration.ts'
+import { describeNews } from '../../view/narration.ts'
 import { isRow, type LogEntry } from '../../session/rows.ts'
 import { textOf, toolCallsOf } from '../../session/messages.ts'
 import { printable } from '../print.ts'
@@ -42,7 +42,7 @@ export function showProgress(ctx: Context, agent: Agent): void {
 
 function describeEntry(entry: LogEntry): string | undefined {
   if (isRow(entry)) return undefined
-  if (entry.type !== 'assistant/message') return describePause(entry)
+  if (entry.type !== 'assistant/message') return describeNews(entry)
   return toolCallsOf(entry.data.message.content).length ? textOf(entry.data.message.content).trim() : undefined
 }
 

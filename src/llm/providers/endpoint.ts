@@ -1,5 +1,6 @@
 /** Works out where a provider's requests go and with which credentials. Only the user's own settings have a say. */
 import { FailureError, messageOf } from '../../base/errors.ts'
+import { phrase, sentences } from '../../base/phrase.ts'
 import type { App } from '../../boot/service.ts'
 import type { Credentials } from '../credentials/service.ts'
 import type { Endpoint } from '../http/client.ts'
@@ -45,7 +46,10 @@ export class Endpoints {
     let keyAdvice = trial.key === undefined ? this.credentials.advice(credential) : 'Check that you copied all of it.'
     if (!key && signInCommand) keyAdvice = `Sign in with "${signInCommand}", or give Reins an API key.`
     if (!key && needsKey(spec))
-      throw new FailureError({ code: 'MISSING_CREDENTIAL', message: `No API key is set for ${label}. ${keyAdvice}` })
+      throw new FailureError({
+        code: 'MISSING_CREDENTIAL',
+        message: sentences(phrase('No API key is set for {0}.', label), keyAdvice),
+      })
     if (key && !/^[\x21-\x7e]+$/.test(key)) {
       const message = `The ${label} API key holds a character that no key has. ${keyAdvice}`
       throw new FailureError({ code: 'INVALID_CREDENTIAL', message })

@@ -61,8 +61,10 @@ export function apply(ctx: Context): void {
       title: translatable('Proposed a plan'),
       kind: 'switch_mode',
       input: { argument: 'plan', language: 'markdown' },
-      body: { type: 'text', text: '' },
+      body: { type: 'text', format: 'prose' },
     }),
+    // The notes tell the user what was decided.
+    presentResult: () => ({ body: { type: 'text', text: '' } }),
     async execute({ plan }, exec) {
       const { agent, callId, signal } = exec
       if (agent.session.header.origin === 'subagent')

@@ -2,7 +2,7 @@
 import type { Body } from '../../base/card.ts'
 import { isRecord, type Json } from '../../base/json.ts'
 import { clipped } from '../../base/text.ts'
-import { outputOf } from '../card-text.ts'
+import { errorOf, outputOf } from '../card-text.ts'
 import { cardOf, type FindTool } from '../cards.ts'
 import { diffOfHunks, hunksOf, type FileDiff } from '../diff.ts'
 import { OUTPUT_CHARS, type Item } from './items.ts'
@@ -13,7 +13,9 @@ export function present(item: Item, findTool: FindTool): Item {
   const { meta, ...call } = item
   const card = cardOf(findTool, call.name, call.args, meta)
   const { body } = card
-  const output = call.status === 'done' ? outputOf(card, call.text) : call.text
+  let output = call.text
+  if (call.status === 'done') output = outputOf(card, output)
+  else if (call.status !== 'running') output = errorOf(output)
   // The end of a command's output says how it went.
   const text = body?.type === 'terminal' ? output.slice(-OUTPUT_CHARS) : output.slice(0, OUTPUT_CHARS)
   const shown = { ...call, args: clip(call.args), text, clipped: call.clipped === true || text.length < output.length }
