@@ -11,19 +11,24 @@ import { Contents } from '../../src/review/contents.ts'
 import { makeScratch, writeFiles, type Files } from '../support/scratch.ts'
 import { bootReview } from './support.ts'
 
-/** Lets only so many more folders be watched, until the test ends. */
-function limitWatches(count: number) {
-  const { watch } = fs
-  const spy = vi.spyOn(fs, 'watch').mockImplementation((...args) => {
-    if (count-- <= 0) throw Object.assign(new Error('No watch is left.'), { code: 'ENOSPC' })
-    return watch(...args)
-  })
+/** Until the test ends. */
+function replaceInFs(name, replacement) {
+  const spy = vi.spyOn(fs, name).mockImplementation(replacement)
   syncBuiltinESMExports()
   onTestFinished(() => {
     spy.mockRestore()
     syncBuiltinESMExports()
   })
   return spy
+}
+
+/** Lets only so many more folders be watched. */
+function limitWatches(count: number) {
+  const { watch } = fs
+  return replaceInFs('watch', (...args) => {
+    if (count-- <= 0) throw Object.assign(new Error('No watch is left.'), { code: 'ENOSPC' })
+    return watch(...args)
+  })
 }
 
 const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' }
@@ -113,6 +118,14 @@ describe('the bytes that a file had are recorded', () => {
     expect(await run(`${command}; rm a`)).toMatchObject({ gaps: [], texts: { a: ['one\n', null] } })
     expect(await run('rm b')).toMatchObject({ gaps: [], texts: { b: ['two\n', null] } })
   })
+})
+
+test('the files of an inner repository outlast it, also where its objects cannot be linked', async () => {
+  const { run } = await setUp({ 'lib/a': 'one\n' }, `cd lib; ${PACKED}`)
+  replaceInFs('linkSync', () => {
+    throw Object.assign(new Error('It is on another disk.'), { code: 'EXDEV' })
+  })
+  expect(await run('rm -rf lib')).toMatchObject({ gaps: [], texts: { 'lib/a': ['one\n', null] } })
 })
 
 test('nothing that a repository names is run', async () => {

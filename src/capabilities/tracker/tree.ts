@@ -93,8 +93,9 @@ export class WatchedTree {
   close(): Promise<void> {
     this.closed = true
     return this.inOrder(() => {
-      this.backlogs.clear()
-      this.drop(this.top)
+      for (const folder of foldersIn(this.top)) unwatch(folder.watcher)
+      this.top.watcher = undefined
+      this.top.entries.clear()
     })
   }
 
@@ -157,7 +158,7 @@ export class WatchedTree {
     }
     const gone = new Set(folder.entries.keys())
     for (const entry of attempt(() => readdirSync(path, { withFileTypes: true })) ?? []) {
-      gone.delete(entry.name)
+      if (gone.size) gone.delete(entry.name)
       const scanning = this.setEntry(folder, entry.name, entry)
       if (scanning) await scanning
     }
@@ -194,11 +195,12 @@ export class WatchedTree {
   /** A folder is scanned again even if it is known, since it may be another one with the same name and inode. */
   private setEntry(folder: Folder, name: string, kind: Stats | Dirent | undefined): Promise<void> | undefined {
     const isEntered = kind !== undefined && kind.isDirectory() && !NOT_ENTERED.has(name)
-    const wasEntered = Boolean(folder.entries.get(name))
-    if (!kind || isEntered !== wasEntered) this.remove(folder, name)
+    const known = folder.entries.get(name)
+    const isSameKind = known !== undefined && isEntered === (known !== null)
+    if (known !== undefined && !(kind && isSameKind)) this.remove(folder, name)
     if (!kind) return undefined
 
-    if (!folder.entries.has(name)) {
+    if (!isSameKind) {
       this.size++
       for (const [test, names] of this.found) if (test(name)) names.add(folder.prefix + name)
     }

@@ -17,8 +17,7 @@ const SETTINGS = '^core\\.(autocrlf|excludesfile|attributesfile)$'
 const CONVERTING_ATTRIBUTE = /\s(?:text|eol|crlf|filter|ident|working-tree-encoding)\b/
 /** Every other conversion changes the size of a file. */
 const FILTERED = ['.', ':(exclude,attr:!filter !working-tree-encoding)']
-/** A tag, a mode, an id, a stage and a name. */
-const INDEX_ENTRY = /(\S) (\d+) (\w+) \d\t([^\0]+)\0/g
+const ID_START = 'H 100644 '.length
 
 export interface GitOptions {
   readonly program: string
@@ -95,9 +94,13 @@ export class Repository {
     const attributeFiles = [userAttributes, join(this.common, 'info', 'attributes'), join(this.top, '.gitattributes')]
     for (let inner = folder; inner !== this.top; inner = dirname(inner))
       attributeFiles.push(join(inner, '.gitattributes'))
-    // A modified file is listed a second time, with another tag.
-    for (const [, tag, mode = '', id = '', name = ''] of listing.matchAll(INDEX_ENTRY)) {
-      const isUsable = tag === 'H' && mode.startsWith('100') && !loose.has(id)
+    // An entry is a tag, a mode, an id, a stage and a name. A modified file is listed a second time, with another tag.
+    const idEnd = listing.indexOf(' ', ID_START)
+    for (const entry of listing.split('\0').slice(0, -1)) {
+      const id = entry.slice(ID_START, idEnd)
+      const name = entry.slice(idEnd + ' 0\t'.length)
+      const isLoose = loose.size > 0 && loose.has(id)
+      const isUsable = entry.startsWith('H 100') && !isLoose
       files.set(name, isUsable ? { repository: this, id, size: undefined } : undefined)
       if (name.endsWith('.gitattributes')) attributeFiles.push(join(folder, name))
     }

@@ -167,7 +167,10 @@ export class Snapshot {
     await pLimit(REPOSITORIES_AT_ONCE).map(nested.map(folderOf), prefix =>
       this.readRepository(resolve(root, prefix), prefix),
     )
-    await this.apply(changes, true)
+    for (const [folder, mode] of changes.folders) this.folderModes.set(folder, mode)
+    await this.forEach(changes.present, name => {
+      if (this.covers(name)) this.refresh(name, this.tracked.get(name))
+    })
   }
 
   /** The files of a repository that cannot be read are copied, like those of a plain folder. */
@@ -178,11 +181,12 @@ export class Snapshot {
     this.repositories.push(repository)
     const files = await repository.readIndex(resolve(root, prefix)).catch(() => undefined)
     if (files && !prefix) this.tracked = files
-    else for (const [name, blob] of files ?? []) this.tracked.set(prefix + name, blob)
+    // Any command may delete an inner folder, with its objects.
+    else for (const [name, blob] of files ?? []) this.tracked.set(prefix + name, repository.isPinned ? blob : undefined)
     return repository
   }
 
-  private async apply({ present, gone, folders }: TreeChanges, isFirst = false): Promise<void> {
+  private async apply({ present, gone, folders }: TreeChanges): Promise<void> {
     for (const [folder, mode] of folders) this.folderModes.set(folder, mode)
     for (const name of gone) {
       // The tracker takes a folder that it may not read for an empty one.
@@ -191,10 +195,9 @@ export class Snapshot {
     const linkedBefore = new Set(this.hardLinked)
     await this.forEach(present, name => {
       const isCovered = this.covers(name)
-      if (isCovered || this.files.has(name)) this.refresh(name, isFirst)
+      if (isCovered || this.files.has(name)) this.refresh(name)
       if (!isCovered) this.forget(name)
     })
-    if (isFirst) return
 
     const newLinks = [...this.hardLinked].filter(name => !linkedBefore.has(name))
     const inodes = new Set(newLinks.map(name => this.files.get(name)?.ino))
@@ -228,7 +231,8 @@ export class Snapshot {
     return this.tracked.has(name) || !(NEVER_COVERED.test(name) || this.rules?.ignores(name))
   }
 
-  private refresh(name: string, isFirst = false): void {
+  /** `blob` is what the index holds for the file. */
+  private refresh(name: string, blob?: GitBlob): void {
     const known = this.files.get(name)
     const stats = this.statOf(name)
     if (stats === 'denied') {
@@ -241,20 +245,26 @@ export class Snapshot {
     }
     const { ino, size, mode, ctimeMs, nlink } = stats
     if (nlink > 1) this.hardLinked.add(name)
-    else this.hardLinked.delete(name)
+    else if (known) this.hardLinked.delete(name)
     if (known?.isSettled && known.ctimeMs === ctimeMs && known.ino === ino && known.size === size) return
 
     const settlesAt = ctimeMs + (ctimeMs % 1000 === 0 ? COARSE_CLOCK_SLACK_MS : CLOCK_SLACK_MS)
     const isSettled = settlesAt < Date.now()
-    const blob = isFirst ? this.tracked.get(name) : undefined
     const isInGit = blob && settlesAt < blob.repository.openedAt && (blob.size ?? size) === size
-    this.set(name, { ino, size, mode, ctimeMs, isSettled, content: this.contentOf(name, stats, isInGit && blob) })
+    this.set(name, {
+      ino,
+      size,
+      mode,
+      ctimeMs,
+      isSettled,
+      content: this.contentOf(name, stats, isInGit ? blob : undefined),
+    })
   }
 
-  private contentOf(name: string, stats: Stats, blob: GitBlob | false | undefined): FileState['content'] {
+  private contentOf(name: string, stats: Stats, blob: GitBlob | undefined): FileState['content'] {
     if (stats.isSymbolicLink()) return attempt(() => readlinkSync(this.pathOf(name), 'buffer'))
     if (stats.size > MAX_FILE_BYTES) return undefined
-    return blob || this.copies.add(this.pathOf(name))
+    return blob ?? this.copies.add(this.pathOf(name))
   }
 
   private set(name: string, after: FileState | undefined): void {
