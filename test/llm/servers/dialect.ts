@@ -3,7 +3,7 @@
  * Each refusal names its source: a page of the provider's, or the API definition that it publishes. Where no such source was found, the
  * refusal says so, and rests on an error that the provider's users report.
  */
-import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http'
 
 export const KEY = 'sk-the-right-key'
 
@@ -34,8 +34,8 @@ export interface Dialect {
   env(origin: string): Record<string, string>
   path: RegExp
   /** The default is a server-sent event. */
-  frame?(event): string
-  keyOf(headers: IncomingHttpHeaders): unknown
+  frame?(event): string | Buffer
+  keyOf(headers: IncomingHttpHeaders, request: IncomingMessage, body: string): unknown
   /** The answer to any other path, such as the list of models. */
   other(path: string, body): object | undefined
   check(body, checks: Checks): void

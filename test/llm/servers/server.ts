@@ -54,26 +54,28 @@ export async function startProvider(dialect: Dialect, script: Reply[] = []) {
 
   const server = createServer(async (request, response) => {
     const raw = await text(request)
-    const body = raw ? JSON.parse(raw) : undefined
+    const body = raw.startsWith('{') ? JSON.parse(raw) : undefined
     provider.paths.push(request.url)
-    if (dialect.keyOf(request.headers) !== KEY) return answers(dialect.errors.key).raw(response)
+    if (dialect.keyOf(request.headers, request, raw) !== KEY) return answers(dialect.errors.key).raw(response)
     if (!dialect.path.test(request.url)) {
       const other = dialect.other(request.url.split('?')[0], body)
       return answers(other ? [200, other] : [404, {}]).raw(response)
     }
-    provider[body.tools ? 'bodies' : 'sideBodies'].push(body)
-    if (body.tools) provider.received.push({ path: request.url, body: raw })
+    const tools = body.tools ?? body.toolConfig
+    provider[tools ? 'bodies' : 'sideBodies'].push(body)
+    if (tools) provider.received.push({ path: request.url, body: raw })
     const [refusal] = complaints(raw)
     if (refusal) provider.refusals.push(refusal)
     const reply = refusal
       ? answers([400, { error: { message: refusal } }])
-      : body.tools
+      : tools
         ? (script.shift() ?? answers([404, { error: 'The script has ended' }]))
         : { text: 'A title' }
     if (reply.raw) return reply.raw(response)
     const [content, ending] = dialect.events({ reply, id: crypto.randomUUID().slice(0, 8), sign })
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    response.write([...content, ...(reply.cut ? [] : ending)].map(dialect.frame ?? frame).join(''), () => {
+    const frames = [...content, ...(reply.cut ? [] : ending)].map(dialect.frame ?? frame)
+    response.write(Buffer.concat(frames.map(piece => Buffer.from(piece))), () => {
       if (reply.cut === 'reset') response.destroy()
       else if (reply.cut !== 'stall') response.end()
       else
