@@ -12,6 +12,8 @@ export interface Chunk {
   /** The names of the chunks that must run before it. */
   readonly imports: readonly string[]
   readonly exports: readonly string[]
+  /** A CommonJS package that is imported late. Splitting gives it only a default export, and its importer may want named ones. */
+  readonly isCommonJs: boolean
 }
 /** By file name. */
 export type Chunks = ReadonlyMap<string, Chunk>
@@ -24,7 +26,7 @@ export interface Core {
 
 const quote = JSON.stringify
 
-export function chunksOf({ outputs }: Metafile, outputFiles: readonly OutputFile[]): Chunks {
+export function chunksOf({ inputs, outputs }: Metafile, outputFiles: readonly OutputFile[]): Chunks {
   const texts = new Map(outputFiles.map(({ path, text }) => [basename(path), text]))
   const chunks = new Map<string, Chunk>()
   for (const [path, { entryPoint, imports, exports }] of Object.entries(outputs)) {
@@ -35,6 +37,7 @@ export function chunksOf({ outputs }: Metafile, outputFiles: readonly OutputFile
       entryPoint,
       imports: eager.map(({ path }) => basename(path)),
       exports,
+      isCommonJs: inputs[entryPoint ?? '']?.format === 'cjs',
     })
   }
   return chunks
@@ -69,15 +72,19 @@ function chunksPlugin(chunks: Chunks, core: Core): Plugin {
   return {
     name: 'reins-chunks',
     setup(plugin) {
-      plugin.onResolve({ filter: /./ }, ({ path, importer, kind }) => {
+      plugin.onResolve({ filter: /./ }, ({ path, importer, kind, namespace }) => {
         const name = basename(path)
-        if (kind === 'entry-point') return { path: name, namespace: 'chunk' }
+        if (kind === 'entry-point' && chunks.get(name)?.isCommonJs) return { path: name, namespace: 'unwrapped' }
+        if (kind === 'entry-point' || namespace === 'unwrapped') return { path: name, namespace: 'chunk' }
         if (!core.members.includes(name)) return { path, external: true }
         const isJoined = kind === 'import-statement' && (importer === core.file || core.members.includes(importer))
         return { path: name, namespace: isJoined ? 'chunk' : 'from-core' }
       })
       plugin.onLoad({ filter: /./, namespace: 'chunk' }, ({ path }) => ({
         contents: chunks.get(path)?.text ?? coreEntry(chunks, core),
+      }))
+      plugin.onLoad({ filter: /./, namespace: 'unwrapped' }, ({ path }) => ({
+        contents: `module.exports = require(${quote(`./${path}`)}).default`,
       }))
       plugin.onLoad({ filter: /./, namespace: 'from-core' }, ({ path }) => ({
         contents: `module.exports = require(${quote(`./${core.file}`)})[${quote(path)}]()`,

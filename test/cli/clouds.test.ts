@@ -13,10 +13,7 @@ import { setUpCli } from '../support/cli.ts'
 import { writeFiles } from '../support/scratch.ts'
 
 const TOKEN = 'a-cloud-token'
-const task = () => [
-  { reasoning: 'Look first.', calls: [['read', { file_path: 'a.txt' }]] },
-  { text: 'It says apple.' },
-]
+const task = () => [{ reasoning: 'Look first.', calls: [['read', { file_path: 'a.txt' }]] }, { text: 'It says apple.' }]
 
 async function setUp(env = {}) {
   const cli = await setUpCli({ files: { 'a.txt': 'apple' } })
