@@ -1,12 +1,13 @@
 /** Reads a JSON file as people write it, and words what a repository's file asks the user to accept. */
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { accessSync, constants, readFileSync, statSync } from 'node:fs'
-import { isAbsolute, relative, resolve } from 'node:path'
+import { relative, resolve } from 'node:path'
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser/lib/esm/main.js'
 import * as z from 'zod/mini'
 import { ConfigError, decodeText } from '../boot/service.ts'
+import { contains } from '../capabilities/fs/service.ts'
 import type { Declaration } from '../policy/trust/service.ts'
-import { describeIssues } from '../base/errors.ts'
+import { attempt, describeIssues } from '../base/errors.ts'
 import { isRecord } from '../base/json.ts'
 
 const MAX_FILE_BYTES = 1 << 20
@@ -28,12 +29,8 @@ export function readJson(file: string): Record<string, unknown> {
   const [error] = errors
   if (error) {
     const line = text.slice(0, error.offset).split('\n').length
-    throw new ConfigError(
-      `${file}:${line} is not valid JSON: ${printParseErrorCode(error.error)
-        .replace(/\B[A-Z]/g, ' $&')
-        .toLowerCase()}.`,
-      { file, line },
-    )
+    const problem = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
+    throw new ConfigError(`${file}:${line} is not valid JSON: ${problem.toLowerCase()}.`, { file, line })
   }
   if (!isRecord(value)) throw new ConfigError(`${file} must hold a JSON object.`)
   return JSON.parse(JSON.stringify(value, (_key, item: unknown) => item ?? undefined)) as Record<string, unknown>
@@ -48,19 +45,12 @@ export function checked<Schema extends z.ZodMiniType>(schema: Schema, value: unk
 
 /** The project's scripts among `words`. Other files are left out, since a program may well write to those. */
 export function scriptsAmong(words: readonly string[], project: string, cwd: string = project): string[] {
-  return words
-    .map(word => resolve(cwd, word))
-    .filter(path => {
-      const inside = relative(project, path)
-      return (
-        !/^\.\.(?:$|[/\\])/.test(inside) &&
-        !isAbsolute(inside) &&
-        (SCRIPT.test(path) || (process.platform !== 'win32' && isExecutable(path)))
-      )
-    })
+  const paths = words.map(word => resolve(cwd, word))
+  return paths.filter(path => contains(resolve(project), path) && (SCRIPT.test(path) || isExecutable(path)))
 }
 
 function isExecutable(path: string): boolean {
+  if (process.platform === 'win32') return false
   try {
     accessSync(path, constants.X_OK)
     return true
@@ -85,9 +75,6 @@ export function declarationOf(
 }
 
 function digestOf(path: string): string | undefined {
-  try {
-    return statSync(path).isFile() ? createHash('sha256').update(readFileSync(path)).digest('hex') : undefined
-  } catch {
-    return undefined
-  }
+  const bytes = attempt(() => (statSync(path).isFile() ? readFileSync(path) : undefined))
+  return bytes && hash('sha256', bytes)
 }

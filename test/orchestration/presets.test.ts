@@ -62,7 +62,7 @@ test('explore cannot write or run, whichever way it asks', async () => {
 test('a change of preset is logged, holds after a restart, and is refused during a turn', async () => {
   const app = await bootApp({ model: [says('One.'), says('Two.'), says('Slow', { hold: FOREVER })] })
   await app.send('Hi.')
-  expect(await app.ctx.commands.execute(app.agent, '/preset minimal')).toEqual({
+  expect(await app.ctx.commands.execute(app.agent, '/preset minimal')).toMatchObject({
     kind: 'success',
     text: 'The agent preset is now minimal.',
   })

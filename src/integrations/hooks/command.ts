@@ -46,7 +46,8 @@ export async function runCommand(
       stdin: true,
       signal: AbortSignal.any([signal, deadline.signal]),
     })
-    const [stdout, stderr] = [collect(program.stdout), collect(program.stderr)]
+    const stdout = collect(program.stdout)
+    const stderr = collect(program.stderr)
     program.stdin?.on('error', () => undefined).end(`${JSON.stringify(input)}\n`)
     const { code, signal: killedBy } = await program.exited
     await within(LAST_OUTPUT_MS, Promise.all([stdout.closed, stderr.closed]))

@@ -4,7 +4,7 @@ import type { Declaration } from '../../policy/trust/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { checked, declarationOf, readJson, scriptsAmong } from '../config-file.ts'
-import type { ConfigFile } from '../places.ts'
+import type { ConfigFile } from '../config-paths.ts'
 import { nameMatcher } from './match.ts'
 
 const POINTS = [
@@ -76,11 +76,11 @@ export function readHookFiles(files: readonly ConfigFile[]): HookFile[] {
 export function readHookFile(file: ConfigFile): HookFile {
   const { path, project } = file
   const problems: string[] = []
-  const attempt = <T>(place: string, read: () => T[]): T[] => {
+  const attempt = <T>(prefix: string, read: () => T[]): T[] => {
     try {
       return read()
     } catch (error) {
-      problems.push(`A hook is left out. ${place}${messageOf(error)}`)
+      problems.push(`A hook is left out. ${prefix}${messageOf(error)}`)
       return []
     }
   }
@@ -102,21 +102,14 @@ export function readHookFile(file: ConfigFile): HookFile {
       return each(handlers, handler => [{ ...checked(Handler, handler), point, matcher, matches, env, file }])
     })
   })
-  const words = hooks.flatMap(({ command, args }) =>
-    args ? [command, ...args] : (command.match(WORD)?.map(word => word.replace(/["']/g, '')) ?? []),
-  )
-  const declaration =
-    project === undefined || !hooks.length
-      ? undefined
-      : declarationOf(
-          'hooks',
-          path,
-          project,
-          defined({ hooks: json.hooks, env: json.env }),
-          scriptsAmong(
-            words.map(word => withProject(word, project)),
-            project,
-          ),
-        )
-  return defined({ ...file, hooks, problems, declaration, disablesAll: settings.disableAllHooks })
+  const read = defined({ ...file, hooks, problems, disablesAll: settings.disableAllHooks })
+  if (project === undefined || !hooks.length) return read
+  const words = hooks.flatMap(wordsOf).map(word => withProject(word, project))
+  const declared = defined({ hooks: json.hooks, env: json.env })
+  return { ...read, declaration: declarationOf('hooks', path, project, declared, scriptsAmong(words, project)) }
+}
+
+function wordsOf({ command, args }: Hook): string[] {
+  if (args) return [command, ...args]
+  return command.match(WORD)?.map(word => word.replace(/["']/g, '')) ?? []
 }

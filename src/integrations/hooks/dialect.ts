@@ -75,16 +75,8 @@ export function hasFailed({ isError, meta }: ToolResult): boolean {
   return isError || (isRecord(meta) && typeof meta.exitCode === 'number' && meta.exitCode !== 0)
 }
 
-export function theirResponse(
-  { name }: ToolExecution,
-  {
-    names,
-    fields: {
-      tool_input: { file_path: filePath },
-    },
-  }: TheirCall,
-  { content }: ToolResult,
-): unknown {
+export function theirResponse({ name }: ToolExecution, { names, fields }: TheirCall, { content }: ToolResult): unknown {
+  const filePath = fields.tool_input.file_path
   const text = textOf(content)
   if (names.includes('Bash'))
     return { stdout: text.replace(/\n?\[Exit code 0\.\]$/, ''), stderr: '', interrupted: false }

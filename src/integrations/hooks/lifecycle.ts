@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { PreStepDecision, PreStepEvent } from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { textOf, type UserMessage } from '../../session/messages.ts'
-import type { ConfigFile } from '../places.ts'
+import type { ConfigFile } from '../config-paths.ts'
 import { agentTypeOf, hookMessage, Runner } from './runner.ts'
 import { hookTools } from './tool-hooks.ts'
 
@@ -16,7 +16,8 @@ export class Lifecycle {
   private readonly continuations = new WeakMap<Agent, number>()
 
   constructor(ctx: Context, starts: WeakMap<Agent, string>) {
-    const runner = (this.runner = new Runner(ctx))
+    const runner = new Runner(ctx)
+    this.runner = runner
     this.starts = starts
     hookTools(ctx, runner)
     ctx.on('agent/turn-stopping', ({ agent, signal }) => this.beforeStop(agent, signal))
@@ -26,7 +27,8 @@ export class Lifecycle {
     })
     // Compaction takes nothing out of the log, so it need not wait for a hook that saves a copy.
     ctx.on('session/entries', (session, entries, stored) => {
-      const agent = !stored && entries[0]?.type === 'compaction/start' && ctx.get('agents')?.get(session.id)
+      if (stored || entries[0]?.type !== 'compaction/start') return
+      const agent = ctx.get('agents')?.get(session.id)
       const trigger = session.position.turnOpen ? 'auto' : 'manual'
       if (agent)
         runner.start({ agent, point: 'PreCompact', names: [trigger], fields: { trigger, custom_instructions: '' } })

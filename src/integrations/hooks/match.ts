@@ -27,20 +27,7 @@ export function meetsRule(
   if (!names.some(name => wildcard(tool).test(name) || (tool === 'Edit' && name === 'Write'))) return false
   const { command, file_path: path } = input
   if (!pattern) return true
-  if (typeof command === 'string') {
-    const wanted = wildcard(pattern.replace(/:\*$/, ' *'))
-    return (
-      NESTED.test(command) ||
-      [command, ...command.split(/[;&|\n]/)].some(part =>
-        wanted.test(
-          part
-            .replace(/\s+/g, ' ')
-            .trim()
-            .replace(/^(?:\w+=\S* )+/, ''),
-        ),
-      )
-    )
-  }
+  if (typeof command === 'string') return mayRun(command, wildcard(pattern.replace(/:\*$/, ' *')))
   if (typeof path !== 'string' || pattern.startsWith('~')) return true
   if (pattern.startsWith('//')) return picomatch.isMatch(path, pattern.slice(1), { dot: true })
   return picomatch.isMatch(relative(project, path).replaceAll('\\', '/'), pattern.replace(/^\.?\//, ''), {
@@ -49,13 +36,14 @@ export function meetsRule(
   })
 }
 
+function mayRun(command: string, wanted: RegExp): boolean {
+  if (NESTED.test(command)) return true
+  const parts = [command, ...command.split(/[;&|\n]/)].map(part => part.replace(/\s+/g, ' ').trim())
+  return parts.some(part => wanted.test(part.replace(/^(?:\w+=\S* )+/, '')))
+}
+
 /** A last ` *` also stands for no more words. */
 function wildcard(pattern: string): RegExp {
-  return new RegExp(
-    `^${pattern
-      .replace(/[^\w\s*]/g, '\\$&')
-      .replaceAll('*', '.*')
-      .replace(/ \.\*$/, '(?: .*)?')}$`,
-    's',
-  )
+  const source = pattern.replace(/[^\w\s*]/g, '\\$&').replaceAll('*', '.*')
+  return new RegExp(`^${source.replace(/ \.\*$/, '(?: .*)?')}$`, 's')
 }

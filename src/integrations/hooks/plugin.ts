@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
+import { lazy } from '../../base/lazy.ts'
 import { userHome, type App } from '../../boot/service.ts'
-import { findFiles, type ConfigFile } from '../places.ts'
-import type { Lifecycle } from './lifecycle.ts'
+import { findFiles, type ConfigFile } from '../config-paths.ts'
 
 export const name = 'hooks'
 export const inject = ['app', 'tools', 'trust', 'subprocess']
@@ -17,7 +17,8 @@ export function apply(ctx: Context): void {
   const { app } = ctx
   /** Why each session has started, until its hooks have heard. Merely opening a session runs nothing. */
   const starts = new WeakMap<Agent, string>()
-  let lifecycle: Promise<Lifecycle> | undefined
+  const lifecycle = lazy(async () => new (await import('./lifecycle.ts')).Lifecycle(ctx, starts))
+  const trustedFiles = ({ session }: Agent): ConfigFile[] => (app.trusted() ? hookFiles(app, session.header.cwd) : [])
 
   ctx.on('agent/session-start', ({ agent, source }) => {
     starts.set(agent, source)
@@ -25,9 +26,9 @@ export function apply(ctx: Context): void {
   ctx.on(
     'agent/pre-step',
     (event, next) => {
-      const files = event.step === 1 ? (app.trusted() ? hookFiles(app, event.agent.session.header.cwd) : []) : undefined
-      if (files?.length) lifecycle ??= import('./lifecycle.ts').then(({ Lifecycle }) => new Lifecycle(ctx, starts))
-      return lifecycle ? lifecycle.then(loaded => loaded.beforeStep(event, files, next)) : next()
+      const files = event.step === 1 ? trustedFiles(event.agent) : undefined
+      const loading = files?.length ? lifecycle.get() : lifecycle.loaded
+      return loading ? loading.then(loaded => loaded.beforeStep(event, files, next)) : next()
     },
     { prepend: true },
   )
@@ -50,12 +51,8 @@ function hookFiles(app: App, cwd: string | undefined): ConfigFile[] {
 function mayHoldHooks({ path }: ConfigFile): boolean {
   try {
     const stats = statSync(path)
-    return (
-      path.endsWith('hooks.json') ||
-      !stats.isFile() ||
-      stats.size > 1 << 20 ||
-      /hooks"|\0/i.test(readFileSync(path, 'latin1'))
-    )
+    if (path.endsWith('hooks.json') || !stats.isFile() || stats.size > 1 << 20) return true
+    return /hooks"|\0/i.test(readFileSync(path, 'latin1'))
   } catch {
     return true
   }

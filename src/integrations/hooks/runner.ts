@@ -12,7 +12,7 @@ import type { Session } from '../../session/session.ts'
 import type {} from '../../policy/redaction/service.ts'
 import { head } from '../../base/text.ts'
 import { untilAborted, within } from '../../base/waiting.ts'
-import { type ConfigFile } from '../places.ts'
+import { type ConfigFile } from '../config-paths.ts'
 import { answerOf, type Answer } from './answer.ts'
 import { runCommand } from './command.ts'
 import { readHookFile, readHookFiles, type Hook, type HookFile, type Point } from './config.ts'
@@ -24,7 +24,7 @@ const STDERR_CHARS = 500
 const BACKGROUND_GRACE_MS = 1500
 const STRICTEST_FIRST = ['stop', 'block', 'ask'] as const
 
-export interface Occasion {
+export interface HookEvent {
   readonly agent: Agent
   readonly point: Point
   /** What matchers are tried on. Without it, they all match. */
@@ -93,36 +93,31 @@ export class Runner {
     this.ctx.logger.warn('A hook blocked your message. %s', reason)
   }
 
-  async run(occasion: Occasion): Promise<Verdict> {
-    const answers = await Promise.all((await this.hooksFor(occasion)).map(hook => this.runOne(hook, occasion)))
+  async run(event: HookEvent): Promise<Verdict> {
+    const answers = await Promise.all((await this.hooksFor(event)).map(hook => this.runOne(hook, event)))
     const decision = STRICTEST_FIRST.find(kind => answers.some(answer => answer.decision === kind))
-    const reasons = answers.flatMap(answer => (answer.decision === decision && answer.reason) || [])
+    const reasons = answers.filter(answer => answer.decision === decision).flatMap(({ reason }) => reason ?? [])
     return {
       decision,
       reason: reasons.join('\n') || translatable('It gave no reason.'),
-      contexts: answers.flatMap(({ context }) => (context ? hookMessage(occasion.point, context) : [])),
+      contexts: answers.flatMap(({ context }) => (context ? hookMessage(event.point, context) : [])),
       updatedInput: answers.findLast(answer => answer.updatedInput)?.updatedInput,
     }
   }
 
   /** Runs the hooks in the background. */
-  start(occasion: Occasion): void {
-    this.keep(this.run({ ...occasion, background: true }))
+  start(event: HookEvent): void {
+    this.keep(this.run({ ...event, background: true }))
   }
 
   /** The same command runs once, however many files or groups name it. */
-  private async hooksFor({
-    agent,
-    point,
-    names,
-    fields: { tool_input: input },
-    signal = this.life.signal,
-  }: Occasion): Promise<Hook[]> {
-    const applies = (hook: Hook): boolean =>
-      hook.point === point &&
-      (names?.some(hook.matches) ?? true) &&
-      (!hook.if ||
-        (names !== undefined && input !== undefined && meetsRule(hook.if, names, input, this.projectOf(agent, hook))))
+  private async hooksFor({ agent, point, names, fields, signal = this.life.signal }: HookEvent): Promise<Hook[]> {
+    const applies = (hook: Hook): boolean => {
+      if (hook.point !== point || names?.some(hook.matches) === false) return false
+      if (!hook.if) return true
+      if (!names || !fields.tool_input) return false
+      return meetsRule(hook.if, names, fields.tool_input, this.projectOf(agent, hook))
+    }
     const hooks = new Map<string, Hook>()
     for (const loaded of this.files.get(agent) ?? []) {
       if (!loaded.hooks.some(applies)) continue
@@ -135,20 +130,18 @@ export class Runner {
   }
 
   private async isAccepted({ declaration }: HookFile, signal: AbortSignal): Promise<boolean> {
-    return (
-      !declaration ||
-      untilAborted(this.ctx.trust.request(declaration), signal).catch((error: unknown) => {
-        if (!signal.aborted) throw error
-        return false
-      })
-    )
+    if (!declaration) return true
+    return untilAborted(this.ctx.trust.request(declaration), signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error
+      return false
+    })
   }
 
-  private async runOne(hook: Hook, occasion: Occasion): Promise<Answer> {
-    const { agent, point } = occasion
+  private async runOne(hook: Hook, event: HookEvent): Promise<Answer> {
+    const { agent, point } = event
     const { session } = agent
-    const background = occasion.background ?? hook.async
-    const signal = (background ? undefined : occasion.signal) ?? this.life.signal
+    const background = event.background ?? hook.async
+    const signal = (background ? undefined : event.signal) ?? this.life.signal
     const redaction = this.ctx.get('redaction')
     await redaction?.prepare(agent)
     const redact = (text: string): string => redaction?.redact(text) ?? text
@@ -163,7 +156,7 @@ export class Runner {
       session.append('hook/invoked', defined({ ...ids, dialect: 'claude-code', matcher: hook.matcher || undefined }))
 
     const project = this.projectOf(agent, hook)
-    const done = runCommand(this.ctx, hook, { input: this.inputOf(occasion), project, signal }).then(exit => {
+    const done = runCommand(this.ctx, hook, { input: this.inputOf(event), project, signal }).then(exit => {
       const answer = answerOf(point, exit, redact)
       if (answer.message) this.tell(agent, answer.message)
       if (answer.decision === 'error' && !signal.aborted)
@@ -178,17 +171,9 @@ export class Runner {
     const stderr = exit?.stderr.trim() ?? ''
     const stderrSummary = head(redact(stderr), STDERR_CHARS) || undefined
     const decision = background ? 'background' : answer.decision
-    if (logged && inTurn())
-      session.append(
-        'hook/result',
-        defined({
-          ...ids,
-          decision,
-          exitCode: exit?.code ?? undefined,
-          stderrSummary,
-          durationMs: Math.max(0, Date.now() - startedAt),
-        }),
-      )
+    const durationMs = Math.max(0, Date.now() - startedAt)
+    const result = defined({ ...ids, decision, exitCode: exit?.code ?? undefined, stderrSummary, durationMs })
+    if (logged && inTurn()) session.append('hook/result', result)
     return answer
   }
 
@@ -209,17 +194,16 @@ export class Runner {
     return hook.file.project ?? session.header.cwd ?? userHome(this.ctx.app)
   }
 
-  private inputOf({ agent, point, fields }: Occasion): object {
+  private inputOf({ agent, point, fields }: HookEvent): object {
     const { ctx } = this
     const { session } = agent
     const { header } = session
-    const full = ctx.get('permissionPresets')?.get(session) === 'danger-full-access'
     const parent = header.origin && header.parentSession ? ctx.get('sessions')?.get(header.parentSession) : undefined
     return {
       session_id: header.origin ? header.parentSession : session.id,
       transcript_path: this.transcriptOf(agent, parent ?? session),
       cwd: header.cwd ?? userHome(ctx.app),
-      permission_mode: ctx.get('planMode')?.isActive(session) ? 'plan' : full ? 'bypassPermissions' : 'default',
+      permission_mode: permissionModeOf(ctx, session),
       hook_event_name: point,
       ...(header.origin && {
         agent_id: session.id,
@@ -246,10 +230,13 @@ export class Runner {
   }
 }
 
-export function agentTypeOf({
-  session: {
-    header: { agentPreset = 'standard' },
-  },
-}: Agent): string {
-  return agentPreset === 'standard' ? 'general-purpose' : agentPreset === 'explore' ? 'Explore' : agentPreset
+function permissionModeOf(ctx: Context, session: Session): string {
+  if (ctx.get('planMode')?.isActive(session)) return 'plan'
+  return ctx.get('permissionPresets')?.get(session) === 'danger-full-access' ? 'bypassPermissions' : 'default'
+}
+
+export function agentTypeOf({ session }: Agent): string {
+  const { agentPreset = 'standard' } = session.header
+  if (agentPreset === 'standard') return 'general-purpose'
+  return agentPreset === 'explore' ? 'Explore' : agentPreset
 }

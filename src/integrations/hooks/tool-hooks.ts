@@ -54,19 +54,10 @@ export function hookTools(ctx: Context, runner: Runner): void {
       return next()
     }
     const { agent, name, callId, signal } = exec
-    const result = await ctx.tools.execute({
-      agent,
-      name,
-      callId,
-      signal,
-      arguments: JSON.stringify(args),
-      parent: exec,
-    })
-    for (const context of [
-      hookMessage('PreToolUse', `The arguments of ${name} were changed to ${JSON.stringify(args)}`),
-      ...(result.additionalContexts ?? []),
-    ])
-      exec.deferContext(context)
+    const call = { agent, name, callId, signal, arguments: JSON.stringify(args), parent: exec }
+    const result = await ctx.tools.execute(call)
+    exec.deferContext(hookMessage('PreToolUse', `The arguments of ${name} were changed to ${JSON.stringify(args)}`))
+    for (const context of result.additionalContexts ?? []) exec.deferContext(context)
     if (result.concludesTurn) exec.concludeTurn()
     return result
   })
@@ -82,19 +73,11 @@ export function hookTools(ctx: Context, runner: Runner): void {
         point === 'PostToolUse'
           ? { tool_response: theirResponse(exec, call, result) }
           : { error: textOf(result.content), is_interrupt: false }
-      const verdict = await runner.run({
-        agent,
-        point,
-        names: call.names,
-        fields: { ...call.fields, ...outcome },
-        signal,
-      })
+      const fields = { ...call.fields, ...outcome }
+      const verdict = await runner.run({ agent, point, names: call.names, fields, signal })
       // The call has had its effect, so its result stands, and an objection comes after it.
-      for (const context of [
-        ...(verdict.decision === 'block' ? [hookMessage(point, verdict.reason)] : []),
-        ...verdict.contexts,
-      ])
-        exec.deferContext(context)
+      if (verdict.decision === 'block') exec.deferContext(hookMessage(point, verdict.reason))
+      for (const context of verdict.contexts) exec.deferContext(context)
       stopIfTold(agent, verdict)
       return next()
     },

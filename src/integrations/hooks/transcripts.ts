@@ -38,17 +38,18 @@ export class Transcripts {
     let { lastId } = from
     let text = ''
     for (const event of session.entriesFrom(from.events)) {
-      const line = isSurfaceEvent(event) && event.surfaceOp === 'append' && this.lineOf(session, event)
+      if (!isSurfaceEvent(event) || event.surfaceOp !== 'append') continue
+      const line = this.lineOf(session, event)
       if (!line) continue
       const { cwd, origin, parentSession } = session.header
-      const place = {
+      const envelope = {
         parentUuid: lastId,
         isSidechain: Boolean(origin),
         sessionId: origin ? parentSession : session.id,
         cwd,
         timestamp: new Date(event.time).toISOString(),
       }
-      text += `${JSON.stringify({ ...place, ...line })}\n`
+      text += `${JSON.stringify({ ...envelope, ...line })}\n`
       lastId = line.uuid
     }
     if (from === NOTHING) {
@@ -79,10 +80,8 @@ export class Transcripts {
         uuid: event.data.message.id,
         message: { role: 'user', content: theirs(event.data.message.content) },
       }
-    const {
-      message: { id, content, source },
-      usage,
-    } = event.data
+    const { message, usage } = event.data
+    const { id, content, source } = message
     return {
       type: 'assistant',
       uuid: id,

@@ -6,7 +6,7 @@ import type { Declaration } from '../../policy/trust/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, isRecord } from '../../base/json.ts'
 import { checked, declarationOf, readJson, scriptsAmong } from '../config-file.ts'
-import type { ConfigFile } from '../places.ts'
+import type { ConfigFile } from '../config-paths.ts'
 import { withProject } from './variables.ts'
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string')
@@ -90,17 +90,8 @@ function readServerFile(file: ConfigFile): ServerFile {
   const servers = Object.entries(entries).map(([name, entry]) => ({ ...file, name: name.normalize(), entry, inputs }))
   if (project === undefined || servers.every(isDisabled)) return { ...file, servers }
   const settings = defined({ servers: entries, inputs: json.inputs })
-  return {
-    ...file,
-    servers,
-    declaration: declarationOf(
-      'MCP servers',
-      path,
-      project,
-      settings,
-      servers.flatMap(server => filesLoadedBy(server, project)),
-    ),
-  }
+  const loaded = servers.flatMap(server => filesLoadedBy(server, project))
+  return { ...file, servers, declaration: declarationOf('MCP servers', path, project, settings, loaded) }
 }
 
 function filesLoadedBy({ entry }: DeclaredServer, project: string): string[] {

@@ -57,13 +57,7 @@ export class Connection {
     this.client.onclose = () => {
       events.closed()
     }
-    this.transport =
-      'program' in target
-        ? new ProgramTransport(target.program)
-        : new (target.sse ? SSEClientTransport : StreamableHTTPClientTransport)(target.url, {
-            requestInit: { headers: target.headers },
-            fetch: target.fetch,
-          })
+    this.transport = transportTo(target)
   }
 
   async open(signal: AbortSignal): Promise<void> {
@@ -120,6 +114,12 @@ export class Connection {
       ? `The server cannot be reached: ${messageOf(error.cause)}`
       : messageOf(error).slice(0, PROBLEM_CHARS)
   }
+}
+
+function transportTo(target: Target): Transport {
+  if ('program' in target) return new ProgramTransport(target.program)
+  const options = { requestInit: { headers: target.headers }, fetch: target.fetch }
+  return new (target.sse ? SSEClientTransport : StreamableHTTPClientTransport)(target.url, options)
 }
 
 /** The SDK's own would start the program itself, outside the process group that ends when Reins does. */

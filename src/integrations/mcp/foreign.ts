@@ -1,9 +1,9 @@
 /** Makes the names, schemas and results of another program's tools fit for a model. */
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
 import type { ContentBlock } from '@modelcontextprotocol/client'
 import { MAX_IMAGES_PER_MESSAGE } from '../../context/attachments/service.ts'
-import { messageOf } from '../../base/errors.ts'
+import { attempt, messageOf } from '../../base/errors.ts'
 import type { JsonObject } from '../../base/json.ts'
 import type { Block } from '../../session/messages.ts'
 
@@ -15,22 +15,16 @@ export function toolName(...parts: readonly string[]): string {
   const wanted = parts.join('__')
   const name = wanted.replace(/[^\w-]/g, '_')
   if (name === wanted && name.length <= NAME_CHARS) return name
-  return `${name.slice(0, NAME_CHARS - HASH_CHARS - 1)}_${createHash('sha256').update(wanted).digest('hex').slice(0, HASH_CHARS)}`
+  return `${name.slice(0, NAME_CHARS - HASH_CHARS - 1)}_${hash('sha256', wanted).slice(0, HASH_CHARS)}`
 }
 
 /** A pattern in another language's syntax would fail every call, so it is left for the tool itself to check. */
 export function toolParameters(schema: object | undefined): JsonObject {
   const kept = (key: string, value: unknown): unknown =>
-    typeof value === 'string' && (key === '$schema' || (key === 'pattern' && !compiles(value))) ? undefined : value
+    typeof value === 'string' && (key === '$schema' || (key === 'pattern' && !attempt(() => new RegExp(value, 'u'))))
+      ? undefined
+      : value
   return JSON.parse(JSON.stringify({ type: 'object', properties: {}, ...schema }, kept)) as JsonObject
-}
-
-function compiles(pattern: string): boolean {
-  try {
-    return Boolean(new RegExp(pattern, 'u'))
-  } catch {
-    return false
-  }
 }
 
 /** The text as one block, then the images, which are stored. What a model cannot take is named. */
@@ -42,10 +36,12 @@ export async function blocksOf(ctx: Context, content: readonly ContentBlock[]): 
     const attachments = ctx.get('attachments')
     const leftOut = `Left out: ${type}, ${bytes.length} bytes.`
     if (!attachments || !type.startsWith('image/') || images.length >= MAX_IMAGES_PER_MESSAGE) return `[${leftOut}]`
-    return attachments.saveImage(bytes).then(
-      attachment => `[Image ${images.push({ type: 'image', attachment })}]`,
-      (error: unknown) => `[${leftOut} ${messageOf(error)}]`,
-    )
+    try {
+      images.push({ type: 'image', attachment: await attachments.saveImage(bytes) })
+      return `[Image ${images.length}]`
+    } catch (error) {
+      return `[${leftOut} ${messageOf(error)}]`
+    }
   }
   const texts: string[] = []
   for (const part of content) {

@@ -2,7 +2,8 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
-import { findFiles, type ConfigFile } from '../places.ts'
+import { lazy } from '../../base/lazy.ts'
+import { findFiles, type ConfigFile } from '../config-paths.ts'
 import type { Hub } from './hub.ts'
 
 const PROJECT_FILES = ['.mcp.json', '.vscode/mcp.json']
@@ -18,7 +19,11 @@ export function serverFiles({ app }: Context, folders: readonly string[]): Confi
 
 export class Group {
   hub: Hub | undefined
-  private loading: Promise<Hub> | undefined
+  private readonly loader = lazy(async () => {
+    const { Hub } = await import('./hub.ts')
+    this.hub = new Hub(this.ctx, () => this.find(), this.folders)
+    return this.hub
+  })
   private readonly ctx: Context
   private readonly folders: () => readonly string[]
 
@@ -29,20 +34,14 @@ export class Group {
   }
 
   async refresh(ask: boolean): Promise<void> {
-    if (this.loading || this.find().length) await (await this.load()).refresh(ask)
+    if (this.loader.loaded || this.find().length) await (await this.loader.get()).refresh(ask)
   }
 
   async restart(name: string): Promise<void> {
-    await (await this.load()).restart(name)
+    await (await this.loader.get()).restart(name)
   }
 
   private find(): ConfigFile[] {
     return this.ctx.app.trusted() ? serverFiles(this.ctx, this.folders()) : []
-  }
-
-  private load(): Promise<Hub> {
-    return (this.loading ??= import('./hub.ts').then(
-      ({ Hub }) => (this.hub = new Hub(this.ctx, () => this.find(), this.folders)),
-    ))
   }
 }

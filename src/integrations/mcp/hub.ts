@@ -6,7 +6,7 @@ import type { SlashCommand } from '../../agent/commands/service.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
-import type { ConfigFile } from '../places.ts'
+import type { ConfigFile } from '../config-paths.ts'
 import { isDisabled, readServerFiles, type DeclaredServer, type ServerFile } from './config.ts'
 import { Server, waitFor } from './server.ts'
 import type { ServerState, ServerStatus } from './service.ts'
@@ -45,7 +45,8 @@ export class Hub {
 
   async refresh(ask: boolean): Promise<void> {
     await this.update()
-    for (const { declaration } of ask ? this.unaccepted : [])
+    if (!ask) return
+    for (const { declaration } of this.unaccepted)
       if (declaration && (await this.ctx.trust.request(declaration))) await this.update()
   }
 
@@ -63,11 +64,12 @@ export class Hub {
 
   /** A slow server is waited for once, however many ask. */
   settled(): Promise<void> {
-    return (this.waiting ??= waitFor(this.ctx, [...this.running.values()]).then(() => {
+    this.waiting ??= waitFor(this.ctx, [...this.running.values()]).then(() => {
       for (const { name, state } of this.list())
         if (state === 'starting')
           this.ctx.logger.warn('The MCP server %s is still starting. Its tools will be offered when it is ready.', name)
-    }))
+    })
+    return this.waiting
   }
 
   /** A single task has no later turn in which to use a late server. */
@@ -76,12 +78,8 @@ export class Hub {
       'system-prompt/assemble',
       async (_event, next) => {
         release()
-        await Promise.race([
-          this.settled(),
-          new Promise(resolve => {
-            agent.ctx.once('agent/cancelled', resolve)
-          }),
-        ])
+        const cancelled = new Promise(resolve => agent.ctx.once('agent/cancelled', resolve))
+        await Promise.race([this.settled(), cancelled])
         return next()
       },
       { prepend: true },

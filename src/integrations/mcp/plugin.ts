@@ -40,7 +40,8 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     list: () => groups.all().flatMap(group => group.hub?.list() ?? []),
     restart: server => each(group => group.restart(server)),
     attach: async (agent, entries) => {
-      const servers = Object.keys(entries).length ? await (await import('./attach.ts')).attach(ctx, agent, entries) : []
+      if (!Object.keys(entries).length) return
+      const servers = await (await import('./attach.ts')).attach(ctx, agent, entries)
       attached.set(agent, [...(attached.get(agent) ?? []), ...servers])
     },
   }
@@ -56,20 +57,15 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     await ctx.get('redaction')?.prepare(agent)
   })
   ctx.on('agent/status', ({ agent, status }) => {
-    if (status === 'running' && !agent.session.header.origin)
-      groups
-        .of(agent)
-        ?.refresh(!headless)
-        .catch((error: unknown) => {
-          ctx.logger.error(error)
-        })
+    if (status !== 'running' || agent.session.header.origin) return
+    const group = groups.of(agent)
+    group?.refresh(!headless).catch((error: unknown) => ctx.logger.error(error))
   })
   ctx.on('trust/collect', async (folder, found) => {
     const files = serverFiles(ctx, [folder])
-    if (files.length)
-      found.push(
-        ...(await import('./config.ts')).readServerFiles(files).flatMap(({ declaration }) => declaration ?? []),
-      )
+    if (!files.length) return
+    const { readServerFiles } = await import('./config.ts')
+    found.push(...readServerFiles(files).flatMap(({ declaration }) => declaration ?? []))
   })
 
   ctx.commands.register({
@@ -80,7 +76,8 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
       const [, server] = /^restart\s+(.+)$/.exec(args) ?? []
       if (args && !server) throw new Error('Write /mcp, or /mcp restart NAME.')
       const group = groups.of(agent)
-      await (server ? group?.restart(server) : group?.refresh(false))
+      if (server) await group?.restart(server)
+      else await group?.refresh(false)
       if (headless || server) await group?.hub?.settled()
       return describeServers([
         ...(group?.hub?.list() ?? []),

@@ -54,14 +54,9 @@ export function argumentsOf(prompt: Prompt, text: string): Record<string, string
   }
   const open = wanted.filter(({ name }) => !given.has(name))
   for (const { name } of open) {
-    const value =
-      name === open.at(-1)?.name && words.length > 1
-        ? words
-            .splice(0)
-            .map(({ typed }) => typed)
-            .join('')
-            .trimEnd()
-        : words.shift()?.value
+    const taken = words.splice(0, name === open.at(-1)?.name ? words.length : 1)
+    const typed = taken.map(word => word.typed).join('')
+    const value = taken.length > 1 ? typed.trimEnd() : taken[0]?.value
     if (value !== undefined) given.set(name, value)
   }
   if (words.length || wanted.some(({ name, required }) => required && !given.has(name)))

@@ -113,17 +113,15 @@ export class Server implements Remote {
 
   private connect(): Promise<void> {
     clearTimeout(this.timer)
-    return (this.attempt ??= this.open().finally(() => {
+    this.attempt ??= this.open().finally(() => {
       this.attempt = undefined
-    }))
+    })
+    return this.attempt
   }
 
   private async open(): Promise<void> {
-    const {
-      ctx,
-      declared,
-      life: { signal },
-    } = this
+    const { ctx, declared } = this
+    const { signal } = this.life
     let connection: Connection | undefined
     try {
       const entry = entryOf(declared)
@@ -134,15 +132,14 @@ export class Server implements Remote {
       const target = await openTarget(ctx, declared, entry, this.variables, signal)
       const { Connection } = await import('./connection.ts')
       signal.throwIfAborted()
-      const opened: Connection =
-        (connection =
-        this.connection =
-          new Connection(target, ctx.app.version, {
-            changed: () => void this.list(opened).catch(() => undefined),
-            closed: () => {
-              if (this.state === 'ready') this.lose(opened, 'The connection closed.')
-            },
-          }))
+      const opened: Connection = new Connection(target, ctx.app.version, {
+        changed: () => void this.list(opened).catch(() => undefined),
+        closed: () => {
+          if (this.state === 'ready') this.lose(opened, 'The connection closed.')
+        },
+      })
+      connection = opened
+      this.connection = opened
       await opened.open(signal)
       await this.list(opened)
       this.readySince = Date.now()
@@ -179,23 +176,18 @@ export class Server implements Remote {
     this.readySince = Infinity
     if (this.retries >= RETRIES || !(this.offered || connection.isUnreachable(error)))
       return this.become('failed', problem)
-    this.timer = setTimeout(
-      () => void this.connect(),
-      Math.min(FIRST_RETRY_MS * 2 ** this.retries++, LONGEST_RETRY_MS),
-    ).unref()
+    const waitMs = Math.min(FIRST_RETRY_MS * 2 ** this.retries, LONGEST_RETRY_MS)
+    this.retries++
+    this.timer = setTimeout(() => void this.connect(), waitMs).unref()
     this.become('reconnecting', problem)
   }
 
   private become(state: ServerState, problem?: string): void {
     if (this.life.signal.aborted) return
     this.problem = problem && this.variables.redact(problem)
+    const news = state === 'failed' ? 'is not running' : 'will be tried again'
     if (this.problem && state !== this.state)
-      this.ctx.logger.warn(
-        'The MCP server %s %s. %s',
-        this.name,
-        state === 'failed' ? 'is not running' : 'will be tried again',
-        this.problem,
-      )
+      this.ctx.logger.warn('The MCP server %s %s. %s', this.name, news, this.problem)
     this.state = state
     if (state === 'failed') this.show(undefined)
     else this.ctx.emit('mcp/changed')

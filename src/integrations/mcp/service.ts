@@ -1,4 +1,9 @@
-/** `ctx.mcp`: the Model Context Protocol servers that the user and the project declare. */
+/**
+ * `ctx.mcp`: the Model Context Protocol servers that the user and the project declare.
+ *
+ * A project's server starts only with the user's consent. A server that fails is a status, not an error, so only
+ * `restart` throws: `NO_SERVER`, for an unknown name. Calls may overlap; they take effect one at a time.
+ */
 import type { Agent } from '../../agent/service.ts'
 
 export type ServerState = 'starting' | 'ready' | 'reconnecting' | 'failed' | 'disabled' | 'unaccepted'
@@ -38,19 +43,15 @@ export interface Mcp {
 }
 
 export function describeServers(servers: readonly ServerStatus[]): string {
-  const count = (items: readonly string[], noun: string): string =>
-    `${items.length} ${noun}${items.length === 1 ? '' : 's'}`
-  return (
-    servers
-      .map(({ name, source, state, tools, prompts, problem }) => {
-        const summary =
-          state === 'ready'
-            ? `ready, ${count(tools, 'tool')}, ${count(prompts, 'prompt')}`
-            : state.replace('unaccepted', 'not accepted')
-        return `${name}: ${summary} (${source})${problem ? `\n${problem.replace(/^/gm, '  ')}` : ''}`
-      })
-      .join('\n') || 'No MCP server is declared. Add one to mcp.json in the Reins home, or to .mcp.json in the project.'
-  )
+  if (servers.length) return servers.map(describeServer).join('\n')
+  return 'No MCP server is declared. Add one to mcp.json in the Reins home, or to .mcp.json in the project.'
+}
+
+function describeServer({ name, source, state, tools, prompts, problem }: ServerStatus): string {
+  const count = ({ length }: readonly string[], noun: string): string => `${length} ${noun}${length === 1 ? '' : 's'}`
+  const offer = state === 'ready' ? `, ${count(tools, 'tool')}, ${count(prompts, 'prompt')}` : ''
+  const line = `${name}: ${state.replace('unaccepted', 'not accepted')}${offer} (${source})`
+  return problem ? `${line}\n${problem.replace(/^/gm, '  ')}` : line
 }
 
 declare module '@deepseek-ai/cordis' {

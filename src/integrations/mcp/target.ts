@@ -101,14 +101,10 @@ function watched(program: RunningProcess): Program {
   const { stdin, stdout, stderr, exited } = program
   let said = ''
   stdin?.on('error', () => undefined)
-  const silent = new Promise(resolve =>
-    stderr
-      .setEncoding('utf8')
-      .on('data', (text: string) => {
-        said = (said + text).slice(-STDERR_CHARS)
-      })
-      .once('close', resolve),
-  )
+  stderr.setEncoding('utf8').on('data', (text: string) => {
+    said = (said + text).slice(-STDERR_CHARS)
+  })
+  const silent = new Promise(resolve => stderr.once('close', resolve))
   const ended = exited.then(async ({ code, signal }) => {
     await within(LAST_WORDS_MS, silent)
     return `The server ended with ${signal ?? `exit code ${code}`}.\n${said.trim()}`.trim()

@@ -24,17 +24,15 @@ export interface Remote {
 type RemoteTool = ToolDefinition<Record<string, unknown>, readonly Block[]>
 
 export function offerTools(scope: Context, server: Remote, offer: Offer): { names: string[]; withdraw(): void } {
-  const [tools, systemPrompt] = [scope.get('tools'), scope.get('systemPrompt')]
+  const tools = scope.get('tools')
+  const systemPrompt = scope.get('systemPrompt')
   const own = offer.tools.map(tool => serverTool(scope, server, tool))
-  const rare =
-    JSON.stringify(own.map(({ name, description, parameters }) => [name, description, parameters])).length >
-    DIRECT_CHARS
+  const schemas = JSON.stringify(own.map(({ name, description, parameters }) => [name, description, parameters]))
+  const offered: RemoteTool[] = own.map(tool => ({ ...tool, rare: schemas.length > DIRECT_CHARS }))
+  if (offer.resources) offered.push(resourceTool(scope, server))
   const undo: ((() => void) | undefined)[] = []
   const names: string[] = []
-  for (const tool of [
-    ...own.map(other => ({ ...other, rare })),
-    ...(offer.resources ? [resourceTool(scope, server)] : []),
-  ]) {
+  for (const tool of offered) {
     try {
       undo.push(tools?.register(tool))
       names.push(tool.name)

@@ -103,27 +103,19 @@ export function remoteDisk(connection: Connection, home: string): Disk {
     },
     stat: async path => (await load(path, -1))?.stat,
     readBytes: path => read(READ, path),
-    listDir: async path =>
-      (await read(LIST, path))
-        .toString()
-        .split('\0')
-        .slice(0, -1)
-        .map(entry => {
-          const [kind, name] = entry.split('/')
-          return { name, kind } as DirEntry
-        }),
+    async listDir(path) {
+      const entries = (await read(LIST, path)).toString().split('\0')
+      return entries.slice(0, -1).map(entry => {
+        const [kind, name] = entry.split('/')
+        return { name, kind } as DirEntry
+      })
+    },
     async writeBytes(path, bytes, mode) {
-      await connection
-        .run(
-          WRITE,
-          [await realPath(path), String(bytes.length), mode === undefined ? '' : (mode & 0o7777).toString(8)],
-          bytes,
-        )
-        .catch((error: unknown) => {
-          throw endedWith(error, READ_ONLY)
-            ? new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`)
-            : error
-        })
+      const args = [await realPath(path), String(bytes.length), mode === undefined ? '' : (mode & 0o7777).toString(8)]
+      await connection.run(WRITE, args, bytes).catch((error: unknown) => {
+        if (!endedWith(error, READ_ONLY)) throw error
+        throw new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`)
+      })
     },
     remove: async path => {
       await connection.run('rm -f "$1"', [path])

@@ -26,19 +26,17 @@ export class MarkedOutput extends Transform {
 
   override _transform(chunk: Buffer, _encoding: BufferEncoding, done: TransformCallback): void {
     let rest = this.held + chunk.toString('latin1')
-    for (
-      let at, end;
-      this.settle.length && (at = rest.indexOf(this.mark)) >= 0 && (end = rest.indexOf(';', at)) >= 0;
-      rest = rest.slice(end + 1)
-    ) {
+    while (this.settle.length) {
+      const at = rest.indexOf(this.mark)
+      const end = at < 0 ? -1 : rest.indexOf(';', at)
+      if (end < 0) break
       this.pass(rest.slice(0, at))
       this.settle.shift()?.(Number(rest.slice(at + this.mark.length, end)))
+      rest = rest.slice(end + 1)
     }
     const last = rest.lastIndexOf(this.mark.charAt(0))
-    const cut =
-      last >= 0 && this.settle.length && this.mark.startsWith(rest.slice(last, last + this.mark.length))
-        ? last
-        : rest.length
+    const mayBeMark = last >= 0 && this.mark.startsWith(rest.slice(last, last + this.mark.length))
+    const cut = mayBeMark && this.settle.length ? last : rest.length
     this.pass(rest.slice(0, cut))
     this.held = rest.slice(cut)
     done()

@@ -1,6 +1,7 @@
 /** `ctx.subprocess` on the other machine. */
 import { text } from 'node:stream/consumers'
 import type { ProcessExit, RunningProcess, SpawnOptions, Subprocess } from '../../capabilities/shell/service.ts'
+import { once } from '../../base/lazy.ts'
 import { within } from '../../base/waiting.ts'
 import type { Connection } from './connection.ts'
 
@@ -38,24 +39,24 @@ async function startProcess(
   const group = await output.pid
   if (group === undefined) throw connection.failure(await text(ssh.stderr))
 
-  let killing: Promise<void> | undefined
+  let killing = false
   const exited = output.status.then((code): ProcessExit =>
     code === undefined ? { code: null, signal: killing ? 'SIGTERM' : 'SIGHUP' } : { code, signal: null },
   )
   // Ending ssh would leave the remote processes running.
   const send = (name: string): Promise<unknown> => connection.run(SIGNAL, [name, String(group)]).catch(() => undefined)
-  const kill = (): Promise<void> =>
-    (killing ??= (async () => {
-      if (ssh.exitCode === null) {
-        await send('TERM')
-        await within(GRACE_MS, closed)
-      }
-      await send('KILL')
-      ssh.kill('SIGKILL')
-      await closed
-      // Output that nobody reads any more must not keep `exited` waiting.
-      output.resume()
-    })())
+  const kill = once(async () => {
+    killing = true
+    if (ssh.exitCode === null) {
+      await send('TERM')
+      await within(GRACE_MS, closed)
+    }
+    await send('KILL')
+    ssh.kill('SIGKILL')
+    await closed
+    // Output that nobody reads any more must not keep `exited` waiting.
+    output.resume()
+  })
   const onAbort = (): void => void kill()
   if (signal?.aborted) onAbort()
   signal?.addEventListener('abort', onAbort)

@@ -47,14 +47,11 @@ function capture(ctx: Context): void {
 
 /** A feedback releases what came since the one before it, whichever process wrote that. */
 function releasedBy(entries: readonly LogEntry[], session: Session): LogEntry[] {
-  return entries.flatMap(entry =>
-    entry.type === 'feedback/record'
-      ? session.entriesFrom(
-          (session.ofType('feedback/record').findLast(({ seq }) => seq < entry.seq)?.seq ?? -1) + 1,
-          entry.seq + 1,
-        )
-      : [],
-  )
+  return entries.flatMap(entry => {
+    if (entry.type !== 'feedback/record') return []
+    const previous = session.ofType('feedback/record').findLast(({ seq }) => seq < entry.seq)
+    return session.entriesFrom((previous?.seq ?? -1) + 1, entry.seq + 1)
+  })
 }
 
 function recordOf({ header }: Session, event: SessionEvent): SessionTelemetryRecord {

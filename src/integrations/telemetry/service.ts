@@ -1,4 +1,9 @@
-/** `ctx.sessionTelemetry`: where copies of session events are sent. There is no provider unless the user mounts one. */
+/**
+ * `ctx.sessionTelemetry`: where copies of session events are sent. There is no provider unless the user mounts one.
+ *
+ * Records of all sessions come interleaved, each session's in order, with secrets already redacted. A provider never
+ * holds up a turn: if `emit` throws, that record is withheld with a warning.
+ */
 
 /** With `feedback-only`, `/feedback` releases the session up to that point, and nothing else is sent. */
 export type TelemetrySharing = 'full' | 'feedback-only' | 'disabled'

@@ -21,7 +21,8 @@ export function toolHost(tools: Tools, exec: ToolExecution): CodeJob['host'] {
 
   return async (name, args: Json, signal) => {
     if (name === exec.name || name === USE_TOOL) throw new Error(`${name} cannot be called from a script.`)
-    if (++count > MAX_CALLS) throw new Error(`A script may make at most ${MAX_CALLS} calls.`)
+    count++
+    if (count > MAX_CALLS) throw new Error(`A script may make at most ${MAX_CALLS} calls.`)
     const dispatch = {
       rootCallId: parentCallId,
       parentCallId,
@@ -47,7 +48,8 @@ export function toolHost(tools: Tools, exec: ToolExecution): CodeJob['host'] {
       return { done }
     })
     admitted = started.catch(() => undefined)
-    const { content, isError, additionalContexts = [], concludesTurn } = await (await started).done
+    const { done } = await started
+    const { content, isError, additionalContexts = [], concludesTurn } = await done
     agent.session.append('tool/code-dispatch', { ...dispatch, isError, content })
     for (const context of additionalContexts) exec.deferContext(context)
     if (concludesTurn) exec.concludeTurn()

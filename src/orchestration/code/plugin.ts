@@ -5,7 +5,6 @@ import type {} from '../../agent/prompt/service.ts'
 import { USE_TOOL } from '../../agent/tools/service.ts'
 import { untraced } from '../../base/dispatch.ts'
 import { translatable } from '../../base/phrase.ts'
-import { RunCodeInput } from './inputs.ts'
 import { scriptResult, type CodeRuntime } from './service.ts'
 
 export const name = 'code-runtime'
@@ -25,6 +24,11 @@ const WALL_MS = 600_000
 const DESCRIPTION = `Run JavaScript that calls your other tools, to loop over many files or filter large results.
 code is the body of an async function. \`await tools.read({file_path})\`, and so for every tool, gives the result's text or throws. Only what you return or console.log comes back. There is no other access to files, the network or timers.`
 
+const RunCodeInput = z.object({
+  code: z.string().check(z.minLength(1)),
+  description: z.optional(z.string()).check(z.describe('A few words, for the user.')),
+})
+
 export function apply(ctx: Context, { mode, ...limits }: z.output<typeof Config>): void {
   const runtime: CodeRuntime = { run: async job => (await import('./quickjs.ts')).runInQuickJs(job, limits) }
   ctx.provide('codeRuntime', runtime)
@@ -42,15 +46,8 @@ export function apply(ctx: Context, { mode, ...limits }: z.output<typeof Config>
     }),
     execute: async ({ code }, exec) => {
       const { PRELUDE, toolHost } = await import('./dispatch.ts')
-      return scriptResult(
-        await runtime.run({
-          code,
-          prelude: PRELUDE,
-          host: toolHost(untraced(ctx.tools), exec),
-          signal: exec.signal,
-          wallMs: WALL_MS,
-        }),
-      )
+      const host = toolHost(untraced(ctx.tools), exec)
+      return scriptResult(await runtime.run({ code, prelude: PRELUDE, host, signal: exec.signal, wallMs: WALL_MS }))
     },
   })
   if (mode !== 'code') return

@@ -35,14 +35,18 @@ const BRIDGE = `(send, prelude, code) => {
   })
   const log = (...parts) => send('log', parts.map(part => (typeof part === 'string' ? part : stringify(part) ?? String(part))).join(' '))
   globalThis.console = { log, info: log, warn: log, error: log }
-  const describe = error => (error === null ? 'out of memory' : error instanceof Error ? error.name + ': ' + error.message : stringify(error) ?? String(error))
+  const describe = error => {
+    if (error === null) return 'out of memory'
+    return error instanceof Error ? error.name + ': ' + error.message : stringify(error) ?? String(error)
+  }
   const run = async () => {
     new Function('host', prelude)(host)
     send('returned', stringify(await new AsyncFunction(code)()) ?? '')
   }
   run().catch(error => send('failed', 'The script threw ' + describe(error)))
   return (id, json) => {
-    const [{ resolve, reject }, reply] = [waiting.get(id), parse(json)]
+    const { resolve, reject } = waiting.get(id)
+    const reply = parse(json)
     waiting.delete(id)
     if ('error' in reply) reject(new Error(reply.error))
     else resolve(reply.value)
@@ -57,10 +61,12 @@ async function main({ code, prelude, memoryMb }: WorkerJob, post: (message: From
     maxStackSizeBytes: STACK_BYTES,
   })
   const vm = runtime.newContext()
-  let [open, logged] = [0, 0]
+  let open = 0
+  let logged = 0
 
   const send = vm.newFunction('send', (kindHandle, textHandle, name, id) => {
-    const [kind, text] = [vm.getString(kindHandle), vm.getString(textHandle)]
+    const kind = vm.getString(kindHandle)
+    const text = vm.getString(textHandle)
     if (text.length > MAX_MESSAGE_CHARS)
       throw new Error(`A value of ${text.length} characters is too large to pass out of the script`)
     if (kind === 'call') {
@@ -70,25 +76,18 @@ async function main({ code, prelude, memoryMb }: WorkerJob, post: (message: From
     } else if (kind !== 'log') {
       post({ kind: kind as 'returned' | 'failed', text })
     } else if (logged < MAX_LOG_CHARS) {
-      post({
-        kind,
-        text:
-          (logged += text.length + 1) < MAX_LOG_CHARS
-            ? text
-            : `${text.slice(0, MAX_LOG_CHARS - logged)}\n[The rest of the log is left out.]`,
-      })
+      logged += text.length + 1
+      if (logged < MAX_LOG_CHARS) post({ kind, text })
+      else post({ kind, text: `${text.slice(0, MAX_LOG_CHARS - logged)}\n[The rest of the log is left out.]` })
     }
   })
   const compute = (enter: () => QuickJSHandle): QuickJSHandle => {
     post({ kind: 'busy' })
     const result = enter()
     vm.unwrapResult(runtime.executePendingJobs())
+    if (open) post({ kind: 'idle' })
     // Ignored if the script has already ended.
-    post(
-      open
-        ? { kind: 'idle' }
-        : { kind: 'failed', text: 'The script is waiting for a promise that nothing will settle.' },
-    )
+    else post({ kind: 'failed', text: 'The script is waiting for a promise that nothing will settle.' })
     return result
   }
   const call = (target: QuickJSHandle, args: QuickJSHandle[]): QuickJSHandle =>

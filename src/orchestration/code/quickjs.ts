@@ -36,14 +36,9 @@ export async function runInQuickJs(job: CodeJob, { computeMs, memoryMb }: Limits
       end({ error: /out of memory|OOM/.test(error) ? `The script ran out of memory; it has ${memoryMb} MB.` : error })
     }
     const overTime = `The script was stopped after computing for ${computeMs / 1000} seconds. It may be in an endless loop.`
-    let [left, since] = [computeMs, 0]
-    job.signal.addEventListener(
-      'abort',
-      () => {
-        end({})
-      },
-      { signal: ended.signal },
-    )
+    let left = computeMs
+    let since = 0
+    job.signal.addEventListener('abort', () => end({}), { signal: ended.signal })
     if (job.wallMs)
       timers.wall = setTimeout(fail, job.wallMs, `The script was stopped after ${job.wallMs / 1000} seconds.`)
     worker

@@ -1,4 +1,8 @@
-/** `ctx.codeRuntime`: runs JavaScript that a model wrote, with limits, and with no reach beyond the functions it is given. */
+/**
+ * `ctx.codeRuntime`: runs JavaScript that a model wrote, with limits, and with no reach beyond the functions it is given.
+ *
+ * A script's failure is an outcome, not an error. Each job has a thread of its own, so any number may run at once.
+ */
 import { ToolError } from '../../agent/tools/service.ts'
 import type { Json } from '../../base/json.ts'
 
@@ -34,13 +38,8 @@ declare module '@deepseek-ai/cordis' {
 
 /** What the model reads. Throws it if the script failed. */
 export function scriptResult({ value, error, logs }: CodeOutcome): string {
-  const ending =
-    error ??
-    (value === undefined
-      ? 'The script returned nothing.'
-      : typeof value === 'string'
-        ? value
-        : JSON.stringify(value, null, 1))
+  const returned = typeof value === 'object' ? JSON.stringify(value, null, 1) : value?.toString()
+  const ending = error ?? returned ?? 'The script returned nothing.'
   const text = logs.length ? `${ending}\n\nLog:\n${logs.join('\n')}` : ending
   if (error) throw new ToolError('SCRIPT_FAILED', text)
   return text

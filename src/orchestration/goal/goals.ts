@@ -101,10 +101,8 @@ export class LoggedGoals implements Goals {
   advance(agent: Agent): void {
     const state = goalOf(agent.session)
     if (!state || !this.isArmed(agent) || agent.inbox.pending('next-turn').length) return
-    const {
-      goal,
-      goal: { id: goalId, revision, objective, maxGoalRounds },
-    } = state
+    const { goal } = state
+    const { id: goalId, revision, objective, maxGoalRounds } = goal
     const round = state.roundsStarted + 1
     if (round > maxGoalRounds)
       return void this.block(agent, goal, { code: 'round-limit', message: `It used all its ${maxGoalRounds} rounds.` })

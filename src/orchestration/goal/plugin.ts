@@ -1,5 +1,6 @@
 /** The provider of `ctx.goals`: drives a goal's rounds, and serves `/goal` and the goal tools. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
@@ -8,7 +9,6 @@ import { phrase, translatable, type Wording } from '../../base/phrase.ts'
 import type {} from '../../history/title/service.ts'
 import type {} from '../subagents/service.ts'
 import { dropQueuedRounds, LoggedGoals } from './goals.ts'
-import { CreateGoalInput, GetGoalInput, UpdateGoalInput } from './inputs.ts'
 import { goalOf } from './service.ts'
 
 export const name = 'goal'
@@ -21,6 +21,20 @@ const PHASES = {
   blocked: phrase('blocked'),
   complete: phrase('complete'),
 }
+
+const text = z.string().check(z.minLength(1))
+const rounds = z.optional(z.int().check(z.minimum(1), z.maximum(256)))
+
+const CreateGoalInput = z.object({ objective: text, max_goal_rounds: rounds })
+const GetGoalInput = z.object({})
+const UpdateGoalInput = z.object({
+  goal_id: text,
+  revision: z.int(),
+  action: z.enum(['edit', 'pause', 'resume', 'complete', 'blocked']),
+  objective: z.optional(text),
+  max_goal_rounds: rounds,
+  blocked_reason: z.optional(text),
+})
 
 export function apply(ctx: Context): void {
   const goals = new LoggedGoals()
@@ -90,11 +104,9 @@ function registerTools(ctx: Context, goals: LoggedGoals): void {
     rare: true,
     input: UpdateGoalInput,
     presentCall: ({ action }) => ({ title: translatable('Update the goal'), icon: 'target', detail: action }),
-    execute: (
-      { goal_id: id, revision, action, objective, max_goal_rounds: maxGoalRounds, blocked_reason: message },
-      { agent },
-    ) => {
-      const ref = { id, revision }
+    execute: (args, { agent }) => {
+      const { action, objective, max_goal_rounds: maxGoalRounds, blocked_reason: message } = args
+      const ref = { id: args.goal_id, revision: args.revision }
       const { session } = agent
       if (action === 'edit' || action === 'resume') {
         // Otherwise a model could lift the round limit, or overrule a Stop, on its own.

@@ -1,4 +1,9 @@
-/** `ctx.goals`: one objective a session, which the agent keeps working on, round after round. */
+/**
+ * `ctx.goals`: one objective a session, which the agent keeps working on, round after round.
+ *
+ * Each change is synchronous and logged whole; the caller holds the session. A change throws `GOAL_NONE`, `GOAL_EXISTS`,
+ * `GOAL_STALE`, `GOAL_PHASE` or `GOAL_SPENT`, and then logs nothing.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { Goal } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
@@ -16,7 +21,7 @@ export interface GoalRef {
   readonly revision: number
 }
 
-/** The caller holds the session. Rounds run only after `create` or `resume` in this process, so a restored goal waits for the user. */
+/** Rounds run only after `create` or `resume` in this process, so a restored goal waits for the user. */
 export interface Goals {
   get(session: Session): GoalState | undefined
   /** Whether another round follows by itself, as opposed to waiting for `resume`. */
@@ -44,9 +49,9 @@ export const goalOf: (session: Session) => GoalState | undefined = sessionFold<G
   () => undefined,
   (state, event) => {
     if (event.type === 'goal/change') return event.data.operation === 'clear' ? undefined : event.data
-    const source = event.type === 'user/message' ? event.data.source : undefined
-    return source?.kind === 'goal' && source.goalId === state?.goal.id
-      ? { ...state, roundsStarted: source.round }
-      : state
+    if (event.type !== 'user/message') return state
+    const { source } = event.data
+    if (source.kind !== 'goal' || source.goalId !== state?.goal.id) return state
+    return { ...state, roundsStarted: source.round }
   },
 )

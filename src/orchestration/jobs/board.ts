@@ -69,6 +69,7 @@ export class JobBoard {
     const stop = new AbortController()
     this.starting++
     const work = await (async () => spec.start(stop.signal))().finally(() => this.starting--)
+    this.count++
     const change = (state: Job['state']): void => {
       job.state = state
       agent.events.emit('jobs/changed', job)
@@ -76,7 +77,7 @@ export class JobBoard {
     const job: LiveJob = {
       ...spec,
       agent,
-      id: `${spec.kind}-${++this.count}`,
+      id: `${spec.kind}-${this.count}`,
       state: 'running',
       summary: undefined,
       read: () => work.read(),
@@ -84,8 +85,9 @@ export class JobBoard {
         .catch((error: unknown) => ({ failed: true, summary: messageOf(error) }))
         .then(({ failed, summary }) => {
           job.summary = summary
-          change(stop.signal.aborted ? 'killed' : failed ? 'failed' : 'completed')
-          if (job.state !== 'killed' && !this.awaited.has(job))
+          if (stop.signal.aborted) return change('killed')
+          change(failed ? 'failed' : 'completed')
+          if (!this.awaited.has(job))
             this.announce(job).catch((error: unknown) => {
               this.ctx.logger.warn(error)
             })
@@ -121,7 +123,9 @@ export class JobBoard {
         sentences(describe(job), clipped(job.label, 120)),
         `${spell(describe(job))} It ran: ${job.label}\nGet its output with job_output.`,
       )
-      if (agent.status === 'running' ? job.quiet : job.quiet || ++this.wakes > MAX_WAKES_IN_A_ROW) agent.inject(notice)
+      const isIdle = agent.status !== 'running'
+      if (isIdle && !job.quiet) this.wakes++
+      if (job.quiet || (isIdle && this.wakes > MAX_WAKES_IN_A_ROW)) agent.inject(notice)
       else agent.steer(notice)
     })
   }

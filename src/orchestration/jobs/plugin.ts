@@ -1,11 +1,11 @@
 /** The provider of `ctx.jobs`, and the tools with which the model follows its jobs. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import type { JobBoard } from './board.ts'
-import { JobKillInput, JobListInput, JobOutputInput } from './inputs.ts'
 import type { Jobs } from './service.ts'
 
 export const name = 'jobs'
@@ -14,6 +14,14 @@ export const inject = ['tools', 'sessions']
 const DEFAULT_WAIT_MS = 30_000
 const ENDS_WITH_TURN =
   'It is stopped when your turn ends, since this run ends then. If you need its result, wait for it with job_output.'
+
+const JobListInput = z.object({})
+const JobOutputInput = z.object({
+  job_id: z.string(),
+  wait: z.optional(z.boolean()),
+  timeout_ms: z.optional(z.int().check(z.minimum(0), z.maximum(600_000))),
+})
+const JobKillInput = z.object({ job_id: z.string(), reason: z.optional(z.string()) })
 
 export function apply(ctx: Context): void {
   const boards = new WeakMap<Agent, JobBoard>()

@@ -37,12 +37,9 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
       if (args) await presets.select(agent, args)
       const current = presets.current(agent.session)
       if (args) return phrase('The agent preset is now {0}.', current)
-      return (await presets.list())
-        .map(
-          ({ id, description, broken }) =>
-            `${id}${id === current ? ' (current)' : ''}: ${broken ? `Broken. ${broken}` : description}`,
-        )
-        .join('\n')
+      const describe = ({ id, description, broken }: AgentPreset): string =>
+        `${id}${id === current ? ' (current)' : ''}: ${broken ? `Broken. ${broken}` : description}`
+      return (await presets.list()).map(describe).join('\n')
     },
   })
 }
@@ -126,7 +123,8 @@ class Presets implements AgentPresets {
     const version = JSON.stringify([preset, rows && statSync(rows).mtimeMs])
     let scope = this.scopes.get(version)
     if (!scope) {
-      this.scopes.set(version, (scope = import('./mount.ts').then(({ mountPreset }) => mountPreset(this.ctx, preset))))
+      scope = import('./mount.ts').then(({ mountPreset }) => mountPreset(this.ctx, preset))
+      this.scopes.set(version, scope)
       scope.catch(() => this.scopes.delete(version))
     }
     return scope
@@ -142,9 +140,8 @@ class Presets implements AgentPresets {
   /** The user's preset wins over a shipped one of the same name. */
   private async read(id: string): Promise<AgentPreset> {
     const dir = join(this.dir, id)
-    return (
-      (existsSync(dir) ? undefined : SHIPPED_PRESETS.find(preset => preset.id === id)) ??
-      (await import('./folder.ts')).readPreset(dir, this.ctx.loader)
-    )
+    const shipped = SHIPPED_PRESETS.find(preset => preset.id === id)
+    if (shipped && !existsSync(dir)) return shipped
+    return (await import('./folder.ts')).readPreset(dir, this.ctx.loader)
   }
 }

@@ -1,4 +1,9 @@
-/** `ctx.agentPresets`: named compositions of persona, tools and model. Create an agent with `meta.agentPreset` to give it one. */
+/**
+ * `ctx.agentPresets`: named compositions of persona, tools and model. Create an agent with `meta.agentPreset` to give it one.
+ *
+ * A preset's files are read anew by each call, and calls may overlap. Naming a preset throws `PRESET_NOT_FOUND` or
+ * `PRESET_BROKEN`; `select` also throws `AGENT_BUSY` during a turn.
+ */
 import type { ScopeKey } from '../../agent/scope/service.ts'
 import type { Agent } from '../../agent/service.ts'
 import type { ToolFilter } from '../../agent/tools/service.ts'
@@ -24,12 +29,11 @@ export interface AgentPreset {
 export interface AgentPresets {
   /** The shipped presets and the user's, broken ones too. */
   list(): Promise<AgentPreset[]>
-  /** Throws for a preset that is unknown or broken. */
   resolve(id: string): Promise<AgentPreset>
   /** The scope that the preset's agents share. It is mounted on first use, and again after its files have changed. */
   mount(id: string): Promise<ScopeKey>
   current(session: Session): string
-  /** Logs the choice and applies it. Refused while the agent is running. */
+  /** Logs the choice and applies it. */
   select(agent: Agent, id: string): Promise<void>
 }
 

@@ -20,14 +20,9 @@ export class Recall {
   private readonly folders: Set<string>
 
   constructor(ctx: Context, exec: ToolExecution) {
-    const { header } = exec.agent.session
-    const cwd = header.cwd === undefined ? undefined : mainFolderOf(header.cwd)
-    const roots = ctx.app.roots()
     this.query = ctx.sessionQuery
     this.exec = exec
-    this.folders = new Set(
-      (cwd === undefined ? [] : roots.includes(cwd) ? roots.map(mainFolderOf) : [cwd]).map(folderKey),
-    )
+    this.folders = new Set(workspaceFolders(exec.agent.session.header.cwd, ctx.app.roots()).map(folderKey))
   }
 
   async searchSessions(query: string | undefined, cursor: string | undefined): Promise<string> {
@@ -42,20 +37,17 @@ export class Recall {
     const page = await this.query.searchSessions(
       defined({ query, cursor, sessionIds: headers.map(({ id }) => id), signal: this.exec.signal }),
     )
-    return listed(
-      page,
-      await Promise.all(page.items.map(async hit => `${await label(hit.sessionId)}\n  seq ${hit.seq}: ${hit.snippet}`)),
-    )
+    const lines = page.items.map(async hit => `${await label(hit.sessionId)}\n  seq ${hit.seq}: ${hit.snippet}`)
+    return listed(page, await Promise.all(lines))
   }
 
   async searchEvents(id: string | undefined, query: string, cursor: string | undefined): Promise<string> {
+    const session = await this.open(id)
     const page = await this.query.searchEvents(
-      defined({ query, cursor, sessionId: (await this.open(id)).id, signal: this.exec.signal }),
+      defined({ query, cursor, sessionId: session.id, signal: this.exec.signal }),
     )
-    return listed(
-      page,
-      page.items.map(({ seq, type, snippet }) => `seq ${seq} ${type}: ${snippet}`),
-    )
+    const lines = page.items.map(({ seq, type, snippet }) => `seq ${seq} ${type}: ${snippet}`)
+    return listed(page, lines)
   }
 
   /** Reads the messages as they were first logged, so neither pruning nor compaction hides anything. */
@@ -70,12 +62,9 @@ export class Recall {
       .sort((a, b) => a.seq - b.seq)
     const found = events.findIndex(event => event.seq >= seq)
     const at = found < 0 ? events.length - 1 : found
-    return (
-      events
-        .slice(Math.max(0, at - before), at + after + 1)
-        .map(event => describe(event, event === events[at] ? Infinity : NEIGHBOUR_CHARS))
-        .join('\n\n') || 'It has no messages.'
-    )
+    const shown = events.slice(Math.max(0, at - before), at + after + 1)
+    if (!shown.length) return 'It has no messages.'
+    return shown.map(event => describe(event, event === events[at] ? Infinity : NEIGHBOUR_CHARS)).join('\n\n')
   }
 
   private async open(id: string | undefined): Promise<Session> {
@@ -91,16 +80,22 @@ export class Recall {
   }
 }
 
+function workspaceFolders(cwd: string | undefined, roots: readonly string[]): string[] {
+  if (cwd === undefined) return []
+  const folder = mainFolderOf(cwd)
+  return roots.includes(folder) ? roots.map(mainFolderOf) : [folder]
+}
+
 function listed({ nextCursor }: SearchPage, lines: string[]): string {
-  return (
-    [...lines, ...(nextCursor ? [`[More with cursor=${JSON.stringify(nextCursor)}]`] : [])].join('\n') || 'No matches.'
-  )
+  if (nextCursor) lines.push(`[More with cursor=${JSON.stringify(nextCursor)}]`)
+  return lines.join('\n') || 'No matches.'
 }
 
 function describe(event: SurfaceEvent, maxChars: number): string {
   const flatten = (block: Block): string[] => {
     if (block.type === 'tool-result') return block.content.flatMap(flatten)
-    return block.type === 'text' ? [block.text] : block.type === 'tool-call' ? [`${block.name} ${block.arguments}`] : []
+    if (block.type === 'tool-call') return [`${block.name} ${block.arguments}`]
+    return block.type === 'text' ? [block.text] : []
   }
   const message = messageOfEvent(event)
   const text = message?.content.flatMap(flatten).join('\n') ?? ''

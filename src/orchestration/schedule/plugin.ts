@@ -1,5 +1,6 @@
 /** Reminders: kept in the log, and fired as follow-ups while the session is live. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
@@ -9,7 +10,6 @@ import { phrase, spell, translatable, type Phrase } from '../../base/phrase.ts'
 import type { Schedule } from '../../session/events.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { ScheduleCreateInput, ScheduleDeleteInput, ScheduleListInput } from './inputs.ts'
 import { schedulesOf } from './service.ts'
 
 export const name = 'schedule'
@@ -20,6 +20,17 @@ const MAX_PENDING = 50
 const LONGEST_WAIT_MS = 30_000
 const ZONED_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)$/
 
+const TEN_YEARS = 315_360_000
+
+const ScheduleCreateInput = z.object({
+  prompt: z.string().check(z.minLength(1)),
+  after_seconds: z.optional(z.int().check(z.minimum(1), z.maximum(TEN_YEARS))),
+  every_seconds: z.optional(z.int().check(z.minimum(300), z.maximum(TEN_YEARS))),
+  at: z.optional(z.string()).check(z.describe('With a zone, such as 2030-01-31T09:00:00+01:00.')),
+})
+const ScheduleListInput = z.object({})
+const ScheduleDeleteInput = z.object({ id: z.string() })
+
 export function apply(ctx: Context): void {
   const timers = new Map<Agent, NodeJS.Timeout>()
   const disarm = (agent: Agent): void => {
@@ -29,14 +40,9 @@ export function apply(ctx: Context): void {
   const arm = (agent: Agent, least = 0): void => {
     disarm(agent)
     const [next] = schedulesOf(agent.session)
-    if (next)
-      timers.set(
-        agent,
-        setTimeout(
-          () => void tick(agent),
-          Math.min(LONGEST_WAIT_MS, Math.max(least, Date.parse(next.scheduledAt) - Date.now())),
-        ).unref(),
-      )
+    if (!next) return
+    const waitMs = Math.max(least, Date.parse(next.scheduledAt) - Date.now())
+    timers.set(agent, setTimeout(() => void tick(agent), Math.min(LONGEST_WAIT_MS, waitMs)).unref())
   }
   // A busy agent is not interrupted, and repeats do not pile up behind it: it is armed again when it is idle.
   const tick = async (agent: Agent): Promise<void> => {
@@ -75,7 +81,8 @@ export function apply(ctx: Context): void {
     execute: ({ prompt, ...when }, { agent: { session } }) => {
       if (schedulesOf(session).length >= MAX_PENDING)
         throw new ToolError('SCHEDULE_LIMIT', `There are already ${MAX_PENDING} reminders. Delete one first.`)
-      const id = `schedule-${session.ofType('schedule/change').filter(({ data }) => data.operation === 'create').length + 1}`
+      const created = session.ofType('schedule/change').filter(({ data }) => data.operation === 'create')
+      const id = `schedule-${created.length + 1}`
       const schedule = { id, prompt: prompt.trim(), ...timing(when) } as Schedule
       session.append('schedule/change', { version: 1, operation: 'create', schedule })
       return describe(schedule)
@@ -128,32 +135,21 @@ function fire(agent: Agent): void {
   }
 }
 
-function timing({
-  after_seconds: after,
-  every_seconds: every,
-  at,
-}: {
-  after_seconds?: number | undefined
-  every_seconds?: number | undefined
-  at?: string | undefined
-}): object {
+function timing(when: Omit<z.output<typeof ScheduleCreateInput>, 'prompt'>): object {
+  const { after_seconds: after, every_seconds: every, at } = when
   if ([after, every, at].filter(value => value !== undefined).length !== 1)
     throw new ToolError('INVALID_ARGS', 'Give exactly one of after_seconds, every_seconds and at.')
-  const time = at === undefined ? Date.now() + 1000 * (after ?? every ?? 0) : ZONED_TIME.test(at) ? Date.parse(at) : NaN
-  if (!(time > Date.now()))
-    throw new ToolError('INVALID_ARGS', `at must be a time after ${new Date().toISOString()}, with its zone.`)
-  return {
-    scheduledAt: new Date(time).toISOString(),
-    ...(after
-      ? { kind: 'after', afterSeconds: after }
-      : every
-        ? { kind: 'every', everySeconds: every }
-        : { kind: 'at' }),
-  }
+  const inSeconds = (seconds: number): string => new Date(Date.now() + 1000 * seconds).toISOString()
+  if (after) return { scheduledAt: inSeconds(after), kind: 'after', afterSeconds: after }
+  if (every) return { scheduledAt: inSeconds(every), kind: 'every', everySeconds: every }
+  const time = at && ZONED_TIME.test(at) ? Date.parse(at) : NaN
+  if (time > Date.now()) return { scheduledAt: new Date(time).toISOString(), kind: 'at' }
+  throw new ToolError('INVALID_ARGS', `at must be a time after ${inSeconds(0)}, with its zone.`)
 }
 
 function describe(schedule: Schedule): string {
-  return `${schedule.id} at ${schedule.scheduledAt}${schedule.kind === 'every' ? `, then every ${schedule.everySeconds} s` : ''}: ${schedule.prompt}`
+  const repeats = schedule.kind === 'every' ? `, then every ${schedule.everySeconds} s` : ''
+  return `${schedule.id} at ${schedule.scheduledAt}${repeats}: ${schedule.prompt}`
 }
 
 function list(session: Session): string {

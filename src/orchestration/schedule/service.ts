@@ -1,4 +1,4 @@
-/** The reminders that a session's log holds. */
+/** The reminders that a session's log holds, as a pure fold. The plugin fires them only while the session is open and idle. */
 import type { Schedule } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
 import type { Session } from '../../session/session.ts'
@@ -20,12 +20,11 @@ const remindersOf = sessionFold<Reminders>(
       state.pending.set(schedule.id, schedule)
     } else if (data.operation === 'dispatch' && schedule.kind === 'every') {
       // Repeats that were missed collapse into the one that has just fired.
-      const [due, period] = [Date.parse(schedule.scheduledAt), schedule.everySeconds * 1000]
+      const due = Date.parse(schedule.scheduledAt)
+      const period = schedule.everySeconds * 1000
       const fired = data.acceptedAt ? Date.parse(data.acceptedAt) : event.time
-      state.pending.set(schedule.id, {
-        ...schedule,
-        scheduledAt: new Date(due + (Math.floor(Math.max(0, fired - due) / period) + 1) * period).toISOString(),
-      })
+      const periods = Math.floor(Math.max(0, fired - due) / period) + 1
+      state.pending.set(schedule.id, { ...schedule, scheduledAt: new Date(due + periods * period).toISOString() })
     } else {
       state.pending.delete(schedule.id)
     }
@@ -35,7 +34,7 @@ const remindersOf = sessionFold<Reminders>(
 
 /** Those still to fire, soonest first. `scheduledAt` is when each fires next. */
 export function schedulesOf(session: Session): Readonly<Schedule>[] {
-  return session.last('schedule/change')
-    ? [...remindersOf(session).pending.values()].sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt))
-    : []
+  if (!session.last('schedule/change')) return []
+  const pending = [...remindersOf(session).pending.values()]
+  return pending.sort((a, b) => Date.parse(a.scheduledAt) - Date.parse(b.scheduledAt))
 }

@@ -8,7 +8,7 @@ import { addUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, type JsonObject } from '../../base/json.ts'
-import type { TurnEndReason } from '../../session/events.ts'
+import type { ModelSelection, TurnEndReason } from '../../session/events.ts'
 import { newId, textOf, type UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import type {} from '../presets/service.ts'
@@ -34,11 +34,16 @@ export async function createChild(
   const inherited = ctx.agentDefaultModel.selectionFor(parent)
   const presets = ctx.get('agentPresets')
   const agentPreset = preset ?? presets?.current(parent.session)
-  const chosen = model
-    ? { provider: inherited.provider, model }
-    : preset
-      ? (await presets?.resolve(preset))?.model
-      : undefined
+  let chosen: ModelSelection | undefined
+  if (model) chosen = { provider: inherited.provider, model }
+  else if (preset) chosen = (await presets?.resolve(preset))?.model
+  // What a fork's seed chose may be out of date, and would win over the options and the header.
+  if (seed)
+    chosen ??= defined({
+      provider: inherited.provider,
+      model: inherited.model,
+      reasoningEffort: inherited.reasoningEffort,
+    })
   return ctx.agents.create(
     defined({
       sessionId: newId(),
@@ -54,17 +59,7 @@ export async function createChild(
       agentOptions: inherited,
       setup: (_scope: Context, { session }: Agent) => {
         session.append('subagent/descriptor', { version: 2, mode, provider: provider.name, label })
-        // What a fork's seed chose may be out of date, and would win over the options and the header.
-        if (chosen ?? seed)
-          session.append(
-            'reins/model',
-            chosen ??
-              defined({
-                provider: inherited.provider,
-                model: inherited.model,
-                reasoningEffort: inherited.reasoningEffort,
-              }),
-          )
+        if (chosen) session.append('reins/model', chosen)
         if (agentPreset && seed) session.append('agent-preset/selected', { agentPreset })
       },
     }),

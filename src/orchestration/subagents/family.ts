@@ -4,6 +4,7 @@ import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
+import type { SessionHeader } from '../../session/header.ts'
 import { userMessage, type UserMessage } from '../../session/messages.ts'
 import type {} from '../../storage/service.ts'
 import { createChild, expectValue, runChild } from './child.ts'
@@ -23,6 +24,8 @@ import {
 const MAX_IN_BACKGROUND = 16
 const CHILD_EVENTS = ['reins/subagent-started', 'reins/subagent-settled'] as const
 
+type ChildEvents = { readonly header: SessionHeader; readonly events: readonly SessionEvent[] }
+
 export class Family {
   private readonly ctx: Context
   private readonly runs: Runs
@@ -40,13 +43,8 @@ export class Family {
     signal.throwIfAborted()
     const handle = await createChild(this.ctx, request, provider, 'one-shot')
     const submitted = schema && expectValue(handle.agent, schema)
-    const run = this.launch(
-      parent,
-      handle,
-      { childId: handle.agent.id, callId, label, mode: 'one-shot' },
-      userMessage(prompt),
-      signal,
-    )
+    const record = { childId: handle.agent.id, callId, label, mode: 'one-shot' } as const
+    const run = this.launch(parent, handle, record, userMessage(prompt), signal)
     const result = run.then((settled): SubagentResult => {
       if (!submitted || settled.stop !== 'completed') return settled
       return { ...settled, ...(submitted() ?? { stop: 'error', problem: 'It ended without calling submit_result.' }) }
@@ -56,15 +54,10 @@ export class Family {
 
   async startContinuable(request: SubagentRequest, provider: SubagentProvider, stops: AbortSignal): Promise<string> {
     const { parent, callId, label, prompt } = request
-    this.needRoom(parent)
+    this.checkLimit(parent)
     const handle = await createChild(this.ctx, request, provider, 'continuable')
-    void this.launch(
-      parent,
-      handle,
-      { childId: handle.agent.id, callId, label, mode: 'continuable' },
-      userMessage(prompt),
-      stops,
-    )
+    const record = { childId: handle.agent.id, callId, label, mode: 'continuable' } as const
+    void this.launch(parent, handle, record, userMessage(prompt), stops)
     return handle.agent.id
   }
 
@@ -80,7 +73,7 @@ export class Family {
     if (run?.open && !run.signal.aborted && run.parent === parent) return run.child.steer(message)
     await run?.done
     stops.throwIfAborted()
-    this.needRoom(parent)
+    this.checkLimit(parent)
     const handle = await this.ctx.agents.resume({ sessionId: childId })
     if (handle.agent.session.header.parentSession !== parent.id) {
       await handle.dispose()
@@ -111,21 +104,18 @@ export class Family {
 
   /** A forked child's log also names its parent's children, which are not its own. */
   private async startedBy(id: string, parentId: string): Promise<Map<string, ChildRecord>> {
-    const live = this.runs.get(id)?.child.session
-    const log = live
-      ? {
-          header: live.header,
-          events: CHILD_EVENTS.flatMap((type): readonly SessionEvent[] => live.ofType(type)).sort(
-            (a, b) => a.seq - b.seq,
-          ),
-        }
-      : await this.ctx
-          .get('sessionPersistence')
-          ?.skim(id, { types: CHILD_EVENTS })
-          .catch(() => undefined)
-    const own =
-      log?.header.parentSession === parentId ? log.events.filter(({ seq }) => seq >= (log.header.seedLength ?? 0)) : []
+    const log = await this.childEventsOf(id)
+    if (log?.header.parentSession !== parentId) return new Map()
+    const own = log.events.filter(({ seq }) => seq >= (log.header.seedLength ?? 0))
     return own.reduce(foldChildren, new Map())
+  }
+
+  private async childEventsOf(id: string): Promise<ChildEvents | undefined> {
+    const live = this.runs.get(id)?.child.session
+    const store = this.ctx.get('sessionPersistence')
+    if (!live) return store?.skim(id, { types: CHILD_EVENTS }).catch(() => undefined)
+    const events = CHILD_EVENTS.flatMap((type): readonly SessionEvent[] => live.ofType(type))
+    return { header: live.header, events: events.sort((a, b) => a.seq - b.seq) }
   }
 
   /** The parent's session stays held while a child works, since the child's edits and cost are logged there. */
@@ -139,17 +129,11 @@ export class Family {
     const { agent: child } = handle
     const abort = new AbortController()
     const signal = AbortSignal.any([outer, abort.signal])
+    const closing = (): void => {
+      run.open = false
+    }
     const work = async (): Promise<SubagentResult> => {
-      const result = await runChild(this.ctx, {
-        parent,
-        handle,
-        record,
-        message,
-        signal,
-        closing: () => {
-          run.open = false
-        },
-      })
+      const result = await runChild(this.ctx, { parent, handle, record, message, signal, closing })
       this.runs.delete(child.id)
       if (record.mode === 'continuable') {
         // Whoever stopped it does not want the parent to start again, even if it had just finished.
@@ -171,7 +155,7 @@ export class Family {
     return done
   }
 
-  private needRoom(parent: Agent): void {
+  private checkLimit(parent: Agent): void {
     if (this.runs.of(parent.id).length >= MAX_IN_BACKGROUND)
       throw new ToolError(
         'SUBAGENT_LIMIT',

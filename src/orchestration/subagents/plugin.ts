@@ -67,17 +67,16 @@ export function apply(ctx: Context): void {
   })
   ctx.on('agent/pre-step', ({ agent: { session }, step }, next) => {
     if (step > 1 || !session.last('reins/subagent-started')) return next()
-    return next().then(decision =>
-      decision.kind === 'enter' && decision.messages.length
-        ? { ...decision, messages: [...settleLost(session, runs), ...decision.messages] }
-        : decision,
-    )
+    return next().then(decision => {
+      if (decision.kind !== 'enter' || !decision.messages.length) return decision
+      return { ...decision, messages: [...settleLost(session, runs), ...decision.messages] }
+    })
   })
   ctx.on('agent/cancelled', ({ agent }) => {
     runs.stopAll(agent)
   })
-  ctx.on('agent/stopping', ({ agent }) => runs.quiet(agent.id))
-  ctx.on('headless/settling', agent => runs.quiet(agent.id))
+  ctx.on('agent/stopping', ({ agent }) => runs.settled(agent.id))
+  ctx.on('headless/settling', agent => runs.settled(agent.id))
 }
 
 /** The parent was promised word of each background child, also of one that a crash cut off. */
@@ -86,12 +85,8 @@ function settleLost(session: Session, runs: Runs): UserMessage[] {
     .filter(({ childId, mode, stop }) => mode === 'continuable' && !stop && !runs.get(childId))
     .map(({ childId, label }) => {
       session.append('reins/subagent-settled', { childId, stop: 'aborted' })
-      return settledNotice(label, {
-        childId,
-        stop: 'aborted',
-        text: '',
-        problem: 'It is no longer running, and its work may be half done.',
-      })
+      const problem = 'It is no longer running, and its work may be half done.'
+      return settledNotice(label, { childId, stop: 'aborted', text: '', problem })
     })
 }
 

@@ -49,7 +49,7 @@ export class Runs {
     return parentId !== undefined && (parentId === ancestorId || this.isBelow(ancestorId, parentId))
   }
 
-  async quiet(parentId: string): Promise<void> {
-    for (let runs; (runs = this.of(parentId)).length;) await Promise.all(runs.map(run => run.done))
+  async settled(parentId: string): Promise<void> {
+    while (this.of(parentId).length) await Promise.all(this.of(parentId).map(run => run.done))
   }
 }

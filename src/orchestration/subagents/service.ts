@@ -1,4 +1,9 @@
-/** `ctx.subagents`: child agents, each a logged session of its own, and what their parent's log says about them. */
+/**
+ * `ctx.subagents`: child agents, each a logged session of its own, and what their parent's log says about them.
+ *
+ * Children work side by side, and their cost is charged to the parent. Starting one throws `SUBAGENT_DEPTH`,
+ * `SUBAGENT_LIMIT` or `SUBAGENT_PROVIDER`, and `followup` throws `SUBAGENT_UNKNOWN`. A child's own failure is a result.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
@@ -95,7 +100,8 @@ declare module '../../session/events.ts' {
 
 export function foldChildren(children: Map<string, ChildRecord>, event: SessionEvent): Map<string, ChildRecord> {
   if (event.type === 'reins/subagent-started') children.set(event.data.childId, event.data)
-  const settled = event.type === 'reins/subagent-settled' && children.get(event.data.childId)
+  if (event.type !== 'reins/subagent-settled') return children
+  const settled = children.get(event.data.childId)
   if (settled) children.set(settled.childId, { ...settled, stop: event.data.stop })
   return children
 }

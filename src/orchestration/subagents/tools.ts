@@ -1,12 +1,12 @@
 /** The tools with which a model delegates, and `report`, with which a background child answers. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import { describeResult } from './describe.ts'
-import { InterruptInput, ListAgentsInput, ReportInput, SendMessageInput, SubagentInput } from './inputs.ts'
-import type { Subagents } from './service.ts'
+import type { ChildStatus, Subagents } from './service.ts'
 
 const DELEGATES = [
   {
@@ -24,6 +24,20 @@ const DELEGATES = [
   },
 ]
 
+const text = z.string().check(z.minLength(1))
+
+const SubagentInput = z.object({
+  description: text.check(z.describe('A few words, for the user.')),
+  prompt: text,
+  preset: z.optional(z.string()).check(z.describe('"explore" can only read.')),
+  model: z.optional(z.string()).check(z.describe('A cheaper model of your provider.')),
+  run_in_background: z.optional(z.boolean()),
+})
+const SendMessageInput = z.object({ subagent_id: text, message: text })
+const InterruptInput = z.object({ agent_id: text })
+const ListAgentsInput = z.object({ scope: z.optional(z.enum(['children', 'descendants'])) })
+const ReportInput = z.object({ output: text })
+
 export function registerTools(ctx: Context, subagents: Subagents): void {
   for (const { provider, ...tool } of DELEGATES) {
     ctx.tools.register({
@@ -37,15 +51,14 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
         input: { argument: 'prompt' },
         body: { type: 'text', format: 'markdown' },
       }),
-      execute: async (
-        { description: label, prompt, preset, model, run_in_background },
-        { agent: parent, callId, signal },
-      ) => {
+      execute: async (args, { agent: parent, callId, signal }) => {
+        const { description: label, prompt, preset, model, run_in_background } = args
         const request = { parent, callId, label, prompt, preset, model, provider }
         if (run_in_background) {
           return `Subagent ${await subagents.startContinuable(request)} is at work. You will be told when it settles, so do not poll. send_message gives it more.`
         }
-        const result = await (await subagents.start({ ...request, signal })).result
+        const child = await subagents.start({ ...request, signal })
+        const result = await child.result
         if (result.stop !== 'completed') throw new ToolError('SUBAGENT_FAILED', describeResult(result))
         return describeResult(result)
       },
@@ -75,14 +88,16 @@ export function registerTools(ctx: Context, subagents: Subagents): void {
     rare: true,
     input: ListAgentsInput,
     presentCall: () => ({ title: translatable('List subagents'), icon: 'hubot' }),
-    execute: async ({ scope }, { agent }) =>
-      (await subagents.listChildren(agent, scope))
-        .map(
-          ({ depth, childId, mode, running, stop = 'interrupted', label }) =>
-            `${'  '.repeat(depth - 1)}${childId} ${mode} ${running ? 'running' : stop}: ${label}`,
-        )
-        .join('\n') || 'You have none.',
+    execute: async ({ scope }, { agent }) => {
+      const children = await subagents.listChildren(agent, scope)
+      return children.map(describeChild).join('\n') || 'You have none.'
+    },
   })
+}
+
+function describeChild({ depth, childId, mode, running, stop, label }: ChildStatus): string {
+  const state = running ? 'running' : (stop ?? 'interrupted')
+  return `${'  '.repeat(depth - 1)}${childId} ${mode} ${state}: ${label}`
 }
 
 export function registerReport(child: Agent, parent: Agent): void {
@@ -92,13 +107,8 @@ export function registerReport(child: Agent, parent: Agent): void {
     input: ReportInput,
     presentCall: ({ output }) => ({ title: translatable('Report to the parent'), icon: 'hubot', detail: output }),
     execute: ({ output }) => {
-      parent.steer(
-        userMessage(`Subagent ${child.id} reports:\n${output}`, {
-          kind: 'subagent-report',
-          form: 'relay',
-          senderSessionId: child.id,
-        }),
-      )
+      const source = { kind: 'subagent-report', form: 'relay', senderSessionId: child.id } as const
+      parent.steer(userMessage(`Subagent ${child.id} reports:\n${output}`, source))
       return 'Reported.'
     },
   })

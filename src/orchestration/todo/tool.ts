@@ -1,11 +1,17 @@
 /** The `todo_write` tool. The list is an event, and the last one wins. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type {} from '../../agent/tools/service.ts'
 import { translatable } from '../../base/phrase.ts'
-import { TodoInput } from './inputs.ts'
 
 export const name = 'tool-todo'
 export const inject = ['tools']
+
+const TodoInput = z.object({
+  todos: z.array(
+    z.object({ content: z.string().check(z.minLength(1)), status: z.enum(['pending', 'in_progress', 'completed']) }),
+  ),
+})
 
 export function apply(ctx: Context): void {
   ctx.tools.register({

@@ -6,11 +6,15 @@ import { describeIssues } from '../../base/errors.ts'
 import { defined, type Json, type JsonObject } from '../../base/json.ts'
 import { head } from '../../base/text.ts'
 import type { CodeOutcome } from '../code/service.ts'
-import type {} from '../subagents/service.ts'
+import type { SubagentStop } from '../subagents/service.ts'
 import type { WorkflowRequest } from './service.ts'
 
 const MAX_CHILDREN = 1000
 const LABEL_CHARS = 60
+const OUTCOMES: Partial<Record<SubagentStop, 'completed' | 'cancelled'>> = {
+  completed: 'completed',
+  aborted: 'cancelled',
+}
 
 const PRELUDE = `
   let current
@@ -25,7 +29,10 @@ const PRELUDE = `
     parallel: thunks => Promise.all(list(thunks).map(thunk => (typeof thunk === 'function' ? thunk() : thunk))),
     pipeline: (items, ...stages) => Promise.all(list(items).map(async (item, index) => {
       let value = item
-      for (const stage of stages) if ((value = await stage(value, item, index)) === null) break
+      for (const stage of stages) {
+        value = await stage(value, item, index)
+        if (value === null) break
+      }
       return value
     })),
   })`
@@ -50,12 +57,14 @@ export async function runWorkflow(
   const runId = callId
   const limit = pLimit(maxAtOnce)
   const failures: string[] = []
-  let [asked, started] = [0, 0]
+  let asked = 0
+  let started = 0
 
   const host = async (_name: string, argument: Json, ended: AbortSignal): Promise<unknown> => {
     const parsed = AgentCall.safeParse(argument)
     if (!parsed.success) throw new Error(`agent(prompt, options): ${describeIssues(parsed.error.issues)}`)
-    if (++asked > MAX_CHILDREN) throw new Error(`A workflow may start at most ${MAX_CHILDREN} agents.`)
+    asked++
+    if (asked > MAX_CHILDREN) throw new Error(`A workflow may start at most ${MAX_CHILDREN} agents.`)
     const { phase, schema, prompt, label = head(prompt, LABEL_CHARS), ...options } = parsed.data
     return limit(async () => {
       const child = await ctx.subagents.start({
@@ -67,14 +76,11 @@ export async function runWorkflow(
         schema: schema as JsonObject | undefined,
         signal: ended,
       })
-      const seq = ++started
+      started++
+      const seq = started
       session.append('tool-workflow/agent-start', defined({ runId, seq, label, phase, childId: child.childId }))
       const { stop, text, value, problem = '' } = await child.result
-      session.append('tool-workflow/agent-end', {
-        runId,
-        seq,
-        outcome: stop === 'completed' ? stop : stop === 'aborted' ? 'cancelled' : 'failed',
-      })
+      session.append('tool-workflow/agent-end', { runId, seq, outcome: OUTCOMES[stop] ?? 'failed' })
       if (stop === 'completed') return schema ? value : text
       failures.push(`Agent "${label}" gave null. ${problem}`)
       return null
@@ -82,19 +88,17 @@ export async function runWorkflow(
   }
 
   session.append('tool-workflow/run-start', { runId, name })
-  let outcome: CodeOutcome | undefined
+  let ending: 'completed' | 'error' = 'error'
   try {
-    outcome = await ctx.codeRuntime.run({
+    const outcome = await ctx.codeRuntime.run({
       code: script,
       prelude: `globalThis.args = JSON.parse(${JSON.stringify(JSON.stringify(args))});${PRELUDE}`,
       host,
       signal,
     })
+    if (!outcome.error) ending = 'completed'
     return { ...outcome, logs: [...outcome.logs, ...failures] }
   } finally {
-    session.append('tool-workflow/run-end', {
-      runId,
-      stopReason: signal.aborted ? 'cancelled' : outcome && !outcome.error ? 'completed' : 'error',
-    })
+    session.append('tool-workflow/run-end', { runId, stopReason: signal.aborted ? 'cancelled' : ending })
   }
 }

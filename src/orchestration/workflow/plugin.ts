@@ -4,7 +4,6 @@ import * as z from 'zod/mini'
 import type { Json } from '../../base/json.ts'
 import { translatable } from '../../base/phrase.ts'
 import { scriptResult } from '../code/service.ts'
-import { RalphInput, WorkflowInput } from './inputs.ts'
 import type { WorkflowEngine } from './service.ts'
 
 export const name = 'workflow'
@@ -22,6 +21,18 @@ script is the body of an async JavaScript function, and what it returns is your 
 - pipeline(items, (value, item, index) => …, …): takes each item through the stages on its own; null drops out
 - phase(title) and log(text)
 Children see only their prompt.`
+
+const text = z.string().check(z.minLength(1))
+
+const WorkflowInput = z.object({
+  script: text,
+  meta: z.object({ name: text, description: z.optional(z.string()) }),
+  args: z.optional(z.record(z.string(), z.unknown())),
+})
+const RalphInput = z.object({
+  objective: text,
+  maxRounds: z.optional(z.int().check(z.minimum(1), z.maximum(64))),
+})
 
 export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): void {
   const engine: WorkflowEngine = {

@@ -39,9 +39,8 @@ export async function runRalph(
     ]
       .filter(Boolean)
       .join('\n\n')
-    const result = await (
-      await subagents.start({ parent, callId, label: `Round ${round}`, prompt, schema: REPORT, signal })
-    ).result
+    const child = await subagents.start({ parent, callId, label: `Round ${round}`, prompt, schema: REPORT, signal })
+    const result = await child.result
     if (result.stop !== 'completed')
       throw new ToolError(
         'SUBAGENT_FAILED',

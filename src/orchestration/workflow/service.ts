@@ -1,4 +1,9 @@
-/** `ctx.workflowEngine`: runs a script that fans work out over subagents. */
+/**
+ * `ctx.workflowEngine`: runs a script that fans work out over subagents.
+ *
+ * A failed script is an outcome and a failed child is `null` to the script, so `start` rejects only when its signal
+ * aborts. Runs may overlap, and each has its own limit on children at once.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { Json } from '../../base/json.ts'
 import type { CodeOutcome } from '../code/service.ts'

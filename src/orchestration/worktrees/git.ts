@@ -13,14 +13,11 @@ const IDENTITY = {
   GIT_COMMITTER_NAME: 'Reins',
   GIT_COMMITTER_EMAIL: 'reins@localhost',
 }
-const INERT = ['hooksPath=/dev/null', 'fsmonitor=false', 'splitIndex=false', 'sparseCheckout=false'].flatMap(
-  setting => ['-c', `core.${setting}`],
-)
-/** A user's setting must not make a changed file look unchanged. */
-const WATCHFUL = ['ignoreStat=false', 'trustctime=true', 'checkStat=default'].flatMap(setting => [
-  '-c',
-  `core.${setting}`,
-])
+const CORE_SETTINGS = [
+  ...['hooksPath=/dev/null', 'fsmonitor=false', 'splitIndex=false', 'sparseCheckout=false'],
+  // A user's setting must not make a changed file look unchanged.
+  ...['ignoreStat=false', 'trustctime=true', 'checkStat=default'],
+].flatMap(setting => ['-c', `core.${setting}`])
 
 export async function runGit(
   ctx: Context,
@@ -32,7 +29,7 @@ export async function runGit(
   const program = await ctx.subprocess.which('git')
   if (!program) throw new ReinsError('GIT_MISSING', 'Worktree sessions need git 2.38 or later.')
   const child = await ctx.subprocess.spawn({
-    argv: [program, ...INERT, ...WATCHFUL, ...args],
+    argv: [program, ...CORE_SETTINGS, ...args],
     cwd,
     env: { ...IDENTITY, ...env },
   })
@@ -70,7 +67,8 @@ export async function withSnapshot<T>(
   use: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
   const gitDir = await gitDirOf(ctx, repository)
-  const [index, last] = [join(gitDir, `reins-index-${newId()}`), lastIndex(gitDir, repository, folder)]
+  const index = join(gitDir, `reins-index-${newId()}`)
+  const last = lastIndex(gitDir, repository, folder)
   const gitOn =
     (file: string): Git =>
     (...args) =>

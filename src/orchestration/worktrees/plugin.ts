@@ -37,19 +37,14 @@ export function apply(ctx: Context): void {
   ctx.on(
     'agent/pre-step',
     ({ agent, step, messages }, next) => {
-      const worktree = step === 1 && messages.length > 0 && worktreeAt(agent.session.header.cwd)
+      if (step !== 1 || !messages.length) return next()
+      const worktree = worktreeAt(agent.session.header.cwd)
       if (!worktree) return next()
       return restoreIfGone(worktree).then(async restored => {
         const decision = await next()
-        return restored && decision.kind === 'enter'
-          ? {
-              ...decision,
-              messages: [
-                noticeMessage(name, RESTORED, `${RESTORED} Read files again before you rely on them.`),
-                ...decision.messages,
-              ],
-            }
-          : decision
+        if (!restored || decision.kind !== 'enter') return decision
+        const notice = noticeMessage(name, RESTORED, `${RESTORED} Read files again before you rely on them.`)
+        return { ...decision, messages: [notice, ...decision.messages] }
       })
     },
     { prepend: true },

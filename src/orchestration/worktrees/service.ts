@@ -1,4 +1,10 @@
-/** `ctx.worktrees`: git worktrees for sessions that should not share a checkout. They lie in `<repository>.worktrees/`. */
+/**
+ * `ctx.worktrees`: git worktrees for sessions that should not share a checkout. They lie in `<repository>.worktrees/`.
+ *
+ * Work that is not applied is never deleted, and the user's index and branch are never changed. Calls throw `UNTRUSTED`,
+ * `GIT_MISSING`, `GIT_FAILED`, `NO_REPOSITORY`, `NO_COMMIT`, `NO_WORKTREE`, `UNSAVED` or a `WORKTREE_…` code with the reason.
+ * They may overlap, except that only one `apply` may write to a checkout at a time.
+ */
 import type {} from '@deepseek-ai/cordis'
 
 export interface Worktree {

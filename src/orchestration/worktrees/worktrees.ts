@@ -86,18 +86,12 @@ export class GitWorktrees implements Worktrees {
 
   async remove(worktree: Worktree, { withLeftovers = false } = {}): Promise<void> {
     const { name, path, repository } = worktree
-    const working = [
-      ...this.ctx.agents
-        .list()
-        .filter(({ status }) => status === 'running')
-        .map(({ session }) => session.header),
-      ...((await this.ctx.get('sessionFeed')?.read())?.sessions.filter(
-        ({ status }) => status === 'running' || status === 'waiting',
-      ) ?? []),
-    ]
-    if (working.some(({ cwd }) => worktreeAt(cwd)?.path === path)) {
+    const here = this.ctx.agents.list().filter(({ status }) => status === 'running')
+    const feed = await this.ctx.get('sessionFeed')?.read()
+    const elsewhere = feed?.sessions.filter(({ status }) => status === 'running' || status === 'waiting') ?? []
+    const working = [...here.map(({ session }) => session.header), ...elsewhere]
+    if (working.some(({ cwd }) => worktreeAt(cwd)?.path === path))
       throw new ReinsError('WORKTREE_BUSY', `A session is working in ${name}. Stop it first.`)
-    }
     const { unapplied, leftovers } = await this.status(worktree)
     if (unapplied.length)
       throw new ReinsError(
@@ -135,13 +129,8 @@ export class GitWorktrees implements Worktrees {
       }
     })
     return withSnapshot(this.ctx, repository, repository, 'HEAD', async main => {
-      const output = await runGit(
-        this.ctx,
-        repository,
-        ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', await commit(main.tree), theirs],
-        {},
-        [0, 1],
-      )
+      const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', await commit(main.tree), theirs]
+      const output = await runGit(this.ctx, repository, args, {}, [0, 1])
       const [merged = '', ...conflicts] = fields(output)
       const changed = fields(
         await git('diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', main.tree, merged),
@@ -156,13 +145,12 @@ export class GitWorktrees implements Worktrees {
   }
 
   private async repositoryOf(cwd: string): Promise<string> {
-    const top =
-      worktreeAt(cwd)?.repository ??
-      (await runGit(this.ctx, cwd, ['rev-parse', '--show-toplevel']).catch((error: ReinsError) => {
-        throw error.code === 'GIT_FAILED'
-          ? new ReinsError('NO_REPOSITORY', `Worktree sessions need a git repository, and ${cwd} is not in one.`)
-          : error
-      }))
+    const worktree = worktreeAt(cwd)
+    if (worktree) return resolve(worktree.repository)
+    const top = await runGit(this.ctx, cwd, ['rev-parse', '--show-toplevel']).catch((error: ReinsError) => {
+      if (error.code !== 'GIT_FAILED') throw error
+      throw new ReinsError('NO_REPOSITORY', `Worktree sessions need a git repository, and ${cwd} is not in one.`)
+    })
     return resolve(top)
   }
 
@@ -182,7 +170,7 @@ async function blockedByIgnored({ git, tree }: Snapshot, merged: string): Promis
   return added.filter(
     file =>
       occupied.has(file.toLowerCase()) ||
-      withFolders(file.toLowerCase()).some(place => ignored.has(place) || ignored.has(`${place}/`)),
+      withFolders(file.toLowerCase()).some(path => ignored.has(path) || ignored.has(`${path}/`)),
   )
 }
 

@@ -6,7 +6,7 @@ export interface Span {
   readonly end: number
 }
 
-/** A place in one spelling of a secret. */
+/** A position in one spelling of a secret. */
 interface Anchor {
   readonly form: string
   readonly offset: number

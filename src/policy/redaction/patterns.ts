@@ -12,7 +12,7 @@ export function findByPattern(text: string, weak: WeakValues): Span[] {
 }
 
 /** Node's `stripVTControlCharacters` takes quadratic time over unfinished sequences. */
-// eslint-disable-next-line no-control-regex
+// eslint-disable-next-line no-control-regex -- A colour begins with the escape character.
 const COLOUR = /\x1b\[[\d;]{0,40}[mK]/g
 
 export function withoutColours(text: string): string {
@@ -54,7 +54,9 @@ function findTokens(text: string): Span[] {
   for (const word of words) {
     const wordEnd = wordStart + word[0].length
     const shift = word.index - wordStart
-    for (let range = reported[next]; range && range[0] < wordEnd; range = reported[++next]) {
+    for (; next < reported.length; next++) {
+      const range = reported[next] as Range
+      if (range[0] >= wordEnd) break
       const span = { start: range[0] + shift, end: Math.min(range[1], wordEnd) + shift }
       if (!/xxxxxx|EXAMPLE/i.test(text.slice(span.start, span.end))) spans.push(span)
     }

@@ -7,6 +7,7 @@ import { parse as parseDotenv } from 'dotenv'
 import { parse as parseIni } from 'ini'
 import { codeOf } from '../../base/errors.ts'
 import { isRecord } from '../../base/json.ts'
+import { once } from '../../base/lazy.ts'
 import { within } from '../../base/waiting.ts'
 import { userHome } from '../../boot/service.ts'
 import { contains } from '../../capabilities/fs/service.ts'
@@ -42,11 +43,7 @@ export class Sources {
 
   constructor(ctx: Context) {
     this.ctx = ctx
-    let key: Uint8Array | undefined
-    this.redactor = new Redactor(() => {
-      key ??= digestKey(join(ctx.app.home, 'redaction.key'))
-      return key
-    })
+    this.redactor = new Redactor(once(() => digestKey(join(ctx.app.home, 'redaction.key'))))
     for (const [name, value = ''] of Object.entries(ctx.app.env)) this.redactor.addSetting(name, value)
   }
 
