@@ -63,6 +63,8 @@ export async function writeCommonJs(chunks: Chunks, core: Core, options: BuildOp
     entryPoints: [core.file, ...others].map(name => ({ in: `./${name}`, out: basename(name, '.js') })),
     bundle: true,
     format: 'cjs',
+    // The first pass has given its warnings, and knew which of them were about packages.
+    logLevel: 'error',
     supported: { 'dynamic-import': false },
     plugins: [chunksPlugin(chunks, core)],
   })

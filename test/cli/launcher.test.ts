@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { DIST } from '../../scripts/paths.mts'
 import { setUpCli } from '../support/cli.ts'
-import { says } from '../support/model.ts'
+import { calls, says } from '../support/model.ts'
 import { writeFiles } from '../support/scratch.ts'
 
 const FRONT_END = `export const inject = ['cmdlineArgs']
@@ -104,6 +104,15 @@ test('a first run makes the profile and a private code cache, a spoilt cache cos
       .filter(name => name.startsWith('core-'))
       .map(name => statSync(join(cache, name)).size > 1000),
   ).toEqual([true])
+})
+
+test('a CommonJS package that is loaded late has its named exports', async () => {
+  const cli = await setUpCli({
+    files: { 'a.txt': Buffer.from('\uFEFFcafé', 'utf16le') },
+    model: [calls('read', { file_path: 'a.txt' }), says('Read.')],
+  })
+  expect((await cli.run(['Read it.'])).code).toBe(0)
+  expect(cli.model.requests[1].messages.at(-1).content).toContain('1\tcafé')
 })
 
 test('the notices hold the licence of what is bundled, and of nothing else', () => {
