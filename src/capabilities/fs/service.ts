@@ -28,7 +28,7 @@ export interface FileBytes {
   listDir(path: string): Promise<DirEntry[]>
   /** What is on disk, whatever an editor holds. */
   readBytes(path: string): Promise<Uint8Array>
-  /** Atomic. Creates missing folders, keeps the file's mode, and writes through a link. `mode` is for a new file. */
+  /** Replaces a file atomically. Creates missing folders, keeps the file's mode, and writes through a link. `mode` is for a new file. */
   writeBytes(path: string, bytes: Uint8Array, mode?: number): Promise<void>
   /** Removes one file, if it is there. */
   remove(path: string): Promise<void>

@@ -38,6 +38,28 @@ export const contract: Record<string, (fs: FileSystem, dir: string) => Promise<v
     assert.deepEqual(readdirSync(join(dir, 'a', 'b')), [])
   },
 
+  async 'a new file gets the mode that is asked for, and a link is listed as neither file nor folder'(fs, dir) {
+    await fs.writeBytes(join(dir, 'key'), Buffer.from('secret'), 0o400)
+    assert.equal(readFileSync(join(dir, 'key'), 'utf8'), 'secret')
+    if (process.platform !== 'win32') assert.equal((await fs.stat(join(dir, 'key')))?.mode, 0o400)
+    symlinkSync('key', join(dir, 'link'))
+    symlinkSync('none', join(dir, 'dangling'))
+    const kinds = Object.fromEntries((await fs.listDir(dir)).map(({ name, kind }) => [name, kind]))
+    assert.deepEqual(kinds, { key: 'file', link: 'other', dangling: 'other' })
+    for (const name of ['link', 'dangling']) await fs.remove(join(dir, name))
+    assert.deepEqual(readdirSync(dir), ['key'])
+  },
+
+  async "failures have the system's codes, and removing spares a folder's files"(fs, dir) {
+    writeFiles(dir, { 'folder/a.txt': 'kept' })
+    await assert.rejects(fs.readBytes(join(dir, 'none')), { code: 'ENOENT', message: /none/ })
+    await assert.rejects(fs.listDir(join(dir, 'none')), { code: 'ENOENT' })
+    await assert.rejects(fs.listDir(join(dir, 'folder', 'a.txt')), { code: 'ENOTDIR' })
+    await assert.rejects(fs.writeBytes(join(dir, 'folder', 'a.txt', 'below'), Buffer.from('x')))
+    await assert.rejects(fs.remove(join(dir, 'folder')))
+    assert.equal(readFileSync(join(dir, 'folder', 'a.txt'), 'utf8'), 'kept')
+  },
+
   async 'a read gives what is on disk now'(fs, dir) {
     for (const text of ['one', 'two', '', 'x'.repeat(300_000)]) {
       writeFiles(dir, { 'a.txt': text })
