@@ -36,7 +36,7 @@ export function catalogue(app: App, bundles: readonly Bundle[]): FindPlugin {
       else
         found = (await import('./outside.ts')).loadOutsidePlugin(
           name,
-          origin?.place ? [dirname(origin.place.file), profile] : [profile],
+          origin?.location ? [dirname(origin.location.file), profile] : [profile],
         )
     } catch (error) {
       throw rowError(composed, `cannot be loaded: ${messageOf(error)}`)

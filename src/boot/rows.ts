@@ -1,7 +1,7 @@
 /** Composes the rows of a profile from its layers of patches. */
 import { dirname, resolve } from 'node:path'
 import { isName, isRecord } from '../base/json.ts'
-import { ConfigError, type Place } from './service.ts'
+import { ConfigError, type FileLocation } from './service.ts'
 
 export interface Row {
   readonly id: string
@@ -27,7 +27,7 @@ export interface Layer {
 
 export interface Source {
   readonly label: string
-  readonly place?: Place
+  readonly location?: FileLocation
 }
 
 export interface ComposedRow {
@@ -54,7 +54,7 @@ export function describeSources(sources: readonly Source[]): string {
 export function rowError({ row, sources }: Pick<ComposedRow, 'row' | 'sources'>, problem: string): ConfigError {
   return new ConfigError(
     `The row "${row.id}" (${describeSources(sources)}) ${problem}`,
-    sources.findLast(({ place }) => place)?.place,
+    sources.findLast(({ location }) => location)?.location,
   )
 }
 
@@ -131,5 +131,5 @@ function anchored({ file }: Layer, row: Row): Row {
 
 function sourceOf({ source, file }: Layer, item: object): Source {
   const line = file?.lines.get(item)
-  return file && line ? { label: `${source}:${line}`, place: { file: file.path, line } } : { label: source }
+  return file && line ? { label: `${source}:${line}`, location: { file: file.path, line } } : { label: source }
 }

@@ -44,7 +44,7 @@ export function foldersUpToRepository(folder: string): string[] {
   return [folder]
 }
 
-export interface Place {
+export interface FileLocation {
   readonly file: string
   readonly line: number
 }
@@ -53,11 +53,11 @@ export interface Place {
 export class ConfigError extends ReinsError {
   override name = 'ConfigError'
   /** Where to mend it. */
-  readonly place: Place | undefined
+  readonly location: FileLocation | undefined
 
-  constructor(message: string, place?: Place) {
+  constructor(message: string, location?: FileLocation) {
     super('BAD_CONFIG', message)
-    this.place = place
+    this.location = location
   }
 }
 

@@ -110,8 +110,8 @@ function lackOfService(
   const [key = '', ...others] = [...new Set(waiting.flatMap(({ missing }) => missing))].sort(
     (a, b) => lacking(b).length - lacking(a).length,
   )
-  const disabled = composition.filter(({ row, sources }) => row.disabled && sources.at(-1)?.place)
-  const { message, place } = rowError(
+  const disabled = composition.filter(({ row, sources }) => row.disabled && sources.at(-1)?.location)
+  const { message, location } = rowError(
     lacking(key)[0] as LoadedRow,
     [
       `needs ${key}, which no running row provides.`,
@@ -119,7 +119,7 @@ function lackOfService(
       ...disabled.map(({ row, sources }) => `The row "${row.id}" is disabled at ${sources.at(-1)?.label}.`),
     ].join(' '),
   )
-  return new ConfigError(message, place ?? disabled.at(-1)?.sources.at(-1)?.place)
+  return new ConfigError(message, location ?? disabled.at(-1)?.sources.at(-1)?.location)
 }
 
 export function missingServices(fiber: Fiber): string[] {

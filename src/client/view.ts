@@ -6,7 +6,7 @@ import { messageOf } from '../base/errors.ts'
 import { translatable } from '../base/phrase.ts'
 import type {} from '../history/transfer/service.ts'
 import type {} from '../llm/selection/service.ts'
-import { isRow, type LogEntry } from '../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../session/entries.ts'
 import type { Session } from '../session/session.ts'
 import type { InspectedSession } from '../storage/service.ts'
 import { draftOf, queuedPrompt } from '../view/earlier-prompts.ts'
@@ -264,7 +264,7 @@ export class View implements Client {
   }
 
   private appended(entries: readonly LogEntry[]): void {
-    if (entries.some(entry => !isRow(entry) && entry.type !== 'assistant/chunk')) this.state.invalidate('log')
+    if (entries.some(entry => !isChunkRun(entry) && entry.type !== 'assistant/chunk')) this.state.invalidate('log')
     this.schedule()
   }
 

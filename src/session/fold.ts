@@ -1,6 +1,6 @@
 /** State that is computed from a log and kept up with it, at a cost that follows what was appended. */
 import type { SessionEvent } from './events.ts'
-import { isRow } from './rows.ts'
+import { isChunkRun } from './entries.ts'
 import type { Session } from './session.ts'
 
 /** Returns a reader of the folded state. `apply` sees every event but chunks, once, and may change the state in place. */
@@ -13,7 +13,7 @@ export function sessionFold<State>(
     let cell = cells.get(session)
     if (!cell) cells.set(session, (cell = { state: init(session), next: 0 }))
     for (let entry; (entry = session.entries[cell.next]); cell.next++) {
-      if (!isRow(entry) && entry.type !== 'assistant/chunk') cell.state = apply(cell.state, entry)
+      if (!isChunkRun(entry) && entry.type !== 'assistant/chunk') cell.state = apply(cell.state, entry)
     }
     return cell.state
   }

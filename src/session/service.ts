@@ -1,7 +1,7 @@
 /** `ctx.sessions`, the sessions that are live in this process, and the events that they raise. */
 import type { SessionEvent } from './events.ts'
 import type { SessionHeader } from './header.ts'
-import type { LogEntry } from './rows.ts'
+import type { LogEntry } from './entries.ts'
 import type { Session } from './session.ts'
 
 export interface CreateSessionOptions {

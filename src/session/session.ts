@@ -19,13 +19,13 @@ import {
   endSeqOf,
   expandEntry,
   firstSeqOf,
-  isRow,
-  isWellFormedRow,
-  makeRow,
+  isChunkRun,
+  isWellFormedRun,
+  makeChunkRun,
   packablePiece,
   sameRun,
   type LogEntry,
-} from './rows.ts'
+} from './entries.ts'
 import { Surface } from './surface.ts'
 import { invalidEvent, validateEvent } from './validate.ts'
 
@@ -148,7 +148,7 @@ export class Session {
         const pieces = runAt(chunks, at)
         if (pieces.length)
           this.push(
-            makeRow(
+            makeChunkRun(
               chunk as DeltaChunk,
               { turn, step, seq0: this.nextSeq, time0: Date.now() },
               pieces,
@@ -169,9 +169,9 @@ export class Session {
     const before = this.log.length
     try {
       for (const entry of entries) {
-        if (!isRow(entry)) validateEvent(entry, this.nextSeq)
-        else if (!isWellFormedRow(entry) || entry.seq0 !== this.nextSeq)
-          throw invalidEvent(entry.type, this.nextSeq, 'it is not a packed row that continues the log')
+        if (!isChunkRun(entry)) validateEvent(entry, this.nextSeq)
+        else if (!isWellFormedRun(entry) || entry.seq0 !== this.nextSeq)
+          throw invalidEvent(entry.type, this.nextSeq, 'it is not a packed run that continues the log')
         this.push(deepFreeze(entry))
       }
     } finally {
@@ -194,14 +194,14 @@ export class Session {
       ...(!BASELINE_EVENT_TYPES.has(type) && { ignorable: true }),
     })
     validateEvent(event, this.nextSeq)
-    const breach = isRow(event) ? 'that name belongs to a packed row' : this.relations.check(event)
+    const breach = isChunkRun(event) ? 'that name belongs to a packed run' : this.relations.check(event)
     if (breach) throw invalidEvent(type, this.nextSeq, breach)
     this.push(event)
     return event
   }
 
   private push(entry: LogEntry): void {
-    if (!isRow(entry) && entry.type !== 'assistant/chunk') {
+    if (!isChunkRun(entry) && entry.type !== 'assistant/chunk') {
       const place = isSurfaceEvent(entry) ? this.history.plan(entry) : undefined
       this.relations.follow(entry)
       place?.()
@@ -243,7 +243,7 @@ export class Session {
   }
 }
 
-/** The texts of the deltas from `start` on that can share one row. */
+/** The texts of the deltas from `start` on that can share one run. */
 function runAt(chunks: readonly StreamChunk[], start: number): string[] {
   const pieces: string[] = []
   const first = chunks[start] as DeltaChunk

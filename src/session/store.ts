@@ -5,7 +5,7 @@ import { ReinsError } from '../base/errors.ts'
 import { forkOptions } from './fork.ts'
 import { SESSION_FORMAT_VERSION } from './header.ts'
 import { newId } from './messages.ts'
-import { expandEntry } from './rows.ts'
+import { expandEntry } from './entries.ts'
 import type { CreateSessionOptions, SessionStore } from './service.ts'
 import { Session } from './session.ts'
 

@@ -1,6 +1,6 @@
 /** What a storage format has to provide. Batching, locking, checking and repair are the same for all. */
 import type { SessionHeader } from '../session/header.ts'
-import type { LogEntry } from '../session/rows.ts'
+import type { LogEntry } from '../session/entries.ts'
 import type { Damage, SessionPersistence, SnapshotFilter } from './service.ts'
 
 /** Where new logs go. It is apart from `LogStore` so that a new session loads no code for reading. */

@@ -1,5 +1,5 @@
 /** Whether anything has happened in a session that is worth a log. */
-import { isRow, type LogEntry } from '../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../session/entries.ts'
 
 const SETTINGS = new Set([
   'session/end-seed',
@@ -12,7 +12,7 @@ const SETTINGS = new Set([
 
 /** False for what a session holds merely by being set up: its settings, and notices that wait for a first prompt. */
 export function isSubstantial(entry: LogEntry): boolean {
-  if (isRow(entry)) return true
+  if (isChunkRun(entry)) return true
   if (entry.type === 'agent/inbox/spliced')
     return entry.data.inserted.some(({ source }) => source.kind === 'user' || entry.data.target === 'next-turn')
   return !entry.ignorable && !SETTINGS.has(entry.type)

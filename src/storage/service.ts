@@ -3,7 +3,7 @@ import { codeOf } from '../base/errors.ts'
 import type { Phrase } from '../base/phrase.ts'
 import type { SessionEvent, SessionEventType } from '../session/events.ts'
 import type { SessionHeader } from '../session/header.ts'
-import type { LogEntry } from '../session/rows.ts'
+import type { LogEntry } from '../session/entries.ts'
 import type { Session } from '../session/session.ts'
 
 export const DEFAULT_WRITE_BATCH_MAX_DELAY_MS = 200

@@ -3,7 +3,7 @@ import { unwrapCall } from '../agent/tools/service.ts'
 import type { SessionEvent, TurnEndReason } from '../session/events.ts'
 import { sessionFold } from '../session/fold.ts'
 import { textOf, type Usage } from '../session/messages.ts'
-import { endSeqOf, firstSeqOf, isRow, piecesOf, type LogEntry } from '../session/rows.ts'
+import { endSeqOf, firstSeqOf, isChunkRun, piecesOf, type LogEntry } from '../session/entries.ts'
 import type { Session } from '../session/session.ts'
 
 /** Times are in milliseconds since the epoch. While a span is open, its end is its latest event. */
@@ -106,7 +106,7 @@ export function listEvents(session: Session, query: string, from: number, to: nu
 function lineOf(entry: LogEntry): EventLine {
   const seq = firstSeqOf(entry)
   const count = endSeqOf(entry) - seq
-  if (isRow(entry))
+  if (isChunkRun(entry))
     return { seq, count, time: entry.time0, type: 'assistant/chunk', preview: JSON.stringify(piecesOf(entry).join('')) }
   return { seq, count, time: entry.time, type: entry.type, preview: JSON.stringify(entry.data) }
 }

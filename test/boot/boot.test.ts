@@ -74,7 +74,7 @@ test('a failed boot disposes of what had started', async () => {
     }),
   ).rejects.toMatchObject({
     message: expect.stringMatching(/"agent-loop" \(bundle base → .*:3\)[^]*maxParallelToolCalls/),
-    place: { line: 3 },
+    location: { line: 3 },
   })
   expect(existsSync(join(dir, 'disposed'))).toBe(true)
 })
@@ -85,7 +85,7 @@ test('an unknown plugin, and a service that a disabled row took away, are named'
   )
   await expect(bootWithHome({ 'cordis.patch.yml': '\n- {id: fs, disabled: true}' })).rejects.toMatchObject({
     message: expect.stringMatching(/needs fs, .* The row "fs" is disabled at .*:2\.$/),
-    place: { line: 2 },
+    location: { line: 2 },
   })
 })
 

@@ -35,7 +35,7 @@ test('only the rows that changed restart, and a bad edit leaves the last good tr
   expect(await change({ 'cordis.patch.yml': `# A comment.\n${MINE}` })).toEqual([])
   expect([await change({ 'mine.js': toolPlugin('mine', '2') }), answer()]).toEqual([['mine'], 2])
 
-  await expect(change({ 'cordis.patch.yml': '- {id: mine' })).rejects.toMatchObject({ place: { line: 1 } })
+  await expect(change({ 'cordis.patch.yml': '- {id: mine' })).rejects.toMatchObject({ location: { line: 1 } })
   await expect(
     change({ 'mine.js': toolPlugin('read'), 'cordis.patch.yml': `${MINE}- {id: tool-todo, disabled: true}` }),
   ).rejects.toThrow(/"mine" .* already registered/)

@@ -96,7 +96,7 @@ test.each([
   expect(() => read(text)).toThrow(
     expect.objectContaining({
       code: 'BAD_CONFIG',
-      place: { file: path, line },
+      location: { file: path, line },
       message: expect.stringMatching(message),
     }),
   )

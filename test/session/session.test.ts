@@ -4,7 +4,7 @@ import { ReplyAssembler } from '../../src/session/assembler.ts'
 import { BASELINE_EVENT_TYPES } from '../../src/session/events.ts'
 import { forkOptions } from '../../src/session/fork.ts'
 import { textOf, userMessage } from '../../src/session/messages.ts'
-import { expandEntry } from '../../src/session/rows.ts'
+import { expandEntry } from '../../src/session/entries.ts'
 import { Session } from '../../src/session/session.ts'
 import { bootApp, says } from '../support/app.ts'
 

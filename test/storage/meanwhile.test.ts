@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { expandEntry } from '../../src/session/rows.ts'
+import { expandEntry } from '../../src/session/entries.ts'
 import { says, type TestApp } from '../support/app.ts'
 import { bootApp } from './support.ts'
 

@@ -2,7 +2,7 @@
 import { zstdDecompressSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { expandEntry } from '../../src/session/rows.ts'
+import { expandEntry } from '../../src/session/entries.ts'
 import { Session } from '../../src/session/session.ts'
 import { encodeFrame, loadZstd } from '../../src/storage/jsonl/encode.ts'
 import { decodeId, encodeId, projectFolder } from '../../src/storage/jsonl/paths.ts'

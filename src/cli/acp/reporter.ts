@@ -8,7 +8,7 @@ import type {} from '../../context/usage/service.ts'
 import { isSurfaceEvent, type SessionEvent, type SessionEventMap } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
 import { describeNews } from '../../view/narration.ts'
-import { isRow, piecesOf, type LogEntry } from '../../session/rows.ts'
+import { isChunkRun, piecesOf, type LogEntry } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 import { modesOf } from './modes.ts'
 import { describeCall, describeResult } from './tool-calls.ts'
@@ -57,7 +57,7 @@ export class Reporter {
   /** The `past` is told in whole messages, prompts included, and the present as it streams. */
   entries(session: Session, entries: readonly LogEntry[], past: boolean): void {
     for (const entry of entries) {
-      if (isRow(entry)) {
+      if (isChunkRun(entry)) {
         if (!past && entry.type !== 'tool-call-chunks')
           this.speak(
             entry.type === 'text-chunks' ? 'agent_message_chunk' : 'agent_thought_chunk',

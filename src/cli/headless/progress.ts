@@ -7,7 +7,7 @@ import { spell, type Wording } from '../../base/phrase.ts'
 import { clipped } from '../../base/text.ts'
 import { countOf, endingOf, headline } from '../../view/card-text.ts'
 import { describeNews } from '../../view/narration.ts'
-import { isRow, type LogEntry } from '../../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../../session/entries.ts'
 import { textOf, toolCallsOf } from '../../session/messages.ts'
 import { printable } from '../print.ts'
 
@@ -41,7 +41,7 @@ export function showProgress(ctx: Context, agent: Agent): void {
 }
 
 function describeEntry(entry: LogEntry): string | undefined {
-  if (isRow(entry)) return undefined
+  if (isChunkRun(entry)) return undefined
   if (entry.type !== 'assistant/message') return describeNews(entry)
   return toolCallsOf(entry.data.message.content).length ? textOf(entry.data.message.content).trim() : undefined
 }

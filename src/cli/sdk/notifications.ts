@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
 import type {} from '../../orchestration/subagents/service.ts'
 import { toBlocks } from '../../session/messages.ts'
-import { expandEntry } from '../../session/rows.ts'
+import { expandEntry } from '../../session/entries.ts'
 import type {} from '../../session/service.ts'
 
 /** `notify` sends one notification for each of `params`, in one write. */

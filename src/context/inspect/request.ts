@@ -5,7 +5,7 @@ import { ReinsError } from '../../base/errors.ts'
 import type { StepPosition } from '../../session/events.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
 import type { Usage } from '../../session/messages.ts'
-import { isRow } from '../../session/rows.ts'
+import { isChunkRun } from '../../session/entries.ts'
 import { Session } from '../../session/session.ts'
 
 export interface InspectedRequest {
@@ -19,13 +19,13 @@ export interface InspectedRequest {
 export function requestsOf(session: Session): (StepPosition & { seq: number; usage?: Usage | undefined })[] {
   const requests: ReturnType<typeof requestsOf> = []
   for (const entry of session.entries) {
-    if (!isRow(entry) && entry.type !== 'assistant/chunk' && entry.type !== 'assistant/message') continue
+    if (!isChunkRun(entry) && entry.type !== 'assistant/chunk' && entry.type !== 'assistant/message') continue
     const { turn, step } = entry.data
     if (requests.at(-1)?.turn === turn && requests.at(-1)?.step === step) requests.pop()
     requests.push({
       turn,
       step,
-      seq: isRow(entry) ? entry.seq0 : entry.seq,
+      seq: isChunkRun(entry) ? entry.seq0 : entry.seq,
       usage: entry.type === 'assistant/message' ? entry.data.usage : undefined,
     })
   }

@@ -44,8 +44,8 @@ export class ConfigProblems implements ReloadListener {
 
   mark(error: unknown): vscode.Location | undefined {
     this.clear()
-    if (!(error instanceof ConfigError) || !error.place) return undefined
-    const { file, line } = error.place
+    if (!(error instanceof ConfigError) || !error.location) return undefined
+    const { file, line } = error.location
     const location = new vscode.Location(
       vscode.Uri.file(file),
       new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER),

@@ -5,8 +5,12 @@ import type { SessionEventType } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import { Pacer } from '../../base/pacer.ts'
 import { checkedView, foldEntries } from '../../session/projections/fold.ts'
-import type { ProjectionDefinition, ProjectionRow, ProjectionSnapshot } from '../../session/projections/service.ts'
-import { expandEntry } from '../../session/rows.ts'
+import type {
+  ProjectionDefinition,
+  ProjectionCheckpoint,
+  ProjectionSnapshot,
+} from '../../session/projections/service.ts'
+import { expandEntry } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 import type { Domain } from '../../storage/domains/service.ts'
 import type { SessionPersistence, SkimmedLog } from '../../storage/service.ts'
@@ -22,7 +26,7 @@ interface Reading {
 }
 interface CacheRecord {
   readonly identity: { readonly createdAt: number; readonly cwd?: string }
-  readonly rows: Readonly<Record<string, ProjectionRow>>
+  readonly rows: Readonly<Record<string, ProjectionCheckpoint>>
   readonly read?: Reading
 }
 interface CacheState {
@@ -245,7 +249,7 @@ function rowOf(
   record: CacheRecord | undefined,
   header: SessionHeader,
   { key, stateVersion }: ProjectionDefinition,
-): ProjectionRow | undefined {
+): ProjectionCheckpoint | undefined {
   const row = record?.rows[key]
   return row?.ver === stateVersion && isOf(record, header) ? row : undefined
 }

@@ -6,7 +6,7 @@ import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { SessionEvent, TitleSource } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import type { ProjectionDefinition } from '../../session/projections/service.ts'
-import { isRow, type LogEntry } from '../../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../../session/entries.ts'
 import type { SessionStore } from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
 import { within } from '../../base/waiting.ts'
@@ -189,7 +189,7 @@ class Titles extends Service implements SessionTitles {
 
 function beginsReply(entry: LogEntry): boolean {
   return (
-    isRow(entry) ||
+    isChunkRun(entry) ||
     entry.type === 'assistant/message' ||
     (entry.type === 'assistant/chunk' && entry.data.chunk.type !== 'finish')
   )

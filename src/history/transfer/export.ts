@@ -2,7 +2,7 @@
 import { isSurfaceEvent, type SessionEvent } from '../../session/events.ts'
 import type { Block } from '../../session/messages.ts'
 import { describeEnd } from '../../view/narration.ts'
-import { isRow } from '../../session/rows.ts'
+import { isChunkRun } from '../../session/entries.ts'
 import { fenceFor } from '../../base/text.ts'
 import { entryLine, headerLine, type InspectedSession } from '../../storage/service.ts'
 import type { ExportFormat } from './service.ts'
@@ -21,7 +21,7 @@ function markdown({ meta, session, damage }: InspectedSession): string {
   const toolNames = new Map(session.ofType('tool/call').map(({ data }) => [data.callId, data.name]))
   let speaker = ''
   for (const event of session.entries) {
-    if (isRow(event) || (isSurfaceEvent(event) && event.surfaceOp !== 'append')) continue
+    if (isChunkRun(event) || (isSurfaceEvent(event) && event.surfaceOp !== 'append')) continue
     const paragraphs = paragraphsOf(event, toolNames)
     if (!paragraphs.length) continue
     const next =

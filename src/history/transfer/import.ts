@@ -9,7 +9,7 @@ import { codeOf, ignoreMissing, messageOf, ReinsError } from '../../base/errors.
 import { messageOfEvent, isSurfaceEvent } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import type { Block } from '../../session/messages.ts'
-import { isRow, type LogEntry } from '../../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 import { imagesIn } from '../../storage/blobs/service.ts'
 import type { Damage } from '../../storage/service.ts'
@@ -98,7 +98,7 @@ async function importOne(ctx: Context, source: Source, place: string): Promise<P
 }
 
 function withoutPermissions(entry: LogEntry): LogEntry {
-  if (isRow(entry) || !LEFT_BEHIND.test(entry.type)) return entry
+  if (isChunkRun(entry) || !LEFT_BEHIND.test(entry.type)) return entry
   return { type: 'reins/not-imported', seq: entry.seq, time: entry.time, data: { type: entry.type }, ignorable: true }
 }
 
@@ -121,7 +121,7 @@ function modelChange(ctx: Context, session: Session): LogEntry[] {
 /** Resolves to how many are neither in one of the `homes` nor here already. */
 async function copyImages(ctx: Context, session: Session, homes: readonly string[]): Promise<number> {
   const blocks = session.entries.flatMap(entry =>
-    !isRow(entry) && isSurfaceEvent(entry) ? (messageOfEvent(entry)?.content ?? []) : [],
+    !isChunkRun(entry) && isSurfaceEvent(entry) ? (messageOfEvent(entry)?.content ?? []) : [],
   )
   let missing = 0
   for (const id of new Set(blocks.flatMap(imageIds))) {

@@ -4,7 +4,7 @@ import type {} from '../../agent/events.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
-import { isRow, type LogEntry } from '../../session/rows.ts'
+import { isChunkRun, type LogEntry } from '../../session/entries.ts'
 import type {} from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
 import type { SessionTelemetryRecord } from './service.ts'
@@ -30,7 +30,7 @@ function capture(ctx: Context): void {
     if (stored || telemetry.sharing === 'disabled') return
     for (const entry of telemetry.sharing === 'full' ? entries : releasedBy(entries, session)) {
       // Streamed pieces are left out, since the finished message holds them all.
-      if (!isRow(entry) && entry.type !== 'assistant/chunk') send(recordOf(session, entry))
+      if (!isChunkRun(entry) && entry.type !== 'assistant/chunk') send(recordOf(session, entry))
     }
   })
   ctx.on('agent/error', ({ agent, error }) => {

@@ -1,13 +1,13 @@
 /** Runs a projection unit over log entries, whether they come from a live session or from storage. */
-import { expandEntry, isRow, type LogEntry } from '../rows.ts'
+import { expandEntry, isChunkRun, type LogEntry } from '../entries.ts'
 import type { ProjectionDefinition } from './service.ts'
 
 /** Runs of deltas are unpacked only for a unit that reads them. */
 export function foldEntries(unit: ProjectionDefinition, start: unknown, entries: readonly LogEntry[]): unknown {
   let state = start
   for (const entry of entries) {
-    if (unit.events && !unit.events.includes(isRow(entry) ? 'assistant/chunk' : entry.type)) continue
-    if (isRow(entry)) for (const event of expandEntry(entry)) state = unit.apply(state, event)
+    if (unit.events && !unit.events.includes(isChunkRun(entry) ? 'assistant/chunk' : entry.type)) continue
+    if (isChunkRun(entry)) for (const event of expandEntry(entry)) state = unit.apply(state, event)
     else state = unit.apply(state, entry)
   }
   return state

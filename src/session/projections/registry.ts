@@ -2,14 +2,14 @@
 import { Service, type Context } from '@deepseek-ai/cordis'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { isUint } from '../../base/json.ts'
-import { firstSeqOf, type LogEntry } from '../rows.ts'
+import { firstSeqOf, type LogEntry } from '../entries.ts'
 import type {} from '../service.ts'
 import type { Session } from '../session.ts'
 import { checkedView, foldEntries } from './fold.ts'
 import type {
   ProjectionChange,
   ProjectionDefinition,
-  ProjectionRow,
+  ProjectionCheckpoint,
   ProjectionSnapshot,
   SessionProjections,
 } from './service.ts'
@@ -65,8 +65,8 @@ class ProjectionRegistry extends Service implements SessionProjections {
     return { asOfSeq: session.length - 1, values }
   }
 
-  checkpoint(session: Session): Record<string, ProjectionRow> {
-    const rows: Record<string, ProjectionRow> = {}
+  checkpoint(session: Session): Record<string, ProjectionCheckpoint> {
+    const rows: Record<string, ProjectionCheckpoint> = {}
     for (const [key, unit] of this.units) {
       this.withState(unit, session, session.length, val => {
         rows[key] = { ver: unit.definition.stateVersion, seq: session.length - 1, val }

@@ -33,7 +33,7 @@ export interface ProjectionSnapshot {
 }
 
 /** A unit's state after the event `seq`. */
-export interface ProjectionRow {
+export interface ProjectionCheckpoint {
   readonly ver: number
   readonly seq: number
   readonly val: unknown
@@ -53,7 +53,7 @@ export interface SessionProjections {
   /** With `keys`, only those values. A unit that throws, or breaks its schema, is logged and left out. */
   snapshot(session: Session, keys?: readonly string[]): ProjectionSnapshot
   /** The states behind the snapshot, by key. */
-  checkpoint(session: Session): Record<string, ProjectionRow>
+  checkpoint(session: Session): Record<string, ProjectionCheckpoint>
   /** Hears each append after which a unit's state is a new object. */
   onChanged(listener: (change: ProjectionChange) => void): () => void
 }

@@ -3,7 +3,7 @@ import { closeSync, fdatasync, fdatasyncSync, fstatSync, ftruncateSync, openSync
 import { dirname, join } from 'node:path'
 import { ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
-import type { LogEntry } from '../../session/rows.ts'
+import type { LogEntry } from '../../session/entries.ts'
 import type { LogEnd, LogWriter } from '../backend.ts'
 import { attempt, synced, uniqueName, writeWhole } from '../files.ts'
 import { packed } from '../packing.ts'

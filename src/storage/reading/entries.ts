@@ -2,7 +2,7 @@
 import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import { isRecord, parseJson } from '../../base/json.ts'
 import { phrase, spell, sentences } from '../../base/phrase.ts'
-import type { LogEntry } from '../../session/rows.ts'
+import type { LogEntry } from '../../session/entries.ts'
 import type { Damage } from '../service.ts'
 import { upgrade, type UpgradeContext } from './old-shapes.ts'
 

@@ -1,7 +1,7 @@
 /** The events that close a turn which a crash left open. */
 import type { SessionEvent } from '../../session/events.ts'
 import type { OpenCall } from '../../session/relations.ts'
-import { lastTimeOf } from '../../session/rows.ts'
+import { lastTimeOf } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 
 const OUTCOME_UNKNOWN = {

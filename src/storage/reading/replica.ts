@@ -1,6 +1,6 @@
 /** Bringing a session in memory up to what its stored log holds. */
 import { jsonEqual } from '../../base/json.ts'
-import { endSeqOf, expandEntry, firstSeqOf, type LogEntry } from '../../session/rows.ts'
+import { endSeqOf, expandEntry, firstSeqOf, type LogEntry } from '../../session/entries.ts'
 import { Session } from '../../session/session.ts'
 import type { LogEnd, LogScan, StoredLog } from '../backend.ts'
 import type { Damage } from '../service.ts'

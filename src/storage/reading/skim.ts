@@ -1,7 +1,7 @@
 /** Reading some types of event from a log, without building a session or parsing the other lines. */
 import type { SessionEvent } from '../../session/events.ts'
 import { isUint } from '../../base/json.ts'
-import { endSeqOf, firstSeqOf, isRow } from '../../session/rows.ts'
+import { endSeqOf, firstSeqOf, isChunkRun } from '../../session/entries.ts'
 import { escapedForPattern } from '../../base/text.ts'
 import type { LogScan, StoredLog } from '../backend.ts'
 import type { SessionPersistence, SkimmedLog } from '../service.ts'
@@ -51,7 +51,7 @@ export function parseSifted(
       const seq = firstSeqOf(entry)
       if (!isUint(seq) || seq < reached) throw new Error('An event is out of order.')
       length = reached = endSeqOf(entry)
-      if (!isRow(entry) && types.includes(entry.type) && entry.seq >= from) events.push(entry)
+      if (!isChunkRun(entry) && types.includes(entry.type) && entry.seq >= from) events.push(entry)
     }
   } catch (error) {
     damage ??= damageOf(error, length)

@@ -3,11 +3,11 @@ import { unwrapCall } from '../../agent/tools/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import type { Json } from '../../base/json.ts'
 import type { Block, StreamChunk } from '../../session/messages.ts'
-import { deltaOf, firstSeqOf, isRow, piecesOf, type ChunkRow } from '../../session/rows.ts'
+import { deltaOf, firstSeqOf, isChunkRun, piecesOf, type ChunkRun } from '../../session/entries.ts'
 import type { Item } from './items.ts'
 import type { Rows } from './rows.ts'
 
-export type ChunkEntry = ChunkRow | SessionEvent<'assistant/chunk'>
+export type ChunkEntry = ChunkRun | SessionEvent<'assistant/chunk'>
 
 export class Reply {
   private readonly rows: Rows
@@ -26,7 +26,7 @@ export class Reply {
 
   readChunks(): void {
     for (const entry of this.unread.splice(0))
-      this.read(isRow(entry) ? deltaOf(entry, piecesOf(entry).join('')) : entry.data.chunk, firstSeqOf(entry))
+      this.read(isChunkRun(entry) ? deltaOf(entry, piecesOf(entry).join('')) : entry.data.chunk, firstSeqOf(entry))
   }
 
   follow(event: SessionEvent): void {

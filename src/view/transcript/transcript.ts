@@ -1,6 +1,6 @@
 /** A session as its user reads it: every message that the model was given, what compaction has since hidden, live chunks and notices. */
 import { isRecord } from '../../base/json.ts'
-import { isRow } from '../../session/rows.ts'
+import { isChunkRun } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 import type { FindTool } from '../cards.ts'
 import { callRule } from './calls.ts'
@@ -83,7 +83,7 @@ export class Transcript {
 
   private advance(): void {
     for (let entry; (entry = this.session.entries[this.next]); this.next++) {
-      if (isRow(entry) || entry.type === 'assistant/chunk') {
+      if (isChunkRun(entry) || entry.type === 'assistant/chunk') {
         this.reply.hold(entry)
         continue
       }

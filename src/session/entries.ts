@@ -1,59 +1,59 @@
-/** Packed rows: a run of streamed deltas held as one entry, in memory as on disk. */
+/** The entries of a log. A chunk run is a run of streamed deltas held as one entry, in memory as on disk. */
 import type { SessionEvent, StepPosition } from './events.ts'
 import { deepFreeze, isRecord, isUint } from '../base/json.ts'
 import type { DeltaChunk, StreamChunk } from './messages.ts'
 
-interface RowData extends StepPosition {
+interface RunData extends StepPosition {
   readonly index: number
   readonly dt: readonly number[]
 }
-interface Row<Type, Data> {
+interface Run<Type, Data> {
   readonly type: Type
   readonly seq0: number
   readonly time0: number
-  readonly data: RowData & Data
+  readonly data: RunData & Data
 }
 
-export type ChunkRow =
-  | Row<'text-chunks' | 'reasoning-chunks', { readonly texts: readonly string[] }>
-  | Row<'tool-call-chunks', { readonly id: string; readonly name?: string; readonly args: readonly string[] }>
+export type ChunkRun =
+  | Run<'text-chunks' | 'reasoning-chunks', { readonly texts: readonly string[] }>
+  | Run<'tool-call-chunks', { readonly id: string; readonly name?: string; readonly args: readonly string[] }>
 
-/** What a log is made of: one event, or a row that stands for several `assistant/chunk` events. */
-export type LogEntry = SessionEvent | ChunkRow
+/** What a log is made of: one event, or a run that stands for several `assistant/chunk` events. */
+export type LogEntry = SessionEvent | ChunkRun
 
-export function isRow(entry: { readonly type?: unknown }): entry is ChunkRow {
+export function isChunkRun(entry: { readonly type?: unknown }): entry is ChunkRun {
   return entry.type === 'text-chunks' || entry.type === 'reasoning-chunks' || entry.type === 'tool-call-chunks'
 }
 
-export function piecesOf(row: ChunkRow): readonly string[] {
-  return row.type === 'tool-call-chunks' ? row.data.args : row.data.texts
+export function piecesOf(run: ChunkRun): readonly string[] {
+  return run.type === 'tool-call-chunks' ? run.data.args : run.data.texts
 }
 
 export function firstSeqOf(entry: LogEntry): number {
-  return isRow(entry) ? entry.seq0 : entry.seq
+  return isChunkRun(entry) ? entry.seq0 : entry.seq
 }
 
 /** The seq that follows the entry. */
 export function endSeqOf(entry: LogEntry): number {
-  return isRow(entry) ? entry.seq0 + entry.data.dt.length + 1 : entry.seq + 1
+  return isChunkRun(entry) ? entry.seq0 + entry.data.dt.length + 1 : entry.seq + 1
 }
 
 export function lastTimeOf(entry: LogEntry): number {
-  return isRow(entry) ? entry.data.dt.reduce((time, gap) => time + gap, entry.time0) : entry.time
+  return isChunkRun(entry) ? entry.data.dt.reduce((time, gap) => time + gap, entry.time0) : entry.time
 }
 
-/** The delta that a row would hold at a place whose text is `piece`. */
-export function deltaOf(row: ChunkRow, piece: string): DeltaChunk {
-  const { index } = row.data
-  if (row.type !== 'tool-call-chunks')
-    return { type: row.type === 'text-chunks' ? 'text-delta' : 'reasoning-delta', index, text: piece }
-  const { id, name } = row.data
+/** The delta that a run would hold at a place whose text is `piece`. */
+export function deltaOf(run: ChunkRun, piece: string): DeltaChunk {
+  const { index } = run.data
+  if (run.type !== 'tool-call-chunks')
+    return { type: run.type === 'text-chunks' ? 'text-delta' : 'reasoning-delta', index, text: piece }
+  const { id, name } = run.data
   return { type: 'tool-call-delta', index, id, ...(name !== undefined && { name }), argumentsDelta: piece }
 }
 
 /** The frozen events that an entry stands for. */
 export function expandEntry(entry: LogEntry): SessionEvent[] {
-  if (!isRow(entry)) return [entry]
+  if (!isChunkRun(entry)) return [entry]
   const { turn, step, dt } = entry.data
   let time = entry.time0
   return piecesOf(entry).map((piece, at) => {
@@ -67,7 +67,7 @@ export function expandEntry(entry: LogEntry): SessionEvent[] {
   })
 }
 
-/** The text of a delta that a row can hold without loss, else undefined. */
+/** The text of a delta that a run can hold without loss, else undefined. */
 export function packablePiece(chunk: StreamChunk): string | undefined {
   let piece: unknown
   let keys = 3
@@ -87,13 +87,13 @@ export function sameRun(a: DeltaChunk, b: StreamChunk): boolean {
   return a.type !== 'tool-call-delta' || (b.type === 'tool-call-delta' && a.id === b.id && a.name === b.name)
 }
 
-/** A frozen row of deltas like `first`. It takes over both arrays. */
-export function makeRow(
+/** A frozen run of deltas like `first`. It takes over both arrays. */
+export function makeChunkRun(
   first: DeltaChunk,
   at: StepPosition & { seq0: number; time0: number },
   pieces: string[],
   dt: number[],
-): ChunkRow {
+): ChunkRun {
   const { turn, step, seq0, time0 } = at
   const { index } = first
   Object.freeze(pieces)
@@ -114,15 +114,15 @@ export function makeRow(
   return Object.freeze({ type: first.type === 'text-delta' ? 'text-chunks' : 'reasoning-chunks', seq0, time0, data })
 }
 
-/** Whether a value that calls itself a row has exactly a row's shape. */
-export function isWellFormedRow(row: ChunkRow): boolean {
-  if (Object.keys(row).length !== 4 || !isUint(row.seq0) || !Number.isSafeInteger(row.time0) || !isRecord(row.data))
+/** Whether a value that calls itself a run has exactly a run's shape. */
+export function isWellFormedRun(run: ChunkRun): boolean {
+  if (Object.keys(run).length !== 4 || !isUint(run.seq0) || !Number.isSafeInteger(run.time0) || !isRecord(run.data))
     return false
-  const { turn, step, index, dt, id, name } = row.data as Record<string, unknown>
-  const isCall = row.type === 'tool-call-chunks'
+  const { turn, step, index, dt, id, name } = run.data as Record<string, unknown>
+  const isCall = run.type === 'tool-call-chunks'
   if (isCall && (typeof id !== 'string' || (name !== undefined && typeof name !== 'string'))) return false
-  if (Object.keys(row.data).length !== (isCall ? (name === undefined ? 6 : 7) : 5)) return false
-  const pieces: unknown = piecesOf(row)
+  if (Object.keys(run.data).length !== (isCall ? (name === undefined ? 6 : 7) : 5)) return false
+  const pieces: unknown = piecesOf(run)
   return (
     isUint(turn) &&
     isUint(step) &&
