@@ -1,5 +1,6 @@
 /** What every adapter does around one call: it times out a reply that makes no progress, and cuts one that runs past its cap. */
 import { FailureError } from '../base/errors.ts'
+import { phrase } from '../base/phrase.ts'
 import type { StreamChunk } from '../session/messages.ts'
 import type { ChunkRun, LlmRequest } from './service.ts'
 
@@ -15,6 +16,8 @@ export interface Attempt {
 
 /** Twice what a token holds on average, so that a server which honours the cap always gets there first. */
 const CHARS_PER_TOKEN = 8
+/** The average does not hold for a short reply. */
+const SPARE_CHARS = 8192
 const ASSUMED_CAP = 131_072
 const BLOCK_CHARS = 100
 const CAPPED: ChunkRun = [{ type: 'finish', reason: { kind: 'max-tokens' } }]
@@ -28,7 +31,7 @@ export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
   }
   const timer = setTimeout(abort, timeoutSeconds * 1000)
   signal?.addEventListener('abort', abort)
-  let room = maxTokens * CHARS_PER_TOKEN
+  let room = maxTokens * CHARS_PER_TOKEN + SPARE_CHARS
   let isFinished = false
   try {
     signal?.throwIfAborted()
@@ -45,7 +48,11 @@ export async function* runAttempt(attempt: Attempt): AsyncGenerator<ChunkRun> {
     if (!controller.signal.aborted) throw error
     throw new FailureError({
       code: 'TIMEOUT',
-      message: `${label} made no progress for ${timeoutSeconds} seconds. Try again, or raise its timeoutSeconds in models.yaml.`,
+      message: phrase(
+        '{0} made no progress for {1} seconds. Try again, or raise its timeoutSeconds in models.yaml.',
+        label,
+        String(timeoutSeconds),
+      ),
     })
   } finally {
     clearTimeout(timer)

@@ -15,10 +15,14 @@ interface Call {
   readonly input: Record<string, unknown>
 }
 
-const CODE = /^[ \t>]*(`{3,}|~{3,})[^]*?(?:^[ \t>]*\1|(?![^]))|(`+)[^\n]*?\2|^ {0,3}>.*/gm
+const FENCED = /^[ \t>]*(`{3,}|~{3,})[^]*?(?:^[ \t>]*\1|(?![^]))/
+const INLINE = /(?<ticks>`+).*?\k<ticks>/
+const INDENTED = /(?<=\n\n)(?: {4}.*\n?)+/
+const QUOTED = /^ {0,3}>.*/
+const CODE = new RegExp([FENCED, INLINE, INDENTED, QUOTED].map(({ source }) => source).join('|'), 'gm')
 const CALLS = '(?:tool|function)[_▁ -]?(?:calls?|use)'
 /** A tag or token that only wraps calls, with any vendor's prefix and suffix. */
-const WRAPPER = `<[/|｜]{0,2}(?:\\w{1,20}:|\\s?DSML\\s?[|｜]+\\s?)?(?:${CALLS}|python_tag)[\\w▁]{0,30}[|｜]?>|\\[/?${CALLS}\\]`
+const WRAPPER = `<[/|｜]{0,2}(?:\\w{1,20}[:_]|\\s?DSML\\s?[|｜]+\\s?)?(?:${CALLS}|python_tag)[\\w▁]{0,30}[|｜]?>|\\[/?${CALLS}\\]`
 const PREFIX = '(?:\\w{1,20}:|[|｜]+\\s?DSML\\s?[|｜]+\\s?)?'
 const WRAPPERS = new RegExp(`${WRAPPER}|</?${PREFIX}${CALLS}>`, 'gi')
 const CALL_START = new RegExp(
@@ -28,6 +32,7 @@ const CALL_START = new RegExp(
     `(?:${WRAPPERS.source})(?=\\s*(?:[<[{]|[\\w.:-]+\\s*[<[{(]))`,
     `<${PREFIX}(?:function=[\\w.-]+>|(?:invoke|function|tool|${CALLS}) name=["'])`,
     '\\bto=functions\\.\\w',
+    '<\\|\\w+\\|>[\\w ]{0,30}\\b(?:tool|name)="',
   ].join('|'),
   'im',
 )
@@ -76,11 +81,17 @@ function startsWithJsonCall(text: string, tools: readonly ToolSchema[]): boolean
   return readCalls(text)?.every(call => tools.some(({ name }) => name === call.name)) ?? false
 }
 
-/** Forms that models make up, or learned in other agents: a line that opens with a tool's name as a tag, or that narrates a call. */
+/** Forms that models make up, or learned in other agents. Each holds the name of a tool. */
 function imitatesCall(prose: string, tools: readonly ToolSchema[]): boolean {
-  const name = `(?:${tools.map(tool => escapedForPattern(tool.name)).join('|') || '(?!)'})`
-  const forms = [`<${name}(?:>\\s*<\\w| \\w+=")`, `\\[(?:call|tool)[\\w ]{0,12}:? ?${name}\\b`, `\\[${name}\\(\\w+=`]
-  return new RegExp(`^\\s*(?:${forms.join('|')})`, 'im').test(prose)
+  if (!tools.length) return false
+  const name = `(?:${tools.map(tool => escapedForPattern(tool.name)).join('|')})`
+  const forms = [
+    `^[ \\t]*<${name}(?:>\\s*<\\w| \\w+=")`,
+    `^[ \\t]*\\[(?:call|tool)[\\w ]{0,12}:? ?${name}\\b`,
+    `^[ \\t]*\\[${name}\\(\\w+=`,
+    `"(?:name|tool)":\\s*"${name}",\\s*"(?:arguments|args|parameters|input)":`,
+  ]
+  return new RegExp(forms.join('|'), 'im').test(prose)
 }
 
 /** Undefined unless all of `markup` is calls: a model that goes on after one may be quoting it, or have made up its result. */

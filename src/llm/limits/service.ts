@@ -57,7 +57,7 @@ export function isAmong(ids: MessageIds | undefined, id: string): boolean {
 
 export function describeLimits(limits: Limits): Phrase {
   const { promptTokens, maxTokens, features, plainSchemas, tools, images, reasoning, content } = limits
-  const parts: Wording[] = [phrase('The session goes on with what the server takes.')]
+  const parts: Wording[] = []
   if (promptTokens) parts.push(phrase('Prompts are kept under {0} tokens.', String(promptTokens)))
   if (maxTokens) parts.push(phrase('Replies are capped at {0} tokens.', String(maxTokens)))
   if (features) parts.push(phrase('Requests go without {0}.', features.join(', ')))
@@ -66,5 +66,5 @@ export function describeLimits(limits: Limits): Phrase {
   if (images) parts.push(phrase('The images that it refused are left out.'))
   if (reasoning) parts.push(phrase('Earlier reasoning is left out.'))
   if (content) parts.push(phrase('The messages that it refused are left out.'))
-  return sentences(...parts)
+  return phrase('Adapted to the server. {0}', sentences(...parts))
 }

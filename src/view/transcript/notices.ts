@@ -1,6 +1,7 @@
 /** Rows for what is only in the log: retries, compaction, slash commands and the end of a turn. */
 import { loggedWording } from '../../base/phrase.ts'
 import { usageOf } from '../../context/usage/service.ts'
+import { describeLimits } from '../../llm/limits/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Rule } from './rows.ts'
@@ -33,6 +34,12 @@ export const retryRule: Rule = rows => {
         rows.update('retry', key, { waiting: false, retry: event.type === 'step/end' ? row.retry - 1 : row.retry })
     }
   }
+}
+
+export const limitsRule: Rule = rows => event => {
+  if (event.type !== 'reins/limits') return
+  const { limits, said } = event.data
+  rows.put({ kind: 'context', seq: event.seq, from: 'llm-limits', summary: describeLimits(limits), text: said })
 }
 
 /** Whether the event's own row tells of a compaction that failed with `error`, or it is another try. */

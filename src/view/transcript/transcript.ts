@@ -6,13 +6,22 @@ import type { FindTool } from '../cards.ts'
 import { callRule } from './calls.ts'
 import { delegationRule } from './delegation.ts'
 import type { Change, Item, Page } from './items.ts'
-import { commandRule, compactionRule, retryRule, turnRule } from './notices.ts'
+import { commandRule, compactionRule, limitsRule, retryRule, turnRule } from './notices.ts'
 import { present } from './present.ts'
 import { promptRule } from './prompts.ts'
 import { Reply } from './reply.ts'
 import { Rows, type Rule } from './rows.ts'
 
-const RULES: readonly Rule[] = [promptRule, callRule, delegationRule, retryRule, compactionRule, commandRule, turnRule]
+const RULES: readonly Rule[] = [
+  promptRule,
+  callRule,
+  delegationRule,
+  retryRule,
+  limitsRule,
+  compactionRule,
+  commandRule,
+  turnRule,
+]
 
 export class Transcript {
   readonly session: Session
