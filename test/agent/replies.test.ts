@@ -1,5 +1,5 @@
 /** A reply that is not what the model meant does not end the turn. */
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readMarkup } from '../../src/agent/replies/markup.ts'
 import { ThinkTags } from '../../src/llm/think-tags.ts'
@@ -64,7 +64,7 @@ test.each([
 })
 
 test('a call written as text runs, and goes back to the model as a call', async () => {
-  const call = '<function=read><parameter=file_path>a.txt</parameter><parameter=limit>1</parameter></function>'
+  const call = '<function=read><parameter=file_path>a.txt</parameter></function>'
   const app = await bootApp({ files, model: [says(call), says('Alpha.')] })
   expect(await app.send('Read it.')).toEqual(COMPLETED)
   expect(app.results()).toEqual([expect.stringContaining('alpha')])
@@ -108,9 +108,9 @@ test.each(['<think>\nA plan.</think>\n\nThe answer.', 'A plan.</think>\n\nThe an
   },
 )
 
-test('think tags are read the same wherever the stream is split', () => {
+test('think tags are read the same wherever the stream is split', async () => {
   const whole = ' <think>\na < b </th</think>\n\nUse <think>.'
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.nat(whole.length)), cuts => {
       const got = { text: '', reasoning: '' }
       const tags = new ThinkTags((type, text) => (got[type] += text))

@@ -6,6 +6,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { bootApp, calls, fails, FOREVER, says } from '../support/app.ts'
 import { setUpCli } from '../support/cli.ts'
 import { requireDsh } from './dsh-install.mts'
+import { bootOnStrictServer } from '../support/strict-server.ts'
 import { assertDshAccepts } from './dsh.ts'
 
 let packages: string
@@ -119,4 +120,19 @@ test('a session that dsh ran is imported from its home, which stays as it was, a
   expect(cli.model.bodies[2]).toContain('the needle')
   expect(contents()).toEqual(before)
   await assertDshAccepts(join(cli.scratch.home, 'sessions'))
+})
+
+test('dsh accepts a log in which limits were learned and replies were repaired', async () => {
+  const app = await bootOnStrictServer({
+    files: { 'a.txt': 'alpha' },
+    rule: request => (request.stream_options ? fails(400, 'No.') : undefined),
+    replies: [
+      says('<think>Hm.</think><function=read><parameter=file_path>a.txt</parameter></function>'),
+      calls('write', '{"file_path":', { finish: 'length' }),
+    ],
+  })
+  expect(await app.send('Go.')).toEqual({ kind: 'completed' })
+  expect([app.events('reins/limits').length, app.results().length]).toEqual([1, 1])
+  await app.dispose()
+  await assertDshAccepts(join(app.scratch.home, 'sessions'))
 })

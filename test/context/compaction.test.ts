@@ -157,24 +157,23 @@ test("the user's words stay within their room, and a rule survives wherever it s
   )
 })
 
-test('a skill outlives every compaction, whether the user or the model called it', async () => {
-  const skill = (name, body) => [
-    `.agents/skills/${name}/SKILL.md`,
-    `---\nname: ${name}\ndescription: Rules.\n---\n${body}`,
-  ]
+test('instructions outlive every compaction: a skill that the user or the model called, and a nested file', async () => {
+  const skill = (name, body) => `---\nname: ${name}\ndescription: Rules.\n---\n${body}`
   const padding = 'Some more advice. '.repeat(300)
-  const app = await bootApp({
-    files: Object.fromEntries([
-      skill('tidy', 'Sort the imports.'),
-      skill('ship', `${padding}Sign the tag. ${padding}`),
-    ]),
-  })
+  const files = {
+    '.agents/skills/tidy/SKILL.md': skill('tidy', 'Sort the imports.'),
+    '.agents/skills/ship/SKILL.md': skill('ship', `${padding}Sign the tag. ${padding}`),
+    'sub/AGENTS.md': 'Use tabs here.',
+    'sub/a.txt': 'alpha',
+  }
+  const app = await bootApp({ files })
+  const first = [{ call: ['skill', { name: 'ship' }] }, { call: ['read', { file_path: 'sub/a.txt' }] }]
   const seen = await useSmallModel(app, {
     window: 32_000,
-    reply: (request, n) => (n === 1 ? { call: ['skill', { name: 'ship' }] } : emits(60, 5000)(request, n)),
+    reply: (request, n) => first.shift() ?? emits(60, 5000)(request, n),
   })
   expect(await app.send('/tidy now')).toEqual({ kind: 'completed' })
   expect(app.events('compaction/summary').length).toBeGreaterThan(1)
-  for (const rule of ['Sort the imports.', 'Sign the tag.'])
+  for (const rule of ['Sort the imports.', 'Sign the tag.', 'Use tabs here.'])
     expect(wordsOf(seen.requests.at(-1)).split(rule)).toHaveLength(2)
 })

@@ -1,6 +1,6 @@
 /** No rule of a server wedges a session. The servers here refuse by what they are sent, mostly in words that say nothing. */
 import { expect, test } from 'vitest'
-import { describePause } from '../../src/view/narration.ts'
+import { describeNews } from '../../src/view/narration.ts'
 import { Transcript } from '../../src/view/transcript/transcript.ts'
 import { bootApp, calls, fails, says } from '../support/app.ts'
 import { bootOnStrictServer } from '../support/strict-server.ts'
@@ -119,6 +119,24 @@ test('a prompt that is refused for what it says fails, and the next one goes thr
   ])
 })
 
+test("a router's 404 that speaks of images costs only them", async () => {
+  const rule = refusing(
+    request => holds(request, 'image_url'),
+    fails(404, 'No endpoints found that support image input'),
+  )
+  const app = await bootOnStrictServer({ files, rule, replies: [calls('read_image', { file_path: 'dot.png' })] })
+  expect(await app.send('Look.')).toEqual(COMPLETED)
+  expect(app.refused).toHaveLength(1)
+})
+
+test("a firewall's 403 over one result ends one turn, and not the next", async () => {
+  const rule = refusing(request => holds(request, 'POISON'), fails(403, 'Blocked'))
+  const app = await bootOnStrictServer({ files, rule, replies: [reads('bad.txt')] })
+  expect(await app.send('Read.')).toMatchObject({ error: { code: 'FORBIDDEN' } })
+  expect(app.refused).toHaveLength(1)
+  expect(await app.send('Go on.')).toEqual(COMPLETED)
+})
+
 test('a refusal that does not come again teaches nothing', async () => {
   const app = await bootApp({ files, model: [reads('a.txt', { reasoning: 'Hm.' }), NO, says('Done.')] })
   expect(await app.send('Go.')).toEqual(COMPLETED)
@@ -136,7 +154,7 @@ test('the user is told what was learned', async () => {
   const rule = refusing(request => request.max_tokens > 8192, fails(400, 'Keep it in [1, 8192]'))
   const app = await bootOnStrictServer({ rule, provider: 'deepseek-official' })
   await app.send('Go.')
-  expect(describePause(app.session.last('reins/limits'))).toMatch(/Keep it in[^]*capped at 8192 tokens/)
+  expect(describeNews(app.session.last('reins/limits'))).toMatch(/Keep it in[^]*capped at 8192 tokens/)
   expect(JSON.stringify(new Transcript(app.session).items)).toMatch(/capped at.*8192.*Keep it in/)
 })
 

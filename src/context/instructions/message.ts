@@ -1,6 +1,6 @@
 /** The message that brings the model's view of the instruction files up to date. */
 import { dirname } from 'node:path'
-import { surfaceFold } from '../../session/fold.ts'
+import { sessionFold, surfaceFold } from '../../session/fold.ts'
 import { userMessage, type InstructionChange, type UserMessage } from '../../session/messages.ts'
 import type { InstructionFile } from './find.ts'
 
@@ -14,6 +14,16 @@ export const toldIn = surfaceFold(
       else told.set(path, digest)
     }
     return told
+  },
+)
+
+/** The folders whose files it has ever been given, which a compaction may since have taken from it. */
+export const foldersEverTold = sessionFold(
+  () => new Set<string>(),
+  (folders, event) => {
+    if (event.type !== 'user/message' || event.data.source.kind !== 'agent-instructions') return folders
+    for (const { path } of event.data.source.changes) folders.add(dirname(path))
+    return folders
   },
 )
 

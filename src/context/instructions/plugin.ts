@@ -13,7 +13,7 @@ import type {} from '../../llm/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { UserMessage } from '../../session/messages.ts'
 import { foldersBetween, isInstructionName, projectRoot, readFolder, readHome } from './find.ts'
-import { instructionsMessage, toldIn } from './message.ts'
+import { foldersEverTold, instructionsMessage, toldIn } from './message.ts'
 
 export const name = 'agent-instructions'
 export const inject = ['app', 'fs', 'llm', 'agentDefaultModel']
@@ -27,7 +27,7 @@ interface Watch {
   readonly warned: Set<string>
 }
 
-const FILE_TOOLS = new Set(['read', 'write', 'edit'])
+const FILE_TOOLS = new Set(['read', 'write', 'edit', 'apply_patch'])
 const BYTES_PER_WINDOW_TOKEN = 0.8
 
 export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void {
@@ -72,7 +72,7 @@ export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void
     const starts = cwd === undefined ? [] : app.roots().includes(cwd) ? [cwd, ...app.roots()] : [cwd]
     if (afresh) watch.looked.clear()
     watch.generation = session.surfaceGeneration
-    const wanted = [...(afresh ? [...starts, ...[...told.keys()].map(path => dirname(path))] : []), ...watch.reached]
+    const wanted = [...(afresh ? [...starts, ...foldersEverTold(session)] : []), ...watch.reached]
     watch.reached.clear()
 
     const roots = await Promise.all([...new Set(starts)].map(start => projectRoot(fs, start)))

@@ -34,19 +34,24 @@ export function apply(ctx: Context): void {
     event: RequestErrorEvent,
     next: () => Promise<RequestErrorDecision>,
   ): Promise<RequestErrorDecision> {
-    const { isRefusal } = await import('./probe.ts')
+    const { agent, failure } = event
+    const { isDenial, isRefusal } = await import('./probe.ts')
     const running = searchOf(event)
     // A search that is making room sends its own failures down this waterfall.
-    if (!isRefusal(event.failure) || running?.isMakingRoom) return next()
+    if (!isRefusal(failure) || running?.isMakingRoom) return next()
     const { LimitSearch } = await import('./search.ts')
     const search = running ?? new LimitSearch(llm, meter, event)
     // A chat template's complaint comes as a 500, but so does an outage, which waiting mends.
-    const waitsFirst = event.failure.code === 'SERVER' && !running && !(await search.hasNamedCause())
-    const decision = waitsFirst ? await next() : undefined
-    if (decision) return decision
-    searches.set(event.agent.session, search)
+    const mayPass = failure.code === 'SERVER' || isDenial(failure)
+    const isInDoubt = mayPass && !running && !(await search.hasNamedCause())
+    if (isInDoubt) {
+      const decision = await next()
+      if (decision) return decision
+      if (isDenial(failure) && !endedLastTurn(agent.session, failure)) return undefined
+    }
+    searches.set(agent.session, search)
     if (await search.tryNext(event)) return { kind: 'retry' }
-    return waitsFirst ? undefined : next()
+    return isInDoubt ? undefined : next()
   }
 
   async function findCut(request: LlmRequest, usage: Usage | undefined): Promise<Failure | undefined> {
@@ -81,6 +86,11 @@ export function apply(ctx: Context): void {
     },
     { prepend: true },
   )
+}
+
+function endedLastTurn(session: Session, { code }: Failure): boolean {
+  const reason = session.last('turn/end')?.data.reason
+  return reason?.kind === 'error' && reason.error.code === code
 }
 
 /** Only what every server counts: a template may drop reasoning and tools, and images cost what each model likes. */

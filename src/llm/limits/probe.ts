@@ -11,8 +11,15 @@ const COUNTING_REPLY_TOKENS = 16
 const FILLER_MARGIN = 1.25
 
 /** Whether the request itself may be at fault. A key, a quota, a rate limit or the network never is. */
-export function isRefusal({ code, status }: Failure): boolean {
-  return code === 'INVALID_REQUEST' || code === 'CONTEXT_WINDOW_EXCEEDED' || (code === 'SERVER' && status === 500)
+export function isRefusal(failure: Failure): boolean {
+  const { code, status } = failure
+  if (code === 'SERVER') return status === 500
+  return code === 'INVALID_REQUEST' || code === 'CONTEXT_WINDOW_EXCEEDED' || isDenial(failure)
+}
+
+/** A 403, a 404 or the like. It is mostly about the address or the account, but firewalls and routers also judge what a request holds. */
+export function isDenial({ code }: Failure): boolean {
+  return code === 'FORBIDDEN' || code.startsWith('HTTP_4')
 }
 
 /** `request` with one short message for its history, padded to at least `tokens`. */
