@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { anthropic } from '../llm/servers/anthropic.ts'
+import { bedrock } from '../llm/servers/bedrock.ts'
+import { compatible } from '../llm/servers/chat.ts'
 import { KEY } from '../llm/servers/dialect.ts'
 import { startProvider } from '../llm/servers/server.ts'
 import { writeFiles } from '../support/scratch.ts'
@@ -14,15 +16,16 @@ beforeAll(async () => {
 })
 afterAll(() => bench?.close())
 
+const settings = () => readFileSync(join(bench.scratch.home, 'models.yaml'), 'utf8')
+const enter = async (text: string, type = 'text') => {
+  await bench.page.locator(`.quick-input-widget input[type="${type}"]`).fill(text)
+  await bench.page.keyboard.press('Enter')
+}
+
 test('a key is checked as it is pasted, and then models and efforts can be chosen', async () => {
   const provider = await startProvider(anthropic)
   writeFiles(bench.scratch.home, { 'models.yaml': `providers:\n  anthropic:\n    baseUrl: ${provider.origin}\n` })
-  const settings = () => readFileSync(join(bench.scratch.home, 'models.yaml'), 'utf8')
   const box = bench.page.locator('.quick-input-widget')
-  const enter = async (text: string, type = 'text') => {
-    await box.locator(`input[type="${type}"]`).fill(text)
-    await bench.page.keyboard.press('Enter')
-  }
 
   await bench.palette('Reins: Set API key')
   await box.getByText('LM Studio').waitFor()
@@ -54,4 +57,35 @@ test('a key is checked as it is pasted, and then models and efforts can be chose
   await bench.choose('xhigh')
   await expect.poll(settings).toContain('reasoningEffort: xhigh')
   expect(settings()).not.toContain(KEY)
+})
+
+test('a server can be named, and a cloud set up', async () => {
+  const [server, cloud] = [await startProvider(compatible), await startProvider(bedrock)]
+  writeFiles(bench.scratch.home, { 'models.yaml': `providers:\n  bedrock:\n    baseUrl: ${cloud.origin}\n` })
+  const box = bench.page.locator('.quick-input-widget')
+  const answer = async (prompt: string, text: string, type?: string) => {
+    await box.getByText(prompt).waitFor()
+    await enter(text, type)
+  }
+  const setUp = async (label: string) => {
+    await bench.palette('Reins: Set API key')
+    await box.getByText('LM Studio').waitFor()
+    await box.locator('input[type="text"]').fill(label)
+    await bench.choose(label)
+  }
+
+  await setUp('Name another server')
+  await answer('A name for the server', 'openai')
+  await answer('belongs to the provider openai', 'work')
+  await answer('The base URL of the server.', `${server.origin}/v1`)
+  await answer('Paste the key.', KEY, 'password')
+  await expect.poll(settings).toMatch(/provider: work/)
+
+  await setUp('Amazon Bedrock')
+  await answer('The region.', 'eu-west-1')
+  await answer('The AWS profile.', '')
+  await box.getByText('aws sso login').waitFor()
+  await bench.screenshot('models-cloud-key')
+  await enter(KEY, 'password')
+  await expect.poll(settings).toMatch(/region: eu-west-1.*provider: bedrock/s)
 })

@@ -15,17 +15,15 @@ const PNG = Buffer.from(
   'base64',
 )
 
-async function onFixtureModel(script, earlier = []) {
+async function onFixtureModel(script, earlier = [], model = 'fixture/small') {
   const fixture = await vscode.extensions.getExtension('reins-fixtures.language-model').activate()
-  Object.assign(fixture, { script, requests: [] })
+  Object.assign(fixture, { script, requests: [], titles: 0 })
   const app = await startSession(earlier)
   if (earlier.length) await app.send('Earlier.')
   await until(async () =>
-    (await app.ctx.llm.listModels('vscode')).some(
-      ({ id, contextWindow }) => id === 'fixture/small' && contextWindow === 90_000,
-    ),
+    (await app.ctx.llm.listModels('vscode')).some(({ id, contextWindow }) => id === model && contextWindow === 90_000),
   )
-  await app.ctx.agentDefaultModel.select({ provider: 'vscode', model: 'fixture/small' }, app.session)
+  await app.ctx.agentDefaultModel.select({ provider: 'vscode', model }, app.session)
   return { ...app, fixture }
 }
 
@@ -132,6 +130,16 @@ hostTest('models: errors of vscode.lm are named, and Stop ends the turn while th
   assert.equal((await sent).kind, 'aborted')
   await app.ctx.agentDefaultModel.select({ provider: 'vscode', model: 'fixture/none' }, app.session)
   assert.match((await app.send('Go.')).error.message, /does not offer the model fixture\/none/)
+})
+
+hostTest('models: Copilot is asked for no title, and not again once its quota is used up', async () => {
+  const overQuota = () => {
+    throw Object.assign(new Error('You have used all your premium requests.'), { name: 'ChatQuotaExceeded' })
+  }
+  const app = await onFixtureModel([({ say }) => say('Hello.'), overQuota], [], 'copilot/small')
+  assert.deepEqual(await app.send('Go.'), COMPLETED)
+  assert.equal((await app.send('Again.')).error.code, 'QUOTA')
+  assert.deepEqual([app.fixture.requests.length, app.fixture.titles], [2, 0])
 })
 
 hostTest('models: a key in SecretStorage wins over the environment, and is in no file of the home', async () => {
