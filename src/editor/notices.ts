@@ -33,3 +33,20 @@ export async function dialog(text: string, detail: string, ...choices: string[])
     ? vscode.window.showWarningMessage(text, { modal: true, detail }, ...choices)
     : vscode.window.showInformationMessage(text, { modal: true, detail })
 }
+
+/** Shows a picker until the user accepts an item or leaves it, and then disposes of it. */
+export function chosenFrom<Item extends vscode.QuickPickItem>(
+  picker: vscode.QuickPick<Item>,
+): Promise<Item | undefined> {
+  const chosen = Promise.withResolvers<Item | undefined>()
+  picker.onDidAccept(() => {
+    chosen.resolve(picker.selectedItems[0])
+  })
+  picker.onDidHide(() => {
+    chosen.resolve(undefined)
+  })
+  picker.show()
+  return chosen.promise.finally(() => {
+    picker.dispose()
+  })
+}

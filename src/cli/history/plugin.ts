@@ -11,7 +11,7 @@ export const inject = ['sessionCommands', 'sessionFeed', 'sessionQuery', 'worksp
 
 /** What a person gets without `--limit`. A program gets every result. */
 const SHOWN_RESULTS = 20
-const PATIENCE_MS = 1000
+const NOTICE_AFTER_MS = 1000
 
 export function apply(ctx: Context): void {
   const { sessionCommands: commands, workspaceRegistry: registry } = ctx
@@ -68,34 +68,23 @@ async function search(ctx: Context, { args, options }: SubcommandInput): Promise
   })
   const notice = setTimeout(() => {
     if (process.stderr.isTTY) process.stderr.write('Indexing sessions. Later searches will be quick.\n')
-  }, PATIENCE_MS)
+  }, NOTICE_AFTER_MS)
   const found = await ctx.sessionQuery
     .findSessions({ query: args.join(' '), archivedSessionIds, limit: limit + 1, quick: true })
     .finally(() => {
       clearTimeout(notice)
     })
   const results = found.slice(0, limit)
-  const more = found.length > limit ? ['More sessions match. Raise --limit to see them.'] : []
+  const lines = results.map(({ session, hit }) => (hit ? `${lineOf(session)}\n    ${hit.snippet}` : lineOf(session)))
+  if (found.length > limit) lines.push('More sessions match. Raise --limit to see them.')
   return {
     json: results.map(({ session, hit }) => ({ ...entryOf(session), seq: hit?.seq, snippet: hit?.snippet })),
-    text: () =>
-      [...results.map(({ session, hit }) => `${lineOf(session)}${hit ? `\n    ${hit.snippet}` : ''}`), ...more].join(
-        '\n',
-      ) || 'No session matches.',
+    text: () => lines.join('\n') || 'No session matches.',
   }
 }
 
-function entryOf({
-  id,
-  title,
-  cwd,
-  createdAt,
-  updatedAt,
-  turns,
-  status,
-  parentSession,
-  damage,
-}: SessionSummary): object {
+function entryOf(session: SessionSummary): object {
+  const { id, title, cwd, createdAt, updatedAt, turns, status, parentSession, damage } = session
   return { id, title, cwd: cwd ?? null, createdAt, updatedAt, turns, status, parentSession, damage }
 }
 

@@ -92,14 +92,8 @@ async function setDefault(
 ): Promise<void> {
   const saved = (await ctx.modelSettings.read()).default
   const kept = !given && saved?.provider === provider && models.some(({ id }) => id === saved.model) ? saved : undefined
-  const model =
-    kept?.model ??
-    given ??
-    suggested ??
-    (await choose(
-      'Model',
-      models.map(({ id }) => id),
-    ))
+  const names = models.map(({ id }) => id)
+  const model = kept?.model ?? given ?? suggested ?? (await choose('Model', names))
   if (!model)
     return print(
       `Now choose a model: "reins models ${provider}" lists them, and "reins models --default ${provider}/MODEL" sets one.`,
@@ -110,26 +104,20 @@ async function setDefault(
 
 /** Takes a number from the list, or a name. */
 async function choose(what: string, names: readonly string[]): Promise<string | undefined> {
-  const answer = await ask(
-    `${names.map((choice, at) => `${String(at + 1).padStart(3)}  ${printable(choice)}\n`).join('')}${what}: `,
-  )
+  const list = names.map((choice, at) => `${String(at + 1).padStart(3)}  ${printable(choice)}\n`)
+  const answer = await ask(`${list.join('')}${what}: `)
   return names[Number(answer) - 1] ?? answer
 }
 
 /** Undefined if there is no terminal to ask. */
 async function ask(question: string, hidden = false): Promise<string | undefined> {
   if (!process.stdin.isTTY) return undefined
-  const lines = createInterface({
-    input: process.stdin,
-    output: hidden
-      ? new Writable({
-          write: (_chunk, _encoding, done) => {
-            done()
-          },
-        })
-      : process.stderr,
-    terminal: true,
+  const silence = new Writable({
+    write(_chunk, _encoding, done) {
+      done()
+    },
   })
+  const lines = createInterface({ input: process.stdin, output: hidden ? silence : process.stderr, terminal: true })
   const left = new AbortController()
   lines.on('close', () => {
     left.abort()

@@ -27,11 +27,10 @@ async function run(subcommands: readonly Subcommand[], [word, ...rest]: readonly
     return 0
   }
   const subcommand = subcommands.find(candidate => candidate.name === word)
-  if (!subcommand)
-    throw new ReinsError(
-      'USAGE',
-      `${word === undefined ? 'Say what to do.' : `"sessions ${word}" is not a command.`}\n\n${help(subcommands)}`,
-    )
+  if (!subcommand) {
+    const problem = word === undefined ? 'Say what to do.' : `"sessions ${word}" is not a command.`
+    throw new ReinsError('USAGE', `${problem}\n\n${help(subcommands)}`)
+  }
   const input = parse(subcommand, rest)
   const output = await subcommand.run(input)
   const text = input.options.json ? JSON.stringify(output.json) : output.text()

@@ -1,4 +1,7 @@
-/** `ctx.sessionCommands`: the subcommands of `reins sessions`. Rows of the `command-sessions` bundle register them. */
+/**
+ * `ctx.sessionCommands`: the subcommands of `reins sessions`. Rows of the `command-sessions` bundle register them as they start.
+ * One runs in each process, with its options and its number of arguments checked. What it throws is the command's error.
+ */
 
 export interface SubcommandInput {
   readonly args: readonly string[]

@@ -21,22 +21,14 @@ export async function verify(persistence: SessionPersistence): Promise<Subcomman
   const unread: Report[] = []
   const paths = new Map<string, string>()
   const onUnread = (path: string, error: unknown, id = basename(path)): void => {
-    unread.push({
-      id,
-      path,
-      status: codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt',
-      detail: messageOf(error),
-    })
+    const status = codeOf(error) === 'STORAGE_VERSION_UNSUPPORTED' ? 'unsupported' : 'corrupt'
+    unread.push({ id, path, status, detail: messageOf(error) })
   }
   for (const root of await persistence.roots()) {
     const snapshots = await persistence.listSnapshots({ root, onUnread }).catch((error: unknown) => {
       onUnread(root, error)
     })
-    for (const {
-      header: { id },
-      path,
-    } of snapshots ?? [])
-      if (!paths.has(id)) paths.set(id, path)
+    for (const { header, path } of snapshots ?? []) if (!paths.has(header.id)) paths.set(header.id, path)
   }
   for (const [id, path] of paths) {
     const view = await persistence.inspect(id).catch((error: unknown) => {
@@ -49,12 +41,10 @@ export async function verify(persistence: SessionPersistence): Promise<Subcomman
   const lines = all.map(
     ({ id, path, status, detail }) => `${status.padEnd(11)} ${id}${detail ? `\n  ${detail}\n  ${path}` : ''}`,
   )
-  const problems = [
-    ...(unread.length ? [`${unread.map(({ id }) => id).join(', ')} could not be read.`] : []),
-    ...(bad
-      ? [`${bad} cannot be continued. Each opens read-only; \`reins sessions fork ID\` continues in a copy.`]
-      : []),
-  ]
+  const problems: string[] = []
+  if (unread.length) problems.push(`${unread.map(({ id }) => id).join(', ')} could not be read.`)
+  if (bad)
+    problems.push(`${bad} cannot be continued. Each opens read-only; \`reins sessions fork ID\` continues in a copy.`)
   return {
     json: all,
     text: () => [...lines, `Checked ${reports.length}; ${problems.join(' ') || 'nothing is damaged.'}`].join('\n'),
@@ -65,10 +55,7 @@ export async function verify(persistence: SessionPersistence): Promise<Subcomman
 function findingOf({ damage, writer, tornBytes }: InspectedSession): Finding {
   if (damage) return { status: damage.kind, detail: damage.message }
   if (writer) return { status: 'running', detail: `It is being written by ${spell(writer.description)}.` }
-  return tornBytes
-    ? {
-        status: 'torn',
-        detail: `Its last write, of ${tornBytes} bytes, is unfinished. Continuing the session saves them beside the log.`,
-      }
-    : { status: 'ok' }
+  if (!tornBytes) return { status: 'ok' }
+  const detail = `Its last write, of ${tornBytes} bytes, is unfinished. Continuing the session saves them beside the log.`
+  return { status: 'torn', detail }
 }

@@ -20,10 +20,8 @@ async function run({ app, cmdlineArgs, worktrees }: Context): Promise<number> {
     'mark-conflicts': { type: 'boolean', default: false },
     'with-ignored': { type: 'boolean', default: false },
   } as const
-  const {
-    values,
-    positionals: [action = 'list', wanted],
-  } = parseArgs({ args: [...cmdlineArgs], options, allowPositionals: true })
+  const { values, positionals } = parseArgs({ args: [...cmdlineArgs], options, allowPositionals: true })
+  const [action = 'list', wanted] = positionals
   const all = await worktrees.list(app.roots()[0] ?? '.')
   if (action === 'list') {
     for (const worktree of all)

@@ -12,10 +12,8 @@ export function watchSessions(ctx: Context): void {
   const startedAt = new Map<string, number>()
   let told: ReadonlySet<string> = new Set()
   const refresh = (): void => {
-    showStatus(
-      agents.roots().filter(({ id, status }) => status === 'running' || ctx.get('subagents')?.isBusy(id)).length,
-      panels.waiting.size,
-    )
+    const busy = agents.roots().filter(({ id, status }) => status === 'running' || ctx.get('subagents')?.isBusy(id))
+    showStatus(busy.length, panels.waiting.size)
   }
 
   const notify = async (id: string, say: (title: string) => string): Promise<void> => {

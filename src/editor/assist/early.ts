@@ -21,16 +21,16 @@ export function registerAssists({ extension }: EarlyHost): void {
 
 export function showStatus(running: number, waiting: number): void {
   if (!item) return
-  item.text = waiting
-    ? `$(bell-dot) ${vscode.l10n.t('Reins needs you')}`
-    : running
-      ? `$(loading~spin) Reins${running > 1 ? ` ${running}` : ''}`
-      : '$(comment-discussion) Reins'
-  item.tooltip = waiting
-    ? vscode.l10n.t('Open the session that is waiting')
-    : running
-      ? vscode.l10n.t('Open the session that is working')
-      : vscode.l10n.t('Open a session')
+  if (waiting) {
+    item.text = `$(bell-dot) ${vscode.l10n.t('Reins needs you')}`
+    item.tooltip = vscode.l10n.t('Open the session that is waiting')
+  } else if (running) {
+    item.text = `$(loading~spin) Reins${running > 1 ? ` ${running}` : ''}`
+    item.tooltip = vscode.l10n.t('Open the session that is working')
+  } else {
+    item.text = '$(comment-discussion) Reins'
+    item.tooltip = vscode.l10n.t('Open a session')
+  }
   item.backgroundColor = waiting ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined
   item.command = 'reins.focusSession'
 }

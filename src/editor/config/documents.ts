@@ -11,22 +11,17 @@ const NEW_PATCH_FILE = `# Changes to the rows that "Reins: Show configuration" l
 []
 `
 
-let shown: { text: string; readonly changed: vscode.EventEmitter<vscode.Uri> } | undefined
+const changed = new vscode.EventEmitter<vscode.Uri>()
+let shown: string | undefined
 
 export async function showRows(extension: vscode.ExtensionContext, text: string): Promise<void> {
-  if (!shown) {
-    const { changed } = (shown = { text, changed: new vscode.EventEmitter() })
-    extension.subscriptions.push(
-      changed,
-      vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-        onDidChange: changed.event,
-        provideTextDocumentContent: () => shown?.text,
-      }),
-    )
+  if (shown === undefined) {
+    const provider = { onDidChange: changed.event, provideTextDocumentContent: (): string | undefined => shown }
+    extension.subscriptions.push(changed, vscode.workspace.registerTextDocumentContentProvider(SCHEME, provider))
   }
   const uri = vscode.Uri.from({ scheme: SCHEME, path: '/Reins configuration.yml' })
-  shown.text = text
-  shown.changed.fire(uri)
+  shown = text
+  changed.fire(uri)
   await vscode.window.showTextDocument(uri)
 }
 

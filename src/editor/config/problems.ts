@@ -46,15 +46,11 @@ export class ConfigProblems implements ReloadListener {
     this.clear()
     if (!(error instanceof ConfigError) || !error.location) return undefined
     const { file, line } = error.location
-    const location = new vscode.Location(
-      vscode.Uri.file(file),
-      new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER),
-    )
-    this.diagnostics.set(location.uri, [
-      Object.assign(new vscode.Diagnostic(location.range, abbreviateHome(error.message, this.home)), {
-        source: 'Reins',
-      }),
-    ])
-    return location
+    const uri = vscode.Uri.file(file)
+    const range = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER)
+    const diagnostic = new vscode.Diagnostic(range, abbreviateHome(error.message, this.home))
+    diagnostic.source = 'Reins'
+    this.diagnostics.set(uri, [diagnostic])
+    return new vscode.Location(uri, range)
   }
 }

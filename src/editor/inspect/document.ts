@@ -17,22 +17,21 @@ export function labelOf({ turn, step }: StepPosition): string {
 
 export async function describeRequest({ llm }: Context, session: Session, at: StepPosition): Promise<string> {
   const { request, usage, changes } = inspectRequest(session, at)
-  const prefix = !changes
-    ? [vscode.l10n.t('This is the first request of the session.')]
-    : changes.length
-      ? [vscode.l10n.t('The cached prefix broke here:'), ...changes]
-      : [vscode.l10n.t('It extends the request before it, so the cached prefix holds.')]
   const tokens = usage ? [describeInput(totalsOf(usage))] : []
   const sent = await llm.rebuild(request)
-  const form = sent?.path
-    ? vscode.l10n.t('The body of POST {0}, with indentation added:', sent.path)
-    : sent
-      ? vscode.l10n.t('What the model was given:')
-      : vscode.l10n.t('What the adapter of {0} was given:', request.provider)
-  const notes = [labelOf(at), ...prefix, ...tokens, form]
+  let form = vscode.l10n.t('What the adapter of {0} was given:', request.provider)
+  if (sent?.path) form = vscode.l10n.t('The body of POST {0}, with indentation added:', sent.path)
+  else if (sent) form = vscode.l10n.t('What the model was given:')
+  const notes = [labelOf(at), ...describePrefix(changes), ...tokens, form]
     .flatMap(note => note.replace(/\s+/g, ' ').match(NOTE_LINE) ?? [])
     .map(line => `// ${line.trimEnd()}\n`)
   return `${notes.join('')}${JSON.stringify(sent ? JSON.parse(sent.body) : request, undefined, 2)}\n`
+}
+
+function describePrefix(changes: readonly string[] | undefined): string[] {
+  if (!changes) return [vscode.l10n.t('This is the first request of the session.')]
+  if (changes.length) return [vscode.l10n.t('The cached prefix broke here:'), ...changes]
+  return [vscode.l10n.t('It extends the request before it, so the cached prefix holds.')]
 }
 
 function describeInput({ inputTokens, cacheReadTokens, cacheWriteTokens, cacheUnknown }: UsageTotals): string {

@@ -11,17 +11,13 @@ export const inject = ['editor', 'llm', 'sessionPersistence']
 const SCHEME = 'reins-request'
 
 export function apply(ctx: Context): void {
-  const load = async (
-    id: string,
-  ): Promise<[typeof import('./document.ts'), Awaited<ReturnType<Context['sessionPersistence']['inspect']>>]> =>
-    Promise.all([import('./document.ts'), ctx.sessionPersistence.inspect(id)])
-
   ctx.editor.own(
     ctx,
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       async provideTextDocumentContent(uri) {
         const [id, turn, step] = JSON.parse(uri.query) as [string, number, number]
-        const [{ describeRequest }, { session }] = await load(id)
+        const { describeRequest } = await import('./document.ts')
+        const { session } = await ctx.sessionPersistence.inspect(id)
         return describeRequest(ctx, session, { turn, step })
       },
     }),
@@ -30,17 +26,14 @@ export function apply(ctx: Context): void {
   ctx.editor.command(ctx, 'reins.inspectRequest', async (target: unknown, turn?: number, step?: number) => {
     const id = sessionIdOf(target) ?? ctx.get('panels')?.current
     if (!id) throw new Error(vscode.l10n.t('Open a session first.'))
-    const [{ labelOf, requestsOf }, { session }] = await load(id)
+    const { labelOf, requestsOf } = await import('./document.ts')
+    const { session } = await ctx.sessionPersistence.inspect(id)
     const requests = requestsOf(session).filter(
       request => (turn ?? request.turn) === request.turn && (step ?? request.step) === request.step,
     )
     if (!requests.length) throw new Error(vscode.l10n.t('No request was sent there.'))
-    const chosen =
-      requests.length === 1
-        ? requests[0]
-        : await vscode.window.showQuickPick(
-            requests.reverse().map(request => ({ ...request, label: labelOf(request) })),
-          )
+    const items = requests.reverse().map(request => ({ ...request, label: labelOf(request) }))
+    const chosen = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items)
     if (!chosen) return
     const uri = vscode.Uri.from({
       scheme: SCHEME,

@@ -27,7 +27,7 @@ export class Diagnostics implements vscode.Disposable {
   private readonly tabs: BackgroundTabs
   private readonly typescript: TypeScriptServer
   private readonly changedAt = new Map<string, number>()
-  private readonly heardAt = new Map<string, number>()
+  private readonly reportedAt = new Map<string, number>()
   private readonly misses = new Map<string, number>()
   private readonly listeners: vscode.Disposable
 
@@ -43,7 +43,7 @@ export class Diagnostics implements vscode.Disposable {
         if (contentChanges.length) this.touch(document)
       }),
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-        for (const uri of uris) this.heardAt.set(uri.toString(), performance.now())
+        for (const uri of uris) this.reportedAt.set(uri.toString(), performance.now())
       }),
     )
   }
@@ -64,38 +64,31 @@ export class Diagnostics implements vscode.Disposable {
   /** Waits for the editor's problem list to show these. */
   async shown({ uri }: vscode.TextDocument, expected: readonly Diagnostic[], signal: AbortSignal): Promise<void> {
     await this.tabs.ensure(uri)
-    await poll(
-      ANSWER_MS,
-      20,
-      () => {
-        const places = new Set(listed(uri).map(({ line, character }) => `${line}:${character}`))
-        return expected.every(({ line, character }) => places.has(`${line}:${character}`))
-      },
-      signal,
-    )
+    const allListed = (): boolean => {
+      const positions = new Set(listed(uri).map(({ line, character }) => `${line}:${character}`))
+      return expected.every(({ line, character }) => positions.has(`${line}:${character}`))
+    }
+    await poll(ANSWER_MS, 20, allListed, signal)
   }
 
   /** What the editor's problem list has for the file, once its servers have reported on the present text. */
   private async published(document: vscode.TextDocument, signal: AbortSignal, answerMs: number): Promise<Diagnosis> {
     const { uri, languageId } = document
     const key = uri.toString()
-    const heardSince = (time: number): boolean => (this.heardAt.get(key) ?? (listed(uri).length ? 1 : 0)) > time
+    const reportedSince = (time: number): boolean => (this.reportedAt.get(key) ?? (listed(uri).length ? 1 : 0)) > time
     const askedAt = performance.now()
     // Some servers report when a document opens, some when its tab does, and a file may have both kinds.
     const newTab = await this.tabs.ensure(uri)
     const since = (): number =>
       Math.max(this.changedAt.get(key) ?? 0, newTab && this.tabs.wasClosed(uri) && !listed(uri).length ? askedAt : 0)
-    if (newTab) await poll(BRIEF_MS, 20, () => heardSince(askedAt), signal)
+    if (newTab) await poll(BRIEF_MS, 20, () => reportedSince(askedAt), signal)
     const misses = this.misses.get(languageId)
-    const patience =
-      misses === undefined
-        ? Math.max(answerMs, START_MS - this.documents.age(document))
-        : misses >= MISSES
-          ? answerMs / 5
-          : answerMs
-    const answered = await poll(patience, 20, () => heardSince(since()), signal)
+    let waitMs = answerMs
+    if (misses === undefined) waitMs = Math.max(answerMs, START_MS - this.documents.age(document))
+    else if (misses >= MISSES) waitMs = answerMs / 5
+    const answered = await poll(waitMs, 20, () => reportedSince(since()), signal)
     this.misses.set(languageId, answered ? 0 : (misses ?? 0) + 1)
-    if (answered) await poll(ANSWER_MS, 20, () => !heardSince(performance.now() - QUIET_MS), signal)
+    if (answered) await poll(ANSWER_MS, 20, () => !reportedSince(performance.now() - QUIET_MS), signal)
     return answered ? listed(uri) : 'unknown'
   }
 
@@ -104,7 +97,7 @@ export class Diagnostics implements vscode.Disposable {
     const baselines = await Promise.all(watched.slice(0, MAX_FILES).map(path => this.baseline(path, signal)))
     const neighbours = this.neighbours(baselines.flatMap(({ document }) => document ?? [])).map(document => ({
       document,
-      before: this.glance(document),
+      before: this.snapshot(document),
     }))
     return async () => {
       const own = await Promise.all(
@@ -114,20 +107,14 @@ export class Diagnostics implements vscode.Disposable {
         }),
       )
       const others = await Promise.all(
-        neighbours.map(({ document, before }) =>
-          within(
-            NEIGHBOURS_MS,
-            Promise.all([before, this.glance(document)]).then(([then, after]) => ({
-              path: document.uri.fsPath,
-              before: then,
-              after,
-            })),
-          ),
-        ),
+        neighbours.map(async ({ document, before }) => {
+          const both = await within(NEIGHBOURS_MS, Promise.all([before, this.snapshot(document)]))
+          return both ? [{ path: document.uri.fsPath, before: both[0], after: both[1] }] : []
+        }),
       )
       return [
         ...own,
-        ...others.flatMap(other => other ?? []),
+        ...others.flat(),
         ...watched.slice(MAX_FILES).map(path => ({ path, before: 'unknown', after: 'unknown' }) as const),
       ]
     }
@@ -144,18 +131,10 @@ export class Diagnostics implements vscode.Disposable {
     if (PROSE.has(languageId)) return false
     const startsFor = ({ packageJSON }: vscode.Extension<unknown>): boolean =>
       Boolean((packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${languageId}`))
-    return (
-      vscode.extensions.all.some(startsFor) ||
-      Boolean(
-        (
-          await within(
-            BRIEF_MS,
-            vscode.commands.executeCommand<unknown[] | undefined>('vscode.executeDocumentSymbolProvider', uri),
-            signal,
-          )
-        )?.length,
-      )
-    )
+    if (vscode.extensions.all.some(startsFor)) return true
+    const asking = vscode.commands.executeCommand<unknown[] | undefined>('vscode.executeDocumentSymbolProvider', uri)
+    const symbols = await within(BRIEF_MS, asking, signal)
+    return Boolean(symbols?.length)
   }
 
   /** TypeScript answers in order, so the change need not wait for the answer about the old text. */
@@ -169,7 +148,7 @@ export class Diagnostics implements vscode.Disposable {
     return {
       path,
       document,
-      before: queued ? this.glance(document) : Promise.resolve(await this.of(path, signal, BASELINE_MS)),
+      before: queued ? this.snapshot(document) : Promise.resolve(await this.of(path, signal, BASELINE_MS)),
     }
   }
 
@@ -179,20 +158,14 @@ export class Diagnostics implements vscode.Disposable {
       this.typescript.serves(document) ? 'typescript' : document.languageId
     const families = new Set(own.map(family))
     return vscode.workspace.textDocuments
-      .filter(
-        document =>
-          families.has(family(document)) &&
-          !own.includes(document) &&
-          document.uri.scheme === 'file' &&
-          !document.isDirty &&
-          inWorkspace(document.uri.fsPath),
-      )
+      .filter(document => families.has(family(document)) && !own.includes(document))
+      .filter(({ uri, isDirty }) => uri.scheme === 'file' && !isDirty && inWorkspace(uri.fsPath))
       .slice(-MAX_NEIGHBOURS)
       .reverse()
   }
 
   /** Diagnostics with no tab opened and no report awaited. */
-  private async glance(document: vscode.TextDocument): Promise<Diagnosis> {
+  private async snapshot(document: vscode.TextDocument): Promise<Diagnosis> {
     return this.typescript.serves(document)
       ? ((await this.typescript.diagnostics(document)) ?? 'unknown')
       : listed(document.uri)

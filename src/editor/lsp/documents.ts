@@ -23,10 +23,9 @@ export class Documents {
   /** Undefined if there is no such text file, or it is too large to send to the window for this. */
   async open(path: string): Promise<vscode.TextDocument | undefined> {
     const uri = vscode.Uri.file(path)
-    const small = async (): Promise<boolean> => ((await this.fs.stat(path))?.size ?? Infinity) <= MAX_BYTES
-    const document =
-      documentOf(uri) ??
-      ((await small()) ? await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined) : undefined)
+    let document = documentOf(uri)
+    if (!document && ((await this.fs.stat(path))?.size ?? Infinity) <= MAX_BYTES)
+      document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined)
     if (document && !this.firstUse.has(document.languageId)) this.firstUse.set(document.languageId, Date.now())
     return document
   }
@@ -57,14 +56,15 @@ export class Documents {
 
   /** Brings a server's view of these files up to date, as far as it may be behind. */
   async refresh(paths: readonly string[], signal: AbortSignal): Promise<void> {
-    let opened = 0
     const behind: string[] = []
+    let opened = 0
     for (const path of paths) {
-      if (
-        documentOf(vscode.Uri.file(path)) ??
-        (Date.now() - ((await this.fs.stat(path))?.mtimeMs ?? 0) <= RECENT_MS && ++opened <= MAX_OPENED)
-      )
-        behind.push(path)
+      if (!documentOf(vscode.Uri.file(path))) {
+        const changedAt = (await this.fs.stat(path))?.mtimeMs ?? 0
+        if (Date.now() - changedAt > RECENT_MS || opened >= MAX_OPENED) continue
+        opened++
+      }
+      behind.push(path)
     }
     // Together, since each waits for the window.
     await Promise.all(

@@ -24,6 +24,8 @@ const ANSWER_MS = 30_000
 /** For this long after its language is first used, a server that gives nothing may only be starting. */
 const START_MS = 5000
 const RESOLVED_ACTIONS = 40
+const SYMBOLS = 'executeDocumentSymbolProvider'
+const ACTIONS = 'executeCodeActionProvider'
 const PROVIDERS = {
   definition: 'executeDefinitionProvider',
   references: 'executeReferenceProvider',
@@ -56,10 +58,8 @@ export class EditorLanguageServers implements LanguageServers {
 
   async documentSymbols(path: string, signal: AbortSignal): Promise<SymbolInfo[]> {
     const document = await this.open(path, signal)
-    return outlineOf(
-      await this.ask<vscode.DocumentSymbol>('executeDocumentSymbolProvider', document, [document.uri], signal),
-      document.uri,
-    )
+    const symbols = await this.ask<vscode.DocumentSymbol>(SYMBOLS, document, [document.uri], signal)
+    return outlineOf(symbols, document.uri)
   }
 
   async workspaceSymbols(query: string, near: string | undefined, signal: AbortSignal): Promise<SymbolInfo[]> {
@@ -76,9 +76,8 @@ export class EditorLanguageServers implements LanguageServers {
     const [item] = await this.askAt<vscode.CallHierarchyItem>('prepareCallHierarchy', at, signal)
     if (!item) return []
     if (direction === 'outgoing') {
-      return ((await run<vscode.CallHierarchyOutgoingCall[]>('provideOutgoingCalls', [item], signal)) ?? []).flatMap(
-        ({ to }) => symbolOf(to, to.uri, to.selectionRange),
-      )
+      const called = (await run<vscode.CallHierarchyOutgoingCall[]>('provideOutgoingCalls', [item], signal)) ?? []
+      return called.flatMap(({ to }) => symbolOf(to, to.uri, to.selectionRange))
     }
     const calls = (await run<vscode.CallHierarchyIncomingCall[]>('provideIncomingCalls', [item], signal)) ?? []
     return calls.flatMap(({ from, fromRanges }) => fromRanges.flatMap(range => symbolOf(from, from.uri, range)))
@@ -87,11 +86,8 @@ export class EditorLanguageServers implements LanguageServers {
   async rename(at: Place, newName: string, signal: AbortSignal): Promise<WorkspaceChange> {
     const document = await this.openAt(at, signal)
     const propose = async (): Promise<WorkspaceChange> => {
-      const edit = await run<vscode.WorkspaceEdit>(
-        'executeDocumentRenameProvider',
-        [document.uri, positionOf(at), newName],
-        signal,
-      )
+      const args = [document.uri, positionOf(at), newName]
+      const edit = await run<vscode.WorkspaceEdit>('executeDocumentRenameProvider', args, signal)
       const change = edit ? changeOf(edit) : { operations: [], files: [] }
       if (!change)
         throw new ToolError(
@@ -101,50 +97,41 @@ export class EditorLanguageServers implements LanguageServers {
       return change
     }
     // The editor refuses a rename outright until a server has registered.
-    await this.ask('executeDocumentSymbolProvider', document, [document.uri], signal)
+    await this.ask(SYMBOLS, document, [document.uri], signal)
     // The first answer only shows which files count. The second is about their present text.
-    await this.documents.refresh(
-      (await propose()).files.map(({ path }) => path),
-      signal,
-    )
+    const paths = (await propose()).files.map(({ path }) => path)
+    await this.documents.refresh(paths, signal)
     // Opening those may have made the editor drop this one, and it renames only in a document that it holds.
-    return steadily(await this.openAt(at, signal), propose, change => [change])
+    return retryWhileChanging(await this.openAt(at, signal), propose, change => [change])
   }
 
   async codeActions(path: string, { start, end }: Range, signal: AbortSignal): Promise<CodeAction[]> {
     const document = await this.open(path, signal)
     // Quick fixes come from the editor's own problem list, which may trail the server.
     const problems = await this.reports.of(path, signal)
-    if (typeof problems !== 'string' && problems.length)
-      await this.reports.shown(
+    if (typeof problems !== 'string' && problems.length) {
+      const inRange = problems.filter(({ line }) => line >= start.line && line <= end.line)
+      await this.reports.shown(document, inRange, signal)
+    }
+    const where = [document.uri, new vscode.Selection(positionOf(start), positionOf(end))]
+    const propose = async (): Promise<CodeAction[]> => {
+      const local = await this.ask<vscode.CodeAction>(
+        ACTIONS,
         document,
-        problems.filter(({ line }) => line >= start.line && line <= end.line),
+        [...where, undefined, RESOLVED_ACTIONS],
         signal,
       )
-    const where = [document.uri, new vscode.Selection(positionOf(start), positionOf(end))]
-    // Actions on the whole file, such as organizing imports, are given only when asked for by kind.
-    const offered = async (): Promise<vscode.CodeAction[]> =>
-      [
-        ...(await this.ask<vscode.CodeAction>(
-          'executeCodeActionProvider',
-          document,
-          [...where, undefined, RESOLVED_ACTIONS],
-          signal,
-        )),
-        ...((await run<vscode.CodeAction[]>(
-          'executeCodeActionProvider',
-          [...where, 'source', RESOLVED_ACTIONS],
-          signal,
-        )) ?? []),
-      ].filter((action, at, all) => all.findIndex(({ title }) => title === action.title) === at)
-    const propose = async (): Promise<CodeAction[]> =>
-      (await offered()).flatMap(action => {
-        const change = action.edit && changeOf(action.edit)
-        return change && change.files.length + change.operations.length
-          ? { title: action.title, kind: action.kind?.value ?? 'action', change }
-          : []
-      })
-    return steadily(document, propose, actions => actions.map(({ change }) => change))
+      // Actions on the whole file, such as organizing imports, are given only when asked for by kind.
+      const wholeFile = (await run<vscode.CodeAction[]>(ACTIONS, [...where, 'source', RESOLVED_ACTIONS], signal)) ?? []
+      return [...local, ...wholeFile]
+        .filter((action, at, all) => all.findIndex(({ title }) => title === action.title) === at)
+        .flatMap(({ title, kind, edit }) => {
+          const change = edit && changeOf(edit)
+          if (!change?.files.length && !change?.operations.length) return []
+          return { title, kind: kind?.value ?? 'action', change }
+        })
+    }
+    return retryWhileChanging(document, propose, actions => actions.map(({ change }) => change))
   }
 
   diagnostics(path: string, signal: AbortSignal): Promise<Diagnosis> {
@@ -188,26 +175,19 @@ export class EditorLanguageServers implements LanguageServers {
     args: readonly unknown[],
     signal: AbortSignal,
   ): Promise<T[]> {
-    const patience =
-      document && !this.typescript.serves(document) && (await this.reports.served(document, signal))
-        ? START_MS - this.documents.age(document)
-        : 0
-    return (
-      (await poll(
-        patience,
-        200,
-        async () => {
-          const found = await run<T[]>(command, args, signal)
-          return found?.length ? found : undefined
-        },
-        signal,
-      )) ?? []
-    )
+    let waitMs = 0
+    if (document && !this.typescript.serves(document) && (await this.reports.served(document, signal)))
+      waitMs = START_MS - this.documents.age(document)
+    const answer = async (): Promise<T[] | undefined> => {
+      const found = await run<T[]>(command, args, signal)
+      return found?.length ? found : undefined
+    }
+    return (await poll(waitMs, 200, answer, signal)) ?? []
   }
 }
 
 /** Edits are positions in the texts that the server saw, so an answer during which one of them changed is of no use. */
-async function steadily<T>(
+async function retryWhileChanging<T>(
   origin: vscode.TextDocument,
   propose: () => Promise<T>,
   changesOf: (answer: T) => readonly WorkspaceChange[],
@@ -220,26 +200,20 @@ async function steadily<T>(
     const answer = await propose().finally(() => {
       listener.dispose()
     })
-    if (
-      !changed.has(origin.uri.fsPath) &&
-      !changesOf(answer).some(({ files }) => files.some(({ path }) => changed.has(path)))
-    )
-      return answer
+    const paths = changesOf(answer).flatMap(({ files }) => files.map(({ path }) => path))
+    if (![origin.uri.fsPath, ...paths].some(path => changed.has(path))) return answer
   }
   throw new ToolError('LSP_OUT_OF_DATE', 'Files kept changing while the language server worked. Try again.')
 }
 
 async function run<T>(command: string, args: readonly unknown[], signal: AbortSignal): Promise<T | undefined> {
-  const answer = await within(
-    ANSWER_MS,
-    vscode.commands.executeCommand<T | undefined>(`vscode.${command}`, ...args).then(
-      value => ({ value }),
-      (error: unknown) => {
-        throw new ToolError('LSP_FAILED', `The language server refused: ${messageOf(error)}`)
-      },
-    ),
-    signal,
+  const asking = vscode.commands.executeCommand<T | undefined>(`vscode.${command}`, ...args).then(
+    value => ({ value }),
+    (error: unknown) => {
+      throw new ToolError('LSP_FAILED', `The language server refused: ${messageOf(error)}`)
+    },
   )
+  const answer = await within(ANSWER_MS, asking, signal)
   if (!answer)
     throw new ToolError('LSP_NOT_READY', `The language server did not answer in ${ANSWER_MS / 1000} seconds. Use grep.`)
   return answer.value

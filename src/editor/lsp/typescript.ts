@@ -39,13 +39,10 @@ export class TypeScriptServer {
   /** Waits until the server has the document, and tells whether it does. From then on, a request is queued as soon as it is made. */
   async start(document: vscode.TextDocument, signal?: AbortSignal): Promise<boolean> {
     if (this.known.has(document)) return true
+    const answer = async (): Promise<unknown> =>
+      (await within(START_MS, request('syntacticDiagnosticsSync', document), signal))?.body
     // Another extension may have taken the language over. Then only the first call waits.
-    const answered = await poll(
-      this.silent ? 0 : START_MS,
-      50,
-      async () => (await within(START_MS, request('syntacticDiagnosticsSync', document), signal))?.body,
-      signal,
-    )
+    const answered = await poll(this.silent ? 0 : START_MS, 50, answer, signal)
     this.silent = !answered
     if (answered) this.known.add(document)
     return !this.silent
@@ -58,17 +55,10 @@ export class TypeScriptServer {
       request<ServerDiagnostic[]>('semanticDiagnosticsSync', document),
     ])
     if (!syntax?.body || !types?.body) return undefined
-    return [...syntax.body, ...types.body].flatMap(({ start, text, code, category }) =>
-      category === 'error' || category === 'warning'
-        ? {
-            line: start.line - 1,
-            character: start.offset - 1,
-            severity: category,
-            message: text,
-            code: `TS${code ?? ''}`,
-          }
-        : [],
-    )
+    return [...syntax.body, ...types.body].flatMap(({ start, text: message, code = '', category: severity }) => {
+      if (severity !== 'error' && severity !== 'warning') return []
+      return { line: start.line - 1, character: start.offset - 1, severity, message, code: `TS${code}` }
+    })
   }
 
   /**

@@ -28,14 +28,8 @@ export async function forgetInputs({ secrets }: vscode.ExtensionContext, source:
   await secrets.delete(keyOf(source))
 }
 
-function ask({
-  server,
-  id,
-  description = id,
-  password = false,
-  default: value = '',
-  options,
-}: ServerInput): Thenable<string | undefined> {
+function ask(input: ServerInput): Thenable<string | undefined> {
+  const { server, id, description = id, password = false, default: value = '', options } = input
   const common = { title: vscode.l10n.t('MCP server {0}', server), ignoreFocusOut: true }
   return options
     ? vscode.window.showQuickPick(options, { ...common, placeHolder: description })

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type { ServerState, ServerStatus } from '../../integrations/mcp/service.ts'
-import { plainLine, withoutLinks } from '../notices.ts'
+import { chosenFrom, plainLine, withoutLinks } from '../notices.ts'
 import { openOrStart } from '../starter-file.ts'
 import { forgetInputs, hasInputs } from './secrets.ts'
 
@@ -16,7 +16,8 @@ const TEMPLATE =
 export async function showServers(ctx: Context): Promise<void> {
   await ctx.mcp.refresh()
   const item = await pick(ctx)
-  if (item) await (item.server ? manage(ctx, item.server) : open(join(ctx.app.home, 'mcp.json')))
+  if (item?.server) await manage(ctx, item.server)
+  else if (item) await open(join(ctx.app.home, 'mcp.json'))
 }
 
 async function pick(ctx: Context): Promise<Item | undefined> {
@@ -40,18 +41,7 @@ async function pick(ctx: Context): Promise<Item | undefined> {
   }
   fill()
   const unwatch = ctx.on('mcp/changed', fill)
-  const chosen = await new Promise<Item | undefined>(resolve => {
-    picker.onDidAccept(() => {
-      resolve(picker.selectedItems[0])
-    })
-    picker.onDidHide(() => {
-      resolve(undefined)
-    })
-    picker.show()
-  })
-  unwatch()
-  picker.dispose()
-  return chosen
+  return chosenFrom(picker).finally(unwatch)
 }
 
 function itemOf(server: ServerStatus): Item {
@@ -74,10 +64,8 @@ function itemOf(server: ServerStatus): Item {
 }
 
 async function manage(ctx: Context, { name, source, state }: ServerStatus): Promise<void> {
-  const {
-    mcp,
-    editor: { extension },
-  } = ctx
+  const { mcp } = ctx
+  const { extension } = ctx.editor
   // The list is not opened again, since it would close a box that asks for an input.
   const restart = async (): Promise<void> => {
     await mcp.restart(name)
@@ -86,26 +74,16 @@ async function manage(ctx: Context, { name, source, state }: ServerStatus): Prom
       () => mcp.settled(),
     )
   }
-  const actions = [
-    state !== 'disabled' && {
-      label:
-        state === 'unaccepted'
-          ? `$(shield) ${vscode.l10n.t('Review and start')}`
-          : `$(debug-restart) ${vscode.l10n.t('Restart')}`,
-      run: restart,
-    },
-    { label: `$(json) ${vscode.l10n.t('Open configuration')}`, run: () => open(source) },
-    (await hasInputs(extension, source)) && {
-      label: `$(key) ${vscode.l10n.t('Enter its inputs again')}`,
-      run: () => forgetInputs(extension, source).then(restart),
-    },
-  ]
-  await (
-    await vscode.window.showQuickPick(
-      actions.filter(action => action !== false),
-      { title: plainLine(name) },
-    )
-  )?.run()
+  const actions = [{ label: `$(json) ${vscode.l10n.t('Open configuration')}`, run: (): Promise<void> => open(source) }]
+  if (state === 'unaccepted') actions.unshift({ label: `$(shield) ${vscode.l10n.t('Review and start')}`, run: restart })
+  else if (state !== 'disabled')
+    actions.unshift({ label: `$(debug-restart) ${vscode.l10n.t('Restart')}`, run: restart })
+  if (await hasInputs(extension, source)) {
+    const label = `$(key) ${vscode.l10n.t('Enter its inputs again')}`
+    actions.push({ label, run: () => forgetInputs(extension, source).then(restart) })
+  }
+  const action = await vscode.window.showQuickPick(actions, { title: plainLine(name) })
+  await action?.run()
 }
 
 async function open(file: string): Promise<void> {

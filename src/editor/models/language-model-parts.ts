@@ -35,16 +35,15 @@ export class EditorMessages implements Encoder {
     messages: vscode.LanguageModelChatMessage[]
     tools?: vscode.LanguageModelChatTool[]
   } {
-    return {
-      messages: [...(system ? [vscode.LanguageModelChatMessage.User(system)] : []), ...this.messages],
-      ...(tools && {
-        tools: tools.map(({ name, description, parameters }) => ({
-          name,
-          description,
-          inputSchema: objectRooted(parameters),
-        })),
-      }),
-    }
+    const messages = [...this.messages]
+    if (system) messages.unshift(vscode.LanguageModelChatMessage.User(system))
+    if (!tools) return { messages }
+    const offered = tools.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      inputSchema: objectRooted(parameters),
+    }))
+    return { messages, tools: offered }
   }
 
   /** The tokens of the request's text. Each piece is counted once. After a count that failed or hangs, there are no more. */
@@ -53,9 +52,8 @@ export class EditorMessages implements Encoder {
     if (!uncounted) return undefined
     const { length } = this.messages
     this.uncounted = undefined
-    this.tokens += await model.countTokens(
-      [...(this.countedHead ? [] : [system, JSON.stringify(tools)]), ...uncounted].join('\n'),
-    )
+    if (!this.countedHead) uncounted.unshift(system, JSON.stringify(tools))
+    this.tokens += await model.countTokens(uncounted.join('\n'))
     this.countedHead = true
     if (this.messages.length === length) this.uncounted = []
     return this.tokens
@@ -64,9 +62,12 @@ export class EditorMessages implements Encoder {
 
 function wordsOf(entry: Entry): string {
   if (entry.role === 'tool') return entry.text
-  return (entry.role === 'user' ? entry.parts : entry.blocks)
-    .map(part => (part.type === 'tool-call' ? part.name + part.arguments : part.type === 'text' ? part.text : ''))
-    .join('\n')
+  const parts = entry.role === 'user' ? entry.parts : entry.blocks
+  const texts = parts.map(part => {
+    if (part.type === 'tool-call') return part.name + part.arguments
+    return part.type === 'text' ? part.text : ''
+  })
+  return texts.join('\n')
 }
 
 function messageOf(entry: Entry): vscode.LanguageModelChatMessage {
@@ -74,13 +75,10 @@ function messageOf(entry: Entry): vscode.LanguageModelChatMessage {
   if (entry.role === 'tool')
     return Message.User([new vscode.LanguageModelToolResultPart(entry.call.id, [new Text(entry.text)])])
   if (entry.role === 'user') {
-    const parts = entry.parts.flatMap((part): object[] =>
-      part.type === 'text'
-        ? [new Text(part.text)]
-        : DataPart
-          ? [new DataPart(Buffer.from(part.base64, 'base64'), part.mediaType)]
-          : [],
-    )
+    const parts = entry.parts.flatMap((part): object[] => {
+      if (part.type === 'text') return [new Text(part.text)]
+      return DataPart ? [new DataPart(Buffer.from(part.base64, 'base64'), part.mediaType)] : []
+    })
     return Message.User(parts as vscode.LanguageModelTextPart[])
   }
   const marks = isRecord(entry.replayState) ? (entry.replayState.thinking as ThinkingMarks | undefined) : undefined

@@ -8,7 +8,7 @@ import type { ChunkRun, LlmRequest } from '../../llm/service.ts'
 import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import { defined, isRecord, isUint, parseJson, type Json } from '../../base/json.ts'
 import type { Usage } from '../../session/messages.ts'
-import { within } from '../../base/waiting.ts'
+import { untilAborted, within } from '../../base/waiting.ts'
 import { DataPart, ThinkingPart, type EditorMessages, type ThinkingMarks } from './language-model-parts.ts'
 
 /** The type of the data part in which Copilot and others report usage, in the form of Chat Completions. */
@@ -22,14 +22,9 @@ export async function* streamEditorModel(
   signal: AbortSignal,
 ): AsyncGenerator<ChunkRun> {
   const cancellation = new vscode.CancellationTokenSource()
-  // Some versions of VS Code do not pass a cancellation on once the reply has begun.
-  const stopped = new Promise<never>((_resolve, reject) => {
-    signal.addEventListener('abort', () => {
-      cancellation.cancel()
-      reject(new vscode.CancellationError())
-    })
+  signal.addEventListener('abort', () => {
+    cancellation.cancel()
   })
-  stopped.catch(() => undefined)
   const reply = new PartReader()
   try {
     const { messages, ...offered } = history.argumentsFor(request)
@@ -37,21 +32,24 @@ export async function* streamEditorModel(
       justification: vscode.l10n.t('Reins sends your task and the code it reads to this model.'),
       ...offered,
     }
-    const { stream } = await Promise.race([model.sendRequest(messages, options, cancellation.token), stopped])
+    const { stream } = await untilAborted(model.sendRequest(messages, options, cancellation.token), signal)
     const runs = inRuns(stream, reply.writer, part => {
       reply.read(part)
     })
-    for (let next; !(next = await Promise.race([runs.next(), stopped])).done;) yield next.value
+    // Some versions of VS Code do not pass a cancellation on once the reply has begun.
+    while (true) {
+      signal.throwIfAborted()
+      const next = await untilAborted(runs.next(), signal)
+      if (next.done) break
+      yield next.value
+    }
   } catch (error) {
     throw failureOf(model, error)
   } finally {
     if (!signal.aborted) cancellation.dispose()
   }
-  reply.writer.finish(
-    { kind: 'stop' },
-    reply.usage ?? (await countUsage(model, history.count(model, request), reply.words)),
-    reply.replayState,
-  )
+  const usage = reply.usage ?? (await countUsage(model, history.count(model, request), reply.words))
+  reply.writer.finish({ kind: 'stop' }, usage, reply.replayState)
   yield reply.writer.take()
 }
 
@@ -96,14 +94,12 @@ async function countUsage(
   input: Promise<number | undefined>,
   words: string,
 ): Promise<Usage | undefined> {
-  const counting = input.then(async inputTokens => {
-    const outputTokens = isUint(inputTokens) && (await model.countTokens(words))
-    return inputTokens && isUint(outputTokens) ? { inputTokens, outputTokens } : undefined
+  const counted = input.then(async inputTokens => {
+    if (!inputTokens || !isUint(inputTokens)) return undefined
+    const outputTokens = await model.countTokens(words)
+    return isUint(outputTokens) ? { inputTokens, outputTokens } : undefined
   })
-  return within(
-    COUNTING_MS,
-    counting.catch(() => undefined),
-  )
+  return within(COUNTING_MS, counted).catch(() => undefined)
 }
 
 /** VS Code may wrap a provider's error in one of its own. */

@@ -4,7 +4,7 @@ import { modelFacts } from '../../llm/selection/connect.ts'
 import type { ModelInfo, ProviderInfo } from '../../llm/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
-import { plainLine } from '../notices.ts'
+import { chosenFrom, plainLine } from '../notices.ts'
 
 export interface ModelSource {
   readonly provider: ProviderInfo
@@ -28,60 +28,33 @@ export async function pickModel(
     { label: '', kind: SEPARATOR },
     { label: `$(add) ${vscode.l10n.t('Add a provider…')}`, alwaysShow: true, choice: { setUp: undefined } },
   ]
-  Object.assign(picker, {
-    title,
-    placeholder: vscode.l10n.t('Search models'),
-    matchOnDescription: true,
-    busy: true,
-    items: footer,
-  })
+  const placeholder = vscode.l10n.t('Search models')
+  Object.assign(picker, { title, placeholder, matchOnDescription: true, busy: true, items: footer })
 
-  void Promise.all(
-    sources.map(async ({ provider, list }, at) => {
-      const items = await list(closed.signal).then(
-        models => itemsOf(provider, models, current),
-        (error: unknown): Item[] => [
-          {
-            label: `$(warning) ${vscode.l10n.t('{0} did not list its models', provider.label)}`,
-            detail: plainLine(messageOf(error)),
-            choice: { setUp: provider.id },
-          },
-          otherModel(provider),
-        ],
-      )
-      if (closed.signal.aborted || !items.length) return
-      // A list that arrives late must not move the row that the user is about to take.
-      const moved = picker.activeItems.find(
-        item => !footer.includes(item) && (picker.value || item.picked || item !== picker.items[1]),
-      )
-      const active = moved ?? items.find(({ picked }) => picked)
-      groups[at] = [{ label: provider.label, kind: SEPARATOR }, ...items]
-      picker.items = [...groups.flat(), ...footer]
-      if (active) picker.activeItems = [active]
-    }),
-  ).then(() => {
+  const filling = sources.map(async ({ provider, list }, at) => {
+    const items = await list(closed.signal).then(
+      models => itemsOf(provider, models, current),
+      (error: unknown) => [failureItem(provider, error), otherModel(provider)],
+    )
+    if (closed.signal.aborted || !items.length) return
+    // A list that arrives late must not move the item that the user is about to take.
+    const moved = picker.activeItems.find(
+      item => !footer.includes(item) && (picker.value || item.picked || item !== picker.items[1]),
+    )
+    const active = moved ?? items.find(({ picked }) => picked)
+    groups[at] = [{ label: provider.label, kind: SEPARATOR }, ...items]
+    picker.items = [...groups.flat(), ...footer]
+    if (active) picker.activeItems = [active]
+  })
+  void Promise.all(filling).then(() => {
     picker.busy = false
   })
 
-  const item = await new Promise<Item | undefined>(resolve => {
-    picker.onDidAccept(() => {
-      resolve(picker.selectedItems[0])
-    })
-    picker.onDidHide(() => {
-      resolve(undefined)
-    })
-    picker.show()
-  })
+  const item = await chosenFrom(picker)
   closed.abort()
-  picker.dispose()
   if (!item?.typed) return item?.choice
-  const model = (
-    await vscode.window.showInputBox({
-      title,
-      prompt: vscode.l10n.t('The name of the model, as {0} spells it', item.typed.label),
-      ignoreFocusOut: true,
-    })
-  )?.trim()
+  const prompt = vscode.l10n.t('The name of the model, as {0} spells it', item.typed.label)
+  const model = (await vscode.window.showInputBox({ title, prompt, ignoreFocusOut: true }))?.trim()
   return model ? { provider: item.typed.id, model } : undefined
 }
 
@@ -104,4 +77,9 @@ function itemsOf(provider: ProviderInfo, models: readonly ModelInfo[], current: 
 
 function otherModel(provider: ProviderInfo): Item {
   return { label: `$(edit) ${vscode.l10n.t('Type a model name…')}`, typed: provider }
+}
+
+function failureItem({ id, label }: ProviderInfo, error: unknown): Item {
+  const failure = vscode.l10n.t('{0} did not list its models', label)
+  return { label: `$(warning) ${failure}`, detail: plainLine(messageOf(error)), choice: { setUp: id } }
 }

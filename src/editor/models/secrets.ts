@@ -18,15 +18,13 @@ export function secretStore(ctx: Context): CredentialStore {
     label: vscode.l10n.t("VS Code's secret storage"),
     get(name) {
       // A locked keyring must not hide a key that is in the environment.
-      if (!known.has(name))
-        known.set(
-          name,
-          Promise.resolve(secrets.get(name)).catch(() => void known.delete(name)),
-        )
-      return known.get(name) as Promise<string | undefined>
+      const value = known.get(name) ?? Promise.resolve(secrets.get(name)).catch(() => void known.delete(name))
+      known.set(name, value)
+      return value
     },
     async put(name, value) {
-      await (value === undefined ? secrets.delete(name) : secrets.store(name, value))
+      if (value === undefined) await secrets.delete(name)
+      else await secrets.store(name, value)
       known.delete(name)
     },
     advice: () => vscode.l10n.t('Run "Reins: Set API key" from the Command Palette, then send your message again.'),

@@ -45,14 +45,10 @@ export function apply(ctx: Context): void {
       const call = commandsOf(session).findLast(({ callId }) => callId === (wanted ?? callId))
       if (!call) throw new Error(vscode.l10n.t('This session has run no such command.'))
       const key = `${sessionId} ${call.callId}`
-      const logged = (): string =>
-        textOf(
-          session.ofType('tool/result').findLast(({ data }) => data.message.source.callId === call.callId)?.data.message
-            .content[0].content ?? [],
-        )
-      const source = ctx.shell.find(sessionId, call.callId) ?? logged()
+      const source = ctx.shell.find(sessionId, call.callId) ?? loggedOutput(session, call.callId)
       if (!source) throw new Error(vscode.l10n.t('That command has not started yet.'))
-      ;(open.get(key) ?? create(key, call.line, source)).show()
+      const terminal = open.get(key) ?? create(key, call.line, source)
+      terminal.show()
     },
   )
 }
@@ -62,6 +58,11 @@ function commandsOf(session: Session): { callId: string; line: string }[] {
     const { args } = unwrapCall(data.name, data.arguments)
     return isRecord(args) && typeof args.command === 'string' ? [{ callId: data.callId, line: args.command }] : []
   })
+}
+
+function loggedOutput(session: Session, callId: string): string {
+  const result = session.ofType('tool/result').findLast(({ data }) => data.message.source.callId === callId)
+  return result ? textOf(result.data.message.content[0].content) : ''
 }
 
 /** Output must not drive the terminal, whose escape sequences reach the clipboard and the editor. Backspace and line ends stay. */

@@ -28,35 +28,24 @@ export async function fork(ctx: Context, args: readonly unknown[]): Promise<stri
 export async function exportToFile(ctx: Context, args: readonly unknown[]): Promise<void> {
   const id = await chooseSession(ctx, args, vscode.l10n.t('Session to export'))
   if (!id) return
-  const choice = await vscode.window.showQuickPick(
-    [
-      {
-        label: 'Markdown',
-        description: vscode.l10n.t('A transcript to read or share'),
-        format: 'markdown',
-        extension: 'md',
-      },
-      {
-        label: 'JSONL',
-        description: vscode.l10n.t('The whole log, which Reins can import'),
-        format: 'jsonl',
-        extension: 'jsonl',
-      },
-    ] as const,
-    { placeHolder: vscode.l10n.t('Export as') },
-  )
+  const formats = [
+    { label: 'Markdown', description: vscode.l10n.t('A transcript to read or share'), format: 'markdown', type: 'md' },
+    {
+      label: 'JSONL',
+      description: vscode.l10n.t('The whole log, which Reins can import'),
+      format: 'jsonl',
+      type: 'jsonl',
+    },
+  ] as const
+  const choice = await vscode.window.showQuickPick(formats, { placeHolder: vscode.l10n.t('Export as') })
   if (!choice) return
   const title = (await ctx.sessionPersistence.inspect(id)).session.last('session/title')?.data.title ?? ''
-  const fileName = `${
-    title
-      .match(/[\p{L}\p{M}\p{N}]+/gu)
-      ?.join('-')
-      .toLowerCase() ?? 'session'
-  }.${choice.extension}`
+  const words = title.match(/[\p{L}\p{M}\p{N}]+/gu) ?? ['session']
+  const fileName = `${words.join('-').toLowerCase()}.${choice.type}`
   const file = await vscode.window.showSaveDialog({
     title: vscode.l10n.t('Export session'),
     defaultUri: vscode.Uri.file(join(ctx.app.roots()[0] ?? homedir(), fileName)),
-    filters: { [choice.label]: [choice.extension] },
+    filters: { [choice.label]: [choice.type] },
   })
   if (!file) return
   await vscode.workspace.fs.writeFile(file, Buffer.from(await ctx.sessionTransfer.export(id, choice.format)))
@@ -96,11 +85,10 @@ async function report(ctx: Context, results: readonly ImportResult[]): Promise<v
       )
     : vscode.l10n.t('That dsh home has no sessions.')
   if (!(await inform(message, ...(notes.length ? [vscode.l10n.t('Show details')] : [])))) return
-  const more =
-    notes.length > MAX_NOTES
-      ? [vscode.l10n.t('{0} more are in the log (Reins: Show log).', notes.length - MAX_NOTES)]
-      : []
-  await dialog(message, [...notes.slice(0, MAX_NOTES), ...more].join('\n\n'))
+  const shown = notes.slice(0, MAX_NOTES)
+  const more = notes.length - shown.length
+  if (more) shown.push(vscode.l10n.t('{0} more are in the log (Reins: Show log).', more))
+  await dialog(message, shown.join('\n\n'))
 }
 
 /** The one given, else the one on show, else the user's pick. */

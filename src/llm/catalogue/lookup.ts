@@ -39,10 +39,8 @@ function findEntry(entries: readonly CatalogueEntry[], model: string): Partial<C
   const entry = entries.find(({ pattern }) => new RegExp(pattern, 'i').test(model))
   if (entry?.contextWindow) return entry
   const sized = entries.filter(({ contextWindow }) => contextWindow)
-  const relative = nearestRelative(
-    model,
-    sized.map(({ id }) => id),
-  )
+  const ids = sized.map(({ id }) => id)
+  const relative = nearestRelative(model, ids)
   return { ...entry, contextWindow: sized.find(({ id }) => id === relative)?.contextWindow }
 }
 

@@ -2,7 +2,7 @@
 import { defined, isRecord, parseJson, type Json, type JsonObject } from '../../base/json.ts'
 import type { StreamChunk, Usage } from '../../session/messages.ts'
 import { BlockWriter, endedWith } from '../block-writer.ts'
-import { notJson, streamFailure, type Refuser } from '../http/failure.ts'
+import { notJson, streamFailure, type ErrorSource } from '../http/failure.ts'
 import { DeltaShape } from './delta-shape.ts'
 import { CallSorter, type WireCall } from './tool-calls.ts'
 
@@ -40,15 +40,15 @@ export class ReplyReader {
   done = false
   /** The server has said why the reply ended. Only usage can still follow. */
   finishReason: string | undefined
-  private readonly refuser: Refuser
+  private readonly source: ErrorSource
   private readonly writer = new BlockWriter()
   private readonly calls = new CallSorter(this.writer)
   private readonly shape = new DeltaShape()
   private readonly state: ChatReplayState = {}
   private usage: Usage | undefined
 
-  constructor(refuser: Refuser) {
-    this.refuser = refuser
+  constructor(source: ErrorSource) {
+    this.source = source
   }
 
   /** Takes the data of one event. */
@@ -60,9 +60,9 @@ export class ReplyReader {
     if (word === '[DONE]') return this.finish()
     if (!word) return
     const event = parseJson(data) as WireEvent | undefined
-    if (!event) throw notJson(this.refuser.label, data)
+    if (!event) throw notJson(this.source.label, data)
     const choice = event.choices?.[0]
-    if (event.error || choice?.error) throw streamFailure(this.refuser, event.error ?? choice?.error)
+    if (event.error || choice?.error) throw streamFailure(this.source, event.error ?? choice?.error)
     if (event.usage) this.usage = chatUsage(event.usage)
     if (choice?.finish_reason) this.finishReason = choice.finish_reason
     const delta = choice?.delta ?? choice?.message

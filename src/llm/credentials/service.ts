@@ -1,4 +1,7 @@
-/** `ctx.credentials`: keys, named by their environment variable and looked up for each request. They never reach a log. */
+/**
+ * `ctx.credentials`: keys, named by their environment variable and looked up for each request. They never reach a log.
+ * Any call may run beside any other. Each rejects with `INVALID_SETTINGS` if it needs the home's file and cannot parse it.
+ */
 
 export interface Credentials {
   /** Where `set` puts a key, in words. */

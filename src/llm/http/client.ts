@@ -4,12 +4,12 @@ import type { RequestOptions } from 'node:https'
 import { codeOf, FailureError, messageOf } from '../../base/errors.ts'
 import { phrase, sentences } from '../../base/phrase.ts'
 import { within } from '../../base/waiting.ts'
-import { providerFailure, type Refuser } from './failure.ts'
+import { providerFailure, type ErrorSource } from './failure.ts'
 
 /** The headers that authorise one request. With no body it is a GET. */
 export type Signer = (url: URL, body: readonly Buffer[] | undefined) => Promise<OutgoingHttpHeaders>
 
-export interface Endpoint extends Refuser {
+export interface Endpoint extends ErrorSource {
   /** With no slash at its end. */
   readonly baseUrl: string
   readonly headers: OutgoingHttpHeaders

@@ -4,7 +4,7 @@ import { defined, isRecord, parseJson } from '../../base/json.ts'
 import { phrase, sentences, type Wording } from '../../base/phrase.ts'
 
 /** Whose error it is. */
-export interface Refuser {
+export interface ErrorSource {
   readonly label: string
   readonly key?: string | undefined
   /** A sentence on how to correct refused credentials. */
@@ -48,12 +48,12 @@ const DETAIL_CHARS = 500
 /** Local servers take any word as a key, and such a word must not be blanked out of their messages. */
 const SHORTEST_SECRET = 8
 
-export function providerFailure(refuser: Refuser, { status, body, header }: ProviderError): FailureError {
-  const { label, key = '' } = refuser
+export function providerFailure(source: ErrorSource, { status, body, header }: ProviderError): FailureError {
+  const { label, key = '' } = source
   // Some servers quote the key that they refuse, and this message is logged.
   const keyless = key.length < SHORTEST_SECRET ? body : body.replaceAll(key, '[key]')
   const text = WEB_PAGE.test(keyless) ? textOfPage(keyless) : keyless
-  const [code, advice] = classify(status, text, refuser)
+  const [code, advice] = classify(status, text, source)
   const providerRetryAfterMs = retryAfterMs(text, header)
   const answer = status
     ? phrase('{0} answered {1}: {2}', label, String(status), detailOf(text))
@@ -73,11 +73,11 @@ export function providerFailure(refuser: Refuser, { status, body, header }: Prov
 }
 
 /** For an error event in a reply that began well. */
-export function streamFailure(refuser: Refuser, error: unknown): FailureError {
+export function streamFailure(source: ErrorSource, error: unknown): FailureError {
   const status = isRecord(error)
     ? [error.statusCode, error.status, error.code].map(Number).find(code => code >= 400 && code < 600)
     : undefined
-  return providerFailure(refuser, { status, body: error instanceof Error ? error.message : JSON.stringify({ error }) })
+  return providerFailure(source, { status, body: error instanceof Error ? error.message : JSON.stringify({ error }) })
 }
 
 export function closedEarly(label: string): FailureError {
@@ -94,10 +94,10 @@ export function notJson(label: string, text: string): FailureError {
   })
 }
 
-function classify(status: number | undefined, body: string, refuser: Refuser): [code: string, advice: Wording] {
+function classify(status: number | undefined, body: string, source: ErrorSource): [code: string, advice: Wording] {
   if (status === 401 || WRONG_KEY.test(body) || (status === 403 && BLAMES_KEY.test(body))) {
-    const refused = refuser.key ? phrase('The API key was refused.') : ''
-    return ['AUTH', sentences(refused, refuser.keyAdvice)]
+    const refused = source.key ? phrase('The API key was refused.') : ''
+    return ['AUTH', sentences(refused, source.keyAdvice)]
   }
   // Gemini words its limits for each minute as an exceeded quota.
   const passing = /PerMinute/.test(body) && !/PerDay/.test(body)

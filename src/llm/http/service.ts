@@ -1,4 +1,7 @@
-/** `ctx.proxy`: lets any plugin's requests take the way that those to a model take. */
+/**
+ * `ctx.proxy`: lets any plugin's requests take the way that those to a model take. Agents are shared, so never destroy one.
+ * It rejects if a proxy variable holds no HTTP or HTTPS address.
+ */
 import type { Agent } from 'node:http'
 
 export interface ProxyAgents {

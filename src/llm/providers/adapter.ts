@@ -10,7 +10,7 @@ import { effectiveInfo } from '../model-info.ts'
 import type { ChunkRun, Connection, LlmAdapter, LlmRequest, LoggedRequest, ModelInfo, SentRequest } from '../service.ts'
 import type { ModelSettings } from '../settings/service.ts'
 import { Endpoints } from './endpoint.ts'
-import { apiOf, type Exchange, type ProviderSpec } from './vendor.ts'
+import { apiOf, type Exchange, type ProviderSpec, type Vendor } from './vendor.ts'
 
 export const ADAPTER_NEEDS = ['app', 'llm', 'credentials', 'modelSettings', 'sessions']
 
@@ -87,25 +87,8 @@ export class HttpAdapter implements LlmAdapter {
     const vendor = await spec.load()
     const described = vendor.describe(model)
     const learned = this.learnedOf(provider, model)
-    if (vendor.inspect && !described.contextWindow && Date.now() > learned.until) {
-      const endpoint = await this.endpoints.resolve(spec, vendor).catch(() => undefined)
-      try {
-        const found =
-          endpoint &&
-          (await vendor.inspect(
-            endpoint,
-            model,
-            limitedTo(spec.selfHosted ? LOCAL_TIMEOUT_SECONDS * 1000 : LIST_TIMEOUT_MS, signal),
-          ))
-        const { api, ...facts } = found ?? {}
-        Object.assign(learned, { api, facts })
-        if (endpoint) learned.until = spec.selfHosted || !found ? Date.now() + LOCAL_FACTS_MS : Infinity
-      } catch (error) {
-        // The request itself reports a server that is down, and is retried.
-        signal?.throwIfAborted()
-        if (codeOf(error) !== 'TRANSPORT') learned.until = Date.now() + LOCAL_FACTS_MS
-      }
-    }
+    const mustAsk = !described.contextWindow && Date.now() > learned.until
+    if (mustAsk) await this.inspect(spec, vendor, model, signal)
     return { ...described, ...learned.facts }
   }
 
@@ -150,6 +133,24 @@ export class HttpAdapter implements LlmAdapter {
     return (await import('./rebuild.ts')).rebuild(this.ctx, this.spec(request.provider), request)
   }
 
+  /** Asks the server about the model. The request itself reports a missing key or a server that is down. */
+  private async inspect(spec: ProviderSpec, vendor: Vendor, model: string, signal?: AbortSignal): Promise<void> {
+    if (!vendor.inspect) return
+    const learned = this.learnedOf(spec.id, model)
+    const endpoint = await this.endpoints.resolve(spec, vendor).catch(() => undefined)
+    if (!endpoint) return
+    const timeoutMs = spec.selfHosted ? LOCAL_TIMEOUT_SECONDS * 1000 : LIST_TIMEOUT_MS
+    try {
+      const found = await vendor.inspect(endpoint, model, limitedTo(timeoutMs, signal))
+      const { api, ...facts } = found ?? {}
+      const until = spec.selfHosted || !found ? Date.now() + LOCAL_FACTS_MS : Infinity
+      Object.assign(learned, { api, facts, until })
+    } catch (error) {
+      signal?.throwIfAborted()
+      if (codeOf(error) !== 'TRANSPORT') learned.until = Date.now() + LOCAL_FACTS_MS
+    }
+  }
+
   private spec(provider: string): ProviderSpec {
     const named = ({ id }: ProviderSpec): boolean => id === provider
     return (this.providers.find(named) ?? this.fallbackProviders().find(named)) as ProviderSpec
@@ -157,8 +158,8 @@ export class HttpAdapter implements LlmAdapter {
 
   private learnedOf(provider: string, model: string): Learned {
     const key = `${provider}/${model}`
-    let learned = this.learned.get(key)
-    if (!learned) this.learned.set(key, (learned = { until: 0 }))
+    const learned = this.learned.get(key) ?? { until: 0 }
+    this.learned.set(key, learned)
     return learned
   }
 }

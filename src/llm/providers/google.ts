@@ -67,15 +67,9 @@ function sole(list: unknown, keys: readonly string[]): Record<string, unknown> |
 async function list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]> {
   const { models = [] } = await fetchJson<{ models: WireModel[] }>(endpoint, '/models?pageSize=1000', signal)
   return models
-    .filter(
-      ({ name, supportedGenerationMethods: methods }) =>
-        (methods?.includes('generateContent') ?? true) && !NOT_FOR_CHAT.test(name),
-    )
-    .map(model =>
-      defined({
-        id: model.name.replace(/^models\//, ''),
-        label: model.displayName,
-        contextWindow: tokens(model.inputTokenLimit),
-      }),
+    .filter(model => model.supportedGenerationMethods?.includes('generateContent') ?? true)
+    .filter(model => !NOT_FOR_CHAT.test(model.name))
+    .map(({ name, displayName: label, inputTokenLimit }) =>
+      defined({ id: name.replace(/^models\//, ''), label, contextWindow: tokens(inputTokenLimit) }),
     )
 }

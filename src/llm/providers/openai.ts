@@ -88,12 +88,8 @@ function effortsOf(model: string): string[] {
   if (/chat/.test(model) || (version < 5 && !/^o\d/.test(model))) return []
   if (/-pro/.test(model)) return ['high']
   const canStop = version >= 6 ? /^gpt-6(?:-sol|-luna|\.1-terra)$/.test(model) : version >= 5.1 && !/codex/.test(model)
-  return [
-    ...(canStop ? ['off'] : []),
-    'low',
-    'medium',
-    'high',
-    ...(version >= 5.2 ? ['xhigh'] : []),
-    ...(version >= 5.6 ? ['max'] : []),
-  ]
+  const efforts = canStop ? ['off', 'low', 'medium', 'high'] : ['low', 'medium', 'high']
+  if (version >= 5.2) efforts.push('xhigh')
+  if (version >= 5.6) efforts.push('max')
+  return efforts
 }

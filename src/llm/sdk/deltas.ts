@@ -49,8 +49,8 @@ export function withJoinedDeltas(response: IncomingMessage, deltaOf: DeltaOf): R
         events = ''
       },
       cancel: () => void response.destroy(),
-      // Reading ahead would let a broken connection discard events that had already arrived.
     },
+    // Reading ahead would let a broken connection discard events that had already arrived.
     { highWaterMark: 0 },
   )
 }

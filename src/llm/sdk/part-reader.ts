@@ -105,14 +105,10 @@ function reasonOf(
   { unified, raw }: LanguageModelV4FinishReason,
   metadata: SharedV4ProviderMetadata = {},
 ): FinishReason | undefined {
-  if (raw === 'model_context_window_exceeded')
-    return {
-      kind: 'error',
-      failure: {
-        code: 'CONTEXT_WINDOW_EXCEEDED',
-        message: "The reply ran into the end of the model's context window.",
-      },
-    }
+  if (raw === 'model_context_window_exceeded') {
+    const message = "The reply ran into the end of the model's context window."
+    return { kind: 'error', failure: { code: 'CONTEXT_WINDOW_EXCEEDED', message } }
+  }
   if (unified === 'stop' || unified === 'tool-calls') return { kind: unified }
   if (unified === 'length') return { kind: 'max-tokens' }
   const word = unified === 'content-filter' ? (raw ?? 'refusal') : raw

@@ -72,10 +72,8 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
     ctx.emit('models/changed')
   })
   ctx.on('headless/flags', async ({ session, options }, { model, effort }) => {
-    if (model ?? effort)
-      await selections.select(
-        { ...(model ? parseModel(model) : selectionOf(session, options)), ...(effort && { reasoningEffort: effort }) },
-        session,
-      )
+    if (!model && !effort) return
+    const chosen = model ? parseModel(model) : selectionOf(session, options)
+    await selections.select(effort ? { ...chosen, reasoningEffort: effort } : chosen, session)
   })
 }

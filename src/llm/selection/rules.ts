@@ -23,20 +23,16 @@ interface Sources {
 
 /** The user's saved choice, else the first provider with a key in the environment, else the first with a saved key. */
 export async function findDefault(sources: Sources): Promise<ModelSelection> {
-  const { llm, settings, env } = sources
+  const { llm, settings } = sources
   const saved = (await settings.read()).default
   const providers = llm.listProviders()
   if (saved && providers.some(({ id }) => id === saved.provider)) return saved
   // A local server with no key is never contacted until it is chosen.
   const candidates = providers.filter(({ defaultModel, modelVariable }) => defaultModel ?? modelVariable)
-  const found =
-    (await firstWithKey(
-      candidates.filter(({ signInCommand }) => !signInCommand),
-      sources,
-    )) ??
-    // A cloud's variables are often set for other programs, so any other provider's saved key wins over them.
-    (await firstWithKey(candidates, sources))
-  return found ? { provider: found.id, model: await firstModel(found, llm, env) } : SHIPPED_DEFAULT
+  // A cloud's variables are often set for other programs, so any other provider's saved key wins over them.
+  const notClouds = candidates.filter(({ signInCommand }) => !signInCommand)
+  const found = (await firstWithKey(notClouds, sources)) ?? (await firstWithKey(candidates, sources))
+  return found ? { provider: found.id, model: await firstModel(found, sources) } : SHIPPED_DEFAULT
 }
 
 async function firstWithKey(
@@ -53,12 +49,11 @@ async function firstWithKey(
   return undefined
 }
 
-async function firstModel(
-  { id, defaultModel, modelVariable = '' }: ProviderInfo,
-  llm: Llm,
-  env: App['env'],
-): Promise<string> {
-  return env[modelVariable]?.trim() || defaultModel || (await llm.listModels(id).catch(() => []))[0]?.id || 'default'
+async function firstModel(provider: ProviderInfo, { llm, env }: Sources): Promise<string> {
+  const named = env[provider.modelVariable ?? '']?.trim() || provider.defaultModel
+  if (named) return named
+  const [first] = await llm.listModels(provider.id).catch(() => [])
+  return first?.id ?? 'default'
 }
 
 /** Undefined leaves it to the default. `exists` tells whether a provider is here: an imported session may name one that is not. */
@@ -82,13 +77,8 @@ export function sessionSelection(
 
 function neverHadKey(session: Session, headerSeq: number): boolean {
   const end = session.last('turn/end')
-  return (
-    !session.last('assistant/message') &&
-    end !== undefined &&
-    end.seq > headerSeq &&
-    end.data.reason.kind === 'error' &&
-    KEY_TROUBLE.has(end.data.reason.error.code)
-  )
+  if (session.last('assistant/message') || !end || end.seq <= headerSeq) return false
+  return end.data.reason.kind === 'error' && KEY_TROUBLE.has(end.data.reason.error.code)
 }
 
 export function parseModel(text: string): ModelSelection {

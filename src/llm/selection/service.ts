@@ -1,4 +1,7 @@
-/** `ctx.agentDefaultModel`: which model an agent uses. */
+/**
+ * `ctx.agentDefaultModel`: which model an agent uses. Only `select` rejects: for an unknown provider or effort, or a failed write.
+ * Any call may be made while a turn runs.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { CallConfig, ModelSelection } from '../../session/events.ts'
 import type { Session } from '../../session/session.ts'

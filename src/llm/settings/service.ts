@@ -1,4 +1,7 @@
-/** `ctx.modelSettings`: the user's endpoints, overrides and default model. They are read from the Reins home only, never from a workspace. */
+/**
+ * `ctx.modelSettings`: the user's endpoints, overrides and default model, from the Reins home and never from a workspace.
+ * A read sees the file as it is now, and may run beside a write. A wrong file gives `INVALID_SETTINGS`.
+ */
 import type { Price } from '../../context/usage/service.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import type { AccountField } from '../service.ts'

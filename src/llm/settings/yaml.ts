@@ -33,18 +33,15 @@ export async function editYaml(path: string, keys: readonly string[], value: unk
 }
 
 async function readDocument(path: string): Promise<Document> {
+  const bytes = (await readFile(path).catch(ignoreMissing)) ?? new Uint8Array()
   const lineCounter = new LineCounter()
   // The parser's own messages quote the file, which may hold keys.
-  const document = parseDocument(decodeText((await readFile(path).catch(ignoreMissing)) ?? new Uint8Array(), path), {
-    lineCounter,
-    prettyErrors: false,
-  })
+  const document = parseDocument(decodeText(bytes, path), { lineCounter, prettyErrors: false })
   const [error] = document.errors
-  if (error)
-    throw unusable(
-      path,
-      `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`,
-    )
+  if (error) {
+    const { line } = lineCounter.linePos(error.pos[0])
+    throw unusable(path, `line ${line} is not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`)
+  }
   return document
 }
 
