@@ -11,8 +11,10 @@ export const name = 'environment-context'
 export const inject = ['app', 'systemPrompt']
 
 const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux', darwin: 'macOS', win32: 'Windows' }
-/** The longest that a request waits for the status of a small repository. That of a large one goes with a later step. */
+/** The longest that a request waits for the status of a small repository. */
 const STATUS_WAIT_MS = 150
+/** In a large one, Git starts once the request is on its way, and its answer goes with a later step. */
+const STATUS_DELAY_MS = 100
 
 interface GitState {
   readonly head: string
@@ -38,14 +40,15 @@ export function apply(ctx: Context): void {
     const { head, small } = await readRepository(disk, root)
     // What the model was last told stands until the new status is in.
     const before = states.get(agent)
-    const state = { head, dirty: before?.head === head ? before.dirty : undefined }
+    const state = before?.head === head ? before : { head, dirty: undefined }
     states.set(agent, state)
     const subprocess = ctx.get('subprocess')
     if (!subprocess || !ctx.app.trusted()) return
-    const status = isDirty(subprocess, root, unloaded.signal).then(dirty => {
-      state.dirty = dirty
-    })
-    if (small) await within(STATUS_WAIT_MS, status)
+    const check = async (): Promise<void> => {
+      state.dirty = await isDirty(subprocess, root, unloaded.signal)
+    }
+    if (small) await within(STATUS_WAIT_MS, check())
+    else setTimeout(() => void check(), STATUS_DELAY_MS).unref()
   }
 
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {

@@ -40,6 +40,7 @@ export async function isDirty(subprocess: Subprocess, cwd: string, stop: AbortSi
     const program = await subprocess.which('git')
     if (!program) return undefined
     const git = async (settings: string[], args: string[]): Promise<string> => {
+      signal.throwIfAborted()
       const argv = [program, '--no-optional-locks', ...settings.flatMap(setting => ['-c', setting]), ...args]
       const child = await subprocess.spawn({ argv, cwd, env: NO_FETCHING, signal })
       child.stderr.resume()
