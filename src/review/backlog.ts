@@ -15,17 +15,19 @@ import { liveSession } from './logs.ts'
 
 const RETRY_MS = 200
 
-type NoteType = 'reins/review-decision' | 'reins/review-redo' | 'reins/review-state'
-export type Note = { [T in NoteType]: { readonly type: T; readonly data: SessionEventMap[T] } }[NoteType]
+type ReviewEventType = 'reins/review-decision' | 'reins/review-redo' | 'reins/review-state'
+export type ReviewEvent = {
+  [T in ReviewEventType]: { readonly type: T; readonly data: SessionEventMap[T] }
+}[ReviewEventType]
 /** `window` is the storage folder of the window that decided. */
-type Waiting = Note & { readonly sessionId: string; readonly window: string }
+type Waiting = ReviewEvent & { readonly sessionId: string; readonly window: string }
 type Backlog = { readonly global: null; readonly tables: { readonly notes: Readonly<Record<string, Waiting>> } }
 
 const watched = new WeakSet<Session>()
 
-export async function noteInLog(ctx: Context, sessionId: string, note: Note): Promise<void> {
+export async function logOrQueue(ctx: Context, sessionId: string, note: ReviewEvent): Promise<void> {
   const session = await liveSession(ctx, sessionId)
-  if (!(await ctx.sessionPersistence.writerOf(sessionId)) && (await tryToLog(ctx, session, note))) return
+  if (await tryToLog(ctx, session, note)) return
   await backlogOf(ctx).update(({ global, tables }) => ({
     global,
     tables: { notes: { ...tables.notes, [newId()]: { ...note, sessionId, window: ctx.app.storageDir } } },
@@ -41,7 +43,7 @@ export async function resumeBacklog(ctx: Context): Promise<void> {
   for (const id of new Set(notes.map(({ sessionId }) => sessionId))) {
     try {
       const session = await liveSession(ctx, id)
-      if ((await ctx.sessionPersistence.writerOf(id)) || !(await tryToLog(ctx, session))) logWhenFree(ctx, session)
+      if (!(await tryToLog(ctx, session))) logWhenFree(ctx, session)
     } catch (error) {
       if (codeOf(error) === 'SESSION_NOT_FOUND') await drop(ctx, await waitingFor(ctx, id))
       else ctx.logger.warn(error)
@@ -59,7 +61,8 @@ export async function logBacklog(ctx: Context, session: Session): Promise<void> 
 }
 
 /** False if another process has the session. */
-function tryToLog(ctx: Context, session: Session, note?: Note): Promise<boolean> {
+async function tryToLog(ctx: Context, session: Session, note?: ReviewEvent): Promise<boolean> {
+  if (await ctx.sessionPersistence.writerOf(session.id)) return false
   return ctx.sessions
     .write(session, async () => {
       await logBacklog(ctx, session).catch((error: unknown) => {
@@ -77,13 +80,9 @@ function tryToLog(ctx: Context, session: Session, note?: Note): Promise<boolean>
 function logWhenFree(ctx: Context, session: Session): void {
   if (watched.has(session)) return
   watched.add(session)
-  const { sessions, sessionPersistence } = ctx
   const wait = async (): Promise<void> => {
     do await setTimeout(RETRY_MS, undefined, { ref: false })
-    while (
-      sessions.get(session.id) === session &&
-      ((await sessionPersistence.writerOf(session.id)) || !(await tryToLog(ctx, session)))
-    )
+    while (ctx.sessions.get(session.id) === session && !(await tryToLog(ctx, session)))
   }
   void wait()
     .catch((error: unknown) => {

@@ -59,13 +59,8 @@ export async function dropUnusedBlobs(ctx: Context, now = Date.now()): Promise<v
 
   const left = new Set((await blobs.list()).map(({ id }) => id))
   const owned = new Set((await readFile(paths.ownBlobs, 'utf8').catch(ignoreMissing))?.match(BLOB_ID))
-  await writeFile(
-    paths.ownBlobs,
-    [...owned]
-      .filter(id => left.has(id))
-      .map(id => `${id}\n`)
-      .join(''),
-  )
+  const lines = [...owned].filter(id => left.has(id)).map(id => `${id}\n`)
+  await writeFile(paths.ownBlobs, lines.join(''))
 }
 
 /** Claims the work for this process, by touching its stamp. */

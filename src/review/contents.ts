@@ -10,11 +10,11 @@ import type { Blobs } from '../storage/blobs/service.ts'
 import { noteWrites } from './commands/journal.ts'
 import type { FileVersion, LineCounts, LoggedChange } from './events.ts'
 import { cachePaths } from './paths.ts'
-import type { Change, Content } from './service.ts'
+import type { Change, Content, FileStatus } from './service.ts'
 import { countChanges } from './text/lines.ts'
 
 const NOT_TEXT = ['FS_NOT_TEXT', 'FS_TOO_LARGE', 'FS_ENCODING']
-const AT_ONCE = 16
+const BATCH_SIZE = 16
 
 const stored = new WeakMap<object, Promise<string>>()
 
@@ -38,8 +38,18 @@ export function sameMode(a: Pick<Content, 'mode'> | null, b: Pick<Content, 'mode
 }
 
 /** `wanted`, less the access that the user has taken from others since the file was `left` with a mode. */
-export function noMoreOpen(wanted: number, left: number | undefined, actual: number): number {
+export function restrictedMode(wanted: number, left: number | undefined, actual: number): number {
   return wanted & ~((left ?? wanted) & ~actual & 0o077)
+}
+
+export function statusOf(before: object | null | undefined, after: object | null | undefined): FileStatus {
+  if (!after) return 'deleted'
+  return before ? 'modified' : 'created'
+}
+
+/** A file may stand where a folder has to come back, so deletions go first. */
+export function deletionsFirst<T extends Change>(changes: readonly T[]): T[] {
+  return changes.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)))
 }
 
 export function countsOf(before: Content | null, after: Content | null): LineCounts {
@@ -48,10 +58,10 @@ export function countsOf(before: Content | null, after: Content | null): LineCou
 }
 
 /** Like `Promise.all` over a map, without opening thousands of files at once. */
-export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+export async function mapInBatches<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = []
-  for (let at = 0; at < items.length; at += AT_ONCE)
-    results.push(...(await Promise.all(items.slice(at, at + AT_ONCE).map(work))))
+  for (let at = 0; at < items.length; at += BATCH_SIZE)
+    results.push(...(await Promise.all(items.slice(at, at + BATCH_SIZE).map(work))))
   return results
 }
 
@@ -73,7 +83,7 @@ export class Contents {
 
   /** What the user sees. A link is followed, unless the link itself is wanted. */
   async read(path: string, linkItself = false): Promise<Content | null> {
-    const target = linkItself && (await readlink(path, 'buffer').catch(() => undefined))
+    const target = linkItself ? await readlink(path, 'buffer').catch(() => undefined) : undefined
     if (target) return linkTo(target)
     try {
       const file = await this.fs.readText(path)
@@ -119,20 +129,22 @@ export class Contents {
       await mkdir(dirname(path), { recursive: true })
       return symlink(Buffer.from(target.bytes ?? []), path)
     }
-    // As text where that gives the same bytes, since such a write is refused if the file has changed meanwhile.
-    const asText =
-      old &&
-      next &&
-      (!target?.bytes ||
-        sameContent(target, { file: undefined, bytes: (await this.fromText(path, next.text, current)).bytes }))
-    if (old && (old.unsaved || asText))
+    if (old && (old.unsaved || (await this.canWriteAsText(path, current, target))))
       await this.fs.writeText(path, next?.text ?? '', { kind: 'replace', version: old.version })
     else if (target && !sameContent(current, target))
       await this.fs.writeBytes(path, target.bytes ?? Buffer.from(next?.text ?? ''), target.mode)
     if (!target) return this.fs.remove(path)
-    const actual = target.mode === undefined ? undefined : await this.modeOf(path)
-    if (target.mode !== undefined && actual !== undefined && actual !== target.mode)
-      await chmod(path, noMoreOpen(target.mode, current?.mode, actual))
+    if (target.mode === undefined) return
+    const actual = (await this.modeOf(path)) ?? target.mode
+    if (actual !== target.mode) await chmod(path, restrictedMode(target.mode, current?.mode, actual))
+  }
+
+  /** Whether that gives the same bytes. It is preferred, since it is refused if the file has changed meanwhile. */
+  private async canWriteAsText(path: string, current: Content | null, target: Content | null): Promise<boolean> {
+    if (!target?.file) return false
+    if (!target.bytes) return true
+    const { bytes } = await this.fromText(path, target.file.text, current)
+    return sameContent(target, { file: undefined, bytes })
   }
 
   async put(content: Uint8Array | string): Promise<string> {
@@ -172,7 +184,7 @@ export class Contents {
 
   /** The changes as a log keeps them. Their blobs are durable when this resolves. */
   logged(changes: readonly Change[]): Promise<LoggedChange[]> {
-    return mapFew(changes, async ({ path, before, after, movedFrom, shared }) => {
+    return mapInBatches(changes, async ({ path, before, after, movedFrom, shared }) => {
       const [old, next] = await Promise.all([this.store(before), this.store(after)])
       return defined({ path, before: old, after: next, movedFrom, shared, ...countsOf(before, after) })
     })

@@ -25,22 +25,23 @@ export async function liveSession(ctx: Context, id: string): Promise<Session> {
 
 export async function authorOf(ctx: Context, session: Session, callId: string): Promise<Author> {
   let { header } = session
-  while (header.origin === 'subagent' && header.parentSession) ({ header } = await readLog(ctx, header.parentSession))
+  // Unlike `rootOf`, this also passes parents that are not live.
+  while (header.origin === 'subagent' && header.parentSession)
+    header = (await readLog(ctx, header.parentSession)).header
   return header === session.header
     ? { sessionId: session.id, callId }
     : { sessionId: header.id, callId, subagentId: session.id }
 }
 
 /** The stored root sessions that may have changed files of this window, or the given file. */
-export async function sessionsNearby(ctx: Context, path?: string): Promise<SessionSnapshot[]> {
+export async function sessionsOfWorkspace(ctx: Context, path?: string): Promise<SessionSnapshot[]> {
   const { app, sessionPersistence } = ctx
-  return (await sessionPersistence.listSnapshots()).filter(
-    ({ header: { cwd, origin }, path: log }) =>
-      origin !== 'subagent' &&
-      (contains(sessionPersistence.root, log) ||
-        (cwd !== undefined &&
-          (app.roots().some(root => contains(root, cwd)) || (path !== undefined && contains(cwd, path))))),
-  )
+  return (await sessionPersistence.listSnapshots()).filter(({ header: { cwd, origin }, path: log }) => {
+    if (origin === 'subagent') return false
+    if (contains(sessionPersistence.root, log)) return true
+    if (cwd === undefined) return false
+    return app.roots().some(root => contains(root, cwd)) || (path !== undefined && contains(cwd, path))
+  })
 }
 
 /** Whether the event happened in this session, and was not copied into it by a fork. */
@@ -50,8 +51,6 @@ export function isOwn(session: Session, event: { readonly seq: number }): boolea
 
 /** What the user had last asked for at `seq`. */
 export function promptAt(session: Session, seq: number): string {
-  return textOf(
-    session.ofType('user/message').findLast(event => event.seq <= seq && event.data.source.kind === 'user')?.data
-      .content ?? [],
-  )
+  const prompt = session.ofType('user/message').findLast(event => event.seq <= seq && event.data.source.kind === 'user')
+  return textOf(prompt?.data.content ?? [])
 }

@@ -10,32 +10,32 @@ import type {} from './events.ts'
 const ID_PREFIX = 'review-notice-'
 const FILES_SHOWN = 20
 
-const NEWS = ['reins/review-decision', 'reins/review-redo', 'reins/files-rewound'] as const
-type News = SessionEvent<(typeof NEWS)[number]>
+const REVERSALS = ['reins/review-decision', 'reins/review-redo', 'reins/files-rewound'] as const
+type Reversal = SessionEvent<(typeof REVERSALS)[number]>
 
 /** For each session, a seq up to which there is nothing to tell. */
 const told = new WeakMap<Session, number>()
 
 export function noticeFor(session: Session): UserMessage | undefined {
-  const latest = Math.max(...NEWS.map(type => session.last(type)?.seq ?? -1))
+  const latest = Math.max(...REVERSALS.map(type => session.last(type)?.seq ?? -1))
   if (latest <= (told.get(session) ?? -1)) return undefined
   const last = session.ofType('user/message').findLast(({ data }) => data.id.startsWith(ID_PREFIX))
   const since = last ? Number(last.data.id.slice(ID_PREFIX.length)) : -1
-  const news = NEWS.flatMap((type): readonly News[] => session.ofType(type))
+  const reversals = REVERSALS.flatMap((type): readonly Reversal[] => session.ofType(type))
     .filter(({ seq, data }) => seq > since && !('verdict' in data && data.verdict === 'keep'))
     .sort((a, b) => a.seq - b.seq)
-  if (!news.length) {
+  if (!reversals.length) {
     told.set(session, latest)
     return undefined
   }
-  const text = `${news.map(describe).join('\n\n')}\n\nRead these files again before you edit them, and do not redo what the user took back unless they ask.`
-  const summary = news.some(({ type }) => type === 'reins/files-rewound')
+  const text = `${reversals.map(describe).join('\n\n')}\n\nRead these files again before you edit them, and do not redo what the user took back unless they ask.`
+  const summary = reversals.some(({ type }) => type === 'reins/files-rewound')
     ? translatable('Told the agent that you rewound files')
     : translatable('Told the agent what you undid')
   return seal({ ...noticeMessage('review', summary, text), id: `${ID_PREFIX}${latest}` })
 }
 
-function describe(event: News): string {
+function describe(event: Reversal): string {
   if (event.type === 'reins/files-rewound') {
     const what =
       event.data.undoes === undefined
@@ -51,8 +51,6 @@ function describe(event: News): string {
 }
 
 function listed(items: readonly string[]): string {
-  return [
-    ...items.slice(0, FILES_SHOWN),
-    ...(items.length > FILES_SHOWN ? [`and ${items.length - FILES_SHOWN} more files`] : []),
-  ].join('\n')
+  const more = items.length > FILES_SHOWN ? `\nand ${items.length - FILES_SHOWN} more files` : ''
+  return items.slice(0, FILES_SHOWN).join('\n') + more
 }

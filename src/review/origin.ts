@@ -6,20 +6,20 @@ import { splitLines } from '../base/line-diff.ts'
 import type { Session } from '../session/session.ts'
 import { Contents, textIn } from './contents.ts'
 import type { FileVersion, LoggedChange } from './events.ts'
-import { isOwn, promptAt, readLog, sessionsNearby } from './logs.ts'
+import { isOwn, promptAt, readLog, sessionsOfWorkspace } from './logs.ts'
 import type { LineOrigin } from './service.ts'
 import { editsBetween, growthOf, withoutCr, type Lines } from './text/lines.ts'
 
-interface Written {
+interface LoggedEdit {
   readonly session: Session
   readonly event: SessionEvent<'reins/files-changed'>
   readonly change: LoggedChange
 }
-interface Touched {
+interface IndexedSession {
   readonly revision: string
   readonly paths: readonly string[]
 }
-type Index = { readonly global: null; readonly tables: { readonly sessions: Readonly<Record<string, Touched>> } }
+type Index = { readonly global: null; readonly tables: { readonly sessions: Readonly<Record<string, IndexedSession>> } }
 
 /** A line that was cut and pasted is known by its text, if that is long enough to be no accident. */
 const DISTINCT_CHARS = 12
@@ -32,18 +32,18 @@ export async function originOf(ctx: Context, path: string, line: number): Promis
   const isDistinct = (among: Lines): boolean =>
     wanted.length >= DISTINCT_CHARS && among.filter(other => other.trim() === wanted).length === 1
 
-  for (let changes = await changesOf(ctx, path, Infinity), written; (written = changes.pop());) {
+  let changes = await changesOf(ctx, path, Infinity)
+  for (let written = changes.pop(); written; written = changes.pop()) {
     const { change } = written
     const load = async (version: FileVersion | null): Promise<Lines> =>
       splitLines(textIn(await contents.load(change.path, version)) ?? '')
     const sides = await Promise.all([load(change.before), load(change.after)]).catch(() => undefined)
     if (!sides) continue
     const [before, after] = sides
-    const then =
-      lineIn(after, lines, line) ??
-      (isDistinct(after) && isDistinct(lines) ? after.findIndex(other => other.trim() === wanted) : undefined)
+    let lineAfter = lineIn(after, lines, line)
+    if (isDistinct(after) && isDistinct(lines)) lineAfter ??= after.findIndex(other => other.trim() === wanted)
     if (change.movedFrom !== undefined) changes = await changesOf(ctx, change.movedFrom, written.event.time)
-    else if (then !== undefined && lineIn(before, after, then) === undefined) return describe(ctx, written)
+    else if (lineAfter !== undefined && lineIn(before, after, lineAfter) === undefined) return describe(ctx, written)
   }
   return undefined
 }
@@ -56,7 +56,7 @@ function lineIn(earlier: Lines, later: Lines, line: number): number | undefined 
   return edits.some(({ to }) => line < to) ? undefined : line + growthOf(edits)
 }
 
-async function describe(ctx: Context, { session, event }: Written): Promise<LineOrigin> {
+async function describe(ctx: Context, { session, event }: LoggedEdit): Promise<LineOrigin> {
   const { callId, subagentId } = event.data
   const caller = subagentId === undefined ? session : await readLog(ctx, subagentId)
   // Some providers use the same call ids in every reply.
@@ -71,7 +71,7 @@ async function describe(ctx: Context, { session, event }: Written): Promise<Line
 }
 
 /** Oldest first. A cache of the paths that each log names saves reading those that cannot matter. */
-async function changesOf(ctx: Context, path: string, until: number): Promise<Written[]> {
+async function changesOf(ctx: Context, path: string, until: number): Promise<LoggedEdit[]> {
   const index = ctx.storageDomain.open<Index>({
     name: 'changed-paths',
     version: 1,
@@ -79,22 +79,20 @@ async function changesOf(ctx: Context, path: string, until: number): Promise<Wri
     initial: { global: null, tables: { sessions: {} } },
   })
   const known = (await index.read()).tables.sessions
-  const learnt: Record<string, Touched> = {}
+  const updated: Record<string, IndexedSession> = {}
   const sessions = new Map(ctx.sessions.list().map(session => [session.id, session]))
-  for (const {
-    header: { id },
-    revision,
-  } of await sessionsNearby(ctx, path)) {
+  for (const { header, revision } of await sessionsOfWorkspace(ctx, path)) {
+    const { id } = header
     if (sessions.has(id) || (known[id]?.revision === revision && !known[id].paths.includes(path))) continue
     const session = await readLog(ctx, id).catch(() => undefined)
     const paths = [
       ...new Set(session?.ofType('reins/files-changed').flatMap(({ data }) => data.changes.map(change => change.path))),
     ]
-    if (known[id]?.revision !== revision) learnt[id] = { revision, paths }
+    if (known[id]?.revision !== revision) updated[id] = { revision, paths }
     if (session && paths.includes(path)) sessions.set(id, session)
   }
-  if (Object.keys(learnt).length)
-    await index.update(({ tables }) => ({ global: null, tables: { sessions: { ...tables.sessions, ...learnt } } }))
+  if (Object.keys(updated).length)
+    await index.update(({ tables }) => ({ global: null, tables: { sessions: { ...tables.sessions, ...updated } } }))
   return [...sessions.values()]
     .flatMap(session =>
       session

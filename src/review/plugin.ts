@@ -3,52 +3,51 @@ import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../agent/events.ts'
 import type { Access } from '../agent/tools/service.ts'
 import type {} from '../capabilities/fs/service.ts'
-import { standIns } from '../base/lazy.ts'
-import { onlyReads } from './commands/read-only.ts'
+import { lazy, standIns } from '../base/lazy.ts'
 import { noticeFor } from './notice.ts'
-import type { Recorder } from './recorder.ts'
 import type { Rewind } from './service.ts'
 
 export const name = 'file-history'
 export const inject = ['app', 'fs', 'blobs', 'storageDomain', 'sessions', 'sessionPersistence', 'agents']
 
-const mayWrite = (access: Access): boolean => access.kind === 'command' && !onlyReads(access.command)
+const READER = /^\s*(?:cat|cd|echo|grep|head|ls|pwd|rg|tail|true|wc|which|git (?:blame|diff|log|show|status))(?:\s|$)/
+const MAY_DO_MORE = /[<>`$(){}\\\n]|--(?:output|pre|ext-diff|hostname-bin)/
+
+/** Whether a command plainly changes no file, and so need not be recorded. A doubt only costs a recording. */
+export function isReadOnly(command: string): boolean {
+  return !MAY_DO_MORE.test(command) && command.split(/&&|\|\||[;&|]/).every(part => READER.test(part))
+}
+
+const mayWrite = (access: Access): boolean => access.kind === 'command' && !isReadOnly(access.command)
 
 export function apply(ctx: Context): void {
-  let loading: Promise<Recorder> | undefined
-  let tidying: Promise<void> | undefined
-  const recorder = (): Promise<Recorder> => {
-    tidying ??= import('./cleanup.ts')
-      .then(({ dropOldFiles }) => dropOldFiles(ctx.app.home))
-      .catch((error: unknown) => {
-        ctx.logger.warn(error)
-      })
-    return (loading ??= import('./recorder.ts').then(({ Recorder }) => new Recorder(ctx)))
+  function warn(error: unknown): void {
+    ctx.logger.warn(error)
   }
-  ctx.on('fs/change', async (exec, change, next) => (await recorder()).aroundEdit(exec, change, next))
+  let cleaning: Promise<void> | undefined
+  const recorder = lazy(() => {
+    cleaning = import('./cleanup.ts').then(({ dropOldFiles }) => dropOldFiles(ctx.app.home)).catch(warn)
+    return import('./recorder.ts').then(({ Recorder }) => new Recorder(ctx))
+  })
+  ctx.on('fs/change', async (exec, change, next) => (await recorder.get()).aroundEdit(exec, change, next))
   ctx.on('tools/execute', (exec, next) =>
-    exec.access.some(mayWrite) ? recorder().then(loaded => loaded.aroundCommand(exec, next)) : next(),
+    exec.access.some(mayWrite) ? recorder.get().then(loaded => loaded.aroundCommand(exec, next)) : next(),
   )
   ctx.on('agent/pre-step', ({ agent: { session }, step }, next) => {
     if (step > 1 || !session.last('reins/files-changed')) return next()
-    return import('./backlog.ts')
-      .then(({ logBacklog }) => logBacklog(ctx, session))
-      .catch((error: unknown) => {
-        ctx.logger.warn(error)
-      })
-      .then(next)
+    const logging = import('./backlog.ts').then(({ logBacklog }) => logBacklog(ctx, session))
+    return logging.catch(warn).then(next)
   })
   ctx.on('agent/pre-step', ({ agent, step }, next) => {
     const notice = noticeFor(agent.session)
     if (!notice) return next()
-    return next().then(decision =>
-      decision.kind === 'enter' && (step > 1 || decision.messages.length)
-        ? { ...decision, messages: [notice, ...decision.messages] }
-        : decision,
-    )
+    return next().then(decision => {
+      if (decision.kind !== 'enter' || (step <= 1 && !decision.messages.length)) return decision
+      return { ...decision, messages: [notice, ...decision.messages] }
+    })
   })
   ctx.on('app/shutdown', async () => {
-    await Promise.all([tidying, (await loading)?.close()])
+    await Promise.all([cleaning, (await recorder.loaded)?.close()])
   })
 
   const rewinder = async (): Promise<Omit<Rewind, 'originOf'>> =>

@@ -4,6 +4,7 @@ import type { ToolExecution, ToolResult } from '../agent/tools/service.ts'
 import type { FileChange, TextFile } from '../capabilities/fs/service.ts'
 import { messageOf } from '../base/errors.ts'
 import { defined } from '../base/json.ts'
+import { lazy, type Lazy } from '../base/lazy.ts'
 import { noteWrites } from './commands/journal.ts'
 import type { CommandWatcher } from './commands/watch.ts'
 import { contentOf, Contents, sameContent } from './contents.ts'
@@ -14,11 +15,12 @@ import type { Change } from './service.ts'
 export class Recorder {
   private readonly ctx: Context
   private readonly contents: Contents
-  private watcher: Promise<CommandWatcher> | undefined
+  private readonly watcher: Lazy<CommandWatcher>
 
   constructor(ctx: Context) {
     this.ctx = ctx
     this.contents = new Contents(ctx)
+    this.watcher = lazy(async () => new (await import('./commands/watch.ts')).CommandWatcher(ctx, this.contents))
   }
 
   async aroundEdit(
@@ -33,23 +35,21 @@ export class Recorder {
     await this.contents.store(before)
     noteWrites(ctx.app.home, [path])
     let file: TextFile | undefined
-    await this.log(
-      author,
-      await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
-        file = await write()
-        // Again, for a command that started during the write.
-        try {
-          noteWrites(ctx.app.home, [path])
-        } catch (error) {
-          ctx.logger.warn(error)
-        }
-        const after = file ? contentOf(file) : null
-        return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
-      }),
-    )
+    const changes = await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
+      file = await write()
+      // Again, for a command that started during the write.
+      try {
+        noteWrites(ctx.app.home, [path])
+      } catch (error) {
+        ctx.logger.warn(error)
+      }
+      const after = file ? contentOf(file) : null
+      return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
+    })
+    await this.log(author, changes)
     // A command is likely to follow. Only an editor lives long enough for that to be worth preparing.
     if (ctx.app.profile === 'vscode')
-      void this.loadWatcher().then(watcher => {
+      void this.watcher.get().then(watcher => {
         watcher.warmUp(exec)
       })
     return file
@@ -58,8 +58,9 @@ export class Recorder {
   async aroundCommand(exec: ToolExecution, run: () => Promise<ToolResult>): Promise<ToolResult> {
     const { ctx } = this
     const author = await authorOf(ctx, exec.agent.session, exec.callId)
-    const watcher = await this.loadWatcher()
-    let [result, gaps]: [ToolResult | undefined, string[]] = [undefined, []]
+    const watcher = await this.watcher.get()
+    let result: ToolResult | undefined
+    let gaps: string[] = []
     const changes = await ctx.waterfall('review/changing', { kind: 'command', author }, async () => {
       const observed = await watcher.around(exec, author.sessionId, async () => {
         result = await run()
@@ -72,13 +73,7 @@ export class Recorder {
   }
 
   async close(): Promise<void> {
-    await (await this.watcher)?.close()
-  }
-
-  private loadWatcher(): Promise<CommandWatcher> {
-    return (this.watcher ??= import('./commands/watch.ts').then(
-      ({ CommandWatcher }) => new CommandWatcher(this.ctx, this.contents),
-    ))
+    await (await this.watcher.loaded)?.close()
   }
 
   /** The files have changed by now, so a failure here must not read as the call's. */

@@ -1,4 +1,12 @@
-/** `ctx.review`, the changes that wait for Keep or Undo, and `ctx.rewind`, the way back to an earlier prompt. Paths are absolute. */
+/**
+ * `ctx.review`, the changes that wait for Keep or Undo, and `ctx.rewind`, the way back to an earlier prompt.
+ *
+ * Paths are absolute. Neither removes what the user or another session wrote unless told to overwrite, and each logs
+ * what it did. Calls may overlap: review runs them in order, and a rewind throws `AGENT_BUSY` while its session works.
+ * Review throws `REVIEW_FAILED`, leaving pending what it could not undo. Rewind throws `REWIND_CONFLICT` before any file
+ * changes, `REWIND_INCOMPLETE` if some could not be written, and `REWIND_NOT_FOUND`, `REWIND_UNAVAILABLE` or
+ * `INVALID_BOUNDARY` if there is nothing to go back to or to fork with.
+ */
 import type { TextFile } from '../capabilities/fs/service.ts'
 import type { Session } from '../session/session.ts'
 import type { Author, LineCounts } from './events.ts'
@@ -33,6 +41,8 @@ export interface PendingHunk {
   /** Lines keep their line endings. */
   readonly added: readonly string[]
   readonly removed: readonly string[]
+  /** `added` as the agent wrote it. Whatever differs is the user's. */
+  readonly written: readonly string[]
   readonly authors: readonly Author[]
 }
 

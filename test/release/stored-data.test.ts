@@ -65,7 +65,7 @@ describe.each(
     const { ctx } = await open({ roots: () => [expected.cwd] })
     // From the store, since the file that review would compare it with is not here.
     const [entry, ...others] = await new EntryStore(ctx, new Contents(ctx)).load()
-    expect([entry.path, entry.marked.lines.join(''), entry.marked.hunks.length, others]).toEqual([
+    expect([entry.path, entry.diff.lines.join(''), entry.diff.hunks.length, others]).toEqual([
       `${expected.cwd}/notes.txt`,
       expected.notes,
       1,

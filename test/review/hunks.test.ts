@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { afterAgentEdit, afterTyping, afterUndo, type Marked } from '../../src/review/text/hunks.ts'
+import { afterAgentEdit, afterTyping, afterUndo, type PendingDiff } from '../../src/review/text/hunks.ts'
 import { applyEdits, editsBetween } from '../../src/review/text/lines.ts'
 import { merge } from '../../src/review/text/merge.ts'
 import { splitLines } from '../../src/base/line-diff.ts'
@@ -8,11 +8,11 @@ import { splitLines } from '../../src/base/line-diff.ts'
 const AGENT = [{ sessionId: 's', callId: 'c' }]
 const RUNS = { seed: 4, numRuns: Number(process.env.REINS_PROPERTY_RUNS ?? 1000) }
 
-const textOf = ({ lines }: Marked) => lines.join('')
-const open = (text: string): Marked => ({ lines: splitLines(text), hunks: [] })
-const agent = (state: Marked, text: string) => afterAgentEdit(state, splitLines(text), AGENT)
-const type = (state: Marked, text: string) => afterTyping(state, splitLines(text))
-const undoAll = (state: Marked) => textOf(afterUndo(state, () => true))
+const textOf = ({ lines }: PendingDiff) => lines.join('')
+const open = (text: string): PendingDiff => ({ lines: splitLines(text), hunks: [] })
+const agent = (state: PendingDiff, text: string) => afterAgentEdit(state, splitLines(text), AGENT)
+const type = (state: PendingDiff, text: string) => afterTyping(state, splitLines(text))
+const undoAll = (state: PendingDiff) => textOf(afterUndo(state, () => true))
 
 // Few different lines, so that a diff has many ways to match them.
 const texts = fc

@@ -16,7 +16,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { dropOldFiles, dropUnusedBlobs } from '../../src/review/cleanup.ts'
 import { noteWrites } from '../../src/review/commands/journal.ts'
-import { onlyReads } from '../../src/review/commands/read-only.ts'
+import { isReadOnly } from '../../src/review/plugin.ts'
 import { calls } from '../support/app.ts'
 import { makeScratch, writeFiles } from '../support/scratch.ts'
 import { bash, edit, write } from './replies.ts'
@@ -367,7 +367,7 @@ test('steps that only read take no snapshot', async () => {
     'lsof',
     'ls & rm a',
   ])
-    expect(onlyReads(command), command).toBe(false)
+    expect(isReadOnly(command), command).toBe(false)
 })
 
 test('a line leads to the call that wrote it, after edits, a move and a restart', async () => {

@@ -29,7 +29,7 @@ interface Folder {
 }
 
 /** What a feed has yet to give. */
-interface Backlog {
+interface Unread {
   /** Whether each is present. */
   readonly files: Map<string, boolean>
   readonly folders: Map<string, number>
@@ -41,7 +41,7 @@ export class WatchedTree {
   /** The outermost folders that have no watcher. Nothing below them has one. */
   private readonly unwatched = new Set<Folder>()
   private readonly found = new Map<NameTest, Set<string>>()
-  private readonly backlogs = new Set<Backlog>()
+  private readonly feeds = new Set<Unread>()
   private readonly inOrder = pLimit(1)
   private pending = new Map<Folder, Set<string>>()
   private pendingCount = 0
@@ -65,28 +65,28 @@ export class WatchedTree {
   }
 
   follow(): ChangeFeed {
-    const backlog: Backlog = { files: new Map(), folders: new Map() }
+    const unread: Unread = { files: new Map(), folders: new Map() }
     const repeated = new Set([''])
     const next = async (): Promise<TreeChanges> => {
       await this.update()
-      this.backlogs.add(backlog)
-      const changes = { present: [] as string[], gone: [] as string[], folders: new Map(backlog.folders) }
-      for (const [name, isPresent] of backlog.files) (isPresent ? changes.present : changes.gone).push(name)
+      this.feeds.add(unread)
+      const changes = { present: [] as string[], gone: [] as string[], folders: new Map(unread.folders) }
+      for (const [name, isPresent] of unread.files) changes[isPresent ? 'present' : 'gone'].push(name)
       for (const prefix of repeated) {
         for (const folder of foldersIn(this.folderAt(prefix))) {
           changes.folders.set(folder.prefix, folder.stats?.mode ?? 0)
           for (const [name, child] of folder.entries) if (!child) changes.present.push(folder.prefix + name)
         }
       }
-      backlog.files.clear()
-      backlog.folders.clear()
+      unread.files.clear()
+      unread.folders.clear()
       repeated.clear()
       return changes
     }
     return {
       next: () => this.inOrder(next),
       repeat: prefix => repeated.add(prefix),
-      close: () => this.backlogs.delete(backlog),
+      close: () => this.feeds.delete(unread),
     }
   }
 
@@ -147,7 +147,7 @@ export class WatchedTree {
     const unchanged = folder.settled && stats?.ino === folder.stats?.ino && stats?.ctimeMs === folder.stats?.ctimeMs
     folder.stats = stats
     folder.settled = !folder.watcher && stats !== undefined && Date.now() - stats.ctimeMs > SETTLE_MS
-    for (const { folders } of this.backlogs) folders.set(folder.prefix, stats?.mode ?? 0)
+    for (const { folders } of this.feeds) folders.set(folder.prefix, stats?.mode ?? 0)
 
     if (unchanged && !folder.watcher) {
       for (const [name, child] of folder.entries) {
@@ -197,7 +197,7 @@ export class WatchedTree {
     const isEntered = kind !== undefined && kind.isDirectory() && !NOT_ENTERED.has(name)
     const known = folder.entries.get(name)
     const isSameKind = known !== undefined && isEntered === (known !== null)
-    if (known !== undefined && !(kind && isSameKind)) this.remove(folder, name)
+    if (known !== undefined && (!kind || !isSameKind)) this.remove(folder, name)
     if (!kind) return undefined
 
     if (!isSameKind) {
@@ -232,7 +232,7 @@ export class WatchedTree {
   }
 
   private report(folder: Folder, name: string, isPresent: boolean): void {
-    for (const { files } of this.backlogs) files.set(folder.prefix + name, isPresent)
+    for (const { files } of this.feeds) files.set(folder.prefix + name, isPresent)
   }
 
   private tooLarge(): ReinsError {

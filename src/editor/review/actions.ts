@@ -3,11 +3,11 @@ import * as vscode from 'vscode'
 import type { Verdict } from '../../review/events.ts'
 import type { PendingFile, PendingHunk, Review, ReviewTarget } from '../../review/service.ts'
 import { inform } from '../notices.ts'
-import { leavePanel, openAllDiffs, openDiff, peekHunk } from './diffs.ts'
+import { focusEditorGroup, openAllDiffs, openDiff, peekHunk } from './diffs.ts'
 import { rangeOf, type InlineReview } from './inline.ts'
 import { filesLabel, shownPath } from './labels.ts'
 
-/** As a menu, a row of the Source Control view or the panel gives it. */
+/** As a menu, an item of the Source Control view or the panel gives it. */
 export type FileArgument = vscode.Uri | vscode.SourceControlResourceState | string | undefined
 /** One of VS Code's own hunks, as the peek gives it. Lines count from 1, and the end is 0 where lines were only removed. */
 export interface LineChange {
@@ -52,13 +52,12 @@ export class ReviewActions {
 
   async reject(given: ReviewTarget | undefined): Promise<void> {
     const target = given ?? (await this.atCursor())
-    const reason =
-      target &&
-      (await vscode.window.showInputBox({
-        title: vscode.l10n.t('Undo this change'),
-        prompt: vscode.l10n.t('What is wrong with it? The agent reads this at its next step.'),
-      }))
-    if (target && reason !== undefined) await this.decide('undo', target, reason)
+    if (!target) return
+    const reason = await vscode.window.showInputBox({
+      title: vscode.l10n.t('Undo this change'),
+      prompt: vscode.l10n.t('What is wrong with it? The agent reads this at its next step.'),
+    })
+    if (reason !== undefined) await this.decide('undo', target, reason)
   }
 
   async decidePeeked(verdict: Verdict, uri: vscode.Uri, change: LineChange | undefined): Promise<void> {
@@ -74,12 +73,9 @@ export class ReviewActions {
 
   async peek({ path, hunkId }: ReviewTarget): Promise<void> {
     const editor = vscode.window.activeTextEditor
-    const hunk =
-      editor && editor.document.uri.fsPath === path
-        ? this.inline.hunksOf(editor.document).find(({ id }) => id === hunkId)
-        : undefined
-    if (!editor || !hunk) return
-    await peekHunk(editor.document, hunk)
+    if (!editor || editor.document.uri.fsPath !== path) return
+    const hunk = this.inline.hunksOf(editor.document).find(({ id }) => id === hunkId)
+    if (hunk) await peekHunk(editor.document, hunk)
   }
 
   async openFileDiff(given: FileArgument): Promise<void> {
@@ -87,7 +83,8 @@ export class ReviewActions {
     if (path === undefined) return
     await this.review.ready
     const [file] = this.review.pending({ path })
-    await (file ? openDiff(file) : vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path)))
+    if (file) await openDiff(file)
+    else await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path))
   }
 
   async reviewAll(target: ReviewTarget): Promise<void> {
@@ -100,18 +97,19 @@ export class ReviewActions {
     const files = await this.files({})
     const inOrder = <T>(items: readonly T[]): readonly T[] => (direction > 0 ? items : items.toReversed())
     const editor = vscode.window.activeTextEditor
-    const beyond = (hunk: PendingHunk): boolean =>
-      editor !== undefined &&
-      (rangeOf(hunk, editor.document).start.line - editor.selection.active.line) * direction > 0 &&
-      !rangeOf(hunk, editor.document).contains(editor.selection.active)
-    const near = editor && inOrder(this.inline.hunksOf(editor.document)).find(beyond)
-    if (editor && near) return reveal(editor, near)
-
+    if (editor) {
+      const cursor = editor.selection.active
+      const next = inOrder(this.inline.hunksOf(editor.document)).find(hunk => {
+        const range = rangeOf(hunk, editor.document)
+        return (range.start.line - cursor.line) * direction > 0 && !range.contains(cursor)
+      })
+      if (next) return reveal(editor, next)
+    }
     const here = editor?.document.uri.fsPath ?? ''
     const file = inOrder(files).find(({ path }) => path.localeCompare(here) * direction > 0) ?? inOrder(files)[0]
     if (!file) return
     if (!file.hunks.length) return openDiff(file)
-    await leavePanel()
+    await focusEditorGroup()
     const opened = await vscode.window.showTextDocument(vscode.Uri.file(file.path))
     const [hunk] = inOrder(this.inline.hunksOf(opened.document))
     if (hunk) reveal(opened, hunk)
@@ -127,14 +125,13 @@ export class ReviewActions {
   /** With the cursor on no hunk it moves to one, and decides nothing that the user has not seen. */
   private async atCursor(): Promise<ReviewTarget | undefined> {
     const editor = vscode.window.activeTextEditor
-    const path = editor?.document.uri.fsPath
-    if (path !== undefined && this.review.pending({ path })[0]?.hunks.length === 0) return { path }
-    const hunk =
-      editor &&
-      this.inline
-        .hunksOf(editor.document)
-        .find(each => rangeOf(each, editor.document).contains(editor.selection.active))
-    if (hunk && path !== undefined) return { path, hunkId: hunk.id }
+    if (editor) {
+      const { document, selection } = editor
+      const path = document.uri.fsPath
+      if (this.review.pending({ path })[0]?.hunks.length === 0) return { path }
+      const hunk = this.inline.hunksOf(document).find(each => rangeOf(each, document).contains(selection.active))
+      if (hunk) return { path, hunkId: hunk.id }
+    }
     await this.step(1)
     return undefined
   }
@@ -146,8 +143,8 @@ async function offerRedo(text: string): Promise<void> {
 
 function pathOf(file: FileArgument): string | undefined {
   if (typeof file === 'string') return file
-  return (file && 'resourceUri' in file ? file.resourceUri : (file ?? vscode.window.activeTextEditor?.document.uri))
-    ?.fsPath
+  if (!file) return vscode.window.activeTextEditor?.document.uri.fsPath
+  return 'resourceUri' in file ? file.resourceUri.fsPath : file.fsPath
 }
 
 function reveal(editor: vscode.TextEditor, hunk: PendingHunk): void {

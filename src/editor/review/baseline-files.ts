@@ -4,6 +4,9 @@
  */
 import * as vscode from 'vscode'
 
+/** Of the documents that show a file without its pending changes. */
+export const BASELINE_SCHEME = 'reins-baseline'
+
 const BOM = '\uFEFF'
 const changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>()
 

@@ -4,10 +4,9 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type {} from '../../capabilities/fs/service.ts'
 import type { PendingFile, PendingHunk } from '../../review/service.ts'
-import { announceBaselines } from './baseline-files.ts'
+import { announceBaselines, BASELINE_SCHEME } from './baseline-files.ts'
 import { rangeOf } from './inline.ts'
 import { statusLabel } from './labels.ts'
-import { BASELINE_SCHEME } from './names.ts'
 
 const EMPTY = 'empty'
 const NOTE = 'note'
@@ -32,16 +31,9 @@ export async function baselineText(ctx: Context, { fsPath: path, query }: vscode
       .map(line => line.replace(/\r?\n?$/, ''))
       .join('\n')
   }
-  if (!review?.pending({ path }).length)
-    return (
-      (
-        await ctx
-          .get('fs')
-          ?.readText(path)
-          .catch(() => undefined)
-      )?.text ?? ''
-    )
-  return review.baseline(path) ?? note
+  if (review?.pending({ path }).length) return review.baseline(path) ?? note
+  const reading = ctx.get('fs')?.readText(path)
+  return (await reading?.catch(() => undefined))?.text ?? ''
 }
 
 function sidesOf({ path, status, hunks }: PendingFile): [before: vscode.Uri | undefined, after: vscode.Uri] {
@@ -52,14 +44,14 @@ function sidesOf({ path, status, hunks }: PendingFile): [before: vscode.Uri | un
 }
 
 /** What is opened next goes beside a session's panel, where there is room, and not on top of it. */
-export async function leavePanel(): Promise<void> {
+export async function focusEditorGroup(): Promise<void> {
   const { all, activeTabGroup } = vscode.window.tabGroups
   if (all.length > 1 && activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview)
     await vscode.commands.executeCommand('workbench.action.focusPreviousGroup')
 }
 
 export async function openDiff(file: PendingFile): Promise<void> {
-  await leavePanel()
+  await focusEditorGroup()
   const sides = sidesOf(file).map(side => side ?? baselineUri(file.path, EMPTY))
   await vscode.commands.executeCommand(
     'vscode.diff',
@@ -84,7 +76,7 @@ export async function peekHunk(document: vscode.TextDocument, hunk: PendingHunk)
 }
 
 export async function openAllDiffs(files: readonly PendingFile[]): Promise<void> {
-  await leavePanel()
+  await focusEditorGroup()
   // An open one lists the files of its day.
   await vscode.window.tabGroups.close(
     vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(tab => isAllChanges(tab) && !tab.isDirty),
@@ -115,7 +107,8 @@ export class Baselines implements vscode.Disposable {
       this.scm = undefined
       return
     }
-    const { control, group } = (this.scm ??= createSourceControl())
+    this.scm ??= createSourceControl()
+    const { control, group } = this.scm
     group.resourceStates = files.map(file => {
       const resourceUri = vscode.Uri.file(file.path)
       const command = { title: vscode.l10n.t('Open changes'), command: 'reins.openDiff', arguments: [resourceUri] }

@@ -1,8 +1,8 @@
-/** Pending hunks in the editor: tinted lines, what they replaced, and a row of lenses above each. */
+/** Pending hunks in the editor: tinted lines, what they replaced, and lenses above each. */
 import * as vscode from 'vscode'
 import type { PendingHunk, Review, ReviewTarget } from '../../review/service.ts'
+import { BASELINE_SCHEME } from './baseline-files.ts'
 import { countsLabel, statusLabel } from './labels.ts'
-import { BASELINE_SCHEME } from './names.ts'
 
 const INLINE_CHARS = 80
 const HOVER_LINES = 40
@@ -108,22 +108,19 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
     for (const editor of vscode.window.visibleTextEditors.filter(({ document }) => wanted(document))) {
       // The sides of a diff have no column, and show all this already.
       const hunks = editor.viewColumn === undefined ? [] : this.hunksOf(editor.document)
-      if (!hunks.length && !this.painted.delete(editor)) continue
+      if (!hunks.length && !this.painted.has(editor)) continue
       if (hunks.length) this.painted.add(editor)
+      else this.painted.delete(editor)
       const { document } = editor
+      const firstLineOf = (hunk: PendingHunk): vscode.Range => document.lineAt(rangeOf(hunk, document).start).range
+      const added = hunks.filter(hunk => hunk.added.length).map(hunk => rangeOf(hunk, document))
       const removing = hunks.filter(({ removed }) => removed.length)
-      editor.setDecorations(
-        this.added,
-        hunks.filter(({ added }) => added.length).map(hunk => rangeOf(hunk, document)),
-      )
-      editor.setDecorations(
-        this.removedAbove,
-        removing.map(hunk => document.lineAt(rangeOf(hunk, document).start).range),
-      )
+      editor.setDecorations(this.added, added)
+      editor.setDecorations(this.removedAbove, removing.map(firstLineOf))
       editor.setDecorations(
         this.removedText,
         removing.map(hunk => {
-          const { end } = document.lineAt(rangeOf(hunk, document).start).range
+          const { end } = firstLineOf(hunk)
           return {
             range: new vscode.Range(end, end),
             hoverMessage: hoverOf(hunk),
@@ -136,27 +133,18 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
 }
 
 function lensesFor(range: vscode.Range, target: ReviewTarget, last: vscode.Command): vscode.CodeLens[] {
+  const lens = (command: string, title: string, tooltip: string): vscode.CodeLens =>
+    new vscode.CodeLens(range, { command, title, tooltip, arguments: [target] })
   return [
-    {
-      title: vscode.l10n.t('Keep'),
-      tooltip: vscode.l10n.t('Keep this change'),
-      command: 'reins.keepChange',
-      arguments: [target],
-    },
-    {
-      title: vscode.l10n.t('Undo'),
-      tooltip: vscode.l10n.t('Undo this change'),
-      command: 'reins.undoChange',
-      arguments: [target],
-    },
-    {
-      title: vscode.l10n.t('Reject with a reason…'),
-      tooltip: vscode.l10n.t('Undo this change, and tell the agent why'),
-      command: 'reins.rejectChange',
-      arguments: [target],
-    },
-    last,
-  ].map(command => new vscode.CodeLens(range, command))
+    lens('reins.keepChange', vscode.l10n.t('Keep'), vscode.l10n.t('Keep this change')),
+    lens('reins.undoChange', vscode.l10n.t('Undo'), vscode.l10n.t('Undo this change')),
+    lens(
+      'reins.rejectChange',
+      vscode.l10n.t('Reject with a reason…'),
+      vscode.l10n.t('Undo this change, and tell the agent why'),
+    ),
+    new vscode.CodeLens(range, last),
+  ]
 }
 
 function summaryOf({ added, removed }: PendingHunk): vscode.ThemableDecorationAttachmentRenderOptions {

@@ -5,10 +5,10 @@ import type { ReviewTarget } from '../../review/service.ts'
 import { sessionIdOf } from '../service.ts'
 import { ReviewActions, type FileArgument, type LineChange } from './actions.ts'
 import { Baselines } from './diffs.ts'
+import { HAS_PENDING } from './early.ts'
 import { followFiles } from './following.ts'
 import { Indicators } from './indicators.ts'
 import { InlineReview } from './inline.ts'
-import { HAS_PENDING } from './names.ts'
 
 export const name = 'editor-review'
 export const inject = ['editor', 'review', 'rewind', 'agents', 'sessions', 'sessionPersistence']
@@ -37,8 +37,8 @@ export function apply(ctx: Context): void {
     for (const view of [baselines, indicators]) view.update(paths, files)
     tracked = new Set(review.tracked())
     const { workspaceState } = editor.extension
-    if (workspaceState.get(HAS_PENDING, false) !== tracked.size > 0)
-      void workspaceState.update(HAS_PENDING, tracked.size > 0)
+    const hasPending = tracked.size > 0
+    if (workspaceState.get(HAS_PENDING, false) !== hasPending) void workspaceState.update(HAS_PENDING, hasPending)
   }
   ctx.on('review/changed', update)
   void review.ready.then(() => {

@@ -10,7 +10,7 @@ import { textOf } from '../../session/messages.ts'
 import { clipped } from '../../base/text.ts'
 import { inform, dialog, showFailure, plainLine } from '../notices.ts'
 import type {} from '../panel/service.ts'
-import { leavePanel } from './diffs.ts'
+import { focusEditorGroup } from './diffs.ts'
 import { countsLabel, filesLabel, shownPath } from './labels.ts'
 
 const PREVIEW_SCHEME = 'reins-rewind'
@@ -19,7 +19,7 @@ interface Scope {
   readonly files: boolean
   readonly conversation: boolean
 }
-interface Row extends vscode.QuickPickItem {
+interface Item extends vscode.QuickPickItem {
   readonly scope?: Scope
   readonly file?: RewindFile
 }
@@ -29,7 +29,7 @@ export async function rewind(ctx: Context, given: string | undefined, givenSeq: 
   const promptSeq = givenSeq ?? (await pickPrompt(ctx, sessionId))
   if (promptSeq === undefined || !(await stopIfRunning(ctx, sessionId))) return
   const plan = await ctx.rewind.preview(sessionId, promptSeq)
-  if (plan.files.length) await leavePanel()
+  if (plan.files.length) await focusEditorGroup()
   const scope = await pickScope(plan)
   if (!scope) return
 
@@ -100,10 +100,10 @@ async function pickScope(plan: RewindPlan): Promise<Scope | undefined> {
       return (query.startsWith('now') ? file?.currentText : file?.restoredText) ?? ''
     },
   })
-  const picker = Object.assign(vscode.window.createQuickPick<Row>(), {
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
     title: vscode.l10n.t('Rewind to before “{0}”', clipped(plan.prompt.trim().replace(/\s+/g, ' '), 60)),
     placeholder: vscode.l10n.t('Choose what to rewind, or a file to see how it would change'),
-    items: rowsOf(plan),
+    items: itemsOf(plan),
     ignoreFocusOut: true,
   })
   const stamp = Date.now()
@@ -138,14 +138,14 @@ async function pickScope(plan: RewindPlan): Promise<Scope | undefined> {
   }
 }
 
-function rowsOf({ files, gaps, ranCommands }: RewindPlan): Row[] {
-  const heading = (label: string): Row => ({ label, kind: vscode.QuickPickItemKind.Separator })
+function itemsOf({ files, gaps, ranCommands }: RewindPlan): Item[] {
+  const heading = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator })
   const count = filesLabel(files.length)
   const conversation = {
     label: `$(comment-discussion) ${vscode.l10n.t('Conversation only')}`,
     scope: { files: false, conversation: true },
   }
-  const scopes: Row[] = files.length
+  const scopes: Item[] = files.length
     ? [
         {
           label: `$(history) ${vscode.l10n.t('Files and conversation')}`,
@@ -160,28 +160,26 @@ function rowsOf({ files, gaps, ranCommands }: RewindPlan): Row[] {
         { ...conversation, description: vscode.l10n.t('Go on in a fork, with the files as they are') },
       ]
     : [{ ...conversation, description: vscode.l10n.t('Go on in a fork. There is no file to restore') }]
-  const notes = [
-    ...(ranCommands
-      ? [vscode.l10n.t('Ignored files stay as they are. So do files outside the workspace that commands changed.')]
-      : []),
-    ...gaps,
-  ]
+  const commandNote = vscode.l10n.t(
+    'Ignored files stay as they are. So do files outside the workspace that commands changed.',
+  )
+  const notes = ranCommands ? [commandNote, ...gaps] : gaps
   return [
     ...scopes,
     heading(vscode.l10n.t('Files that change')),
-    ...files.map(fileRow),
+    ...files.map(fileItem),
     heading(vscode.l10n.t('Not restored')),
-    ...notes.map(noteRow),
+    ...notes.map(noteItem),
   ]
 }
 
-/** A row is cut at its end, so what follows the first sentence gets a line of its own. */
-function noteRow(note: string): Row {
+/** An item is cut at its end, so what follows the first sentence gets a line of its own. */
+function noteItem(note: string): Item {
   const [first = '', ...rest] = plainLine(note, 400).split(/(?<=[.:]) /)
   return { label: `$(info) ${first}`, ...(rest.length > 0 && { detail: rest.join(' ') }) }
 }
 
-function fileRow(file: RewindFile): Row {
+function fileItem(file: RewindFile): Item {
   const [icon, what] = {
     restore: ['diff-modified', countsLabel(file)],
     recreate: ['diff-added', vscode.l10n.t('comes back')],
@@ -199,7 +197,8 @@ async function askAboutConflict(detail: string, shared = false): Promise<Conflic
     ? [vscode.l10n.t('Some of the changes may be your work, or that of another session.'), vscode.l10n.t('Leave those')]
     : [vscode.l10n.t('Some of the lines to restore were changed since.'), vscode.l10n.t('Keep my lines')]
   const chosen = await dialog(question, detail, keep, vscode.l10n.t('Restore them too'))
-  return chosen === undefined ? undefined : chosen === keep ? 'keep' : 'overwrite'
+  if (chosen === undefined) return undefined
+  return chosen === keep ? 'keep' : 'overwrite'
 }
 
 async function offerUndo(ctx: Context, sessionId: string, rewindSeq: number): Promise<void> {

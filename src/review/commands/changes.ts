@@ -4,7 +4,15 @@ import { constants } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { statOf } from '../../base/disk.ts'
 import { ReinsError } from '../../base/errors.ts'
-import { involvesLink, linkTo, mapFew, sameContent, sameMode, type Contents } from '../contents.ts'
+import {
+  deletionsFirst,
+  involvesLink,
+  linkTo,
+  mapInBatches,
+  sameContent,
+  sameMode,
+  type Contents,
+} from '../contents.ts'
 import type { Change, Content } from '../service.ts'
 import { folderOf } from './ignore-rules.ts'
 import type { OtherWriters } from './journal.ts'
@@ -16,7 +24,7 @@ const NAMES_SHOWN = 5
 const GAPS = {
   unread: 'Too large or unreadable, so not recorded',
   missed: 'Changed earlier with no notice from the system, so not recorded',
-  foreign: 'Saved by you or another session while a command ran, so not counted as its change',
+  byOthers: 'Saved by you or another session while a command ran, so not counted as its change',
   swapped: 'A folder and a link changed places, which was not recorded',
   movedIn: 'Moved in from an ignored folder or from outside, so left in place',
 }
@@ -44,47 +52,40 @@ export async function changesOf(
   contents: Contents,
 ): Promise<CommandChanges> {
   const { folder, recording } = recorded
+  const { loaded, unread } = await load(recorded, contents)
   const gaps: string[] = []
-  let candidates: Candidate[] = []
+  let candidates = loaded
   function report(why: string, names: string[]): void {
     const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : ''
     if (names.length) gaps.push(`${why}: ${names.toSorted().slice(0, NAMES_SHOWN).join(', ')}${more}.`)
   }
-  function leaveOut(test: (candidate: Candidate) => boolean): string[] {
-    const left = new Set(candidates.filter(test))
-    candidates = candidates.filter(candidate => !left.has(candidate))
-    return [...left].map(({ name }) => name)
+  function exclude(test: (candidate: Candidate) => boolean): string[] {
+    const excluded = new Set(candidates.filter(test))
+    candidates = candidates.filter(candidate => !excluded.has(candidate))
+    return [...excluded].map(({ name }) => name)
   }
-  const isForeign = (path: string): boolean =>
-    others.paths.has(path) || (path.length > folder.length && isForeign(dirname(path)))
+  const isByOthers = (path: string): boolean =>
+    others.paths.has(path) || (path.length > folder.length && isByOthers(dirname(path)))
 
-  const { loaded, unread } = await load(recorded, contents)
-  candidates = loaded
   report(GAPS.unread, unread)
   const swaps = swappedFolders(candidates)
   const missed = new Set(recording.missed)
-  report(
-    GAPS.missed,
-    leaveOut(({ name }) => missed.has(name)),
-  )
-  report(
-    GAPS.foreign,
-    leaveOut(({ path }) => isForeign(path)),
-  )
-  leaveOut(({ name }) => swaps.some(link => `${name}/`.startsWith(link)))
+  const unreported = exclude(({ name }) => missed.has(name))
+  report(GAPS.missed, unreported)
+  const byOthers = exclude(({ path }) => isByOthers(path))
+  report(GAPS.byOthers, byOthers)
+  exclude(({ name }) => swaps.some(link => `${name}/`.startsWith(link)))
   report(GAPS.swapped, swaps)
 
   const moves = movesAmong(candidates, recording)
   // Rewind would delete the only copy of a file that is older than the command and was not covered before it.
   const covered = new Set([...recording.differences.values()].map(({ before }) => before?.content && before.ino))
-  const older = leaveOut(candidate => {
+  const older = exclude(candidate => {
     if (candidate.before || moves.has(candidate) || covered.has(candidate.states.after?.ino)) return false
     return !isNew(candidate, recording)
   })
-  report(
-    GAPS.movedIn,
-    older.filter(name => !recording.reruled.some(prefix => name.startsWith(prefix))),
-  )
+  const movedIn = older.filter(name => !recording.newRulesIn.some(prefix => name.startsWith(prefix)))
+  report(GAPS.movedIn, movedIn)
 
   const changes = candidates.map(candidate => ({
     path: candidate.path,
@@ -93,7 +94,7 @@ export async function changesOf(
     movedFrom: moves.get(candidate),
     shared: others.stillRunning || undefined,
   }))
-  return { changes: changes.sort((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after))), gaps }
+  return { changes: deletionsFirst(changes), gaps }
 }
 
 /** Gives the files that do differ, in the order of their names. */
@@ -112,7 +113,7 @@ async function load(recorded: RecordedFolder, contents: Contents): Promise<{ loa
   }
 
   differences.sort(([a], [b]) => (a < b ? -1 : 1))
-  const loaded = await mapFew(differences, async ([name, states]) => {
+  const loaded = await mapInBatches(differences, async ([name, states]) => {
     const path = join(folder, name)
     const before = await contentOf(path, states.before, states.after ? 0 : maskOfDeletedFolders(name, recorded))
     const after = await contentOf(path, states.after)

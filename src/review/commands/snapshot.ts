@@ -50,7 +50,7 @@ export interface Recording {
   /** The files that had changed before it began, with no event to say so. */
   readonly missed: string[]
   /** The folders whose ignore rules changed. */
-  readonly reruled: string[]
+  readonly newRulesIn: string[]
 }
 
 export interface SnapshotOptions {
@@ -150,11 +150,11 @@ export class Snapshot {
     if (!this.rules) return this.takeFirst()
     const { feed } = this.options
     const changes = await feed.next()
-    const reruled = this.rules.reload([...changes.present, ...changes.gone])
+    const newRulesIn = this.rules.reload([...changes.present, ...changes.gone])
     await this.apply(changes)
-    if (!reruled.length) return
-    for (const recording of this.recordings) recording.reruled.push(...reruled)
-    for (const folder of reruled) feed.repeat(folder)
+    if (!newRulesIn.length) return
+    for (const recording of this.recordings) recording.newRulesIn.push(...newRulesIn)
+    for (const folder of newRulesIn) feed.repeat(folder)
     return this.update()
   }
 

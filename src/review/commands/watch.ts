@@ -15,7 +15,7 @@ import { changesOf, type CommandChanges, type RecordedFolder } from './changes.t
 import { Journal, noteWrites } from './journal.ts'
 import { CLOCK_SLACK_MS, Snapshot, type Recording } from './snapshot.ts'
 
-const PATIENCE_MS = 30_000
+const MAX_WAIT_MS = 30_000
 const BACKGROUND_GAP = 'What a background command or a terminal changed after its call had returned was not recorded.'
 
 export class CommandWatcher {
@@ -44,9 +44,8 @@ export class CommandWatcher {
     const folders = this.foldersOf(exec)
     const command = exec.access.map(access => (access.kind === 'command' ? access.command : '')).join('\n')
     const journal = new Journal(home, { sessionId, folders })
-    const begun = (
-      await Promise.all(folders.map(folder => orGap(folder, this.begin(folder, command, exec.signal))))
-    ).flat()
+    const beginning = folders.map(folder => orGap(folder, this.begin(folder, command, exec.signal)))
+    const begun = (await Promise.all(beginning)).flat()
     try {
       const start = performance.now()
       await run()
@@ -63,10 +62,8 @@ export class CommandWatcher {
           result.gaps.push(...gaps)
         }
       }
-      noteWrites(
-        home,
-        result.changes.map(({ path }) => path),
-      )
+      const written = result.changes.map(({ path }) => path)
+      noteWrites(home, written)
     } finally {
       journal.close()
       await Promise.all(begun.map(({ snapshot, recording }) => snapshot.release(recording)))
@@ -107,18 +104,15 @@ export class CommandWatcher {
       startedAt: Date.now() - CLOCK_SLACK_MS,
       differences: new Map(),
       missed: [],
-      reruled: [],
+      newRulesIn: [],
     }
     // Chained, so that only one of two commands replaces a stale snapshot.
     const opening = this.openAfter(this.snapshots.get(folder), folder)
     this.snapshots.set(folder, opening)
     const snapshot = await opening
+    const ready = snapshot.begin(command, recording).then(() => true)
     try {
-      const isReady = await within(
-        PATIENCE_MS,
-        snapshot.begin(command, recording).then(() => true),
-        signal,
-      )
+      const isReady = await within(MAX_WAIT_MS, ready, signal)
       if (!isReady) throw new ReinsError('SNAPSHOT_NOT_READY', 'Its first snapshot was still being taken.')
     } catch (error) {
       void snapshot.release(recording)

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
-import { noteInLog, type Note } from '../backlog.ts'
+import { logOrQueue, type ReviewEvent } from '../backlog.ts'
 import { head } from '../../base/text.ts'
 import type { DecidedFile, Verdict } from '../events.ts'
 import type { PendingFile } from '../service.ts'
@@ -16,7 +16,7 @@ export function logDecision(
   decided: readonly PendingFile[],
   reason: string | undefined,
 ): Promise<void> {
-  return tellAuthors(ctx, decided, (id, own) => {
+  return logToAuthors(ctx, decided, (id, own) => {
     const files = own.map((file): DecidedFile => {
       const { path, added, removed } = file
       const callIds = file.authors.filter(({ sessionId }) => sessionId === id).map(({ callId }) => callId)
@@ -27,27 +27,21 @@ export function logDecision(
 }
 
 export function logRedo(ctx: Context, redone: readonly PendingFile[]): Promise<void> {
-  return tellAuthors(ctx, redone, (_, own) => ({
+  return logToAuthors(ctx, redone, (_, own) => ({
     type: 'reins/review-redo',
     data: { paths: own.map(({ path }) => path) },
   }))
 }
 
 /** Each session hears of its own changes. One that cannot be written does not hold up review. */
-async function tellAuthors(
+async function logToAuthors(
   ctx: Context,
   files: readonly PendingFile[],
-  noteOf: (id: string, own: PendingFile[]) => Note,
+  noteOf: (id: string, own: PendingFile[]) => ReviewEvent,
 ): Promise<void> {
   for (const id of new Set(files.flatMap(({ authors }) => authors.map(({ sessionId }) => sessionId)))) {
-    await noteInLog(
-      ctx,
-      id,
-      noteOf(
-        id,
-        files.filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id)),
-      ),
-    ).catch((error: unknown) => {
+    const own = files.filter(({ authors }) => authors.some(({ sessionId }) => sessionId === id))
+    await logOrQueue(ctx, id, noteOf(id, own)).catch((error: unknown) => {
       ctx.logger.warn('Session %s could not be told of a review decision. %s', id, messageOf(error))
     })
   }

@@ -1,43 +1,39 @@
 /** What waits for review in one file. */
+import { defined } from '../../base/json.ts'
 import { splitLines } from '../../base/line-diff.ts'
-import { countsOf, sameContent, sameMode, textIn, type Contents } from '../contents.ts'
+import { countsOf, sameContent, sameMode, statusOf, textIn, type Contents } from '../contents.ts'
 import type { Author } from '../events.ts'
 import type { Change, Content, PendingFile, ReviewTarget } from '../service.ts'
-import { afterAgentEdit, afterTyping, afterUndo, uniqueAuthors, type Marked } from '../text/hunks.ts'
+import { afterAgentEdit, afterTyping, afterUndo, uniqueAuthors, type PendingDiff } from '../text/hunks.ts'
 import { sameLines } from '../text/lines.ts'
 
 export interface Entry {
   readonly path: string
-  /** The file before the first pending change. With `marked`, only its being there, its encoding and its mode still count. */
+  /** The file before the first pending change. With `diff`, only its being there, its encoding and its mode still count. */
   readonly original: Content | null
   readonly latest: Content | null
   /** Undefined for a file that is decided as a whole. */
-  readonly marked: Marked | undefined
+  readonly diff: PendingDiff | undefined
   readonly authors: readonly Author[]
   readonly movedFrom?: string | undefined
 }
 
-export function withHunks(entry: Entry, latest: Content | null, marked: Marked): Entry | undefined {
-  return marked.hunks.length
-    ? { ...entry, latest, marked, authors: uniqueAuthors(marked.hunks.flatMap(hunk => hunk.authors)) }
+export function withHunks(entry: Entry, latest: Content | null, diff: PendingDiff): Entry | undefined {
+  return diff.hunks.length
+    ? { ...entry, latest, diff, authors: uniqueAuthors(diff.hunks.flatMap(hunk => hunk.authors)) }
     : undefined
 }
 
 /** What is left of the entry, given that all the way from its `latest` to `current` is the user's doing. */
-export function seenIn(entry: Entry | undefined, current: Content | null): Entry | undefined {
+export function afterUserEdit(entry: Entry | undefined, current: Content | null): Entry | undefined {
   if (!entry) return undefined
-  if (entry.marked ? current && textIn(current) === textIn(entry.latest) : sameContent(entry.latest, current)) {
-    return {
-      ...entry,
-      latest: current && entry.latest?.mode !== undefined ? { ...current, mode: entry.latest.mode } : current,
-    }
+  const { diff, latest } = entry
+  const isUnchanged = diff ? current !== null && textIn(current) === textIn(latest) : sameContent(latest, current)
+  if (isUnchanged) {
+    return { ...entry, latest: current && latest?.mode !== undefined ? { ...current, mode: latest.mode } : current }
   }
-  return (
-    (entry.marked &&
-      current?.file &&
-      withHunks(entry, current, afterTyping(entry.marked, splitLines(current.file.text)))) ||
-    undefined
-  )
+  if (!diff || !current?.file) return undefined
+  return withHunks(entry, current, afterTyping(diff, splitLines(current.file.text)))
 }
 
 /** The file as an undo of hunks leaves it. `whole` says that none is left. */
@@ -53,8 +49,8 @@ export async function contentAfterUndo(
   return { ...(await contents.fromText(path, text, like)), mode: whole ? original?.mode : undefined }
 }
 
-export function baselineOf({ marked, original }: Entry): string | undefined {
-  return marked ? afterUndo(marked, () => true).lines.join('') : textIn(original)
+export function baselineOf({ diff, original }: Entry): string | undefined {
+  return diff ? afterUndo(diff, () => true).lines.join('') : textIn(original)
 }
 
 /** The entry after a change by `by`. A change by nobody, as a rewind is, starts no review and only takes back from one. */
@@ -65,32 +61,32 @@ export async function afterChange(
   contents: Contents,
 ): Promise<Entry | undefined> {
   const { path, before, after } = change
-  const seen = seenIn(previous, before)
-  if (!seen && !by.length) return undefined
-  const authors = uniqueAuthors([...(seen?.authors ?? []), ...by])
-  const first = seen ? seen.original : before
+  const open = afterUserEdit(previous, before)
+  if (!open && !by.length) return undefined
+  const authors = uniqueAuthors([...(open?.authors ?? []), ...by])
+  const first = open ? open.original : before
   // A mode that no change has touched is the user's to keep.
-  const mode = seen?.original?.mode ?? (after && sameMode(before, after) ? undefined : before?.mode)
+  const mode = open?.original?.mode ?? (after && sameMode(before, after) ? undefined : before?.mode)
   const entry: Entry = {
     path,
     original: first && first.mode !== mode ? { ...first, mode } : first,
     latest: after,
-    marked: undefined,
+    diff: undefined,
     authors,
-    movedFrom: seen?.movedFrom ?? change.movedFrom,
+    movedFrom: open?.movedFrom ?? change.movedFrom,
   }
 
   const oldText = textIn(entry.original)
   if (after?.file && oldText !== undefined) {
     const lines = splitLines(after.file.text)
-    const marked = seen?.marked
-      ? afterAgentEdit(seen.marked, lines, by)
+    const diff = open?.diff
+      ? afterAgentEdit(open.diff, lines, by)
       : afterAgentEdit({ lines: splitLines(oldText), hunks: [] }, lines, authors)
-    if (!sameLines(afterUndo(marked, () => true).lines, lines)) return withHunks(entry, after, marked)
-    if (seen?.marked && entry.original) return undefined
+    if (!sameLines(afterUndo(diff, () => true).lines, lines)) return withHunks(entry, after, diff)
+    if (open?.diff && entry.original) return undefined
   }
-  const original = seen?.marked
-    ? await contentAfterUndo({ ...seen, original: entry.original }, baselineOf(seen) ?? '', true, contents)
+  const original = open?.diff
+    ? await contentAfterUndo({ ...open, original: entry.original }, baselineOf(open) ?? '', true, contents)
     : entry.original
   return sameContent(original, after) && sameMode(original, after) ? undefined : { ...entry, original }
 }
@@ -104,19 +100,15 @@ export function isBy(authors: readonly Author[], { sessionId, callId }: ReviewTa
 }
 
 /** The part of the entry that the target selects. */
-export function selected(
-  { path, original, latest, marked, authors, movedFrom }: Entry,
+export function select(
+  { path, original, latest, diff, authors, movedFrom }: Entry,
   target: ReviewTarget,
 ): PendingFile | undefined {
   if (!isBy(authors, target)) return undefined
-  const file = {
-    path,
-    status: !latest ? 'deleted' : original ? 'modified' : 'created',
-    ...(movedFrom !== undefined && { movedFrom }),
-  } as const
-  if (!marked)
+  const file = defined({ path, status: statusOf(original, latest), movedFrom })
+  if (!diff)
     return target.hunkId === undefined ? { ...file, hunks: [], authors, ...countsOf(original, latest) } : undefined
-  const hunks = marked.hunks.filter(hunk => isBy(hunk.authors, target) && (target.hunkId ?? hunk.id) === hunk.id)
+  const hunks = diff.hunks.filter(hunk => isBy(hunk.authors, target) && (target.hunkId ?? hunk.id) === hunk.id)
   if (!hunks.length) return undefined
   const count = (side: 'added' | 'removed'): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0)
   return {

@@ -1,7 +1,7 @@
 /** The `review` row: `ctx.review`, for front ends in which the user can keep or undo changes. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
-import { Ledger } from './ledger.ts'
+import { PendingReview } from './review.ts'
 
 export const name = 'review'
 export const inject = ['app', 'fs', 'blobs', 'storageDomain', 'sessions', 'sessionPersistence', 'agents']
@@ -9,10 +9,10 @@ export const inject = ['app', 'fs', 'blobs', 'storageDomain', 'sessions', 'sessi
 const CLEAN_UP_DELAY_MS = 5 * 60_000
 
 export function apply(ctx: Context): void {
-  const ledger = new Ledger(ctx)
-  ctx.provide('review', ledger)
-  ctx.on('review/changing', (cause, next) => ledger.around(cause, next))
-  ctx.on('app/shutdown', () => ledger.idle())
+  const review = new PendingReview(ctx)
+  ctx.provide('review', review)
+  ctx.on('review/changing', (cause, next) => review.around(cause, next))
+  ctx.on('app/shutdown', () => review.idle())
   ctx.effect(() => {
     const timer = setTimeout(() => {
       import('../cleanup.ts')

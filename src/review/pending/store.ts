@@ -4,16 +4,16 @@ import type { Context } from '@deepseek-ai/cordis'
 import { messageOf } from '../../base/errors.ts'
 import { splitLines } from '../../base/line-diff.ts'
 import type { Domain } from '../../storage/domains/service.ts'
-import { noteInLog, resumeBacklog } from '../backlog.ts'
-import { mapFew, type Contents } from '../contents.ts'
+import { logOrQueue, resumeBacklog } from '../backlog.ts'
+import { mapInBatches, type Contents } from '../contents.ts'
 import type { Author, FileVersion } from '../events.ts'
-import { isOwn, readLog, sessionsNearby } from '../logs.ts'
-import type { Hunk } from '../text/hunks.ts'
+import { isOwn, readLog, sessionsOfWorkspace } from '../logs.ts'
+import type { PendingHunk } from '../service.ts'
 import { sameLines, type Lines } from '../text/lines.ts'
 import type { Entry } from './entry.ts'
 
 /** The lines that a hunk added are in `latest` already, so only their number is kept. */
-interface StoredHunk extends Omit<Hunk, 'added' | 'written'> {
+interface StoredHunk extends Omit<PendingHunk, 'added' | 'written'> {
   readonly length: number
   readonly written?: Lines
 }
@@ -54,7 +54,7 @@ export class EntryStore {
       const files = await this.findInLogs()
       index = await this.index.update(() => ({ global: 'built', tables: { files } }))
     }
-    const entries = await mapFew(Object.entries(index.tables.files), ([path, id]) =>
+    const entries = await mapInBatches(Object.entries(index.tables.files), ([path, id]) =>
       this.read(path, id).catch((error: unknown) => {
         this.ctx.logger.warn('The pending changes of %s cannot be shown. %s', path, messageOf(error))
       }),
@@ -65,21 +65,24 @@ export class EntryStore {
   /** Logged in each of the sessions. One that cannot be written does not hold up review. */
   async save(entries: ReadonlyMap<string, Entry | undefined>, sessionIds: readonly string[]): Promise<void> {
     const files = Object.fromEntries(
-      await mapFew([...entries], async ([path, entry]) => [path, entry ? await this.write(entry) : null] as const),
+      await mapInBatches(
+        [...entries],
+        async ([path, entry]) => [path, entry ? await this.write(entry) : null] as const,
+      ),
     )
     await this.index.update(({ global, tables }) => ({
       global,
       tables: { files: pendingOnly({ ...tables.files, ...files }) },
     }))
     for (const id of sessionIds) {
-      await noteInLog(this.ctx, id, { type: 'reins/review-state', data: { files } }).catch((error: unknown) => {
+      await logOrQueue(this.ctx, id, { type: 'reins/review-state', data: { files } }).catch((error: unknown) => {
         this.ctx.logger.warn('Review could not be logged in session %s. %s', id, messageOf(error))
       })
     }
   }
 
-  private async write({ original, latest, marked, authors, movedFrom }: Entry): Promise<string> {
-    const hunks = marked?.hunks.map(({ added, written, ...hunk }) => ({
+  private async write({ original, latest, diff, authors, movedFrom }: Entry): Promise<string> {
+    const hunks = diff?.hunks.map(({ added, written, ...hunk }) => ({
       ...hunk,
       length: added.length,
       ...(!sameLines(added, written) && { written }),
@@ -99,16 +102,16 @@ export class EntryStore {
       this.contents.load(path, versions.latest),
     ])
     const lines = splitLines(latest?.file?.text ?? '')
-    const restore = ({ length, ...hunk }: StoredHunk): Hunk => {
+    const restore = ({ length, ...hunk }: StoredHunk): PendingHunk => {
       const added = lines.slice(hunk.start, hunk.start + length)
       return { written: added, ...hunk, added }
     }
-    return { path, original, latest, authors, movedFrom, marked: hunks && { lines, hunks: hunks.map(restore) } }
+    return { path, original, latest, authors, movedFrom, diff: hunks && { lines, hunks: hunks.map(restore) } }
   }
 
   private async findInLogs(): Promise<Blobs> {
     const states: { time: number; data: { files: Readonly<Record<string, string | null>> } }[] = []
-    for (const { header } of await sessionsNearby(this.ctx)) {
+    for (const { header } of await sessionsOfWorkspace(this.ctx)) {
       const session = await readLog(this.ctx, header.id).catch(() => undefined)
       for (const event of session?.ofType('reins/review-state') ?? [])
         if (session && isOwn(session, event)) states.push(event)

@@ -4,7 +4,7 @@ import { dirname, resolve } from 'node:path'
 import { contains } from '../../capabilities/fs/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { splitLines } from '../../base/line-diff.ts'
-import { involvesLink, mapFew, noMoreOpen, sameContent, sameMode, textIn, type Contents } from '../contents.ts'
+import { involvesLink, mapInBatches, restrictedMode, sameContent, sameMode, type Contents } from '../contents.ts'
 import type { LoggedChange } from '../events.ts'
 import type { Change, ConflictChoice } from '../service.ts'
 import { terminated } from '../text/lines.ts'
@@ -16,7 +16,7 @@ export interface PlannedChange extends Change {
   readonly differs: boolean
   /** It is about the link at the path, and not what that leads to. */
   readonly linkItself: boolean
-  readonly contested: boolean
+  readonly isShared: boolean
 }
 export interface Plan {
   readonly changes: PlannedChange[]
@@ -36,7 +36,7 @@ export async function planReversal(
   const byPath = new Map<string, Step[]>()
   for (const change of logged) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change])
   const swapped = await swappedFolders(logged)
-  const planned = await mapFew([...byPath], async ([path, changes]) => {
+  const planned = await mapInBatches([...byPath], async ([path, changes]) => {
     try {
       const swap = swapped.find(folder => contains(folder, path))
       if (swap !== undefined) gaps.push(`${swap} is left alone, since a folder and a link changed places there.`)
@@ -70,9 +70,9 @@ function stepsOf(changes: readonly Step[]): Step[] {
   const steps: Step[] = []
   for (const change of changes) {
     const last = steps.at(-1)
-    const joined =
-      last && last.shared === change.shared && last.after?.blob === change.before?.blob ? steps.pop() : undefined
-    steps.push({ ...change, before: (joined ?? change).before })
+    const continuesLast = last && last.shared === change.shared && last.after?.blob === change.before?.blob
+    if (continuesLast) steps[steps.length - 1] = { ...change, before: last.before }
+    else steps.push(change)
   }
   return steps
 }
@@ -85,7 +85,9 @@ async function planFile(
 ): Promise<PlannedChange> {
   const linkItself = changes.some(involvesLink)
   const current = await contents.read(path, linkItself)
-  let [state, conflict, contested] = [current, false, false]
+  let state = current
+  let conflict = false
+  let isShared = false
   const choose = <T>(ours: T, theirs: T): T => {
     conflict = true
     return onConflict === 'keep' ? ours : theirs
@@ -93,17 +95,17 @@ async function planFile(
   for (const step of stepsOf(changes).toReversed()) {
     const [before, after] = await Promise.all([contents.load(path, step.before), contents.load(path, step.after)])
     if (step.shared && !sameContent(state, before)) {
-      contested = true
+      isShared = true
       if (choose(true, false)) continue
     }
     if (sameContent(state, after) || sameContent(state, before)) state = before
     else if (sameContent(before, after)) continue
     else if (!state?.file || !before?.file || !after?.file) state = choose(state, before)
     else {
-      const [base, ours, theirs] = [after, state, before].map(content => splitLines(textIn(content) ?? '')) as [
-        string[],
-        string[],
-        string[],
+      const [base, ours, theirs] = [
+        splitLines(after.file.text),
+        splitLines(state.file.text),
+        splitLines(before.file.text),
       ]
       const text = terminated(merge(base, ours, theirs, sides => choose(sides.ours, sides.theirs))).join('')
       state = await contents.fromText(path, text, state)
@@ -117,7 +119,7 @@ async function planFile(
     before,
     after,
     conflict,
-    contested,
+    isShared,
     linkItself,
     differs: !sameContent(before, after) || !sameMode(before, after),
   }
@@ -128,11 +130,8 @@ function modeBefore(changes: readonly Step[], actual: number | undefined): numbe
   const mode = changes.find(
     ({ before, after }) => before?.mode !== undefined && (!after || after.link === true || !sameMode(before, after)),
   )?.before?.mode
-  if (actual === undefined)
-    return (
-      mode ?? changes.flatMap(({ before, after }) => [before?.mode, after?.mode]).findLast(each => each !== undefined)
-    )
-  return mode === undefined
-    ? undefined
-    : noMoreOpen(mode, changes.findLast(({ after }) => after?.mode !== undefined)?.after?.mode, actual)
+  const known = changes.flatMap(({ before, after }) => [before?.mode, after?.mode]).filter(each => each !== undefined)
+  if (actual === undefined) return mode ?? known.at(-1)
+  if (mode === undefined) return undefined
+  return restrictedMode(mode, changes.findLast(({ after }) => after?.mode !== undefined)?.after?.mode, actual)
 }

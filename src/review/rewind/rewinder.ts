@@ -6,11 +6,13 @@ import type { SessionEvent } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { Contents, countsOf, sameContent } from '../contents.ts'
+import { Contents, countsOf, deletionsFirst, sameContent, statusOf } from '../contents.ts'
 import type { LoggedChange } from '../events.ts'
 import { readLog, writeLog } from '../logs.ts'
 import type { Change, ConflictChoice, Rewind, RewindPlan } from '../service.ts'
 import { planReversal } from './plan.ts'
+
+const ACTIONS = { created: 'recreate', modified: 'restore', deleted: 'delete' } as const
 
 export class Rewinder implements Omit<Rewind, 'originOf'> {
   private readonly ctx: Context
@@ -34,11 +36,11 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
       prompt: textOf(prompt?.data.content ?? []),
       ranCommands: commandGaps.length > 0,
       gaps: [...new Set([...commandGaps.flat(), ...gaps])],
-      files: changes.map(({ path, before, after, conflict, contested }) => ({
+      files: changes.map(({ path, before, after, conflict, isShared }) => ({
         path,
         conflict,
-        shared: contested,
-        action: !after ? 'delete' : before ? 'restore' : 'recreate',
+        shared: isShared,
+        action: ACTIONS[statusOf(before, after)],
         currentText: before?.file?.text,
         restoredText: after?.file?.text,
         ...countsOf(before, after),
@@ -96,10 +98,7 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
         'REWIND_CONFLICT',
         `Someone else has also changed ${conflicts.join(', ')}. No file was restored.`,
       )
-    // Deletions go first, since a file may stand where a folder has to come back.
-    const changes = planned
-      .filter(({ differs }) => differs)
-      .sort((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)))
+    const changes = deletionsFirst(planned.filter(({ differs }) => differs))
     if (!changes.length) return undefined
     // Logged before any file changes: after a crash halfway, undoing it still brings back all that was there.
     const { seq } = session.append('reins/files-rewound', defined({ changes: await contents.logged(changes), ...why }))

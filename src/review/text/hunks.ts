@@ -15,19 +15,14 @@ import {
 } from './lines.ts'
 import { mergeKeepingOurs } from './merge.ts'
 
-export interface Hunk extends PendingHunk {
-  /** `added` as the agent wrote it. Whatever differs is the user's. */
-  readonly written: Lines
-}
-
-export interface Marked {
+export interface PendingDiff {
   readonly lines: Lines
-  readonly hunks: readonly Hunk[]
+  readonly hunks: readonly PendingHunk[]
 }
 
-const editOf = ({ start, added }: Hunk, lines: Lines): Edit => ({ from: start, to: start + added.length, lines })
-const placed = (hunk: Hunk): Edit & { hunk: Hunk } => ({ ...editOf(hunk, hunk.added), hunk })
-const undone = ({ written, added, removed }: Hunk): { lines: Lines; clean: boolean } =>
+const editOf = ({ start, added }: PendingHunk, lines: Lines): Edit => ({ from: start, to: start + added.length, lines })
+const spanOf = (hunk: PendingHunk): Edit & { hunk: PendingHunk } => ({ ...editOf(hunk, hunk.added), hunk })
+const undone = ({ written, added, removed }: PendingHunk): { lines: Lines; clean: boolean } =>
   sameLines(written, added) ? { lines: removed, clean: true } : mergeKeepingOurs(written, added, removed)
 
 export function uniqueAuthors(authors: readonly Author[]): Author[] {
@@ -37,24 +32,19 @@ export function uniqueAuthors(authors: readonly Author[]): Author[] {
 }
 
 /** An agent's edit joins the hunks that it meets, or becomes one. With no authors it only takes back from them. */
-export function afterAgentEdit({ lines, hunks }: Marked, next: Lines, by: readonly Author[]): Marked {
+export function afterAgentEdit({ lines, hunks }: PendingDiff, next: Lines, by: readonly Author[]): PendingDiff {
   let shift = 0
   return {
     lines: next,
-    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next), true).flatMap(cluster => {
-      const met = cluster.left.map(({ hunk }) => hunk)
+    hunks: clustersOf(hunks.map(spanOf), editsBetween(lines, next), true).flatMap(cluster => {
+      const touched = cluster.left.map(({ hunk }) => hunk)
       const moved = shift
       shift += growthOf(cluster.right)
-      if (!cluster.right.length) return met.map(hunk => ({ ...hunk, start: hunk.start + moved }))
-      const authors = uniqueAuthors([...met.flatMap(hunk => hunk.authors), ...by])
+      if (!cluster.right.length) return touched.map(hunk => ({ ...hunk, start: hunk.start + moved }))
+      const authors = uniqueAuthors([...touched.flatMap(hunk => hunk.authors), ...by])
       if (!authors.length) return []
-      const old = terminated(
-        applyEdits(
-          lines,
-          met.map(hunk => editOf(hunk, undone(hunk).lines)),
-          cluster,
-        ),
-      )
+      const undos = touched.map(hunk => editOf(hunk, undone(hunk).lines))
+      const old = terminated(applyEdits(lines, undos, cluster))
       let offset = cluster.from + moved
       return editsBetween(old, applyEdits(lines, cluster.right, cluster)).map(edit => {
         const start = edit.from + offset
@@ -73,41 +63,44 @@ export function afterAgentEdit({ lines, hunks }: Marked, next: Lines, by: readon
 }
 
 /** Typing outside the hunks only moves them. Typing inside joins its hunk, which ends if it is typed back to what it replaced. */
-export function afterTyping({ lines, hunks }: Marked, next: Lines): Marked {
+export function afterTyping({ lines, hunks }: PendingDiff, next: Lines): PendingDiff {
   let shift = 0
   return {
     lines: next,
-    hunks: clustersOf(hunks.map(placed), editsBetween(lines, next, withoutCr)).flatMap(cluster => {
-      const met = cluster.left.map(({ hunk }) => hunk)
+    hunks: clustersOf(hunks.map(spanOf), editsBetween(lines, next, withoutCr)).flatMap(cluster => {
+      const touched = cluster.left.map(({ hunk }) => hunk)
       const start = cluster.from + shift
       shift += growthOf(cluster.right)
-      if (!met[0]) return []
-      const side = (name: 'written' | 'removed'): Lines =>
-        applyEdits(
-          lines,
-          met.map(hunk => editOf(hunk, hunk[name])),
-          cluster,
-        )
-      const [added, removed] = [next.slice(start, cluster.to + shift), side('removed')]
+      if (!touched[0]) return []
+      const side = (name: 'written' | 'removed'): Lines => {
+        const edits = touched.map(hunk => editOf(hunk, hunk[name]))
+        return applyEdits(lines, edits, cluster)
+      }
+      const added = next.slice(start, cluster.to + shift)
+      const removed = side('removed')
       const key = cluster.right.length ? withoutCr : (line: string): string => line
       if (sameLines(added.map(key), removed.map(key))) return []
       return {
-        id: met[0].id,
+        id: touched[0].id,
         start,
         added,
         written: side('written'),
         removed,
-        authors: uniqueAuthors(met.flatMap(hunk => hunk.authors)),
+        authors: uniqueAuthors(touched.flatMap(hunk => hunk.authors)),
       }
     }),
   }
 }
 
 /** `clean` is false if lines that the user had edited were left standing. */
-export function afterUndo({ lines, hunks }: Marked, chosen: (hunk: Hunk) => boolean): Marked & { clean: boolean } {
+export function afterUndo(
+  { lines, hunks }: PendingDiff,
+  chosen: (hunk: PendingHunk) => boolean,
+): PendingDiff & { clean: boolean } {
   const edits: Edit[] = []
-  const left: Hunk[] = []
-  let [shift, clean] = [0, true]
+  const left: PendingHunk[] = []
+  let shift = 0
+  let clean = true
   for (const hunk of hunks) {
     if (!chosen(hunk)) {
       left.push({ ...hunk, start: hunk.start + shift })
@@ -116,7 +109,7 @@ export function afterUndo({ lines, hunks }: Marked, chosen: (hunk: Hunk) => bool
     const result = undone(hunk)
     edits.push(editOf(hunk, result.lines))
     shift += result.lines.length - hunk.added.length
-    clean &&= result.clean
+    if (!result.clean) clean = false
   }
   return { lines: terminated(applyEdits(lines, edits)), hunks: left, clean }
 }

@@ -72,7 +72,8 @@ export function clustersOf<A extends Span, B extends Span>(
   const clusters: Cluster<A, B>[] = []
   for (const single of singles.sort((a, b) => a.from - b.from || a.to - b.to)) {
     const last = clusters.at(-1)
-    if (last && (single.from < last.to || (single.from === last.to && (touching || single.to === last.from)))) {
+    const joinsAtEnd = single.from === last?.to && (touching || single.to === last.from)
+    if (last && (single.from < last.to || joinsAtEnd)) {
       last.to = Math.max(last.to, single.to)
       last.left.push(...single.left)
       last.right.push(...single.right)

@@ -1,6 +1,6 @@
 /**
- * The provider of `ctx.review`. For each file it holds an anchor: the entry as of the last change or decision. What is pending now
- * is derived from the anchor and the file's present text, so typing needs no record, and Undo and Redo in the editor cost no hunk.
+ * The provider of `ctx.review`. For each file it saves the entry as of the last change or decision. What is pending now is
+ * derived from that and the file's present text, so typing needs no record, and Undo and Redo in the editor cost no hunk.
  */
 import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
@@ -9,7 +9,7 @@ import { Dispatcher } from '../../base/dispatch.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { splitLines } from '../../base/line-diff.ts'
 import type { Session } from '../../session/session.ts'
-import { Contents, involvesLink, mapFew, sameContent } from '../contents.ts'
+import { Contents, involvesLink, mapInBatches, sameContent } from '../contents.ts'
 import type { Verdict } from '../events.ts'
 import type {
   Change,
@@ -24,8 +24,17 @@ import type {
 } from '../service.ts'
 import { afterTyping, afterUndo } from '../text/hunks.ts'
 import { logDecision, logRedo } from './decisions.ts'
-import { afterChange, baselineOf, contentAfterUndo, isBy, seenIn, selected, withHunks, type Entry } from './entry.ts'
-import { standingChanges } from './standing.ts'
+import {
+  afterChange,
+  baselineOf,
+  contentAfterUndo,
+  isBy,
+  afterUserEdit,
+  select,
+  withHunks,
+  type Entry,
+} from './entry.ts'
+import { changedFilesOf } from './changed-files.ts'
 import { EntryStore } from './store.ts'
 
 type Updates = Map<string, Entry | undefined>
@@ -36,14 +45,14 @@ interface Undone {
   readonly content: Content | null
 }
 
-export class Ledger implements Review {
+export class PendingReview implements Review {
   readonly ready: Promise<void>
   private readonly ctx: Context
   private readonly events: Dispatcher
   private readonly contents: Contents
   private readonly store: EntryStore
-  private readonly anchors = new Map<string, Entry>()
-  private readonly present = new Map<string, Entry>()
+  private readonly saved = new Map<string, Entry>()
+  private readonly shown = new Map<string, Entry>()
   private readonly inOrder = pLimit(1)
   private commandsRunning = 0
   private lastUndo: readonly Undone[] = []
@@ -59,26 +68,26 @@ export class Ledger implements Review {
   }
 
   pending(target: ReviewTarget = {}): PendingFile[] {
-    return this.entries(this.present, target).flatMap(entry => selected(entry, target) ?? [])
+    return this.entries(this.shown, target).flatMap(entry => select(entry, target) ?? [])
   }
 
   tracked(): string[] {
-    return [...this.anchors.keys()]
+    return [...this.saved.keys()]
   }
 
   hunksIn(path: string, text: () => string): readonly PendingHunk[] {
-    const marked = this.anchors.get(path)?.marked
-    return marked ? afterTyping(marked, splitLines(text())).hunks : []
+    const diff = this.saved.get(path)?.diff
+    return diff ? afterTyping(diff, splitLines(text())).hunks : []
   }
 
   baseline(path: string): string | undefined {
-    const entry = this.present.get(path)
+    const entry = this.shown.get(path)
     return entry && baselineOf(entry)
   }
 
   changedFiles(session: Session): Promise<ChangedFile[]> {
     const pending = session.header.origin === 'subagent' ? [] : this.pending({ sessionId: session.id })
-    return standingChanges(session, pending, this.ctx.fs, this.contents)
+    return changedFilesOf(session, pending, this.ctx.fs, this.contents)
   }
 
   async keep(target: ReviewTarget): Promise<void> {
@@ -92,7 +101,7 @@ export class Ledger implements Review {
   redo(): Promise<void> {
     return this.inOrder(async () => {
       if (!this.lastUndo.length) throw new ReinsError('REVIEW_FAILED', 'There is no undone change to bring back.')
-      const files = await mapFew(this.lastUndo, async undone => ({
+      const files = await mapInBatches(this.lastUndo, async undone => ({
         ...undone,
         current: await this.contents.read(undone.entry.path),
       }))
@@ -105,13 +114,13 @@ export class Ledger implements Review {
       this.lastUndo = []
       const updates: Updates = new Map()
       try {
-        for (const { entry, current } of files.toReversed())
-          await this.contents.write(entry.path, current, entry.latest).then(() => updates.set(entry.path, entry))
+        for (const { entry, current } of files.toReversed()) {
+          await this.contents.write(entry.path, current, entry.latest)
+          updates.set(entry.path, entry)
+        }
       } finally {
-        await logRedo(
-          this.ctx,
-          files.map(({ file }) => file).filter(({ path }) => updates.has(path)),
-        )
+        const redone = files.map(({ file }) => file).filter(({ path }) => updates.has(path))
+        await logRedo(this.ctx, redone)
         await this.commit(updates)
       }
     })
@@ -119,12 +128,12 @@ export class Ledger implements Review {
 
   refresh(path: string): Promise<void> {
     return this.inOrder(async () => {
-      const anchor = this.anchors.get(path)
-      if (!anchor) return
+      const saved = this.saved.get(path)
+      if (!saved) return
       const current = await this.contents.read(path)
-      const entry = seenIn(anchor, current)
+      const entry = afterUserEdit(saved, current)
       // Hunks that are gone from a saved file are gone for good, unless a command may be the one changing it.
-      const ended = entry?.marked?.hunks.length !== anchor.marked?.hunks.length || !entry
+      const ended = entry?.diff?.hunks.length !== saved.diff?.hunks.length || !entry
       const updates = new Map([[path, entry]])
       if (ended && !current?.file?.unsaved && !this.commandsRunning) await this.commit(updates)
       else this.show(updates)
@@ -134,9 +143,9 @@ export class Ledger implements Review {
   moved(from: string, to: string): Promise<void> {
     return this.inOrder(async () => {
       const updates: Updates = new Map()
-      for (const anchor of [...this.anchors.values()].filter(({ path }) => contains(from, path))) {
-        const path = to + anchor.path.slice(from.length)
-        updates.set(anchor.path, undefined).set(path, seenIn({ ...anchor, path }, await this.contents.read(path)))
+      for (const saved of [...this.saved.values()].filter(({ path }) => contains(from, path))) {
+        const path = to + saved.path.slice(from.length)
+        updates.set(saved.path, undefined).set(path, afterUserEdit({ ...saved, path }, await this.contents.read(path)))
       }
       await this.commit(updates)
     })
@@ -160,22 +169,12 @@ export class Ledger implements Review {
 
   private async restore(): Promise<void> {
     const entries = await this.store.load()
-    for (const entry of entries) this.anchors.set(entry.path, entry)
-    this.show(
-      new Map(
-        await mapFew(
-          entries,
-          async entry =>
-            [
-              entry.path,
-              await this.contents.read(entry.path).then(
-                now => seenIn(entry, now),
-                () => entry,
-              ),
-            ] as const,
-        ),
-      ),
-    )
+    for (const entry of entries) this.saved.set(entry.path, entry)
+    const updates = await mapInBatches(entries, async entry => {
+      const current = await this.contents.read(entry.path).catch(() => undefined)
+      return [entry.path, current === undefined ? entry : afterUserEdit(entry, current)] as const
+    })
+    this.show(new Map(updates))
   }
 
   private async record(cause: ChangeCause, changes: readonly Change[]): Promise<readonly Change[]> {
@@ -183,16 +182,9 @@ export class Ledger implements Review {
       // What a command did on disk is not what the user sees of a file that has unsaved text.
       const hidden = new Set(cause.kind === 'command' ? this.ctx.fs.unsavedPaths() : [])
       const updates: Updates = new Map()
+      const authors = 'author' in cause ? [cause.author] : []
       for (const change of changes.filter(each => !hidden.has(each.path) && !involvesLink(each))) {
-        updates.set(
-          change.path,
-          await afterChange(
-            this.anchors.get(change.path),
-            change,
-            'author' in cause ? [cause.author] : [],
-            this.contents,
-          ),
-        )
+        updates.set(change.path, await afterChange(this.saved.get(change.path), change, authors, this.contents))
       }
       await this.commit(updates)
     } catch (error) {
@@ -204,23 +196,21 @@ export class Ledger implements Review {
   private decide(verdict: Verdict, target: ReviewTarget, reason: string | undefined): Promise<UndoOutcome> {
     return this.inOrder(async () => {
       const updates: Updates = new Map()
-      const [decided, undone, keptTyping, failures] = [
-        [] as PendingFile[],
-        [] as Undone[],
-        [] as string[],
-        [] as string[],
-      ]
-      const decideFile = async (anchor: Entry, part: ReviewTarget): Promise<void> => {
-        const { path } = anchor
+      const decided: PendingFile[] = []
+      const undone: Undone[] = []
+      const keptTyping: string[] = []
+      const failures: string[] = []
+      const decideFile = async (saved: Entry, part: ReviewTarget): Promise<void> => {
+        const { path } = saved
         try {
           const current = await this.contents.read(path)
-          const entry = seenIn(anchor, current)
+          const entry = afterUserEdit(saved, current)
           // The change went away while nobody was watching, as when its folder was removed.
           if (!entry && !current?.file?.unsaved && !this.commandsRunning) updates.set(path, undefined)
-          const file = entry && selected(entry, part)
+          const file = entry && select(entry, part)
           if (!entry || !file) return
           const result = verdict === 'undo' ? await this.undoIn(entry, file) : undefined
-          updates.set(path, result ? result.left : kept(entry, file))
+          updates.set(path, result ? result.left : afterKeep(entry, file))
           decided.push(file)
           if (result) undone.push({ entry, file, content: result.content })
           if (result?.clean === false) keptTyping.push(path)
@@ -229,10 +219,10 @@ export class Ledger implements Review {
         }
       }
       // New files go first, since one may stand where a deleted folder was.
-      for (const anchor of this.entries(this.anchors, target).sort((a, b) => Number(!a.latest) - Number(!b.latest))) {
-        if (isBy(anchor.authors, target)) await decideFile(anchor, target)
+      for (const saved of this.entries(this.saved, target).sort((a, b) => Number(!a.latest) - Number(!b.latest))) {
+        if (isBy(saved.authors, target)) await decideFile(saved, target)
       }
-      for (const anchor of this.otherHalves(updates)) await decideFile(anchor, {})
+      for (const saved of this.otherHalves(updates)) await decideFile(saved, {})
       if (undone.length) this.lastUndo = undone
       await logDecision(this.ctx, verdict, decided, reason)
       await this.commit(updates)
@@ -246,13 +236,13 @@ export class Ledger implements Review {
     entry: Entry,
     { hunks }: PendingFile,
   ): Promise<{ left: Entry | undefined; content: Content | null; clean: boolean }> {
-    const { path, marked, latest, original } = entry
-    if (!marked)
-      return this.contents
-        .write(path, latest, original)
-        .then(() => ({ left: undefined, content: original, clean: true }))
+    const { path, diff, latest, original } = entry
+    if (!diff) {
+      await this.contents.write(path, latest, original)
+      return { left: undefined, content: original, clean: true }
+    }
     const chosen = new Set(hunks)
-    const undone = afterUndo(marked, hunk => chosen.has(hunk))
+    const undone = afterUndo(diff, hunk => chosen.has(hunk))
     const content = await contentAfterUndo(entry, undone.lines.join(''), !undone.hunks.length, this.contents)
     await this.contents.write(path, latest, content)
     return { left: withHunks(entry, content, undone), content, clean: undone.clean }
@@ -261,24 +251,24 @@ export class Ledger implements Review {
   /** A move is a created file and a deleted one. These are the halves still open of the moves that have just been decided. */
   private otherHalves(updates: Updates): Entry[] {
     const done = (path: string | undefined): boolean => path !== undefined && updates.has(path) && !updates.get(path)
-    const sources = new Set([...updates.keys()].filter(done).map(path => this.anchors.get(path)?.movedFrom))
-    return [...this.anchors.values()].filter(
+    const sources = new Set([...updates.keys()].filter(done).map(path => this.saved.get(path)?.movedFrom))
+    return [...this.saved.values()].filter(
       ({ path, latest, movedFrom }) => !updates.has(path) && (done(movedFrom) || (!latest && sources.has(path))),
     )
   }
 
   private async commit(updates: Updates): Promise<void> {
-    for (const [path, entry] of updates) if (!entry && !this.anchors.has(path)) updates.delete(path)
+    for (const [path, entry] of updates) if (!entry && !this.saved.has(path)) updates.delete(path)
     if (!updates.size) return
-    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.anchors.get(path)]))
-    assign(this.anchors, updates)
+    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.saved.get(path)]))
+    assign(this.saved, updates)
     this.show(updates)
     await this.store.save(updates, sessionIds)
   }
 
   private show(updates: Updates): void {
-    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.present.get(path)]))
-    assign(this.present, updates)
+    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.shown.get(path)]))
+    assign(this.shown, updates)
     if (updates.size) this.events.emit('review/changed', [...updates.keys()], sessionIds)
   }
 
@@ -287,12 +277,10 @@ export class Ledger implements Review {
   }
 }
 
-function kept(entry: Entry, { hunks }: PendingFile): Entry | undefined {
+function afterKeep(entry: Entry, { hunks }: PendingFile): Entry | undefined {
+  if (!entry.diff) return undefined
   const chosen = new Set(hunks)
-  return (
-    entry.marked &&
-    withHunks(entry, entry.latest, { ...entry.marked, hunks: entry.marked.hunks.filter(hunk => !chosen.has(hunk)) })
-  )
+  return withHunks(entry, entry.latest, { ...entry.diff, hunks: entry.diff.hunks.filter(hunk => !chosen.has(hunk)) })
 }
 
 function assign(entries: Map<string, Entry>, updates: Updates): void {

@@ -2,17 +2,17 @@
 import type { FileSystem } from '../../capabilities/fs/service.ts'
 import { sessionFold } from '../../session/fold.ts'
 import type { Session } from '../../session/session.ts'
-import { countsOf, mapFew, type Contents } from '../contents.ts'
+import { countsOf, mapInBatches, statusOf, type Contents } from '../contents.ts'
 import type { LoggedChange } from '../events.ts'
 import { planReversal } from '../rewind/plan.ts'
-import type { ChangedFile, FileStatus, PendingFile } from '../service.ts'
+import type { ChangedFile, PendingFile } from '../service.ts'
 
-type Standing = Omit<ChangedFile, 'pending'>
-/** `standing` was worked out when the file was as `stamp` describes. */
+type NetChange = Omit<ChangedFile, 'pending'>
+/** `net` was worked out when the file was as `stamp` describes. */
 interface FileHistory {
   readonly changes: LoggedChange[]
   stamp?: string
-  standing?: Standing | undefined
+  net?: NetChange | undefined
 }
 
 const historyOf = sessionFold(
@@ -28,7 +28,7 @@ const historyOf = sessionFold(
   },
 )
 
-export async function standingChanges(
+export async function changedFilesOf(
   session: Session,
   pending: readonly PendingFile[],
   fs: FileSystem,
@@ -36,13 +36,14 @@ export async function standingChanges(
 ): Promise<ChangedFile[]> {
   const history = historyOf(session)
   const unsaved = new Set(fs.unsavedPaths())
-  await mapFew([...history], async ([path, file]) => {
-    const stamp =
-      !unsaved.has(path) && JSON.stringify([file.changes.length, await fs.stat(path).catch(() => undefined)])
-    if (!stamp || stamp !== file.stamp)
-      Object.assign(file, { stamp: stamp || '', standing: await standingIn(path, file.changes, contents) })
+  await mapInBatches([...history], async ([path, file]) => {
+    const isUnsaved = unsaved.has(path)
+    const stamp = isUnsaved ? '' : JSON.stringify([file.changes.length, await fs.stat(path).catch(() => undefined)])
+    if (stamp && stamp === file.stamp) return
+    file.net = await netChangeOf(path, file.changes, contents)
+    file.stamp = stamp
   })
-  const files = new Map([...history].map(([path, { standing }]) => [path, standing && { ...standing, pending: false }]))
+  const files = new Map([...history].map(([path, { net }]) => [path, net && { ...net, pending: false }]))
   // What is pending counts even if the user has since typed in it, or renamed its file.
   for (const open of pending) {
     const { path, status, added, removed } = files.get(open.path) ?? open
@@ -57,22 +58,18 @@ export async function standingChanges(
   return [...files.values()].filter(file => file !== undefined)
 }
 
-async function standingIn(
+async function netChangeOf(
   path: string,
   changes: readonly LoggedChange[],
   contents: Contents,
-): Promise<Standing | undefined> {
+): Promise<NetChange | undefined> {
   const sum = (key: 'added' | 'removed'): number => changes.reduce((total, change) => total + change[key], 0)
-  const statusOf = (before: unknown, after: unknown): FileStatus =>
-    !after ? 'deleted' : before ? 'modified' : 'created'
   const [first, last] = [changes[0]?.before, changes.at(-1)?.after]
   // Lines that someone has rewritten since are theirs, but a new file stays the session's.
-  const {
-    changes: [reversal],
-    gaps,
-  } = await planReversal(changes, first ? 'keep' : 'overwrite', contents)
+  const plan = await planReversal(changes, first ? 'keep' : 'overwrite', contents)
+  const [reversal] = plan.changes
   // Without the saved copies, as for an imported session, the log is all there is.
-  if (gaps.length && (first ?? last))
+  if (plan.gaps.length && (first ?? last))
     return { path, status: statusOf(first, last), added: sum('added'), removed: sum('removed') }
   if (!reversal?.differs) return undefined
   const { added, removed } = countsOf(reversal.after, reversal.before)
