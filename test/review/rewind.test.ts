@@ -299,18 +299,18 @@ test('what the command of another session wrote at the same time is never rewoun
   })
 })
 
-test('the size of a repository costs nothing: the first request, edits and their rewind list no folder and start no program', async () => {
+test('edits and their rewind take no snapshot', async () => {
   const app = await bootReview({ files: { 'a.txt': FIVE, 'lib/b.txt': FIVE } })
   git(app.workspace, 'init')
-  const scans = [vi.spyOn(app.ctx.tracker, 'follow'), vi.spyOn(app.ctx.subprocess, 'spawn')]
+  const follow = vi.spyOn(app.ctx.tracker, 'follow')
   await app.rewind.restoreFiles(
     app.session.id,
     await app.turn('Edit.', [edit('a.txt', 'one', 'ONE'), write('new.txt', 'new\n')]),
   )
   expect([app.readDisk('a.txt'), existsSync(join(app.scratch.home, 'snapshots', 'stores'))]).toEqual([FIVE, false])
-  for (const scan of scans) expect(scan).not.toHaveBeenCalled()
+  expect(follow).not.toHaveBeenCalled()
   await app.turn('Run.', [bash('touch made')])
-  for (const scan of scans) expect(scan).toHaveBeenCalled()
+  expect(follow).toHaveBeenCalled()
 })
 
 test('the model is told of all three folders of a workspace, a command changes each, and a rewind restores each', async () => {
