@@ -248,7 +248,10 @@ describe('over random file operations, what is recorded equals the difference of
     const watch = limitWatches(watches)
     const { root, run } = await setUp({ 'a/a': 'x\n', 'a/b/a': 'y\n', 'b/b': 'z\n', ...many(400) }, prepare)
     let recorded = 0
-    for (const operations of fc.sample(fc.array(operation, { maxLength: 6 }), { seed: name.length, numRuns: 150 })) {
+    for (const operations of await fc.sample(fc.array(operation, { maxLength: 6 }), {
+      seed: name.length,
+      numRuns: 150,
+    })) {
       const state = scan(root)
       const { changes, gaps } = await run(() => {
         for (const each of operations) {

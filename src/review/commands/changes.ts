@@ -79,9 +79,11 @@ export async function changesOf(
 
   const moves = movesAmong(candidates, recording)
   // Rewind would delete the only copy of a file that is older than the command and was not covered before it.
-  const covered = new Set([...recording.differences.values()].map(({ before }) => before?.content && before.ino))
+  const restorable = new Set([...recording.differences.values()].map(({ before }) => before?.content && before.ino))
+  const remaining = new Set(candidates)
+  for (const candidate of loaded) if (!remaining.has(candidate)) restorable.delete(candidate.states.before?.ino)
   const older = exclude(candidate => {
-    if (candidate.before || moves.has(candidate) || covered.has(candidate.states.after?.ino)) return false
+    if (candidate.before || moves.has(candidate) || restorable.has(candidate.states.after?.ino)) return false
     return !isNew(candidate, recording)
   })
   const movedIn = older.filter(name => !recording.newRulesIn.some(prefix => name.startsWith(prefix)))
