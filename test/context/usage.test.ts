@@ -125,7 +125,7 @@ test('an excerpt never splits a character or passes its cap', async () => {
   )
 })
 
-test('the same call over and over earns reminders at 3, 5 and 8, whatever its key order, and is never blocked', async () => {
+test('the same call over and over earns reminders at 3, 5 and 8, whatever its key order', async () => {
   const repeats = Array.from({ length: 9 }, (_, n) =>
     calls('read', n % 2 ? '{"file_path":"a","limit":1}' : '{"limit":1,"file_path":"a"}'),
   )
