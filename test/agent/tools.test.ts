@@ -42,7 +42,7 @@ test('an unknown tool and invalid arguments say what to do, and the turn goes on
       {
         calls: [
           ['reed', {}],
-          ['read', { path: 'a' }],
+          ['read', {}],
           ['read', '{"file_path": "a'],
           ['read', '[1]'],
           ['plain', { n: 'x' }],

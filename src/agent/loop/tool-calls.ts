@@ -34,7 +34,7 @@ export async function runToolCalls(
       if (staged.mode === 'exclusive') await drain()
       while (running.size >= maxParallelToolCalls) await Promise.race(running)
 
-      const callSeq = logCall(at, call)
+      const callSeq = logCall(at, { ...call, ...staged.canonical })
       await staged.admit()
       const done: Promise<void> = staged.run().then(() => {
         running.delete(done)

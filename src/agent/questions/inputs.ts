@@ -5,7 +5,7 @@ export const AskInput = z.object({
   questions: z
     .array(
       z.object({
-        id: z.string(),
+        id: z.optional(z.string()),
         question: z.string().check(z.minLength(1)),
         header: z.optional(z.string()),
         options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),

@@ -1,5 +1,6 @@
 /** The `ask_user_question` tool. A front end that has someone to ask mounts it. */
 import type { Context } from '@deepseek-ai/cordis'
+import type * as z from 'zod/mini'
 import { translatable } from '../../base/phrase.ts'
 import type {} from '../tools/service.ts'
 import { AskInput } from './inputs.ts'
@@ -21,20 +22,23 @@ export function apply(ctx: Context): void {
       body: { type: 'text', format: 'prose' },
     }),
     presentResult: ({ isError }) => (isError ? undefined : { title: translatable('Asked you') }),
-    execute: async ({ questions }, { agent, callId, signal }) => {
+    execute: async (args, { agent, callId, signal }) => {
+      const questions = withIds(args.questions)
       const answers = await ctx.userQuestions.ask({ agent, callId, questions, signal })
-      return questions
-        .map(question =>
-          describe(
-            question,
-            answers.find(({ id }) => id === question.id),
-          ),
-        )
-        .join('\n\n')
+      return questions.map(question => describe(question, answers)).join('\n\n')
     },
   })
 }
 
-function describe({ question }: Question, answer: Answer | undefined): string {
-  return `${question}\nAnswer: ${[...(answer?.selected ?? []), answer?.text].filter(Boolean).join('; ') || '(skipped)'}`
+/** Answers are matched by id, so questions are numbered unless each has one of its own. */
+function withIds(questions: z.output<typeof AskInput>['questions']): Question[] {
+  const ids = new Set(questions.map(({ id }) => id).filter(Boolean))
+  const isDistinct = ids.size === questions.length
+  return questions.map((question, at) => ({ ...question, id: isDistinct ? String(question.id) : String(at + 1) }))
+}
+
+function describe({ id, question }: Question, answers: readonly Answer[]): string {
+  const answer = answers.find(other => other.id === id)
+  const said = [...(answer?.selected ?? []), answer?.text].filter(Boolean).join('; ')
+  return `${question}\nAnswer: ${said || '(skipped)'}`
 }

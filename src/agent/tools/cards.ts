@@ -7,13 +7,20 @@ import type { ToolExecution, ToolResult } from './service.ts'
 
 const DETAIL_CHARS = 200
 
-/** The call has had its effect by now, so a card that cannot be made does not fail it. */
-export function withCard(result: ToolResult, exec: ToolExecution, notes: readonly Wording[]): ToolResult {
+/** The call has had its effect by now, so a card that cannot be made does not fail it. `remark` ends the result, and is only for the model. */
+export function withCard(
+  result: ToolResult,
+  exec: ToolExecution,
+  notes: readonly Wording[],
+  remark: string,
+): ToolResult {
   const { meta = {}, error } = result
   const declares = Boolean(exec.tool?.presentCall ?? exec.tool?.presentResult) || notes.length > 0
   if (!declares || error?.code === 'INVALID_ARGS') return result
   try {
-    const card = JSON.parse(JSON.stringify(declaredCard(result, exec, notes))) as Card
+    const declared = declaredCard(result, exec, notes)
+    if (remark) declared.omit = { ...declared.omit, end: (declared.omit?.end ?? '') + remark }
+    const card = JSON.parse(JSON.stringify(declared)) as Card
     // A tool's own `meta` may be any JSON, and only an object has room for more.
     return { ...result, card, meta: isRecord(meta) ? { ...meta, card: card as Json } : meta }
   } catch (failure) {

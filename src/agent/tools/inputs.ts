@@ -3,5 +3,5 @@ import * as z from 'zod/mini'
 
 export const UseToolInput = z.object({
   name: z.string(),
-  arguments: z.optional(z.record(z.string(), z.unknown())).check(z.describe("Leave out to get the tool's manual.")),
+  arguments: z.optional(z.record(z.string(), z.unknown())).check(z.describe('Omit to get its manual.')),
 })

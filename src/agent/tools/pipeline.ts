@@ -2,8 +2,9 @@
 import type { Approval } from '../../policy/approval/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { defined, seal } from '../../base/json.ts'
-import type { UserMessage } from '../../session/messages.ts'
+import { toBlocks, type UserMessage } from '../../session/messages.ts'
 import { phrase, spell, withPhrase, type Wording } from '../../base/phrase.ts'
+import type { CanonicalCall } from './arguments.ts'
 import { withCard } from './cards.ts'
 import { abortedResult, Denial, errorResult, successResult } from './results.ts'
 import {
@@ -25,13 +26,10 @@ export interface PipelineServices {
 }
 
 /** What a call names: a tool with valid arguments, or the reason that it cannot run. */
-export interface ResolvedCall {
-  name: string
-  args: unknown
-  tool: ToolDefinition | undefined
-  access: readonly Access[]
-  parallel: boolean
-  failure?: ToolResult
+export interface ResolvedCall extends Omit<CanonicalCall, 'error'> {
+  readonly access: readonly Access[]
+  readonly parallel: boolean
+  readonly failure?: ToolResult
 }
 
 const ALLOW: PreExecuteDecision = { kind: 'allow' }
@@ -44,24 +42,29 @@ const REFUSALS = {
 
 export class Pipeline implements StagedCall {
   readonly mode: StagedCall['mode']
+  readonly canonical: StagedCall['canonical']
   private readonly exec: ToolExecution
   private readonly services: PipelineServices
   private readonly turnSignal: AbortSignal
   private readonly contexts: UserMessage[] = []
   private readonly notes: Wording[] = []
+  private readonly remarks: readonly string[]
   private concludesTurn = false
   private result: ToolResult | undefined
 
   constructor(
     call: ToolCall,
-    { name, args, tool, access, parallel, failure }: ResolvedCall,
+    { name, args, tool, access, parallel, failure, notes, isRewritten }: ResolvedCall,
     services: PipelineServices,
   ) {
     this.mode = parallel ? 'parallel' : 'exclusive'
+    this.canonical = isRewritten ? { name, arguments: JSON.stringify(args) } : undefined
+    // A script takes the result as data.
+    this.remarks = call.parent ? [] : notes
     this.services = services
     this.turnSignal = call.signal
     this.result = failure
-    const exec: ToolExecution = (this.exec = {
+    const exec: ToolExecution = {
       ...call,
       name,
       arguments: args,
@@ -82,7 +85,8 @@ export class Pipeline implements StagedCall {
       progress: text => {
         call.agent.events.emit('tools/progress', exec, text)
       },
-    })
+    }
+    this.exec = exec
   }
 
   async admit(): Promise<void> {
@@ -137,7 +141,9 @@ export class Pipeline implements StagedCall {
         ),
       )
     }
-    result = withCard(result, exec, this.notes)
+    const remark = this.remarks.length ? `\n[${this.remarks.join(' ')}]` : ''
+    if (remark) result = sealed(result, [...result.content, ...toBlocks(remark)])
+    result = withCard(result, exec, this.notes, remark)
     result = Object.freeze({ ...result, additionalContexts: this.contexts, concludesTurn: this.concludesTurn })
     exec.agent.events.emit('tools/result', exec, result)
     return result

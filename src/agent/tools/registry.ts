@@ -2,19 +2,16 @@
 import { Service, type Context } from '@deepseek-ai/cordis'
 import type {} from '../../policy/approval/service.ts'
 import type { ToolSchema } from '../../session/events.ts'
-import { seal } from '../../base/json.ts'
+import type {} from '../../llm/selection/service.ts'
+import { seal, type JsonObject } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
 import type {} from '../prompt/service.ts'
 import { ScopedRegistry } from '../scope/service.ts'
 import type { Agent } from '../service.ts'
-import { checkArguments } from './arguments.ts'
 import { parametersOf } from './parameters.ts'
 import { Pipeline, type PipelineServices, type ResolvedCall } from './pipeline.ts'
 import { errorResult } from './results.ts'
 import {
-  ToolError,
-  unwrapCall,
-  USE_TOOL,
   type StagedCall,
   type ToolCall,
   type ToolDefinition,
@@ -38,11 +35,17 @@ const NEEDED = [
   ['execute', 'function'],
 ] as const
 
+interface Schemas {
+  readonly offered: ToolSchema
+  /** With the unlisted arguments too. */
+  readonly served: JsonObject
+}
+
 class ToolRegistry extends Service implements Tools {
   private readonly tools = new ScopedRegistry<ToolDefinition>('tool')
   private readonly filters = new ScopedRegistry<ToolFilter & { name: string }>('tool filter')
   private readonly guards = new ScopedRegistry<{ name: string; check: PipelineServices['guard'] }>('tool guard')
-  private readonly knownSchemas = new WeakMap<ToolDefinition, ToolSchema>()
+  private readonly knownSchemas = new WeakMap<ToolDefinition, Schemas>()
   private readonly services: PipelineServices
 
   constructor(ctx: Context) {
@@ -86,22 +89,15 @@ class ToolRegistry extends Service implements Tools {
   }
 
   schemaOf(tool: ToolDefinition): ToolSchema {
-    let schema = this.knownSchemas.get(tool)
-    if (!schema) {
-      schema = seal({
-        name: tool.name,
-        description: tool.description,
-        parameters: tool.input ? parametersOf(tool.input) : (tool.parameters ?? {}),
-      })
-      this.knownSchemas.set(tool, schema)
-    }
-    return schema
+    return this.schemasOf(tool).offered
   }
 
   schemas(agent?: Agent): ToolSchema[] {
-    return this.list(agent)
-      .filter(tool => !tool.rare)
-      .map(tool => this.schemaOf(tool))
+    const model = agent && this.ctx.get('agentDefaultModel')?.selectionFor(agent).model
+    const common = this.list(agent).filter(tool => !tool.rare)
+    const suited = common.filter(({ variant }) => variant?.suits(model ?? '') ?? true)
+    const replaced = new Set(suited.map(({ variant }) => variant?.of))
+    return suited.filter(tool => !replaced.has(tool.name)).map(tool => this.schemaOf(tool))
   }
 
   async executionMode(call: ToolCall): Promise<StagedCall['mode']> {
@@ -119,37 +115,58 @@ class ToolRegistry extends Service implements Tools {
     return staged.finish()
   }
 
-  private async resolve({ agent, ...call }: ToolCall): Promise<ResolvedCall> {
-    const { name, args: given } = unwrapCall(call.name, call.arguments)
-    const tool = this.get(name, agent)
+  private async resolve(call: ToolCall): Promise<ResolvedCall> {
+    const { agent } = call
+    const { canonicalCall } = await import('./arguments.ts')
+    const { error, ...canonical } = await canonicalCall(call, {
+      get: name => this.get(name, agent),
+      list: () => this.list(agent),
+      parametersOf: tool => this.schemasOf(tool).served,
+    })
+    const { tool, args } = canonical
+    const failed = (cause: unknown): ResolvedCall => ({
+      ...canonical,
+      access: [],
+      parallel: true,
+      failure: errorResult(cause),
+    })
+    if (error || !tool) return failed(error)
     try {
-      if (!tool) throw this.unknownTool(name, agent)
-      const args = await checkArguments(tool, () => this.schemaOf(tool), given)
       return {
-        name,
-        args,
-        tool,
+        ...canonical,
         access: tool.access?.(args, agent) ?? [],
         parallel: tool.isConcurrencySafe?.(args) === true,
       }
-    } catch (error) {
-      return { name, args: given, tool, access: [], parallel: true, failure: errorResult(error) }
+    } catch (cause) {
+      return failed(cause)
     }
   }
 
-  private unknownTool(name: string, agent: Agent): ToolError {
-    const names = this.list(agent)
-      .map(tool => tool.name)
-      .filter(other => other !== USE_TOOL)
-      .sort()
-    return new ToolError('UNKNOWN_TOOL', `There is no tool named "${name}". Use one of: ${names.join(', ')}.`)
+  private schemasOf(tool: ToolDefinition): Schemas {
+    let schemas = this.knownSchemas.get(tool)
+    if (!schemas) {
+      const { name, description, input, parameters = {}, unlisted } = tool
+      const served = input ? parametersOf(input) : parameters
+      schemas = { served, offered: seal({ name, description, parameters: withoutProperties(served, unlisted) }) }
+      this.knownSchemas.set(tool, schemas)
+    }
+    return schemas
   }
 
   private visibility(agent: Agent | undefined): (tool: ToolDefinition) => boolean {
     const filters = this.filters.list(agent)
-    return ({ name }) =>
-      !filters.length ||
-      (agent !== undefined && this.tools.owns(name, agent)) ||
-      filters.every(({ allow, deny }) => (allow?.includes(name) ?? true) && !deny?.includes(name))
+    return ({ name, variant }) => {
+      if (!filters.length) return true
+      if (agent && this.tools.owns(name, agent)) return true
+      const isNamed = (names: readonly string[]): boolean =>
+        names.some(other => other === name || other === variant?.of)
+      return filters.every(({ allow, deny = [] }) => isNamed(allow ?? [name]) && !isNamed(deny))
+    }
   }
+}
+
+function withoutProperties(parameters: JsonObject, names: readonly string[] | undefined): JsonObject {
+  if (!names) return parameters
+  const kept = Object.entries(parameters.properties ?? {}).filter(([key]) => !names.includes(key))
+  return { ...parameters, properties: Object.fromEntries(kept) }
 }

@@ -1,4 +1,10 @@
-/** `ctx.tools`: what a tool is, and the pipeline that every call passes through. */
+/**
+ * `ctx.tools`: what a tool is, and the pipeline that every call passes through.
+ *
+ * A call runs only if each of its arguments is understood, and only after policy has seen it. It always ends in a result: a failure
+ * is a result with `isError`, never a rejection. Only `register` throws, for a tool that is incomplete or whose name is taken.
+ * The bodies of calls that are `isConcurrencySafe` may overlap; any other call runs alone within its agent.
+ */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { Card } from '../../base/card.ts'
 import { ReinsError } from '../../base/errors.ts'
@@ -44,7 +50,7 @@ export interface ToolCall {
   readonly parent?: ToolExecution
 }
 
-/** One call on its way through the pipeline. For a call made through `use_tool` it describes the inner tool. */
+/** One call on its way through the pipeline. It is the canonical call: the inner one of `use_tool`, with Reins' own names. */
 export interface ToolExecution extends Omit<ToolCall, 'arguments' | 'signal'> {
   /** Parsed and validated, unless the call is invalid. */
   readonly arguments: unknown
@@ -86,6 +92,13 @@ export interface ToolDefinition<Args = unknown, Value = unknown> {
   readonly parameters?: JsonObject
   /** Kept out of the fixed tool list, and reached through `use_tool`. */
   readonly rare?: boolean
+  /** Arguments that are served, but left out of the schema that the model reads. */
+  readonly unlisted?: readonly string[]
+  /**
+   * Makes this another form of the tool `of`, which it replaces in the fixed list for the models that it `suits`.
+   * Both are served to every model, and a filter that names `of` covers both.
+   */
+  readonly variant?: { readonly of: string; suits(model: string): boolean }
   readonly timeoutMs?: number
   access?(args: Args, agent: Agent): readonly Access[]
   /** Whether the call may overlap others that say the same. */
@@ -129,6 +142,8 @@ export type PostExecuteDecision = { readonly additionalContexts?: readonly UserM
 /** A call whose three phases the caller schedules: only `run` may overlap with other calls. None of them rejects. */
 export interface StagedCall {
   readonly mode: 'parallel' | 'exclusive'
+  /** The call to log, if the model wrote it in another agent's way. Its own words stay in its message. */
+  readonly canonical: Pick<ToolCall, 'name' | 'arguments'> | undefined
   /** Policy, approval and guards. */
   admit(): Promise<void>
   run(): Promise<void>
@@ -162,9 +177,11 @@ export const USE_TOOL = 'use_tool'
 /** The tool and arguments that a logged call really names. Empty arguments are `{}`; unparsable ones stay a string. */
 export function unwrapCall(name: string, raw: string): { name: string; args: unknown } {
   const args = parseArguments(raw)
-  if (name !== USE_TOOL || !isRecord(args) || typeof args.name !== 'string' || args.arguments === undefined)
+  if (name !== USE_TOOL || !isRecord(args)) return { name, args }
+  const { name: inner, arguments: given, ...others } = args
+  if (typeof inner !== 'string' || given === undefined || given === null || Object.keys(others).length)
     return { name, args }
-  return { name: args.name, args: typeof args.arguments === 'string' ? parseArguments(args.arguments) : args.arguments }
+  return { name: inner, args: typeof given === 'string' ? parseArguments(given) : given }
 }
 
 function parseArguments(raw: string): unknown {

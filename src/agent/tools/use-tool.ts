@@ -11,7 +11,6 @@ export const name = 'tool-use-tool'
 export const inject = ['tools', 'systemPrompt']
 
 const SUMMARY_CHARS = 120
-const summaries = new WeakMap<ToolDefinition, string>()
 
 export function apply(ctx: Context): void {
   const tools = untraced(ctx.tools)
@@ -42,7 +41,7 @@ export function apply(ctx: Context): void {
       return fixed?.has(USE_TOOL)
         ? tools
             .list(agent)
-            .filter(tool => !fixed.has(tool.name))
+            .filter(tool => !fixed.has(tool.name) && !tool.variant)
             .map(summarize)
             .sort()
             .join('\n')
@@ -51,12 +50,7 @@ export function apply(ctx: Context): void {
   })
 }
 
-function summarize(tool: ToolDefinition): string {
-  let summary = summaries.get(tool)
-  if (!summary)
-    summaries.set(
-      tool,
-      (summary = `${tool.name}: ${head(tool.description.split(/(?<=\.)\s|\n/, 1).join(''), SUMMARY_CHARS)}`),
-    )
-  return summary
+function summarize({ name, description }: ToolDefinition): string {
+  const [sentence = ''] = head(description, SUMMARY_CHARS).split(/(?<=\.)\s|\n/, 1)
+  return `${name}: ${sentence}`
 }

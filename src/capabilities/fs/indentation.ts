@@ -88,7 +88,7 @@ export function reindent(text: string, { start, end }: Span, oldText: string, ne
 }
 
 /** Turns the model's indentation into the file's: as seen where it was seen, and otherwise by steps from the nearest that was. */
-function indenter(
+export function indenter(
   text: string,
   known: ReadonlyMap<string, string>,
   used: readonly string[],

@@ -1,8 +1,15 @@
 /** The conditions on a write, and the errors for those that fail. */
+import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import type { TextFile, WriteIntent } from './service.ts'
 
-export const unconditional = (): WriteIntent => ({ kind: 'any' })
+export function intentOf(
+  agent: Agent,
+  path: string,
+  event: 'fs/write-intent' | 'fs/edit-intent' = 'fs/write-intent',
+): WriteIntent {
+  return agent.events.waterfall(event, agent, path, () => ({ kind: 'any' }))
+}
 
 export function checkIntent(path: string, file: TextFile | undefined, intent: WriteIntent): void {
   if (intent.kind === 'create' && file)
@@ -15,5 +22,5 @@ export function staleVersion(path: string): ToolError {
 }
 
 export function notFound(path: string): ToolError {
-  return new ToolError('FS_NOT_FOUND', `${path} does not exist. Use glob to find the file.`)
+  return new ToolError('FS_NOT_FOUND', `${path} does not exist.`)
 }

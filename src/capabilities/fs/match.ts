@@ -10,6 +10,8 @@ export interface Replacement {
   readonly oldText: string
   readonly newText: string
   readonly all: boolean
+  /** How many places there must be. */
+  readonly expected?: number | undefined
 }
 
 /** `loose` is true when the place was found only by ignoring indentation. */
@@ -32,8 +34,19 @@ export function replaceIn(text: string, replacement: Replacement): Replaced {
       'FS_EDIT_NO_CHANGE',
       'old_string and new_string are the same, line endings aside, so there is nothing to change.',
     )
-  const starts = occurrences(plain, oldText, replacement.all)
-  if (starts.length > 1 && !replacement.all)
+  if (!oldText) {
+    if (!text) return { text: replacement.newText, count: 1, loose: false }
+    throw new ToolError(
+      'FS_EDIT_NOT_FOUND',
+      'old_string is empty, and the file is not. Quote the text to replace, or use write.',
+    )
+  }
+  const { expected } = replacement
+  const all = replacement.all || (expected ?? 1) > 1
+  const starts = occurrences(plain, oldText, all)
+  if (all && expected && starts.length !== expected)
+    throw new ToolError('FS_AMBIGUOUS_EDIT', `old_string occurs ${starts.length} times, and not ${expected}.`)
+  if (starts.length > 1 && !all)
     throw ambiguous(
       plain,
       starts,

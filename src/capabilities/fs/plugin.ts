@@ -31,6 +31,7 @@ export function apply(ctx: Context): void {
     encode: async (path, text, like) => (await texts()).encode(path, text, like),
     listFiles: async (folder, options) =>
       (await import('./ripgrep.ts')).listFiles(ctx.get('subprocess'), folder, options),
+    preview: async edit => (await import('./change.ts')).preview(fs, keepSecrets(edit)),
     change: async (exec, edits) =>
       (await import('./change.ts')).changeFiles(fs, changing, exec, edits.map(keepSecrets)),
   }

@@ -20,15 +20,16 @@ export interface Run {
   readonly cwd: string
   readonly signal?: AbortSignal | undefined
   readonly stdin?: string
-  /** Matches one whole record at the start of what is left of the output. It must be sticky. */
+  /** Matches one whole record at the start of what is left of the output. It must be global and sticky. */
   readonly record: RegExp
   /** Returns false to stop the search. */
   take(record: RegExpExecArray): boolean
 }
 
-export const PATH_RECORD = /([^\0]*)\0/y
+export const PATH_RECORD = /([^\0]*)\0/gy
 
-export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Promise<void> {
+/** Resolves to false if some files could not be read. */
+export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Promise<boolean> {
   const { args, cwd, signal, stdin, record } = run
   const program = await subprocess?.which('rg')
   if (!subprocess || !program)
@@ -46,15 +47,24 @@ export async function ripgrep(subprocess: Subprocess | undefined, run: Run): Pro
   for await (const chunk of child.stdout.setEncoding('utf8')) {
     pending += chunk as string
     let used = 0
-    for (let match; (record.lastIndex = used), (match = record.exec(pending)); used += match[0].length)
-      if (!run.take(match)) return child.kill()
+    for (const match of pending.matchAll(record)) {
+      used += match[0].length
+      if (run.take(match)) continue
+      await child.kill()
+      return true
+    }
     pending = pending.slice(used)
   }
   const { code } = await child.exited
   signal?.throwIfAborted()
-  // A file that cannot be read also gives code 2, but no message.
   const message = (await errors).trim()
-  if (code === null || (code > 1 && message)) throw new ToolError('SEARCH_FAILED', message || 'ripgrep was stopped.')
+  // With no message, 1 means that nothing matched, and 2 that some file could not be read.
+  if (code === 0 || (!message && (code === 1 || code === 2))) return code !== 2
+  const ending = code === null ? 'was killed' : `ended with exit code ${code}`
+  throw new ToolError(
+    'SEARCH_FAILED',
+    message || `The search failed: ripgrep ${ending}. Nothing is known about matches.`,
+  )
 }
 
 export async function listFiles(

@@ -1,8 +1,11 @@
 /** Where a search looks, worked out from its arguments alone, so that policy can judge it first. */
 import { isAbsolute, join, sep } from 'node:path'
+import type { GrepArgs } from './inputs.ts'
+
+type Filters = Pick<GrepArgs, 'exclude' | 'type' | 'no_ignore'>
 
 /** `glob` is matched against paths from each of `paths`, or with `anyDepth` against names. */
-export interface Area {
+export interface Area extends Filters {
   readonly paths: readonly string[]
   readonly glob: string | undefined
   readonly anyDepth: boolean
@@ -10,19 +13,18 @@ export interface Area {
 
 /** With no `path`, a session of this workspace searches all its folders. */
 export function areaOf(
-  path: string | undefined,
+  { path, paths = [], exclude, type, no_ignore }: Filters & Pick<GrepArgs, 'path' | 'paths'>,
   glob: string | undefined,
   cwd: string | undefined,
   roots: readonly string[],
 ): Area {
-  if (!glob || !(isAbsolute(glob) || /^(~|\.\.)\//.test(glob))) {
-    return {
-      paths: path ? [path] : cwd !== undefined && roots.includes(cwd) ? roots : ['.'],
-      glob,
-      anyDepth: !glob?.includes('/'),
-    }
+  const filters = { exclude, type, no_ignore }
+  if (glob && (isAbsolute(glob) || /^(~|\.\.)\//.test(glob))) {
+    // A glob such as `/srv/app/*.ts` or `../lib/**` names a folder of its own.
+    const [, base = '', rest] = /^([^*?{]*(?:\/|$))?(.*)$/s.exec(glob.replaceAll(sep, '/')) ?? []
+    return { ...filters, paths: [glob.startsWith('..') ? join(path ?? '', base) : base], glob: rest, anyDepth: false }
   }
-  // A glob such as `/srv/app/*.ts` or `../lib/**` names a place of its own.
-  const [, base = '', rest] = /^([^*?{]*(?:\/|$))?(.*)$/s.exec(glob.replaceAll(sep, '/')) ?? []
-  return { paths: [glob.startsWith('..') ? join(path ?? '', base) : base], glob: rest, anyDepth: false }
+  const named = path ? [path, ...paths] : paths
+  const workspace = cwd !== undefined && roots.includes(cwd) ? roots : ['.']
+  return { ...filters, paths: named.length ? named : workspace, glob, anyDepth: !glob?.includes('/') }
 }

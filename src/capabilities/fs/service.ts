@@ -1,6 +1,9 @@
 /**
  * `ctx.fs`: the files that the agent works on, as text. It is written once, over `ctx.disk`, which is all that a provider supplies.
  * Both must describe the same machine as `ctx.subprocess`.
+ *
+ * A write changes only the bytes that it means to, and happens whole or not at all. Failures are `ToolError`s with `FS_` codes, or the
+ * disk's own errors. Any calls may overlap: writes to one file wait for each other, under its real path.
  */
 import type { Agent } from '../../agent/service.ts'
 import type { ToolExecution } from '../../agent/tools/service.ts'
@@ -86,7 +89,6 @@ export type WriteIntent =
   | { readonly kind: 'replace'; readonly version: string; readonly seen?: string }
   | { readonly kind: 'any' }
 
-/** Failures are `ToolError`s with `FS_` codes. */
 export interface FileSystem extends FileBytes {
   /** What the user sees: unsaved text where there is some. Undefined if there is no such file. `encoding` replaces the guess for this file from now on. */
   readText(path: string, encoding?: string): Promise<TextFile | undefined>
@@ -102,8 +104,10 @@ export interface FileSystem extends FileBytes {
   unsavedPaths(): string[]
   /** The files under a folder that no ignore file excludes: relative, with `/`, in no order, and at most `limit` (500,000). */
   listFiles(folder: string, options?: { readonly signal?: AbortSignal; readonly limit?: number }): Promise<string[]>
-  /** The one way for a tool to change files: policy, a lock on each file, then `fs/changes` and `fs/change`. */
+  /** The one way for a tool to change files: policy, a lock on each file, then `fs/changes` and `fs/change`. All or nothing. */
   change(exec: ToolExecution, edits: readonly FileEdit[]): Promise<ChangeReport>
+  /** What an edit would do, for whoever is asked to allow it. */
+  preview(edit: FileEdit): Promise<{ before: string; after: string }>
 }
 
 /** What a tool wants done to one file. */
@@ -112,9 +116,9 @@ export interface FileEdit {
   /** The new file takes this one's encoding and mode. Removing that one is an edit of its own. */
   readonly movedFrom?: string
   /** The model knows the whole result, even if it has not read the file as it was. */
-  readonly informed?: boolean
-  /** Gives the new text, or undefined to delete the file. It runs again if the user types meanwhile, and throws to refuse. */
-  plan(before: TextFile | undefined): string | undefined
+  readonly informed?: boolean | ((before: TextFile | undefined) => boolean)
+  /** Gives the new text, or undefined to delete the file. `source` is the file at `movedFrom`. It runs again if the user types meanwhile, and throws to refuse. */
+  plan(before: TextFile | undefined, source?: TextFile): string | undefined
 }
 
 /** A change that a tool is about to make. `before` is undefined for a new file, and `after` for a deletion. A move is one of each. */
@@ -188,7 +192,7 @@ declare module '@deepseek-ai/cordis' {
     'fs/observed'(agent: Agent, path: string, version: string | undefined, text?: string): void
     /** Waterfall, before a whole file is written. */
     'fs/write-intent'(agent: Agent, path: string, next: () => WriteIntent): WriteIntent
-    /** Waterfall, before part of a file is changed. */
+    /** Waterfall, before part of a file is changed. An exact, unique match goes ahead whatever it gives, so throw to refuse. */
     'fs/edit-intent'(agent: Agent, path: string, next: () => WriteIntent): WriteIntent
     /** Waterfall around all the changes of one call. `next` makes them and gives them as made. Add to `notes` what the model should know. */
     'fs/changes'(

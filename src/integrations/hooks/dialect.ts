@@ -18,7 +18,8 @@ const TOOLS: ReadonlyMap<string, { names: readonly string[]; renamed?: Readonly<
     read: { names: ['Read'] },
     read_image: { names: ['Read'] },
     write: { names: ['Write'] },
-    edit: { names: ['Edit'] },
+    edit: { names: ['Edit', 'MultiEdit'] },
+    apply_patch: { names: ['Edit', 'MultiEdit', 'Write'] },
     glob: { names: ['Glob'] },
     grep: { names: ['Grep'], renamed: { include: 'glob' } },
     lsp: { names: ['LSP'] },
@@ -61,6 +62,13 @@ export function theirCall(
     names: [...(known?.names ?? []), name],
     fields: { tool_name: known?.names[0] ?? name, tool_input: input, tool_use_id: callId },
   }
+}
+
+/** Hooks expect one file in each edit, so they hear of a patch once for each of its files. */
+export function theirCalls(ctx: Context, { agent, name, arguments: args, access, callId }: ToolExecution): TheirCall[] {
+  const paths = name === 'apply_patch' ? access.flatMap(item => (item.kind === 'write' ? item.path : [])) : []
+  const inputs = paths.length ? paths.map(file_path => ({ ...(args as Fields), file_path })) : [args]
+  return inputs.map(input => theirCall(ctx, agent.session, name, input, callId))
 }
 
 export function ourArguments(name: string, input: Fields): Fields {

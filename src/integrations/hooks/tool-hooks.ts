@@ -6,7 +6,7 @@ import { phrase, spell } from '../../base/phrase.ts'
 import type {} from '../../policy/approval/service.ts'
 import { jsonEqual } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
-import { hasFailed, ourArguments, theirCall, theirResponse } from './dialect.ts'
+import { hasFailed, ourArguments, theirCall, theirCalls, type TheirCall, theirResponse } from './dialect.ts'
 import { hookMessage, type Runner, type Verdict } from './runner.ts'
 
 export function hookTools(ctx: Context, runner: Runner): void {
@@ -17,9 +17,18 @@ export function hookTools(ctx: Context, runner: Runner): void {
     if (decision === 'stop') agent.cancel({ kind: 'hook', reason }, { keepInbox: true })
   }
 
-  async function before(exec: ToolExecution): Promise<Verdict> {
+  async function before(exec: ToolExecution): Promise<Pick<Verdict, 'decision' | 'reason'>> {
+    let asking: Verdict | undefined
+    for (const call of theirCalls(ctx, exec)) {
+      const verdict = await beforeCall(exec, call)
+      if (verdict.decision === 'ask') asking = verdict
+      else if (verdict.decision) return verdict
+    }
+    return asking ?? { decision: undefined, reason: '' }
+  }
+
+  async function beforeCall(exec: ToolExecution, call: TheirCall): Promise<Verdict> {
     const { agent, name, signal } = exec
-    const call = theirCall(ctx, agent.session, name, exec.arguments, exec.callId)
     const verdict = await runner.run({ agent, point: 'PreToolUse', ...call, signal })
     signal.throwIfAborted()
     for (const context of verdict.contexts) exec.deferContext(context)
@@ -68,17 +77,18 @@ export function hookTools(ctx: Context, runner: Runner): void {
       const { agent, signal } = exec
       const point = hasFailed(result) ? 'PostToolUseFailure' : 'PostToolUse'
       if (!ran.has(exec) || signal.aborted || !runner.has(agent, point)) return next()
-      const call = theirCall(ctx, agent.session, exec.name, exec.arguments, exec.callId)
-      const outcome =
-        point === 'PostToolUse'
-          ? { tool_response: theirResponse(exec, call, result) }
-          : { error: textOf(result.content), is_interrupt: false }
-      const fields = { ...call.fields, ...outcome }
-      const verdict = await runner.run({ agent, point, names: call.names, fields, signal })
-      // The call has had its effect, so its result stands, and an objection comes after it.
-      if (verdict.decision === 'block') exec.deferContext(hookMessage(point, verdict.reason))
-      for (const context of verdict.contexts) exec.deferContext(context)
-      stopIfTold(agent, verdict)
+      for (const call of theirCalls(ctx, exec)) {
+        const outcome =
+          point === 'PostToolUse'
+            ? { tool_response: theirResponse(exec, call, result) }
+            : { error: textOf(result.content), is_interrupt: false }
+        const fields = { ...call.fields, ...outcome }
+        const verdict = await runner.run({ agent, point, names: call.names, fields, signal })
+        // The call has had its effect, so its result stands, and an objection comes after it.
+        if (verdict.decision === 'block') exec.deferContext(hookMessage(point, verdict.reason))
+        for (const context of verdict.contexts) exec.deferContext(context)
+        stopIfTold(agent, verdict)
+      }
       return next()
     },
     { prepend: true },

@@ -1,6 +1,7 @@
 /** Follows each tool call from its start, through any approval, to its result. */
+import { unwrapCall } from '../../agent/tools/service.ts'
 import type {} from '../../review/events.ts'
-import { defined, isRecord } from '../../base/json.ts'
+import { defined, isRecord, type Json } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import { isPhrase, phrase, type Phrase } from '../../base/phrase.ts'
 import type { ToolStatus } from './items.ts'
@@ -27,7 +28,8 @@ export const callRule: Rule = rows => {
   const askedFor = new Map<string, string>()
   return event => {
     if (event.type === 'tool/call') {
-      rows.update('tool', `call:${event.data.callId}`, { status: 'running', seq: event.seq })
+      const { name, args } = unwrapCall(event.data.name, event.data.arguments)
+      rows.update('tool', `call:${event.data.callId}`, { status: 'running', seq: event.seq, name, args: args as Json })
     } else if (event.type === 'approval/asked' && event.data.callId) {
       askedFor.set(event.data.id, `call:${event.data.callId}`)
       rows.update('tool', `call:${event.data.callId}`, { status: 'waiting' })

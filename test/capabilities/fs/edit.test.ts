@@ -16,14 +16,13 @@ async function withFiles(files: Files) {
 }
 
 describe('read before write', () => {
-  test('an unread file is neither edited nor replaced', async () => {
-    const app = await bootApp({ files: { 'a.txt': 'old' } })
+  test('an unread file takes an exact, unique edit, and is still not replaced', async () => {
+    const app = await bootApp({ files: { 'a.txt': '\told\n' } })
     const { edit, write } = toolsOf(app)
-    expect([(await edit('a.txt', 'old', 'new')).code, (await write('a.txt', 'new')).code]).toEqual([
-      'FS_NOT_OBSERVED',
-      'FS_NOT_OBSERVED',
-    ])
-    expect(app.readDisk('a.txt')).toBe('old')
+    expect((await edit('a.txt', '  old', '  new')).code).toBe('FS_NOT_OBSERVED')
+    expect((await edit('a.txt', 'old', 'new')).text).toBe('Edited a.txt.')
+    expect((await write('a.txt', 'all')).code).toBe('FS_NOT_OBSERVED')
+    expect(app.readDisk('a.txt')).toBe('\tnew\n')
   })
 
   test('holds after a resume', async () => {
@@ -40,9 +39,9 @@ describe('read before write', () => {
     await first.send('Look.')
     await first.dispose()
     writeFiles(first.workspace, { changed: 'old, and more' })
-    const { edit } = toolsOf(await bootApp({ scratch: first.scratch, resume: first.session.id }))
+    const { write } = toolsOf(await bootApp({ scratch: first.scratch, resume: first.session.id }))
     const codes = []
-    for (const name of ['read', 'made', 'changed', 'unread']) codes.push((await edit(name, 'old', 'new')).code)
+    for (const name of ['read', 'made', 'changed', 'unread']) codes.push((await write(name, 'new')).code)
     expect(codes).toEqual([undefined, undefined, 'FS_STALE_VERSION', 'FS_NOT_OBSERVED'])
   })
 
@@ -92,8 +91,14 @@ describe('when someone else changes the file', () => {
     expect(app.readDisk('a.js')).toBe('a = "y"\nb = 3\n')
   })
 
+  test('after a change too large to show, an exact edit lands, and write needs a fresh read', async () => {
+    const app = await withFiles({ 'a.txt': 'keep\n' })
+    writeFiles(app.workspace, { 'a.txt': `keep\n${'new line\n'.repeat(1000)}` })
+    expect((await app.edit('a.txt', 'keep', 'x')).text).toMatch(/^Edited a.txt.\n.*Read it again/)
+    expect((await app.write('a.txt', 'x')).code).toBe('FS_STALE_VERSION')
+  })
+
   test.each([
-    ['the change is too large to show', `\tkeep\n${'new line\n'.repeat(1000)}`, 'keep', {}],
     ['the match is loose', '\tkeep\nmore\n', '  keep', {}],
     ['it would replace text that the model never saw', '\tkeep\nkeep\n', 'keep', { replace_all: true }],
   ])('a fresh read is needed when %s', async (_, theirs, oldText, more) => {

@@ -42,13 +42,31 @@ test('a huge line is cut, and the rest can be had', async () => {
 })
 
 test('what cannot be read says what to do instead', async () => {
-  const app = await bootApp({ files: { 'a.png': Buffer.from([0x89, 0, 0]), 'huge.log': '', 'src/a': '' } })
+  const app = await bootApp({ files: { 'a.bin': Buffer.from([0x89, 0, 0]), 'huge.log': '', 'src/a': '' } })
   truncateSync(join(app.workspace, 'huge.log'), 65 << 20)
   const { read } = toolsOf(app)
-  expect(await read('a.png')).toMatchObject({ code: 'FS_NOT_TEXT', text: expect.stringContaining('read_image') })
+  expect(await read('a.bin')).toMatchObject({ code: 'FS_NOT_TEXT', text: expect.stringContaining('read_image') })
   expect(await read('huge.log')).toMatchObject({ code: 'FS_TOO_LARGE', text: expect.stringContaining('grep') })
-  expect(await read('src')).toMatchObject({ code: 'FS_NOT_TEXT', text: expect.stringContaining('glob') })
-  expect(await read('none')).toMatchObject({ code: 'FS_NOT_FOUND', text: expect.stringContaining('glob') })
+})
+
+test('a folder is listed', async () => {
+  const { read } = toolsOf(await bootApp({ files: { 'src/b.ts': '', 'src/a/c.ts': '' } }))
+  expect((await read('src')).text).toBe('src is a folder:\n1\ta/\n2\tb.ts')
+})
+
+test('a missing file names its near match, in a form that can be copied', async () => {
+  const files = { 'Shot 9.41\u202FAM.png': '', 'cafe\u0301.md': '', 'src/utils/Format.tsx': '', 'lib/deep/only.py': '' }
+  const { read, edit, grep } = toolsOf(await bootApp({ files }))
+  for (const [result, near] of [
+    [await read('Shot 9.41 AM.png'), 'Shot 9.41\\u202fAM.png'],
+    [await read('caf\u00E9.md'), 'cafe\\u0301.md'],
+    [await read('src/util/format.ts'), 'src/utils/Format.tsx'],
+    [await read('@src/utils/Format.tsx'), 'src/utils/Format.tsx'],
+    [await edit('only.py', 'a', 'b'), 'lib/deep/only.py'],
+    [await grep('a', { path: 'lib/deeep' }), 'lib/deep'],
+  ])
+    expect.soft(result.text).toContain(`Did you mean "${near}"?`)
+  expect((await read('none')).text).toBe('Error: none does not exist.')
 })
 
 test('with no folder open, every tool says to open one', async () => {

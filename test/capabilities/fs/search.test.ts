@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs'
+import { symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { encode } from 'iconv-lite'
 import { expect, onTestFinished, test } from 'vitest'
@@ -38,17 +38,64 @@ test("grep gives path, line and text, and a card's worth of meta", async () => {
   const { grep } = toolsOf(await bootApp({ files: PROJECT }))
   expect(await grep('needle')).toMatchObject({
     text: 'src/a.ts:2:the needle\nsrc/deep/b.tsx:1:needle: 2',
-    meta: {
-      total: 2,
-      truncated: false,
-      locations: [{ path: 'src/a.ts', line: 2, text: 'the needle' }, { path: 'src/deep/b.tsx' }],
-    },
+    meta: { card: { body: { total: 2, items: [{ path: 'src/a.ts', line: 2, text: 'the needle' }, { line: 1 }] } } },
   })
   expect((await grep('needle$', { include: '*.ts' })).text).toBe('src/a.ts:2:the needle')
   expect((await grep('needle', { include: '!*.ts' })).text).toBe('src/deep/b.tsx:1:needle: 2')
   expect((await grep('needle', { path: 'out/a.ts' })).text).toBe('out/a.ts:1:needle')
   expect((await grep('--files')).text).toBe('No matches.')
   expect(await grep('(')).toMatchObject({ code: 'SEARCH_FAILED', text: expect.stringContaining('unclosed group') })
+})
+
+test('grep has context, case, files, counts, pages and filters', async () => {
+  const files = {
+    'a.py': 'one\nHit\n3:three\nhit hit\n',
+    'b.js': 'hit\n',
+    'test/c.py': 'hit\n',
+    '.ignore': 'd.py',
+    'd.py': 'hit',
+  }
+  const { grep } = toolsOf(await bootApp({ files }))
+  for (const [pattern, args, expected] of [
+    ['Hit', { context: 1 }, 'a.py-1-one\na.py:2:Hit\na.py-3-3:three'],
+    ['Hit', { '-A': 1 }, 'a.py:2:Hit\na.py-3-3:three'],
+    ['HIT', { '-i': true, 'path': 'a.py' }, 'a.py:2:Hit\na.py:4:hit hit'],
+    ['hit', { output_mode: 'files_with_matches' }, 'a.py\nb.js\ntest/c.py'],
+    [
+      'hit',
+      { 'output_mode': 'count', '-i': true, 'type': 'py' },
+      'a.py:2\ntest/c.py:1\n[3 matching lines in 2 files.]',
+    ],
+    ['hit', { '-l': true, 'include': '*.js, *.py', 'exclude': 'test' }, 'a.py\nb.js'],
+    ['hit', { '-l': true, 'include': ['*.py', '!a.py'], 'no_ignore': true }, 'd.py\ntest/c.py'],
+    ['hit', { '-l': true, 'path': ['b.js', 'test'] }, 'b.js\ntest/c.py'],
+    ['hit', { offset: 1, head_limit: 2 }, 'b.js:1:hit\ntest/c.py:1:hit'],
+    ['one.Hit', { multiline: true }, 'a.py:1:one\na.py:2:Hit'],
+    ['it', { '-v': true, 'path': 'a.py' }, 'a.py:1:one\na.py:3:3:three'],
+    ['(?<=:)t.', { '-o': true }, 'a.py:3:th'],
+    ['h.t', { literal: true }, 'No matches.'],
+  ])
+    expect.soft((await grep(pattern, args)).text, JSON.stringify(args)).toBe(expected)
+})
+
+test('a glob goes through the linked or ignored folder that it names, and otherwise names the link', async () => {
+  const app = await bootApp({ files: { '.ignore': 'store', 'store/pkg/a.ts': 'hit', 'src/b.js': '' } })
+  symlinkSync('../store/pkg', join(app.workspace, 'src/linked'))
+  const { glob, grep } = toolsOf(app)
+  expect((await glob('src/linked/**/*.ts')).text).toBe('src/linked/a.ts')
+  expect((await grep('hit', { include: 'store/**' })).text).toBe('store/pkg/a.ts:1:hit')
+  expect((await glob('**/*.ts')).text).toMatch(/^No files match.\n\[Linked folders were not searched: src\/linked\./)
+  expect((await glob('src/**')).text).toMatch(/^src\/b.js\n.*src\/linked/)
+})
+
+test('a ripgrep that dies without a word is an error', async () => {
+  const app = await bootApp({ files: { a: 'hit' } })
+  const program = join(app.workspace, 'rg')
+  writeFileSync(program, '#!/bin/sh\nexit 53\n', { mode: 0o755 })
+  app.ctx.subprocess.which = async () => program
+  const { glob, grep } = toolsOf(app)
+  for (const result of [await grep('hit'), await glob('*')])
+    expect(result).toMatchObject({ code: 'SEARCH_FAILED', text: expect.stringContaining('exit code 53') })
 })
 
 test('grep finds and shows text in other encodings', async () => {
@@ -80,7 +127,7 @@ test('results are bounded, and say how to get more', async () => {
   })
   expect(await grep('hit')).toMatchObject({
     text: expect.stringMatching(/z\.txt:250:hit\n\[Only 250 .*Narrow/),
-    meta: { truncated: true },
+    meta: { card: { body: { truncated: true } } },
   })
   const { text } = await grep('far')
   expect(text).toContain('matched near byte 27001')
