@@ -128,6 +128,11 @@ test('the files of an inner repository outlast it, also where its objects cannot
   expect(await run('rm -rf lib')).toMatchObject({ gaps: [], texts: { 'lib/a': ['one\n', null] } })
 })
 
+test('in a folder of dependencies, what Git tracks is recorded', async () => {
+  const { run } = await setUp({ 'test/node_modules/a': 'one\n', ...many(3000) }, PACKED)
+  expect((await run('cd test/node_modules; rm a; touch b')).texts).toEqual({ 'test/node_modules/a': ['one\n', null] })
+})
+
 test('nothing that a repository names is run', async () => {
   const { run, scratch } = await setUp({ 'a': 'one\n', 'lib/b': 'two\n' }, `(cd lib; ${PACKED}); ${PACKED}`)
   const ran = join(scratch.dir, 'ran')

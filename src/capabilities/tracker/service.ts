@@ -7,6 +7,8 @@
  * folder is empty. Calls may overlap, and throw only `TRACKER_TOO_LARGE`, for a root with millions of entries.
  */
 
+export const NOT_ENTERED = new Set(['.git', 'node_modules', '.venv', 'site-packages', '__pycache__', '.tox'])
+
 /** Whether an entry is wanted, by its name alone. Pass the same function each time, since results are kept by it. */
 export type NameTest = (name: string) => boolean
 

@@ -6,9 +6,8 @@ import pLimit from 'p-limit'
 import { statOf } from '../../base/disk.ts'
 import { attempt, ReinsError } from '../../base/errors.ts'
 import { drainEvents, isWatchable, unwatch, watchFolder } from './inotify.ts'
-import type { ChangeFeed, NameTest, TreeChanges } from './service.ts'
+import { NOT_ENTERED, type ChangeFeed, type NameTest, type TreeChanges } from './service.ts'
 
-const NOT_ENTERED = new Set(['.git', 'node_modules', '.venv', 'site-packages', '__pycache__', '.tox'])
 const MAX_ENTRIES = 3_000_000
 /** Past this many unread events, a scan is no dearer than looking at each. */
 const MAX_PENDING = 100_000

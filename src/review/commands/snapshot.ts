@@ -7,8 +7,9 @@ import { relative, resolve, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { attempt, codeOf } from '../../base/errors.ts'
+import { escapedForPattern } from '../../base/text.ts'
 import { contains } from '../../capabilities/fs/service.ts'
-import type { ChangeFeed, TreeChanges } from '../../capabilities/tracker/service.ts'
+import { NOT_ENTERED, type ChangeFeed, type TreeChanges } from '../../capabilities/tracker/service.ts'
 import { Copies, type Copy } from './copies.ts'
 import { folderOf, IgnoreRules } from './ignore-rules.ts'
 import { checkoutOf, Repository, type GitBlob, type GitOptions } from './repository.ts'
@@ -24,6 +25,7 @@ const COARSE_CLOCK_SLACK_MS = 2000
 const SCAN_FILES = 200
 const SCAN_FILES_PER_MS = 10
 const MAY_DELETE_OBJECTS = /\.git\b|\b(?:gc|prune|filter-repo)\b/
+const IN_DEPENDENCIES = new RegExp(`(?:^|/)(?:${[...NOT_ENTERED].map(escapedForPattern).join('|')})/`)
 const NEVER_COVERED = /(?:^|\/)(?:\.git|\.reins-[^/]*\.tmp)$/
 
 export interface FileState {
@@ -79,6 +81,8 @@ export class Snapshot {
   private tracked = new Map<string, GitBlob | undefined>()
   /** The files with several names, which can change with no event under this one. */
   private readonly hardLinked = new Set<string>()
+  /** The tracked files in folders that the tracker does not enter. */
+  private readonly unwatched: string[] = []
   private readonly recordings = new Set<Recording>()
   private readonly inOrder = pLimit(1)
   private rules: IgnoreRules | undefined
@@ -168,7 +172,8 @@ export class Snapshot {
       this.readRepository(resolve(root, prefix), prefix),
     )
     for (const [folder, mode] of changes.folders) this.folderModes.set(folder, mode)
-    await this.forEach(changes.present, name => {
+    for (const name of this.tracked.keys()) if (IN_DEPENDENCIES.test(name)) this.unwatched.push(name)
+    await this.forEach(changes.present.concat(this.unwatched), name => {
       if (this.covers(name)) this.refresh(name, this.tracked.get(name))
     })
   }
@@ -202,7 +207,7 @@ export class Snapshot {
     const newLinks = [...this.hardLinked].filter(name => !linkedBefore.has(name))
     const inodes = new Set(newLinks.map(name => this.files.get(name)?.ino))
     if (inodes.size) for (const [name, { ino }] of this.files) if (inodes.has(ino)) this.hardLinked.add(name)
-    await this.forEach([...this.hardLinked], name => {
+    await this.forEach([...this.hardLinked, ...this.unwatched], name => {
       this.refresh(name)
     })
   }
