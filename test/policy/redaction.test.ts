@@ -132,6 +132,39 @@ test('edits keep the real value, also after a restart, and rewind restores it', 
   expect(app.readDisk('prod.env')).toBe(original)
 })
 
+test('several edits in one call, a patch and a move keep the real value', async () => {
+  const app = await unconfined({ files: { 'a.env': `A_TOKEN=${SECRET}\nPORT=1\n` } })
+  const [placeholder] = placeholdersIn(await app.call('read', { file_path: 'a.env' }))
+  const patch = (...lines: string[]) => ['*** Begin Patch', ...lines, '*** End Patch'].join('\n')
+  const edits = [
+    { old_string: 'PORT=1', new_string: 'PORT=2' },
+    { old_string: `A_TOKEN=${placeholder}`, new_string: `B_TOKEN=${placeholder}` },
+  ]
+  await app.call('edit', { file_path: 'a.env', edits })
+  expect(app.readDisk('a.env')).toBe(`B_TOKEN=${SECRET}\nPORT=2\n`)
+
+  const rename = patch('*** Update File: a.env', '@@', `-B_TOKEN=${placeholder}`, `+C_TOKEN=${placeholder}`)
+  await app.call('bash', { command: `apply_patch <<'EOF'\n${rename}\nEOF` })
+  expect(app.readDisk('a.env')).toBe(`C_TOKEN=${SECRET}\nPORT=2\n`)
+
+  const update = ['*** Update File: a.env', '*** Move to: b.env', '@@', ` C_TOKEN=${placeholder}`, '-PORT=2', '+PORT=3']
+  const copy = patch(...update, '*** Add File: copy.txt', `+${placeholder}`)
+  expect(await app.call('apply_patch', { input: copy })).toContain('does not hold')
+  await app.call('apply_patch', { input: patch(...update) })
+  expect(readdirSync(app.workspace)).toEqual(['b.env'])
+  expect(app.readDisk('b.env')).toBe(`C_TOKEN=${SECRET}\nPORT=3\n`)
+  expect(app.exposed()).not.toContain(SECRET)
+})
+
+test('a subagent is sent placeholders too', async () => {
+  const app = await unconfined({ files: { 'bare.txt': SECRET }, env: { A_TOKEN: SECRET } })
+  const delegate = calls('subagent', { description: 'Look', prompt: 'Read it.' })
+  app.model.play([delegate, calls('read', { file_path: 'bare.txt' }), says('Read.'), says('Done.')])
+  await app.send('Go.')
+  expect(app.model.bodies[2]).toContain('[redacted:')
+  expect(app.exposed()).not.toContain(SECRET)
+})
+
 test('a placeholder is refused in another file, in a command, and when it is damaged', async () => {
   const original = `A_TOKEN=${SECRET}\n`
   const app = await unconfined({ files: { 'prod.env': original } })
