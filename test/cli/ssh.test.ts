@@ -37,7 +37,7 @@ describe.runIf(process.platform !== 'win32')('the ssh bundle', () => {
       calls('read', { file_path: 'src/é.txt' }),
       calls('edit', { file_path: 'src/é.txt', old_string: 'needle', new_string: 'pin' }),
       calls('bash', {
-        command: 'echo "$MACHINE/$FAR_TOKEN/$DEEPSEEK_API_KEY/"; cat src/*; exit 3',
+        command: 'echo "$MACHINE/$TOKENIZERS/$FAR_TOKEN/$DEEPSEEK_API_KEY/"; cat src/*; exit 3',
         description: 'Look',
       }),
       says('Done.'),

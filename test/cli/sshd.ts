@@ -24,7 +24,7 @@ export async function startSshd() {
     // The greeting stands for a login script that prints.
     sshd_config:
       `ListenAddress 127.0.0.1:${port}\nHostKey ${dir}/host\nAuthorizedKeysFile ${dir}/client.pub\nPidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n` +
-      `SetEnv HOME=${userHome} PATH=${dirname(rgPath)}:/usr/bin:/bin MACHINE=far FAR_TOKEN=secret\nForceCommand echo Welcome; eval "$SSH_ORIGINAL_COMMAND"\n`,
+      `SetEnv HOME=${userHome} PATH=${dirname(rgPath)}:/usr/bin:/bin MACHINE=far TOKENIZERS=on FAR_TOKEN=secret\nForceCommand echo Welcome; eval "$SSH_ORIGINAL_COMMAND"\n`,
     known_hosts: `[127.0.0.1]:${port} ${readFileSync(join(dir, 'host.pub'))}`,
     ssh_config:
       `Host far\nHostName 127.0.0.1\nPort ${port}\nUser ${userInfo().username}\nIdentityFile ${dir}/client\nIdentitiesOnly yes\nIdentityAgent none\n` +

@@ -8,7 +8,7 @@ import type { Connection } from './connection.ts'
 const GRACE_MS = 3000
 const WHICH = 'command -v -- "$1" || true'
 const START = `cd -- "$1" || exit 126; shift
-for name in $(env | sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p' | grep -iE 'KEY|SECRET|TOKEN|PASSWORD'); do unset "$name"; done
+for name in $(env | sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p' | grep -iE '(KEYS?|SECRETS?|TOKEN|PASSWORDS?)[0-9]*(_|$)'); do unset "$name"; done
 exec env "$@"`
 const SIGNAL = 'kill -s "$1" -- "-$2" 2>/dev/null || true'
 
