@@ -15,11 +15,11 @@ export const inject = [
 export function apply(ctx: Context): void {
   const feed = lazy(async () => new (await import('./feed.ts')).Feed(ctx))
   const subscribe: SessionFeed['subscribe'] = listener => {
-    const subscribed = feed.get().then(loaded => loaded.subscribe(listener))
-    return () =>
-      void subscribed.then(stop => {
-        stop()
-      })
+    const subscribed = feed.get().then(
+      loaded => loaded.subscribe(listener),
+      (error: unknown) => ctx.logger.warn(error),
+    )
+    return () => void subscribed.then(stop => stop?.())
   }
   ctx.provide('sessionFeed', { ...feed.methods('read', 'recent'), subscribe })
 }
