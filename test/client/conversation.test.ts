@@ -147,3 +147,28 @@ test('a stored session is shown with its draft and is not resumed, and one that 
   await ui.view.show('missing')
   expect(ui.screen.state.readOnly).toMatchObject({ why: 'unreadable' })
 })
+
+test('invalid arguments and a server that has gone each say what is wrong', async () => {
+  const ui = await openView({ model: [calls('read', { offset: 'first' }), says('I will mend that.')] })
+  const shown = () => JSON.stringify(ui.screen.items)
+  await ui.send('Read badly.')
+  await ui.see('I will mend that.')
+  expect(ui.screen.items.find(({ kind }) => kind === 'tool').text).toContain('file_path')
+  await ui.idle()
+  await ui.model.close()
+  await ui.send('Anyone there?')
+  await expect.poll(shown).toContain(new URL(ui.model.url).host)
+  expect(ui.said()).toContain('Anyone there?')
+})
+
+test('compaction shows as a summary, under the messages that it stands for', async () => {
+  const long = 'A long answer. '.repeat(500)
+  const ui = await openView({ model: [says(long), says('Two.'), says('A short summary.')] })
+  await ui.send('First')
+  await ui.send('Second')
+  await ui.see('Two.')
+  await ui.idle()
+  await ui.send('/compact')
+  await expect.poll(() => ui.screen.items.find(({ kind }) => kind === 'compaction')?.text).toContain('A short summary.')
+  expect(ui.said()).toEqual(['First', long, 'Second', 'Two.'])
+})

@@ -65,20 +65,10 @@ test('a damaged session opens read-only, scrolls back to its start, and goes on 
   expect(await ui.log.locator('*').count()).toBeLessThan(2500)
   await ui.button('Continue in a copy').click()
   await ui.button('Continue in a copy').waitFor({ state: 'detached' })
-  bench.model.play([says('Carried on.'), says('A short summary.')])
+  bench.model.play([says('Carried on.')])
   await bench.send('Go on.')
   await ui.see('Carried on.')
   expect(readFileSync(damaged)).toEqual(before)
-})
-
-test('compaction shows as a summary, under the messages that it stands for', async () => {
-  await ui.idle()
-  bench.model.play(() => says('A short summary.'))
-  await bench.send('/compact')
-  await ui.panel.getByRole('button', { name: /^Compacted .* into a summary/ }).click()
-  await ui.see('They all stay here.')
-  await ui.see('Carried on.')
-  await bench.screenshot('panel-compacted')
 })
 
 test('a session that a terminal is running is watched live, and is writable afterwards', async () => {

@@ -612,18 +612,3 @@ test('a restored tab that was never shown is the one that its session opens in',
   expect(await ui.box.inputValue()).toBe('Left in the hidden tab')
   expect(await bench.page.locator('.tabs-container .tab').count()).toBe(2)
 })
-
-test('invalid arguments and a server that has gone each say what is wrong', async () => {
-  bench.model.play([calls('read', { offset: 'first' }), says('I will mend that.')])
-  await bench.send('Read badly.')
-  await ui.log.locator('.reason').filter({ hasText: 'file_path' }).waitFor()
-  await ui.see('I will mend that.')
-  await bench.model.close()
-  await bench.send('Anyone there?')
-  await ui.log
-    .locator('.notice')
-    .filter({ hasText: new URL(bench.model.url).host })
-    .waitFor()
-  await ui.log.getByText('Anyone there?').waitFor()
-  await bench.screenshot('panel-unreachable')
-})
