@@ -84,14 +84,11 @@ class Agents extends Service implements AgentRegistry {
   }
 
   async disposeAll(): Promise<void> {
-    const results = await Promise.allSettled(
-      [...this.handles.values()].map(opening =>
-        opening.then(
-          handle => handle.dispose(),
-          () => undefined,
-        ),
-      ),
-    )
+    const disposals = [...this.handles.values()].map(async opening => {
+      const handle = await opening.catch(() => undefined)
+      await handle?.dispose()
+    })
+    const results = await Promise.allSettled(disposals)
     for (const result of results) if (result.status === 'rejected') throw result.reason
   }
 
@@ -100,11 +97,8 @@ class Agents extends Service implements AgentRegistry {
     const dispose = handle.dispose.bind(handle)
     handle.dispose = () => {
       const disposal = dispose()
-      if (this.live.get(agent.id) === agent)
-        this.closing.set(
-          agent.id,
-          disposal.catch(() => undefined),
-        )
+      const over = disposal.catch(() => undefined)
+      if (this.live.get(agent.id) === agent) this.closing.set(agent.id, over)
       return disposal
     }
     return handle

@@ -9,12 +9,15 @@ import type { Session } from '../session/session.ts'
 export const name = 'request-invariant'
 export const inject = ['sessions']
 
+const LOGGED = ['provider', 'model', 'reasoningEffort', 'system', 'temperature', 'maxTokens', 'stop', 'tools'] as const
+
 export function apply(ctx: Context): void {
   const { sessions } = ctx
   ctx.on(
     'llm/stream',
     (request, next) => {
-      const breach = request.purpose === undefined && findBreach(request, sessions.get(request.sessionId ?? ''))
+      if (request.purpose !== undefined) return next()
+      const breach = findBreach(request, sessions.get(request.sessionId ?? ''))
       if (breach)
         throw new ReinsError(
           'REQUEST_NOT_LOGGED',
@@ -35,8 +38,6 @@ function findBreach(request: LlmRequest, session: Session | undefined): string |
   if (!jsonEqual(request.messages, session.deriveMessages()))
     return 'its messages differ from those derived from the log'
   const logged = { ...header.config, system: header.system, tools: header.tools }
-  const differing = (
-    ['provider', 'model', 'reasoningEffort', 'system', 'temperature', 'maxTokens', 'stop', 'tools'] as const
-  ).find(key => !jsonEqual(request[key], logged[key]))
+  const differing = LOGGED.find(key => !jsonEqual(request[key], logged[key]))
   return differing && `its ${differing} differs from the logged header`
 }

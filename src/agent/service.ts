@@ -1,4 +1,8 @@
-/** Agents, and `ctx.agents`, which keeps the live ones. */
+/**
+ * Agents, and `ctx.agents`, which keeps the live ones. A session has one live agent at most, which does one turn or maintenance task
+ * at a time; different agents work at once. `create` and `resume` throw `SESSION_ALREADY_EXISTS` for a session that is live,
+ * `NO_AGENT_FACTORY` without a loop, and whatever storage throws. A turn that fails throws nothing: its `turn/end` says why.
+ */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Dispatcher } from '../base/dispatch.ts'
 import type { CancelCause, InboxTarget } from '../session/events.ts'

@@ -20,17 +20,20 @@ const ACTIONS = new Map<string, LauncherArgs['action']>([
 export function parseLauncherArgs(argv: readonly string[]): LauncherArgs {
   const args: LauncherArgs = { profile: undefined, patchFiles: [], bundles: [], action: 'run', rest: [] }
   const tokens = [...argv]
-  for (let token; (token = tokens.shift()) !== undefined;) {
+  for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
     const [, flag, inline] = /^--(profile|patch|bundle)(?:=(.*))?$/s.exec(token) ?? []
+    const action = ACTIONS.get(token)
     if (flag) {
       const value = inline ?? tokens.shift()
       if (!value) throw new ReinsError('USAGE', `--${flag} needs a value. See reins --help.`)
       if (flag === 'profile') args.profile = value
-      else args[flag === 'patch' ? 'patchFiles' : 'bundles'].push(value)
-    } else if (ACTIONS.has(token)) {
-      args.action = ACTIONS.get(token) ?? 'run'
+      else if (flag === 'patch') args.patchFiles.push(value)
+      else args.bundles.push(value)
+    } else if (action) {
+      args.action = action
     } else {
-      args.rest.push(token, ...(token === '--' ? tokens.splice(0) : []))
+      args.rest.push(token)
+      if (token === '--') args.rest.push(...tokens.splice(0))
     }
   }
   return args

@@ -28,9 +28,9 @@ export async function main(argv: readonly string[], onServed: (frontEnd: string)
 async function run(argv: readonly string[], onServed: (frontEnd: string) => void): Promise<number> {
   const { action, patchFiles, rest, ...args } = parseLauncherArgs(argv)
   // A first word such as `sessions` is a command if a bundle serves it, and otherwise the start of a task.
-  const command = Object.hasOwn(optionalBundles, `command-${rest[0] ?? ''}`)
-    ? `command-${rest.shift() ?? ''}`
-    : undefined
+  const named = `command-${rest[0] ?? ''}`
+  const command = Object.hasOwn(optionalBundles, named) ? named : undefined
+  if (command) rest.shift()
   if (action === 'version') return print(`${version}\n`)
   if (action === 'help' && command !== 'command-sessions') return print(HELP)
   if (action === 'help') rest.unshift('--help')
@@ -56,13 +56,8 @@ async function run(argv: readonly string[], onServed: (frontEnd: string) => void
   }
   const options = await readOptions()
   if (action === 'dump-config' || action === 'dump-default-config') {
-    const rows =
-      action === 'dump-config'
-        ? await compose(options)
-        : composeRows(
-            options.bundles.map(({ layer }) => layer),
-            () => undefined,
-          )
+    const layers = options.bundles.map(({ layer }) => layer)
+    const rows = action === 'dump-config' ? await compose(options) : composeRows(layers, () => undefined)
     return print((await import('../boot/patch-file.ts')).dumpRows(rows, app.home))
   }
 
@@ -75,7 +70,8 @@ async function run(argv: readonly string[], onServed: (frontEnd: string) => void
       )
     // One task is over before an edit could take effect. Any other front end keeps running.
     if (!command && !options.bundles.includes(headless)) {
-      ;(await import('../boot/reload.ts')).watchConfiguration(product, options, readOptions, {
+      const { watchConfiguration } = await import('../boot/reload.ts')
+      watchConfiguration(product, options, readOptions, {
         reloaded: ids => {
           log('info', `The configuration was reloaded: ${ids.join(', ')}`)
         },

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { STOP_SIGNALS } from '../boot/service.ts'
 import { codeOf, messageOf } from '../base/errors.ts'
 import type { SessionStore } from '../session/service.ts'
+import type { Session } from '../session/session.ts'
 import { isDiskFull } from '../storage/service.ts'
 
 const RETRY_MS = 500
@@ -24,13 +25,20 @@ export async function waitToSave(sessions: SessionStore | undefined, failure: un
   process.stderr.write(
     `reins: ${messageOf(failure)}\nWaiting until it can be saved. ${watched ? 'Ctrl+C' : `"kill ${process.pid}"`} gives up.\n`,
   )
-  let unsaved = sessions.list()
-  do {
-    const results = await Promise.allSettled(unsaved.map(session => sessions.flush(session)))
-    unsaved = unsaved.filter((_, at) => results[at]?.status === 'rejected')
-    if (!unsaved.length) return void process.stderr.write('Saved.\n')
-  } while (Date.now() < deadline && (await setTimeout(RETRY_MS, true, { signal: stopped.signal }).catch(() => false)))
+  let unsaved = await flushAll(sessions, sessions.list())
+  while (unsaved.length && Date.now() < deadline) {
+    await setTimeout(RETRY_MS, undefined, { signal: stopped.signal }).catch(() => undefined)
+    if (stopped.signal.aborted) break
+    unsaved = await flushAll(sessions, unsaved)
+  }
+  if (!unsaved.length) return void process.stderr.write('Saved.\n')
   gaveUp = true
   for (const { id } of unsaved) process.stderr.write(`reins: The latest events of session ${id} were not saved.\n`)
   throw failure
+}
+
+/** Gives those that could not be saved. */
+async function flushAll(store: SessionStore, sessions: readonly Session[]): Promise<Session[]> {
+  const results = await Promise.allSettled(sessions.map(session => store.flush(session)))
+  return sessions.filter((_, at) => results[at]?.status === 'rejected')
 }

@@ -37,7 +37,11 @@ export function activate(extension: vscode.ExtensionContext): ReinsApi {
       throw error
     }
   }
-  const host: EarlyHost = { extension, product: async () => (await (booting ??= start())).ctx }
+  const product = async (): Promise<Context> => {
+    booting ??= start()
+    return (await booting).ctx
+  }
+  const host: EarlyHost = { extension, product }
   const commands: Commands = new Commands(host)
   commands.serve('reins.showLog', () => {
     output.show()
@@ -49,10 +53,9 @@ export function activate(extension: vscode.ExtensionContext): ReinsApi {
   extension.subscriptions.push(output)
   for (const register of [registerPanels, registerAssists, registerTree, restoreReview]) register(host)
   return {
-    context: () => host.product(),
+    context: product,
     library: () => import('../boot/library.ts'),
-    mount: async (plugin, config) =>
-      (await import('./config/guests.ts')).mountGuest(await host.product(), plugin, config),
+    mount: async (plugin, config) => (await import('./config/guests.ts')).mountGuest(await product(), plugin, config),
   }
 }
 

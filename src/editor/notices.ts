@@ -9,7 +9,7 @@ export function withoutLinks(text: string): string {
   return text.replaceAll('](', '] (')
 }
 
-/** For a row of a picker, which would draw `$(name)` as an icon. */
+/** For an item of a picker, which would draw `$(name)` as an icon. */
 export function plainLine(text: string, limit = Infinity): string {
   return clipped(text.trim().replace(/\s+/g, ' '), limit).replace(/\$\([\w~-]+\)/g, '\\$&')
 }

@@ -36,16 +36,16 @@ export async function bootProduct(
     },
   }
   const app = describeApp(extension)
-  const report = (problems ??= new ConfigProblems(extension, output, app.home))
+  problems ??= new ConfigProblems(extension, output, app.home)
   try {
     const options = { ...(await readOptions(app, output)), services: { editor, cmdlineArgs: Object.freeze([]) } }
     const booted = await boot(options)
-    report.clear()
+    problems.clear()
     createProfile(app)
-    watchConfiguration(booted, options, () => readOptions(app, output), report)
+    watchConfiguration(booted, options, () => readOptions(app, output), problems)
     return booted
   } catch (error) {
-    report.mark(error)
+    problems.mark(error)
     throw error
   }
 }

@@ -58,11 +58,9 @@ export class Reporter {
   entries(session: Session, entries: readonly LogEntry[], past: boolean): void {
     for (const entry of entries) {
       if (isChunkRun(entry)) {
-        if (!past && entry.type !== 'tool-call-chunks')
-          this.speak(
-            entry.type === 'text-chunks' ? 'agent_message_chunk' : 'agent_thought_chunk',
-            piecesOf(entry).join(''),
-          )
+        if (past || entry.type === 'tool-call-chunks') continue
+        const speaker = entry.type === 'text-chunks' ? 'agent_message_chunk' : 'agent_thought_chunk'
+        this.speak(speaker, piecesOf(entry).join(''))
       } else if (!isSurfaceEvent(entry) || entry.surfaceOp === 'append') {
         if (past) this.retell(entry)
         else this.stream(session, entry)

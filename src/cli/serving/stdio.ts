@@ -7,18 +7,12 @@ globalThis.console = new Console(process.stderr)
 
 /** Runs `serve` and resolves to the exit code. `left` resolves when the client has gone or the process is told to stop. */
 export async function serveOnStdio(serve: (left: Promise<void>) => Promise<void>): Promise<number> {
+  const left = new Promise<void>(resolve => {
+    for (const signal of STOP_SIGNALS) process.once(signal, () => resolve())
+    process.stdout.on('error', () => resolve())
+  })
   try {
-    await serve(
-      new Promise(resolve => {
-        for (const signal of STOP_SIGNALS)
-          process.once(signal, () => {
-            resolve()
-          })
-        process.stdout.on('error', () => {
-          resolve()
-        })
-      }),
-    )
+    await serve(left)
   } finally {
     process.stdin.destroy()
   }

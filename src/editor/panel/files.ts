@@ -8,12 +8,9 @@ const MOST_MATCHES = 50
 
 const rootsOf = ({ ctx, cwd }: View): string[] => [...new Set([...(cwd ? [cwd] : []), ...ctx.app.roots()])]
 
-async function firstThatExists<Found extends { readonly file: string }>(
-  { ctx }: View,
-  candidates: readonly Found[],
-): Promise<Found | undefined> {
-  const stats = await Promise.all(candidates.map(({ file }) => ctx.fs.stat(file).catch(() => undefined)))
-  return candidates.find((_, at) => stats[at])
+async function firstThatExists({ ctx }: View, files: readonly string[]): Promise<string | undefined> {
+  const stats = await Promise.all(files.map(file => ctx.fs.stat(file).catch(() => undefined)))
+  return files.find((_, at) => stats[at])
 }
 
 /** No click is behind this, so it looks at nothing outside the workspace. */
@@ -21,18 +18,16 @@ export async function longestPath(view: View, paths: readonly string[]): Promise
   const inside = paths
     .flatMap(path => rootsOf(view).map(root => ({ path, root, file: resolve(root, path) })))
     .filter(({ root, file }) => contains(root, file))
-  return (await firstThatExists(view, inside))?.path
+  const files = inside.map(({ file }) => file)
+  const found = await firstThatExists(view, files)
+  return inside.find(({ file }) => file === found)?.path
 }
 
 /** Undefined if the user was asked which, and chose none. */
 export async function findFile(view: View, paths: readonly string[]): Promise<vscode.Uri | undefined> {
-  const exact = await firstThatExists(
-    view,
-    paths
-      .flatMap(path => (isAbsolute(path) ? [path] : rootsOf(view).map(root => resolve(root, path))))
-      .map(file => ({ file })),
-  )
-  if (exact) return vscode.Uri.file(exact.file)
+  const files = paths.flatMap(path => (isAbsolute(path) ? [path] : rootsOf(view).map(root => resolve(root, path))))
+  const exact = await firstThatExists(view, files)
+  if (exact) return vscode.Uri.file(exact)
   const found = await byEnding(paths.filter(path => !isAbsolute(path)).map(path => path.replaceAll('\\', '/')))
   if (!found.length) throw new Error(vscode.l10n.t('{0} was not found.', paths.at(-1) ?? ''))
   if (found.length === 1) return found[0]

@@ -1,4 +1,4 @@
-/** Renaming, archiving and restoring a session, from its row or from the palette. */
+/** Renaming, archiving and restoring a session, from its menu or from the palette. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type {} from '../../agent/service.ts'
@@ -19,7 +19,8 @@ export async function rename(ctx: Context, target: unknown): Promise<void> {
   })
   if (title === undefined || title === old) return
   const { session } = (await ctx.agents.open(id)).agent
-  await (title.trim() ? ctx.sessionTitle.rename(session, title) : ctx.sessionTitle.refresh(session))
+  if (title.trim()) await ctx.sessionTitle.rename(session, title)
+  else await ctx.sessionTitle.refresh(session)
 }
 
 export async function archive(ctx: Context, target: unknown): Promise<void> {

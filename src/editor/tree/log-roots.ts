@@ -13,13 +13,15 @@ export function keepLogRootsKnown(ctx: Context, storageDir: string): void {
     ctx.logger.warn('%s', messageOf(error))
     return []
   }
-  const look = (): Promise<string[]> => siblingLogRoots(storageDir, ctx.sessionPersistence.root).catch(warn)
+  const scan = (): Promise<string[]> => siblingLogRoots(storageDir, ctx.sessionPersistence.root).catch(warn)
   let found: Promise<string[]> | undefined
   const record = (): void => {
-    ;(found = look()).then(roots => ctx.workspaceRegistry.addLogRoots(roots)).catch(warn)
+    found = scan()
+    found.then(roots => ctx.workspaceRegistry.addLogRoots(roots)).catch(warn)
   }
   ctx.on('session-persistence/roots', async roots => {
-    for (const root of await (found ??= look())) roots.add(root)
+    found ??= scan()
+    for (const root of await found) roots.add(root)
   })
   ctx.on('app/ready', record)
   ctx.on('workspace/changed', items => {
@@ -32,17 +34,8 @@ async function siblingLogRoots(storageDir: string, root: string): Promise<string
   const own = dirname(storageDir)
   const inside = relative(own, root)
   if (!root.startsWith(storageDir)) return []
-  const candidates = ((await readdir(dirname(own)).catch(ignoreMissing)) ?? []).map(workspace =>
-    join(dirname(own), workspace, inside),
-  )
-  return (
-    await Promise.all(
-      candidates.map(path =>
-        stat(path).then(
-          () => [path],
-          () => [],
-        ),
-      ),
-    )
-  ).flat()
+  const workspaces = (await readdir(dirname(own)).catch(ignoreMissing)) ?? []
+  const candidates = workspaces.map(workspace => join(dirname(own), workspace, inside))
+  const stats = await Promise.allSettled(candidates.map(path => stat(path)))
+  return candidates.filter((_, at) => stats[at]?.status === 'fulfilled')
 }

@@ -21,12 +21,12 @@ export function searchSessions(ctx: Context): void {
   const presenter = new Presenter()
   const reading = ctx.sessionFeed.read()
   let searching = new AbortController()
-  // Every log is looked at once, not at each key.
+  // Every log is checked once, not at each key.
   let quick = false
 
-  // The picker's own filter would drop the rows whose match it does not see.
+  // The picker's own filter would drop the items whose match it does not see.
   const note = (label: string): Pick => ({ label: plainLine(label), alwaysShow: true })
-  const rowsOf = (results: readonly SearchResult[]): Pick[] =>
+  const itemsOf = (results: readonly SearchResult[]): Pick[] =>
     results.slice(0, MAX_SEARCH_PAGE).map(({ session, hit }) => ({
       ...presenter.pick(session),
       alwaysShow: true,
@@ -35,7 +35,8 @@ export function searchSessions(ctx: Context): void {
 
   async function search(query: string): Promise<void> {
     searching.abort()
-    const { signal } = (searching = new AbortController())
+    searching = new AbortController()
+    const { signal } = searching
     const show = (items: Pick[], busy: boolean): void => {
       if (!signal.aborted) Object.assign(picker, { items, busy })
     }
@@ -43,11 +44,11 @@ export function searchSessions(ctx: Context): void {
     try {
       const history = await reading
       if (!query) {
-        show(rowsOf(visibleSessions(history).map(session => ({ session, hit: undefined }))), false)
+        show(itemsOf(visibleSessions(history).map(session => ({ session, hit: undefined }))), false)
         return
       }
       const meanwhile = setTimeout(() => {
-        show(rowsOf(deriveSearchResults(history, query, [])), true)
+        show(itemsOf(deriveSearchResults(history, query, [])), true)
       }, PATIENCE_MS)
       const found = await ctx.sessionQuery
         .findSessions({
@@ -61,16 +62,13 @@ export function searchSessions(ctx: Context): void {
           clearTimeout(meanwhile)
         })
       quick = true
-      const results = deriveSearchResults(
-        history,
-        query,
-        found.flatMap(({ hit }) => hit ?? []),
-      )
-      const more =
-        results.length > MAX_SEARCH_PAGE
-          ? [note(vscode.l10n.t('More sessions match. Type more to narrow them down.'))]
-          : []
-      show(results.length ? [...rowsOf(results), ...more] : [note(vscode.l10n.t('No session matches.'))], false)
+      const hits = found.flatMap(({ hit }) => hit ?? [])
+      const results = deriveSearchResults(history, query, hits)
+      const items = itemsOf(results)
+      if (!results.length) items.push(note(vscode.l10n.t('No session matches.')))
+      if (results.length > MAX_SEARCH_PAGE)
+        items.push(note(vscode.l10n.t('More sessions match. Type more to narrow them down.')))
+      show(items, false)
     } catch (error) {
       show([note(messageOf(error))], false)
     }
