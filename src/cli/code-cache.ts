@@ -33,7 +33,8 @@ export class CodeCache {
     if (!HASHED_FILE.test(id)) return module.require(id)
     let loaded = this.modules.get(id)
     if (!loaded) {
-      this.modules.set(id, (loaded = { exports: {} }))
+      loaded = { exports: {} }
+      this.modules.set(id, loaded)
       const filename = __dirname + sep + id.slice('./'.length)
       const wrapper = this.compile(id, filename).runInThisContext() as Wrapper
       wrapper.call(loaded.exports, loaded.exports, this.require, loaded, filename, __dirname)
