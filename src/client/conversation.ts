@@ -205,7 +205,7 @@ export class Conversation {
 
   async interruptSubagent(id: string): Promise<void> {
     const { agent } = this
-    if (agent) await this.ctx.get('subagents')?.interrupt(agent, id)
+    if (agent) this.ctx.get('subagents')?.interrupt(agent, id)
   }
 
   async stopJob(id: string): Promise<void> {

@@ -19,7 +19,7 @@ import { EMPTY_DRAFT, type Drafts } from './drafts.ts'
 import type { Host } from './host.ts'
 import { blocksOf } from './mentions/resolve.ts'
 import type { OpenAsks } from './open-asks.ts'
-import { StateFeed } from './state/feed.ts'
+import { StateFeed, type Stored } from './state/feed.ts'
 import { SOURCES } from './state/sources.ts'
 
 /** Changes are posted at once after a quiet spell, and otherwise this often. */
@@ -56,9 +56,8 @@ export class View implements Client {
   readonly display: Display
   conversation: Conversation
   transcript: Transcript | undefined
-  /** What storage last said of the session. */
-  stored: Pick<InspectedSession, 'damage' | 'writer'> & { readonly failure?: string } = {}
-  private readonly state: StateFeed<View>
+  stored: Stored = {}
+  private readonly state: StateFeed
   private readonly listeners: (() => unknown)[]
   private connected = false
   private loading: Promise<void> = Promise.resolve()
@@ -76,7 +75,7 @@ export class View implements Client {
     this.drafts = drafts
     this.display = display
     this.conversation = this.converse(undefined)
-    this.state = new StateFeed<View>(this, SOURCES)
+    this.state = new StateFeed(this, SOURCES)
     this.listeners = [
       ctx.on('session/created', session => {
         if (session.id === this.sessionId) this.attach(session)

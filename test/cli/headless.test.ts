@@ -20,7 +20,7 @@ test('a task searches, reads, edits and runs a command, with the answer alone on
   const { code, stdout, stderr } = await cli.run(['--permission', 'danger-full-access', 'Make it 42'])
   expect({ code, stdout }).toEqual({ code: 0, stdout: 'It prints 42.\n' })
   expect(stderr).toMatch(
-    /^Looking first\.\n• Search console\n• Read src\/a.js\n• Edit src\/a.js\n• Run node src\/a.js\n\d+ tokens in/,
+    /^Looking first\.\n• Search console \(1 result\)\n• Read src\/a.js\n• Edit src\/a.js\n• Run node src\/a.js\n\d+ tokens in/,
   )
   expect(cli.model.requests[1].messages.at(-1).content).toContain('src/a.js')
   expect(cli.model.requests[4].messages.findLast(({ role }) => role === 'tool').content).toMatch(/^42/)

@@ -6,10 +6,9 @@ import type {} from '../../orchestration/subagents/service.ts'
 import { worktreeAt } from '../../orchestration/worktrees/service.ts'
 import type { Session } from '../../session/session.ts'
 import { gistOf } from '../../view/transcript/delegation.ts'
-import type { View } from '../view.ts'
-import type { Source } from './feed.ts'
+import type { Source, ViewContext } from './feed.ts'
 
-const isChild = ({ header }: Session, { sessionId }: View): boolean =>
+const isChild = ({ header }: Session, { sessionId }: ViewContext): boolean =>
   header.origin === 'subagent' && header.parentSession === sessionId
 
 function activityOf(session: Session): string {
@@ -19,7 +18,7 @@ function activityOf(session: Session): string {
   return gistOf(name, args)
 }
 
-export const children: Source<View> = {
+export const children: Source = {
   watch: (view, changed) => [
     ...(['agent/status', 'subagent/started', 'subagent/finished'] as const).map(event => view.ctx.on(event, changed)),
     view.ctx.on('session/entries', (session, [first]) => {
@@ -35,7 +34,7 @@ export const children: Source<View> = {
   },
 }
 
-export const commitments: Source<View> = {
+export const commitments: Source = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('agent/status', changed)],
   read: ({ ctx, session, agent, stored, cwd }) => {

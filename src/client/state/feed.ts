@@ -1,37 +1,51 @@
 /** Keeps a view's state up with its sources, and posts only the keys that changed. */
-import type { Context } from '@deepseek-ai/cordis'
+import type { Agent } from '../../agent/service.ts'
 import { jsonEqual } from '../../base/json.ts'
+import type { Session } from '../../session/session.ts'
+import type { InspectedSession } from '../../storage/service.ts'
 import type { PanelState } from '../../view/state.ts'
+import type { Conversation } from '../conversation.ts'
+import type { MentionContext } from '../mentions/chips.ts'
+import type { OpenAsks } from '../open-asks.ts'
 
 export type Values = Partial<PanelState>
 type Stop = (() => unknown) | undefined
 
-export interface Source<View> {
-  /** Read again after each event of the log but a chunk, so it must cost the same however long the log is. */
-  readonly followsLog?: boolean
-  /** Another program can change it unannounced, so it is read again when the user comes back to the view or sends. */
-  readonly followsOutside?: boolean
-  /** Listens for whatever else changes the value. It is called anew when the view's session or visibility changes. */
-  watch?(view: View, changed: () => void): readonly Stop[]
-  read(view: View): Values | Promise<Values>
-}
+/** What storage last said of a session. */
+export type Stored = Pick<InspectedSession, 'damage' | 'writer'> & { readonly failure?: string }
 
-interface Owner {
-  readonly ctx: Context
+/** The view, as its state and the sources of that see it. */
+export interface ViewContext extends MentionContext {
+  readonly sessionId: string | undefined
+  readonly agent: Agent | undefined
+  readonly conversation: Conversation
+  readonly stored: Stored
+  readonly asks: OpenAsks
+  readonly display: { readonly visible: boolean; nameAfter(session: Session): void }
   /** Asks for a `flush`, soon. */
   schedule(): void
   post(update: { type: 'state'; state: Values }): void
 }
 
-export class StateFeed<View extends Owner> {
-  private readonly view: View
-  private readonly sources: readonly Source<View>[]
-  private readonly stale = new Set<Source<View>>()
-  private readonly reading = new Set<Source<View>>()
+export interface Source {
+  /** Read again after each event of the log but a chunk, so it must cost the same however long the log is. */
+  readonly followsLog?: boolean
+  /** Another program can change it unannounced, so it is read again when the user comes back to the view or sends. */
+  readonly followsOutside?: boolean
+  /** Listens for whatever else changes the value. It is called anew when the view's session or visibility changes. */
+  watch?(view: ViewContext, changed: () => void): readonly Stop[]
+  read(view: ViewContext): Values | Promise<Values>
+}
+
+export class StateFeed {
+  private readonly view: ViewContext
+  private readonly sources: readonly Source[]
+  private readonly stale = new Set<Source>()
+  private readonly reading = new Set<Source>()
   private readonly stops: Stop[] = []
   private sent: Record<string, unknown> = {}
 
-  constructor(view: View, sources: readonly Source<View>[]) {
+  constructor(view: ViewContext, sources: readonly Source[]) {
     this.view = view
     this.sources = sources
   }
@@ -82,7 +96,7 @@ export class StateFeed<View extends Owner> {
     for (const stop of this.stops.splice(0)) stop?.()
   }
 
-  private async sendLater(source: Source<View>, values: Promise<Values>): Promise<void> {
+  private async sendLater(source: Source, values: Promise<Values>): Promise<void> {
     this.reading.add(source)
     try {
       this.send(await values)

@@ -10,13 +10,12 @@ import type {} from '../../policy/sandbox/service.ts'
 import type { ReadOnly } from '../../view/state.ts'
 import { saidIn } from '../../view/transcript/prompts.ts'
 import { currentSelection, linesLabel } from '../mentions/chips.ts'
-import type { View } from '../view.ts'
 import { children, commitments } from './delegation.ts'
-import type { Source } from './feed.ts'
+import type { Source, ViewContext } from './feed.ts'
 
 const RECENT_SESSIONS = 6
 
-const session: Source<View> = {
+const session: Source = {
   followsLog: true,
   watch: (view, changed) => [view.ctx.on('agent/status', changed), view.ctx.on('asks/changed', changed)],
   read: view => {
@@ -38,26 +37,26 @@ const session: Source<View> = {
   },
 }
 
-function readOnly({ stored: { failure, damage, writer }, session }: View): ReadOnly | null {
+function readOnly({ stored: { failure, damage, writer }, session }: ViewContext): ReadOnly | null {
   if (failure) return { why: 'unreadable', detail: failure }
   if (damage) return { why: 'damaged', detail: damage.shown ?? damage.message }
   if (writer) return { why: 'locked', detail: writer.description }
   return session?.header.origin === 'subagent' ? { why: 'subagent', detail: session.header.parentSession ?? '' } : null
 }
 
-const workspace: Source<View> = {
+const workspace: Source = {
   watch: ({ host }, changed) => [host.editor?.watch(changed)],
   read: ({ ctx, cwd }) => ({ workspace: { hasFolder: cwd !== undefined, trusted: ctx.app.trusted() } }),
 }
 
-const sandbox: Source<View> = {
+const sandbox: Source = {
   read: async ({ ctx }) => {
     const status = await ctx.get('sandboxPolicy')?.status()
     return { noSandbox: status?.available === false ? status.advice : null }
   },
 }
 
-const model: Source<View> = {
+const model: Source = {
   followsOutside: true,
   watch: (view, changed) => [
     view.ctx.on('models/changed', changed),
@@ -80,7 +79,7 @@ const model: Source<View> = {
   },
 }
 
-const modes: Source<View> = {
+const modes: Source = {
   followsLog: true,
   watch: ({ ctx }, changed) => [ctx.on('permissions/configured', changed)],
   read: async view => {
@@ -92,13 +91,13 @@ const modes: Source<View> = {
   },
 }
 
-async function presetOf({ ctx, session, agent }: View): Promise<PermissionPreset | undefined> {
+async function presetOf({ ctx, session, agent }: ViewContext): Promise<PermissionPreset | undefined> {
   const presets = ctx.get('permissionPresets')
   if (agent) return presets?.get(agent.session)
   return session ? presets?.ofStored(session) : presets?.default
 }
 
-const usage: Source<View> = {
+const usage: Source = {
   followsLog: true,
   read: ({ ctx, session }) => {
     const fill = session?.last('request/header') && ctx.get('tokenMeter')?.measure(session)
@@ -106,7 +105,7 @@ const usage: Source<View> = {
   },
 }
 
-const jobs: Source<View> = {
+const jobs: Source = {
   watch: ({ ctx }, changed) => [ctx.on('jobs/changed', changed)],
   read: ({ ctx, agent }) => {
     const all = (agent && ctx.get('jobs')?.list(agent)) ?? []
@@ -114,7 +113,7 @@ const jobs: Source<View> = {
   },
 }
 
-const changes: Source<View> = {
+const changes: Source = {
   followsOutside: true,
   watch: (view, changed) => [
     view.ctx.on('review/changed', changed),
@@ -139,7 +138,7 @@ const changes: Source<View> = {
   },
 }
 
-const recent: Source<View> = {
+const recent: Source = {
   // The feed polls storage while anyone listens, so only a New Session view that is on screen does.
   watch: ({ ctx, sessionId, display }, changed) =>
     sessionId === undefined && display.visible ? [ctx.get('sessionFeed')?.subscribe(changed)] : [],
@@ -150,7 +149,7 @@ const recent: Source<View> = {
   },
 }
 
-const selection: Source<View> = {
+const selection: Source = {
   watch: ({ host }, changed) => [host.editor?.watch(changed)],
   async read(view) {
     const selected = await currentSelection(view)
@@ -161,7 +160,7 @@ const selection: Source<View> = {
   },
 }
 
-export const SOURCES: readonly Source<View>[] = [
+export const SOURCES: readonly Source[] = [
   session,
   workspace,
   sandbox,
