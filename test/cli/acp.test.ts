@@ -181,7 +181,7 @@ test('two approvals from a running call come in turn, as items of their own', as
   const first = Promise.withResolvers()
   acp.choices.push(first.promise, 'deny')
   const stopped = acp.prompt(await acp.start(), 'Go.')
-  await expect.poll(acp.text).toContain('Both are asked')
+  await expect.poll(() => acp.text()).toContain('Both are asked')
   await expect.poll(() => acp.asked.length).toBe(1)
   first.resolve('once')
   await stopped
@@ -248,7 +248,7 @@ test('a plugin that prints, a reload and a signal in mid-turn harm neither the s
   })
   await expect.poll(() => acp.served.stderr).toMatch(/mounted.*noise.*reloaded/s)
   acp.prompt(sessionId, 'Go on.').catch(() => {})
-  await expect.poll(acp.text).toContain('Unfinished')
+  await expect.poll(() => acp.text()).toContain('Unfinished')
   acp.served.child.kill('SIGTERM')
   expect(await acp.served.exited).toBe(0)
   expect((await cli.run(['sessions', 'show', sessionId, '--json'])).stdout).toContain('Unfinished')

@@ -15,7 +15,7 @@ import { textOf, toBlocks, toolCallsOf } from '../../session/messages.ts'
 import { describeEnd } from '../../view/narration.ts'
 import { expandEntry } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
-import { print, printable } from '../print.ts'
+import { print, printable, printJson } from '../print.ts'
 import { showProgress } from './progress.ts'
 import { readTask, type HeadlessTask } from './task.ts'
 
@@ -139,10 +139,8 @@ async function enterWorktree(ctx: Context, cwd: string): Promise<string> {
 }
 
 function printEvents(ctx: Context, { session }: Agent): void {
-  const lines = (values: readonly unknown[]): boolean =>
-    process.stdout.write(values.map(value => `${JSON.stringify(value)}\n`).join(''))
-  lines([{ type: 'session', ...session.header }, ...session.entriesFrom(session.firstLiveSeq).flatMap(expandEntry)])
+  printJson([{ type: 'session', ...session.header }, ...session.entriesFrom(session.firstLiveSeq).flatMap(expandEntry)])
   ctx.on('session/entries', (source, entries) => {
-    if (source === session) lines(entries.flatMap(expandEntry))
+    if (source === session) printJson(entries.flatMap(expandEntry))
   })
 }

@@ -1,5 +1,6 @@
 /** The `sdk` front end: JSON-RPC 2.0 on stdin and stdout, one message a line. */
 import { createInterface } from 'node:readline'
+import { Transform } from 'node:stream'
 import type { Context } from '@deepseek-ai/cordis'
 import {
   createJSONRPCErrorResponse,
@@ -11,6 +12,7 @@ import {
 import { codeOf, messageOf } from '../../base/errors.ts'
 import { isRecord, parseJson } from '../../base/json.ts'
 import type { Conversation } from '../../client/conversation.ts'
+import { escapeSeparators, printJson } from '../print.ts'
 import { serveOnStdio } from '../serving/stdio.ts'
 import { sdkMethods } from './methods.ts'
 import { announceActivity } from './notifications.ts'
@@ -26,11 +28,8 @@ export function apply(ctx: Context): void {
 }
 
 async function serve(ctx: Context, left: Promise<void>): Promise<void> {
-  const send = (messages: readonly unknown[]): void => {
-    process.stdout.write(messages.map(message => `${JSON.stringify(message)}\n`).join(''))
-  }
   const client = new JSONRPCClient(request => {
-    send([request])
+    printJson([request])
   })
   const server = new JSONRPCServer({ errorListener: () => undefined })
   server.mapErrorToJSONRPCErrorResponse = (id, error: unknown) => {
@@ -45,10 +44,14 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
   const inCommand = new Map<unknown, Conversation>()
   for (const [method, handle] of Object.entries(sdkMethods(ctx, client, inCommand))) server.addMethod(method, handle)
   announceActivity(ctx, (method, all) => {
-    send(all.map(params => ({ jsonrpc: '2.0', method, params })))
+    printJson(all.map(params => ({ jsonrpc: '2.0', method, params })))
   })
 
-  const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })
+  const input = new Transform({
+    decodeStrings: false,
+    transform: (text: string, _encoding, done) => done(null, escapeSeparators(text)),
+  })
+  const lines = createInterface({ input: process.stdin.setEncoding('utf8').pipe(input), crlfDelay: Infinity })
   server.addMethod('shutdown', async () => {
     lines.close()
     await ctx.agents.disposeAll()
@@ -68,7 +71,7 @@ async function serve(ctx: Context, left: Promise<void>): Promise<void> {
     }
     answered = answered.then(async () => {
       const answer = await server.receiveJSON(line)
-      if (answer) send([answer])
+      if (answer) printJson([answer])
     })
   })
   void left.then(() => {

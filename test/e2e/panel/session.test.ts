@@ -32,7 +32,7 @@ const sent = () =>
   bench.model.requests
     .at(-1)!
     .messages.filter(({ role }) => role !== 'system')
-    .map(({ content }) => content)
+    .flatMap(({ content }) => (Array.isArray(content) ? content.map(({ text }) => text) : content))
     .join('\n')
 const tab = (name: string) => bench.page.getByRole('tab', { name }).first()
 
