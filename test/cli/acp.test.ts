@@ -63,7 +63,7 @@ test('a turn streams with its calls and diffs, and a new process lists, loads an
     type: 'resource',
     resource: { uri: pathToFileURL(path).href, text: 'the selection' },
   })
-  await expect.poll(first.text).toBe('It is done now.')
+  await expect.poll(() => first.text()).toBe('It is done now.')
   finish.resolve()
   expect(await stopped).toBe('end_turn')
   expect(readFileSync(path, 'utf8')).toBe('two\n```\n')
