@@ -170,10 +170,10 @@ test('a server whose count shows that it cut the prompt is not believed, and is 
   expect(app.events('reins/limits').at(-1).limits.promptTokens).toBeLessThanOrEqual(8192)
 })
 
-test('a count that is always the same is no cut', async () => {
+test.each([1200, 100])('a fixed count is no cut, with %i for other requests', async other => {
   const usage = { prompt_tokens: 1200, completion_tokens: 5 }
   const app = await bootApp({ files, model: [...longReads(3), says('Done.')].map(reply => ({ ...reply, usage })) })
-  app.model.onSideRequest = () => says('OK', { usage })
+  app.model.onSideRequest = () => says('OK', { usage: { ...usage, prompt_tokens: other } })
   expect(await app.send('Read.')).toEqual(COMPLETED)
   expect(app.events('compaction/start')).toEqual([])
 })

@@ -5,7 +5,7 @@ import { untraced } from '../../base/dispatch.ts'
 import type { Failure } from '../../base/errors.ts'
 import { jsonEqual } from '../../base/json.ts'
 import { promptTokens, type TokenMeter } from '../../context/usage/service.ts'
-import { countImages, type Usage } from '../../session/messages.ts'
+import { countImages } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import type { LlmRequest } from '../service.ts'
 import type { LimitSearch } from './search.ts'
@@ -14,7 +14,7 @@ export const name = 'llm-limits'
 export const inject = ['llm', 'tokenMeter']
 
 /** A smaller count is taken for a placeholder, which some servers give. */
-const SMALLEST_CUT = 1000
+const SMALLEST_CUT = 1024
 /** Tokenizers seldom give less than this share of the estimate. */
 const SUSPICIOUS_SHARE = 0.7
 
@@ -54,10 +54,12 @@ export function apply(ctx: Context): void {
     return isInDoubt ? undefined : next()
   }
 
-  async function findCut(request: LlmRequest, usage: Usage | undefined): Promise<Failure | undefined> {
+  async function findCut({ agent, request, usage }: ReplyEvent): Promise<Failure | undefined> {
     const counted = usage ? promptTokens(usage) : 0
     const key = `${request.provider}/${request.model}`
     if (counted < SMALLEST_CUT || cutsPrompts.get(key) === false) return undefined
+    // The meter's figure is at hand, and is never the smaller.
+    if (counted >= SUSPICIOUS_SHARE * meter.measure(agent.session).tokens) return undefined
     const sent = estimateWords(meter, request)
     if (counted >= SUSPICIOUS_SHARE * sent) return undefined
     const { cutsPrompt } = await import('./probe.ts')
@@ -73,8 +75,8 @@ export function apply(ctx: Context): void {
   ctx.on(
     'agent/reply',
     async (event, next) => {
-      const { agent, request, usage } = event
-      const failure = await findCut(request, usage)
+      const { agent, request } = event
+      const failure = await findCut(event)
       if (failure) return { blocks: [], finish: { kind: 'error', failure } }
       const search = searchOf(event)
       if (search && !jsonEqual(search.trial, search.known)) {

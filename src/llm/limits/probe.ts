@@ -56,5 +56,9 @@ export async function cutsPrompt(llm: Llm, request: LlmRequest, sent: number, co
     }
     return count
   }
-  return (await countOf(0)) < counted / 2 && (await countOf(sent)) < sent
+  if ((await countOf(0)) >= counted / 2) return false
+  // A server may keep as little as half of its window.
+  const long = Math.min(sent, 3 * counted)
+  const count = await countOf(long)
+  return count >= counted / 2 && count < long
 }
