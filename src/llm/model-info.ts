@@ -10,6 +10,7 @@ export function effectiveInfo(
   const window = contextWindow ?? info.contextWindow ?? Infinity
   // Providers count the output cap against the window, so it must leave most of that to the prompt.
   const fitted = (info.defaultMaxTokens ?? 0) > window / 3 ? Math.ceil(window / 4) : undefined
-  const inputs = images === undefined ? undefined : images ? (['text', 'image'] as const) : (['text'] as const)
+  const chosen: ModelInfo['inputs'] = images ? ['text', 'image'] : ['text']
+  const inputs = images === undefined ? undefined : chosen
   return { ...info, ...defined({ contextWindow, defaultMaxTokens: maxTokens ?? fitted, inputs, price }) }
 }

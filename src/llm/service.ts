@@ -1,4 +1,8 @@
-/** `ctx.llm`: the seam between whoever needs a model and the adapters that reach one. */
+/**
+ * `ctx.llm`: the seam between whoever needs a model and the adapters that reach one.
+ * `stream` is one attempt, within the limits that the session has learned. It never throws: a failure arrives as its last chunk.
+ * The other methods reject with a `FailureError`, `NO_ADAPTER` for an unknown provider. Any number of calls may run at once.
+ */
 import type { Price } from '../context/usage/service.ts'
 import type { CallConfig, ModelSelection, RequestHeader, ToolSchema } from '../session/events.ts'
 import type { Message, StreamChunk } from '../session/messages.ts'

@@ -22,7 +22,7 @@ export const Config = z.prefault(
 )
 type Config = z.output<typeof Config>
 
-const PASSING = new Set([
+const TRANSIENT = new Set([
   'EMPTY_RESPONSE',
   'RATE_LIMIT',
   'SERVER',
@@ -35,13 +35,12 @@ const JITTER = 0.1
 
 export function apply(ctx: Context, config: Config): void {
   const { env } = ctx.app
+  const baseDelayMs = (): number => Number(env.REINS_RETRY_DELAY_MS) || config.baseDelayMs
   // Other listeners go first: compaction mends an overflow, which waiting never would.
-  ctx.on(
-    'agent/request-error',
-    async (event, next) =>
-      (await next()) ??
-      (await retry(event, { ...config, baseDelayMs: Number(env.REINS_RETRY_DELAY_MS) || config.baseDelayMs })),
-  )
+  ctx.on('agent/request-error', async (event, next) => {
+    const decision = await next()
+    return decision ?? retry(event, { ...config, baseDelayMs: baseDelayMs() })
+  })
 }
 
 async function retry(
@@ -52,8 +51,8 @@ async function retry(
   const last = session.last('llm/retry')?.data
   const { retryId = newId(), retry: done = 0 } = last?.turn === turn && last.step === step ? last : {}
   const { providerRetryAfterMs: asked = 0 } = failure
-  if (mode === 'normal' && (!PASSING.has(failure.code) || done >= maxRetries || asked > config.maxRetryAfterMs))
-    return undefined
+  const mayPass = TRANSIENT.has(failure.code) && done < maxRetries && asked <= config.maxRetryAfterMs
+  if (mode === 'normal' && !mayPass) return undefined
 
   const backoff = Math.min(config.baseDelayMs * 2 ** done * (1 + JITTER * (2 * Math.random() - 1)), config.maxDelayMs)
   const delayMs = Math.round(Math.min(asked, config.maxRetryAfterMs) || backoff)

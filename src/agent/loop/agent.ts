@@ -90,13 +90,15 @@ export class LoopAgent implements Agent {
 
   /** Runs the agent's one activity, as the session's one writer. */
   private occupy<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const { signal } = (this.abort = new AbortController())
+    this.abort = new AbortController()
+    const { signal } = this.abort
     this.woken = false
     const result = this.services.sessions.write(this.session, () => task(signal))
     this.activity = result
       .catch(() => undefined)
       .then(() => {
-        this.activity = this.abort = undefined
+        this.activity = undefined
+        this.abort = undefined
         if (this.woken && !this.inbox.isEmpty) this.wake()
         else this.setStatus('idle')
       })

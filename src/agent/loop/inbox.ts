@@ -41,18 +41,9 @@ export class LoggedInbox implements Inbox {
       ? this.splice('next-turn', 0, Math.min(1, this.pending('next-turn').length), [], 'claimed')
       : []
     const restore = (except: readonly string[]): void => {
-      this.splice(
-        'next-step',
-        0,
-        0,
-        steps.filter(({ id }) => !except.includes(id)),
-      )
-      this.splice(
-        'next-turn',
-        0,
-        0,
-        turns.filter(({ id }) => !except.includes(id)),
-      )
+      const isKept = ({ id }: UserMessage): boolean => !except.includes(id)
+      this.splice('next-step', 0, 0, steps.filter(isKept))
+      this.splice('next-turn', 0, 0, turns.filter(isKept))
     }
     return { messages: [...steps, ...turns], restore }
   }
@@ -78,10 +69,13 @@ export class LoggedInbox implements Inbox {
   }
 
   private swap(id: string, inserted: UserMessage[]): boolean {
-    return TARGETS.some(target => {
+    for (const target of TARGETS) {
       const at = this.pending(target).findIndex(message => message.id === id)
-      return at >= 0 && this.splice(target, at, 1, inserted).length > 0
-    })
+      if (at < 0) continue
+      this.splice(target, at, 1, inserted)
+      return true
+    }
+    return false
   }
 
   private splice(

@@ -1,8 +1,9 @@
-/** The `agent-loop` row: the default factory of agents. */
+/** The default factory of agents. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import { untraced } from '../../base/dispatch.ts'
 import { ReinsError } from '../../base/errors.ts'
+import { once } from '../../base/lazy.ts'
 import type { Session } from '../../session/session.ts'
 import type {} from '../../storage/service.ts'
 import type { AgentFactory, AgentHandle, CreateAgentOptions } from '../service.ts'
@@ -75,7 +76,6 @@ async function start(
   agent.events.emit('agent/created', { agent })
   agent.events.emit('agent/session-start', { agent, source })
 
-  let disposal: Promise<void> | undefined
   return {
     agent,
     get status() {
@@ -84,9 +84,10 @@ async function start(
     cancel: (cause, cancelOptions) => {
       agent.cancel(cause, cancelOptions)
     },
-    dispose: () =>
-      (disposal ??= unload().finally(() => {
+    dispose: once(() =>
+      unload().finally(() => {
         agent.events.emit('agent/disposed', { agent })
-      })),
+      }),
+    ),
   }
 }

@@ -70,9 +70,9 @@ function logHeader(
     tools: tools.length ? tools : undefined,
   })
   let last = session.last('request/header')
-  const reason = !last ? 'initial' : last.seq < session.firstLiveSeq ? 'resume' : 'change'
-  if (!last || reason === 'resume' || !jsonEqual(last.data.header, header))
-    last = session.append('request/header', { header, reason })
+  if (!last) last = session.append('request/header', { header, reason: 'initial' })
+  else if (last.seq < session.firstLiveSeq) last = session.append('request/header', { header, reason: 'resume' })
+  else if (!jsonEqual(last.data.header, header)) last = session.append('request/header', { header, reason: 'change' })
 
   const window = windowWithin(limitsOf(session, config), contextWindow)
   const context = defined({ provider: config.provider, model: config.model, contextWindow: window })
@@ -85,10 +85,8 @@ async function stream(
   at: StepEvent,
   { config, system, tools }: RequestHeader,
 ): Promise<Attempt> {
-  const {
-    agent: { session },
-    signal,
-  } = at
+  const { session } = at.agent
+  const { signal } = at
   const messages = Object.freeze(session.deriveMessages())
   const request: LlmRequest = Object.freeze(
     defined({ ...config, system, tools, messages, signal, sessionId: session.id }),
@@ -119,6 +117,6 @@ function logMessage(
   })
   const message: AssistantMessage = { id: newId(), role: 'assistant', content, source }
   const data = defined({ turn, step, message, usage: reply.usage, interrupted })
-  return agent.session.append('assistant/message', data, { surfaceOp: 'append', sourceEventSeqs: chunkSeqs }).data
-    .message
+  const event = agent.session.append('assistant/message', data, { surfaceOp: 'append', sourceEventSeqs: chunkSeqs })
+  return event.data.message
 }

@@ -24,7 +24,7 @@ export async function runToolCalls(
   const running = new Set<Promise<void>>()
   let concluded = false
   const drain = async (): Promise<void> => {
-    for (const started of unlogged.splice(0)) concluded = (await finish(at, started)) || concluded
+    for (const started of unlogged.splice(0)) if (await finish(at, started)) concluded = true
   }
 
   try {

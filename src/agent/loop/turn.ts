@@ -72,7 +72,9 @@ async function runStep(
     const { message, capped } = await requestReply(services, at, prompt)
     if (capped) return 'max-tokens'
     const calls = toolCallsOf(message.content)
-    return calls.length && !(await runToolCalls(services, at, calls)).concluded ? 'continue' : 'done'
+    if (!calls.length) return 'done'
+    const { concluded } = await runToolCalls(services, at, calls)
+    return concluded ? 'done' : 'continue'
   } finally {
     if (agent.session.position.stepOpen) agent.session.append('step/end', { turn: at.turn, step: at.step })
   }

@@ -1,6 +1,7 @@
 /** The provider of `ctx.attachments`, and the `read_image` tool. */
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import { ToolError } from '../../agent/tools/service.ts'
 import { phrase, translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
@@ -8,7 +9,6 @@ import type {} from '../../capabilities/fs/service.ts'
 import type {} from '../../llm/selection/service.ts'
 import type {} from '../../llm/service.ts'
 import { imagesIn } from '../../storage/blobs/service.ts'
-import { ReadImageInput } from './inputs.ts'
 import { MAX_IMAGE_INPUT_BYTES, type Attachments } from './service.ts'
 
 export const name = 'attachment-local'
@@ -25,7 +25,7 @@ export function apply(ctx: Context): void {
   ctx.tools.register({
     name: 'read_image',
     description: 'Look at a PNG, JPEG, WebP or GIF file.',
-    input: ReadImageInput,
+    input: z.object({ file_path: z.string().check(z.minLength(1)) }),
     access: ({ file_path }) => [{ kind: 'read', path: file_path }],
     isConcurrencySafe: () => true,
     presentCall: ({ file_path }) => ({

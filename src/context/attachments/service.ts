@@ -1,4 +1,7 @@
-/** `ctx.attachments`: images, whose pixels are kept outside the log. */
+/**
+ * `ctx.attachments`: images, whose pixels are kept outside the log.
+ * `saveImage` rejects with `IMAGE_REFUSED` unless the image decodes and is within the limits. Calls may overlap.
+ */
 import type { ImageAttachment } from '../../session/messages.ts'
 
 export const MAX_IMAGES_PER_MESSAGE = 20

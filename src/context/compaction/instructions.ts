@@ -1,10 +1,9 @@
 /** Instructions that nobody sends again, carried through compaction word for word: skills, and what hooks and plugins told the model. */
-import { unwrapCall } from '../../agent/tools/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { textOf, type UserMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { estimateText } from '../usage/estimate.ts'
-import { fitWords } from './user-words.ts'
+import { fitWords, toolNameOf } from './user-words.ts'
 
 const CUT_SHORT = '\n[Cut short to save room. Load a skill again before you rely on it.]'
 /** Of a hook on a tool or on Stop, what it says is about that moment. */
@@ -32,7 +31,7 @@ export function standingInstructions(session: Session, through: number, maxToken
 export function isSkillResult(session: Session, { data, sourceEventSeqs }: SessionEvent<'tool/result'>): boolean {
   const call = session.eventAt(sourceEventSeqs?.[0] ?? 0)
   if (call?.type !== 'tool/call' || data.message.content[0].isError) return false
-  return unwrapCall(call.data.name, call.data.arguments).name.toLowerCase() === 'skill'
+  return toolNameOf(call.data).toLowerCase() === 'skill'
 }
 
 /** Instruction files are left out: their plugin sends them again, as they are now. */

@@ -14,7 +14,7 @@ import { estimateMessages } from '../usage/estimate.ts'
 import type { TokenMeter } from '../usage/service.ts'
 import { pruneSession } from './pruner.ts'
 import type { Compaction, CompactOptions } from './service.ts'
-import type { Situation } from './strategy.ts'
+import type { CompactionJob } from './strategy.ts'
 
 export const name = 'compaction-basic'
 export const inject = ['llm', 'agentDefaultModel', 'tokenMeter', 'commands']
@@ -91,11 +91,11 @@ class BasicCompaction implements Compaction {
     const size = (): number => this.meter.measure(session).tokens + incomingTokens
     const generation = session.surfaceGeneration
     const stuck = this.stuckAt.get(agent)
-    if (size() < limit || (stuck?.generation === generation && size() < stuck.tokens + BACK_OFF_SHARE * window))
-      return false
+    if (size() < limit) return false
+    if (stuck?.generation === generation && size() < stuck.tokens + BACK_OFF_SHARE * window) return false
 
     const { relievePressure } = await import('./strategy.ts')
-    await relievePressure(await this.situation(agent, { signal }), () => size() >= limit).catch((error: unknown) => {
+    await relievePressure(await this.newJob(agent, { signal }), () => size() >= limit).catch((error: unknown) => {
       signal.throwIfAborted()
       this.ctx.logger.warn('%s', messageOf(error))
     })
@@ -113,12 +113,12 @@ class BasicCompaction implements Compaction {
 
   compactNow(agent: Agent, options: Omit<CompactOptions, 'signal'> = {}): Promise<boolean> {
     return agent.runMaintenance(async signal =>
-      (await import('./strategy.ts')).compactAllButNewest(await this.situation(agent, { ...options, signal })),
+      (await import('./strategy.ts')).compactAllButNewest(await this.newJob(agent, { ...options, signal })),
     )
   }
 
   async compactRegion(agent: Agent, region: { start: number; end: number }, options: CompactOptions): Promise<boolean> {
-    return (await import('./strategy.ts')).compactRegion(await this.situation(agent, options), region)
+    return (await import('./strategy.ts')).compactRegion(await this.newJob(agent, options), region)
   }
 
   /** Makes the next attempt smaller than the one that was refused, or throws. The same request is never sent twice. */
@@ -132,27 +132,28 @@ class BasicCompaction implements Compaction {
       throw new FailureError({ ...failure, shown: sentences(failure.shown ?? failure.message, why) })
     }
     const advice = 'Shorten your message, start a new session, or select a model with a larger context.'
-    if (++overflow.count > MAX_OVERFLOWS)
+    overflow.count++
+    if (overflow.count > MAX_OVERFLOWS)
       giveUp(`It was still too long after ${MAX_OVERFLOWS} tries to shrink it. ${advice}`)
 
     const generation = session.surfaceGeneration
-    const situation = await this.situation(agent, { signal })
+    const job = await this.newJob(agent, { signal })
     // The refusal shows that the real window is no larger than the request, whatever the catalogue says.
     const reserved = session.last('request/header')?.data.header.config.maxTokens ?? 0
     const contextWindow = Math.min(
-      situation.contextWindow,
+      job.contextWindow,
       Math.max(SMALLEST_WINDOW, this.meter.measure(session).tokens + Math.min(reserved, SMALLEST_OUTPUT)),
     )
     const { recoverFromOverflow } = await import('./strategy.ts')
     const recover = (): Promise<void> =>
-      recoverFromOverflow({ ...situation, contextWindow }, overflow.count > 1).catch(async (error: unknown) =>
+      recoverFromOverflow({ ...job, contextWindow }, overflow.count > 1).catch(async (error: unknown) =>
         (await waitedOut(event, error)) ? recover() : giveUp(messageOf(error)),
       )
     await recover()
     if (session.surfaceGeneration === generation) giveUp(`There is nothing left to compact. ${advice}`)
   }
 
-  private async situation(agent: Agent, options: CompactOptions): Promise<Situation> {
+  private async newJob(agent: Agent, options: CompactOptions): Promise<CompactionJob> {
     const call = await this.llm.prepareCall(this.models.selectionFor(agent), options.signal)
     const { config } = call
     const contextWindow = windowWithin(limitsOf(agent.session, config), call.contextWindow) ?? Infinity
@@ -164,11 +165,7 @@ class BasicCompaction implements Compaction {
 async function waitedOut(event: RequestErrorEvent, error: unknown): Promise<boolean> {
   const cause = error instanceof Error ? error.cause : undefined
   if (!(cause instanceof FailureError) || cause.code === 'CONTEXT_WINDOW_EXCEEDED') return false
-  return (
-    (
-      await event.agent.events.waterfall('agent/request-error', { ...event, failure: cause.failure }, () =>
-        Promise.resolve(undefined),
-      )
-    )?.kind === 'retry'
-  )
+  const failed = { ...event, failure: cause.failure }
+  const decision = await event.agent.events.waterfall('agent/request-error', failed, () => Promise.resolve(undefined))
+  return decision?.kind === 'retry'
 }

@@ -2,7 +2,6 @@
 import { textOf, toBlocks } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { estimateMessage } from '../usage/estimate.ts'
-import { clip } from './clip.ts'
 import { isSkillResult } from './instructions.ts'
 
 const LONGEST = 8192
@@ -34,4 +33,12 @@ export function pruneSession(session: Session, limit: number = session.surface.l
     pruned++
   }
   return pruned
+}
+
+/** Keeps the first `head` and last `tail` code points. A text no longer than `longest` is returned as it is. */
+export function clip(text: string, head: number, tail: number, longest: number = head + tail): string {
+  if (text.length <= longest) return text
+  const points = Array.from(text)
+  if (points.length <= longest) return text
+  return `${points.slice(0, head).join('')}\n[${points.length - head - tail} characters left out to save room]\n${points.slice(points.length - tail).join('')}`
 }

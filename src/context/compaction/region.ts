@@ -8,7 +8,7 @@ import { toBlocks, newId, userMessage, type Usage } from '../../session/messages
 import type { Session } from '../../session/session.ts'
 import { estimateMessage, estimateMessages } from '../usage/estimate.ts'
 import { logPrice, totalsOf, type UsageTotals } from '../usage/service.ts'
-import { clip } from './clip.ts'
+import { clip } from './pruner.ts'
 import { standingInstructions } from './instructions.ts'
 import type { CompactOptions } from './service.ts'
 import { summarize } from './summarize.ts'
@@ -56,15 +56,8 @@ async function replaceSpan(
   startSeq: number,
   unused: Map<Usage, UsageTotals>,
 ): Promise<void> {
-  const {
-    agent: { session },
-    llm,
-    config,
-    contextWindow,
-    span,
-    focus,
-    signal,
-  } = job
+  const { agent, llm, config, contextWindow, span, focus, signal } = job
+  const { session } = agent
   const generation = session.surfaceGeneration
   const messages = span.map(messageOfEvent).filter(message => message !== undefined)
   const maxTokens = Math.min(MAX_SUMMARY_TOKENS, config.maxTokens ?? Infinity, Math.ceil(contextWindow / 8))

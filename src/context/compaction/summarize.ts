@@ -6,7 +6,7 @@ import type { CallConfig, RequestHeader } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import { textOf, toolCallsOf, userMessage, type Block, type Message, type Usage } from '../../session/messages.ts'
 import { estimateHeader, estimateMessages, estimateText } from '../usage/estimate.ts'
-import { clip } from './clip.ts'
+import { clip } from './pruner.ts'
 
 export interface SummaryJob {
   readonly sessionId: string
@@ -54,7 +54,7 @@ export async function summarize(llm: Llm, job: SummaryJob): Promise<{ text: stri
       // Reasoning counts against the cap, and can leave none of it to the summary.
       const cutShort =
         reply.finish?.kind === 'max-tokens' && estimateText(textOf(reply.blocks())) < job.summaryTokens / 2
-      const reasoningEffort = cutShort && lowerEfforts.pop()
+      const reasoningEffort = cutShort ? lowerEfforts.pop() : undefined
       if (!reasoningEffort) break
       config = { ...config, reasoningEffort }
     }
@@ -80,14 +80,8 @@ async function ask(llm: Llm, { sessionId, signal }: SummaryJob, request: LlmRequ
 }
 
 /** First the conversation as it was sent, which reuses the provider's cache. Then ever shorter plain transcripts, which any model takes. */
-function* requestsFor({
-  header,
-  messages,
-  contextWindow,
-  config,
-  summaryTokens,
-  focus,
-}: SummaryJob): Generator<Pick<LlmRequest, 'messages' | 'system' | 'tools' | 'maxTokens'>> {
+function* requestsFor(job: SummaryJob): Generator<Pick<LlmRequest, 'messages' | 'system' | 'tools' | 'maxTokens'>> {
+  const { header, messages, contextWindow, config, summaryTokens, focus } = job
   const instruction = [
     INSTRUCTION,
     `Write at most ${Math.ceil(summaryTokens / 2)} words.`,
@@ -108,20 +102,20 @@ function* requestsFor({
       messages: [...messages, userMessage(instruction, SOURCE)],
       maxTokens: capAfter(whole),
     })
-  const transcript = messages
-    .map(
-      ({ role, source, content }) =>
-        `[${source.kind === 'tool' ? 'result' : role}]\n${flatten(content, source.kind === 'tool')}`,
-    )
-    .join('\n\n')
-  let chars = Math.min(transcript.length, ((room / ESTIMATE_MARGIN) * transcript.length) / estimateText(transcript))
-  for (let tries = 0; tries < 3; tries++, chars /= 2) {
+  const transcript = messages.map(transcribe).join('\n\n')
+  const fitting = Math.min(transcript.length, ((room / ESTIMATE_MARGIN) * transcript.length) / estimateText(transcript))
+  for (const chars of [fitting, fitting / 2, fitting / 4]) {
     const shown = clip(transcript, Math.ceil(chars / 3), Math.ceil((2 * chars) / 3))
     yield defined({
       messages: [userMessage(`<conversation>\n${shown}\n</conversation>\n\n${instruction}`, SOURCE)],
       maxTokens: capAfter(estimateText(shown)),
     })
   }
+}
+
+function transcribe({ role, source, content }: Message): string {
+  const isResult = source.kind === 'tool'
+  return `[${isResult ? 'result' : role}]\n${flatten(content, isResult)}`
 }
 
 function flatten(blocks: readonly Block[], brief: boolean): string {

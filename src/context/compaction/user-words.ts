@@ -13,26 +13,13 @@ const ASKING_TOOLS = new Set(['ask_user_question', 'exit_plan_mode'])
 
 /** The user's prompts, answers and refusals up to seq `through`, oldest first, from the whole log. */
 export function userWordsOf(session: Session, through: number): string[] {
-  const asked = new Set(
-    session
-      .ofType('tool/call')
-      .filter(({ data }) =>
-        ASKING_TOOLS.has((data.name === USE_TOOL ? unwrapCall(data.name, data.arguments) : data).name),
-      )
-      .map(({ seq }) => seq),
-  )
-  const rejected = new Set(
-    session
-      .ofType('approval/decided')
-      .filter(({ data }) => data.outcome === 'rejected')
-      .map(({ data }) => data.id),
-  )
-  const refused = new Set(
-    session
-      .ofType('approval/asked')
-      .filter(({ data }) => rejected.has(data.id))
-      .map(({ data }) => data.callId),
-  )
+  const calls = session.ofType('tool/call')
+  const questions = calls.filter(({ data }) => ASKING_TOOLS.has(toolNameOf(data)))
+  const asked = new Set(questions.map(({ seq }) => seq))
+  const rejections = session.ofType('approval/decided').filter(({ data }) => data.outcome === 'rejected')
+  const rejected = new Set(rejections.map(({ data }) => data.id))
+  const refusals = session.ofType('approval/asked').filter(({ data }) => rejected.has(data.id))
+  const refused = new Set(refusals.map(({ data }) => data.callId))
   const prompts = session
     .ofType('user/message')
     .filter(({ data }) => data.source.kind === 'user' || data.source.kind === 'coordinator')
@@ -48,6 +35,11 @@ export function userWordsOf(session: Session, through: number): string[] {
     .sort((a, b) => a.seq - b.seq)
     .map(({ blocks }) => textOf(blocks))
     .filter(text => text.trim())
+}
+
+/** Parses no arguments unless the name is in them. */
+export function toolNameOf(call: { name: string; arguments: string }): string {
+  return call.name === USE_TOOL ? unwrapCall(call.name, call.arguments).name : call.name
 }
 
 interface Sentence {
@@ -86,9 +78,14 @@ export function fitWords(texts: readonly string[], maxTokens: number): string[] 
     sentence.kept = true
     room -= cost
   }
-  return messages
-    .filter(sentences => sentences.some(({ kept }) => kept))
-    .map(sentences =>
-      sentences.map(({ text, kept }, at) => (kept ? text : sentences[at - 1]?.kept === false ? '' : GAP)).join(''),
-    )
+  return messages.filter(sentences => sentences.some(({ kept }) => kept)).map(joinKept)
+}
+
+function joinKept(sentences: readonly Sentence[]): string {
+  let joined = ''
+  for (const [at, { text, kept }] of sentences.entries()) {
+    if (kept) joined += text
+    else if (sentences[at - 1]?.kept !== false) joined += GAP
+  }
+  return joined
 }

@@ -56,52 +56,57 @@ export function inspectRequest(session: Session, { turn, step }: StepPosition): 
 }
 
 function changesBetween(before: LoggedRequest, now: LoggedRequest, said: string | undefined): string[] {
-  const modelOf = ({ provider, model }: LoggedRequest): string => `${provider}/${model}`
-  const lineOf = (a = '', b = ''): number => {
-    const others = b.split('\n')
-    return (
-      1 +
-      Math.max(
-        0,
-        a
-          .split('\n')
-          .concat('\0')
-          .findIndex((line, at) => line !== others[at]),
-      )
-    )
-  }
-  const missingFrom = (tools: LoggedRequest['tools'] = [], others: LoggedRequest['tools'] = []): string[] =>
-    tools.filter(tool => !others.some(other => jsonEqual(tool, other))).map(({ name }) => name)
-  const tools = [...new Set([...missingFrom(before.tools, now.tools), ...missingFrom(now.tools, before.tools)])]
+  const changes: string[] = []
+  const isSameModel = modelOf(before) === modelOf(now)
   const parted = before.messages.findIndex((message, at) => message !== now.messages[at])
-  const replacement = now.messages[parted]
+  if (!isSameModel) changes.push(`The model changed from ${modelOf(before)} to ${modelOf(now)}.`)
+  if (before.reasoningEffort !== now.reasoningEffort)
+    changes.push(`The reasoning effort changed to ${now.reasoningEffort ?? 'the default'}.`)
+  if (before.system !== now.system)
+    changes.push(`The system prompt changed, from line ${firstDifferentLine(before.system, now.system)} on.`)
+  if (!jsonEqual(before.tools, now.tools)) {
+    const names = new Set([...missingFrom(before.tools, now.tools), ...missingFrom(now.tools, before.tools)])
+    changes.push(`The tool list changed: ${[...names].join(', ') || 'its order'}.`)
+  }
+  if (isSameModel && before.wire?.api !== now.wire?.api)
+    changes.push('The server was spoken to in another of its APIs.')
+
   const common = new Set(before.messages.slice(0, parted < 0 ? undefined : parted).map(({ id }) => id))
-  const changed = (of: (leftOut: LeftOut) => unknown[]): boolean =>
-    modelOf(before) === modelOf(now) &&
-    !jsonEqual(before.leftOut ? of(before.leftOut) : [], now.leftOut ? of(now.leftOut) : [])
-  const leftOutSince = (part: string): string =>
-    said
-      ? `From here on the request goes without the earlier ${part}, which the provider refused. ${said}`
-      : `There was a change in what is left out of the earlier ${part}.`
-  const formOf = ({ limits = {} }: LoggedRequest): unknown[] => [
-    limits.features,
-    limits.plainSchemas,
-    limits.tools,
-    limits.content,
-  ]
-  return [
-    modelOf(before) !== modelOf(now) && `The model changed from ${modelOf(before)} to ${modelOf(now)}.`,
-    before.reasoningEffort !== now.reasoningEffort &&
-      `The reasoning effort changed to ${now.reasoningEffort ?? 'the default'}.`,
-    before.system !== now.system && `The system prompt changed, from line ${lineOf(before.system, now.system)} on.`,
-    !jsonEqual(before.tools, now.tools) && `The tool list changed: ${tools.join(', ') || 'its order'}.`,
-    modelOf(before) === modelOf(now) &&
-      before.wire?.api !== now.wire?.api &&
-      'The server was spoken to in another of its APIs.',
-    changed(({ images }) => images.filter(({ message }) => common.has(message))) && leftOutSince('images'),
-    changed(({ reasoning }) => reasoning.filter(id => common.has(id))) && leftOutSince('reasoning'),
-    said !== undefined && !jsonEqual(formOf(before), formOf(now)) && `The request was changed after a refusal. ${said}`,
-    parted >= 0 &&
-      `From message ${parted + 1} on, the history was ${replacement?.source.kind === 'tool' ? 'pruned' : 'compacted'}.`,
-  ].filter(change => change !== false)
+  for (const part of ['images', 'reasoning'] as const) {
+    if (!isSameModel || jsonEqual(leftOutOf(before, common)[part], leftOutOf(now, common)[part])) continue
+    if (said)
+      changes.push(`From here on the request goes without the earlier ${part}, which the provider refused. ${said}`)
+    else changes.push(`There was a change in what is left out of the earlier ${part}.`)
+  }
+  if (said && !jsonEqual(formOf(before), formOf(now))) changes.push(`The request was changed after a refusal. ${said}`)
+  if (parted >= 0) {
+    const how = now.messages[parted]?.source.kind === 'tool' ? 'pruned' : 'compacted'
+    changes.push(`From message ${parted + 1} on, the history was ${how}.`)
+  }
+  return changes
+}
+
+function modelOf({ provider, model }: LoggedRequest): string {
+  return `${provider}/${model}`
+}
+
+function formOf({ limits = {} }: LoggedRequest): unknown[] {
+  return [limits.features, limits.plainSchemas, limits.tools, limits.content]
+}
+
+function leftOutOf({ leftOut }: LoggedRequest, ids: ReadonlySet<string>): LeftOut {
+  const { images = [], reasoning = [] } = leftOut ?? {}
+  return { images: images.filter(({ message }) => ids.has(message)), reasoning: reasoning.filter(id => ids.has(id)) }
+}
+
+function missingFrom(tools: LoggedRequest['tools'] = [], others: LoggedRequest['tools'] = []): string[] {
+  return tools.filter(tool => !others.some(other => jsonEqual(tool, other))).map(({ name }) => name)
+}
+
+/** Counted from 1. */
+function firstDifferentLine(a = '', b = ''): number {
+  const lines = a.split('\n')
+  const others = b.split('\n')
+  const at = lines.findIndex((line, index) => line !== others[index])
+  return 1 + (at < 0 ? lines.length : at)
 }

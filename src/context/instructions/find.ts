@@ -77,7 +77,7 @@ function inOrder(names: string[]): string[] {
 
 async function instructionFile(path: string, raw = ''): Promise<InstructionFile | undefined> {
   const text = raw.replaceAll('\r\n', '\n').trim()
-  return text
-    ? { path, text, digest: (await import('node:crypto')).createHash('sha256').update(text).digest('hex').slice(0, 16) }
-    : undefined
+  if (!text) return undefined
+  const { createHash } = await import('node:crypto')
+  return { path, text, digest: createHash('sha256').update(text).digest('hex').slice(0, 16) }
 }

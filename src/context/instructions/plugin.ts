@@ -19,11 +19,11 @@ export const name = 'agent-instructions'
 export const inject = ['app', 'fs', 'llm', 'agentDefaultModel']
 export const Config = z.prefault(z.strictObject({ maxBytes: z._default(z.int().check(z.minimum(0)), 65_536) }), {})
 
-/** `looked` holds the folders read since the turn began or the history was compacted; `reached` those still to read. */
-interface Watch {
+/** `scanned` holds the folders read since the turn began or the history was compacted; `pending` those still to read. */
+interface ScanState {
   generation: number
-  readonly looked: Set<string>
-  readonly reached: Set<string>
+  readonly scanned: Set<string>
+  readonly pending: Set<string>
   readonly warned: Set<string>
 }
 
@@ -32,69 +32,70 @@ const BYTES_PER_WINDOW_TOKEN = 0.8
 
 export function apply(ctx: Context, { maxBytes }: z.output<typeof Config>): void {
   const { app, fs } = ctx
-  const watches = new WeakMap<Agent, Watch>()
+  const states = new WeakMap<Agent, ScanState>()
 
   ctx.on('tools/result', ({ agent, name: tool, access }, { isError }) => {
-    const watch = watches.get(agent)
-    if (!watch || isError || !FILE_TOOLS.has(tool)) return
+    const state = states.get(agent)
+    if (!state || isError || !FILE_TOOLS.has(tool)) return
     for (const item of access) {
       if (item.kind !== 'read' && item.kind !== 'write') continue
       const path = fs.resolve(item.path, agent.session.header.cwd)
-      if (isInstructionName(basename(path))) watch.looked.delete(dirname(path))
-      if (!watch.looked.has(dirname(path))) watch.reached.add(dirname(path))
+      if (isInstructionName(basename(path))) state.scanned.delete(dirname(path))
+      if (!state.scanned.has(dirname(path))) state.pending.add(dirname(path))
     }
   })
 
   ctx.on('agent/pre-step', async ({ agent, step, signal }, next) => {
     const decision = await next()
     if (decision.kind === 'reject' || (step === 1 && !decision.messages.length)) return decision
-    const watch = watches.get(agent) ?? {
+    const state = states.get(agent) ?? {
       generation: -1,
-      looked: new Set<string>(),
-      reached: new Set<string>(),
+      scanned: new Set<string>(),
+      pending: new Set<string>(),
       warned: new Set<string>(),
     }
-    watches.set(agent, watch)
-    const afresh = step === 1 || watch.generation !== agent.session.surfaceGeneration
-    const message = afresh || watch.reached.size ? await update(agent, watch, afresh, signal) : undefined
+    states.set(agent, state)
+    const rescans = step === 1 || state.generation !== agent.session.surfaceGeneration
+    const message = rescans || state.pending.size ? await update(agent, state, rescans, signal) : undefined
     return message ? { kind: 'enter', messages: [...decision.messages, message] } : decision
   })
 
   async function update(
     agent: Agent,
-    watch: Watch,
-    afresh: boolean,
+    state: ScanState,
+    rescans: boolean,
     signal: AbortSignal,
   ): Promise<UserMessage | undefined> {
     const { session } = agent
     const { cwd } = session.header
     const told = toldIn(session)
-    const starts = cwd === undefined ? [] : app.roots().includes(cwd) ? [cwd, ...app.roots()] : [cwd]
-    if (afresh) watch.looked.clear()
-    watch.generation = session.surfaceGeneration
-    const wanted = [...(afresh ? [...starts, ...foldersEverTold(session)] : []), ...watch.reached]
-    watch.reached.clear()
+    const starts = cwd === undefined ? [] : [cwd]
+    if (starts.some(start => app.roots().includes(start))) starts.push(...app.roots())
+    if (rescans) state.scanned.clear()
+    state.generation = session.surfaceGeneration
+    const wanted = [...(rescans ? [...starts, ...foldersEverTold(session)] : []), ...state.pending]
+    state.pending.clear()
 
     const roots = await Promise.all([...new Set(starts)].map(start => projectRoot(fs, start)))
     const folders = new Map<string, string>()
     for (const folder of wanted) {
       const root = roots.find(candidate => contains(candidate, folder))
       if (root)
-        for (const between of foldersBetween(root, folder)) if (!watch.looked.has(between)) folders.set(between, root)
+        for (const between of foldersBetween(root, folder)) if (!state.scanned.has(between)) folders.set(between, root)
     }
-    for (const folder of [...wanted, ...folders.keys()]) watch.looked.add(folder)
+    for (const folder of [...wanted, ...folders.keys()]) state.scanned.add(folder)
 
     const warn = (path: string, error: unknown): void => {
-      if (!watch.warned.has(path)) ctx.logger.warn('The instructions in %s are left out: %s', path, messageOf(error))
-      watch.warned.add(path)
+      if (!state.warned.has(path)) ctx.logger.warn('The instructions in %s are left out: %s', path, messageOf(error))
+      state.warned.add(path)
     }
     const files = (
       await Promise.all([
-        afresh ? readHome(fs, app.home, warn) : [],
+        rescans ? readHome(fs, app.home, warn) : [],
         ...[...folders].map(([folder, root]) => readFolder(fs, root, folder, warn)),
       ])
     ).flat()
-    const wasRead = (folder: string): boolean => folders.has(folder) || (afresh && folder === app.home)
+    const wasRead = (folder: string): boolean => folders.has(folder) || (rescans && folder === app.home)
     const gone = [...told.keys()].filter(path => wasRead(dirname(path)) && !files.some(file => file.path === path))
     return instructionsMessage(told, files, gone, files.length ? await roomFor(agent, signal) : 0)
   }

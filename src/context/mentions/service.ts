@@ -1,4 +1,7 @@
-/** What the user attaches to a prompt: a selection, a file, the problems. It is captured when they send, as one text block each. */
+/**
+ * What the user attaches to a prompt: a selection, a file, the problems. It is captured when they send, as one text block each.
+ * These are pure functions, and none throws.
+ */
 import type { Block, TextBlock } from '../../session/messages.ts'
 
 /** The plugin named by the message in which attachments enter the history, right after their prompt. */

@@ -12,7 +12,9 @@ export function fillArguments(text: string, args: string): string {
   const first = [...text.matchAll(PLACEHOLDER)].some(([placeholder]) => placeholder === '$0') ? 0 : 1
   let used = false
   const filled = text.replace(PLACEHOLDER, (placeholder, index?: string, position?: string) => {
-    const value = index ? words[Number(index)] : position ? words[Number(position) - first] : args
+    let value: string | undefined = args
+    if (index) value = words[Number(index)]
+    if (position) value = words[Number(position) - first]
     used ||= Boolean(value)
     return value ?? placeholder
   })

@@ -10,7 +10,7 @@ import { descriptionOf, flagField, readMarkdown, textField, type Markdown } from
 import type { Skill } from './service.ts'
 
 const MARKDOWN = /(?:\.prompt)?\.md$/i
-const PASSED_OVER = /^(?:\.|(?:readme\.md|node_modules)$)/i
+const IGNORED = /^(?:\.|(?:readme\.md|node_modules)$)/i
 /** In folders. */
 const MAX_DEPTH = 3
 
@@ -107,7 +107,7 @@ export class MarkdownFiles {
   private entries(dir: string): string[] {
     try {
       return readdirSync(dir)
-        .filter(entry => !PASSED_OVER.test(entry))
+        .filter(entry => !IGNORED.test(entry))
         .sort()
     } catch (error) {
       if (codeOf(error) !== 'ENOTDIR' && codeOf(error) !== 'ENOENT') this.report(error)

@@ -59,28 +59,18 @@ async function parseFields(yaml: string): Promise<Record<string, unknown>> {
 export function textField({ fields }: Markdown, key: string): string | undefined {
   const value = fields[key]
   if (Array.isArray(value)) return `[${value.join(', ')}]`
-  return typeof value === 'string' || typeof value === 'number'
-    ? String(value).replace(/\s+/g, ' ').trim() || undefined
-    : undefined
+  if (typeof value !== 'string' && typeof value !== 'number') return undefined
+  return String(value).replace(/\s+/g, ' ').trim() || undefined
 }
 
 export function flagField({ fields }: Markdown, key: string): boolean | undefined {
   const value = fields[key]
-  return typeof value === 'string'
-    ? /^(true|yes|on)$/i.test(value.trim())
-    : typeof value === 'boolean'
-      ? value
-      : undefined
+  if (typeof value === 'string') return /^(true|yes|on)$/i.test(value.trim())
+  return typeof value === 'boolean' ? value : undefined
 }
 
 /** Its own, else its first line. */
 export function descriptionOf(markdown: Markdown): string {
-  return (
-    textField(markdown, 'description') ??
-    markdown.body
-      .split('\n', 1)
-      .join('')
-      .replace(/^#+\s*/, '')
-      .trim()
-  )
+  const [firstLine = ''] = markdown.body.split('\n', 1)
+  return textField(markdown, 'description') ?? firstLine.replace(/^#+\s*/, '').trim()
 }

@@ -53,8 +53,8 @@ export async function invocationMessage(
   message: UserMessage,
   skills: readonly Skill[],
 ): Promise<UserMessage | undefined> {
-  const [, name, args = ''] =
-    (message.source.kind === 'user' ? /^\/(\S+)\s*(.*)$/s.exec(textOf(message.content)) : null) ?? []
+  if (message.source.kind !== 'user') return undefined
+  const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(textOf(message.content)) ?? []
   const skill = skills.find(other => other.userInvocable && other.name === name)
   if (!skill) return undefined
   const body = await skill.read()

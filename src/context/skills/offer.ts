@@ -1,11 +1,11 @@
 /** Offers skills to the model: the catalogue message, the `skill` tool, and the instructions of a skill that the user calls. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { untraced } from '../../base/dispatch.ts'
 import { translatable } from '../../base/phrase.ts'
-import { SkillInput } from './inputs.ts'
 import { catalogueMessage, catalogueOf, instructionsOf, invocationMessage, type Catalogue } from './messages.ts'
 import type { Skill, Skills } from './service.ts'
 
@@ -18,7 +18,7 @@ export function offerSkills(ctx: Context, skills: Skills): void {
   let offered = false
   const hidden = new WeakMap<Agent, (() => void) | undefined>()
 
-  async function look(agent: Agent): Promise<void> {
+  async function scan(agent: Agent): Promise<void> {
     const found = await skills.list(agent.session.header.cwd)
     const catalogue = catalogueOf(found)
     known.set(agent, { skills: found, catalogue })
@@ -30,19 +30,16 @@ export function offerSkills(ctx: Context, skills: Skills): void {
     if (offered && !catalogue.length) hidden.set(agent, agent.ctx.get('tools')?.restrict({ deny: [TOOL] }))
   }
 
-  ctx.on('agent/setup', ({ agent }) => look(agent))
+  ctx.on('agent/setup', ({ agent }) => scan(agent))
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {
-    if (step === 1) await look(agent)
+    if (step === 1) await scan(agent)
     const decision = await next()
     const { skills: found = [], catalogue = [] } = known.get(agent) ?? {}
     if (decision.kind === 'reject' || (step === 1 && !decision.messages.length)) return decision
-    const added = found.length
-      ? await Promise.all(decision.messages.map(message => invocationMessage(message, found)))
-      : []
-    added.unshift(catalogueMessage(agent.session, catalogue.length && tools.get(TOOL, agent) ? catalogue : []))
-    return added.some(Boolean)
-      ? { kind: 'enter', messages: [...decision.messages, ...added.filter(message => message !== undefined)] }
-      : decision
+    const invoked = await Promise.all(decision.messages.map(message => invocationMessage(message, found)))
+    const visible = catalogue.length && tools.get(TOOL, agent) ? catalogue : []
+    const added = [catalogueMessage(agent.session, visible), ...invoked].filter(message => message !== undefined)
+    return added.length ? { kind: 'enter', messages: [...decision.messages, ...added] } : decision
   })
 }
 
@@ -50,7 +47,7 @@ function registerTool(ctx: Context, skills: Skills): void {
   ctx.tools.register({
     name: TOOL,
     description: 'Load the instructions of a skill listed in the "skills" context.',
-    input: SkillInput,
+    input: z.object({ name: z.string() }),
     isConcurrencySafe: () => true,
     presentCall: ({ name }) => ({ title: translatable('Skill'), icon: 'book', detail: name }),
     execute: async ({ name }, { agent }) => {

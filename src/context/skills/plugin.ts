@@ -3,10 +3,10 @@ import { Service, type Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type { SlashCommand } from '../../agent/commands/service.ts'
 import { defined } from '../../base/json.ts'
+import { lazy } from '../../base/lazy.ts'
 import { userMessage } from '../../session/messages.ts'
-import type { MarkdownFiles } from './files.ts'
 import { offerSkills } from './offer.ts'
-import { commandDirs, skillDirs } from './places.ts'
+import { commandDirs, skillDirs } from './folders.ts'
 import type { Skill, SkillProvider, Skills } from './service.ts'
 
 export const name = 'skills'
@@ -16,33 +16,25 @@ export const Config = z.prefault(z.strictObject({ dirs: z._default(z.array(z.str
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const { app } = ctx
   const skills = new SkillRegistry(ctx, 'skills')
-  let loading: Promise<MarkdownFiles> | undefined
-  const find = async <Item>(
-    dirs: readonly string[],
-    read: (files: MarkdownFiles) => Promise<Item[]>,
-  ): Promise<Item[]> =>
-    dirs.length
-      ? read(
-          await (loading ??= import('./files.ts').then(
-            ({ MarkdownFiles }) =>
-              new MarkdownFiles(message => {
-                ctx.logger.warn('%s', message)
-              }),
-          )),
-        )
-      : []
+  const files = lazy(async () => {
+    const { MarkdownFiles } = await import('./files.ts')
+    return new MarkdownFiles(message => {
+      ctx.logger.warn('%s', message)
+    })
+  }).methods('skills', 'commands')
 
   skills.registerProvider({
     name: 'files',
     list: cwd => {
       const dirs = skillDirs(app, cwd, config.dirs)
-      return find(dirs, files => files.skills(dirs))
+      return dirs.length ? files.skills(dirs) : []
     },
   })
   ctx.commands.registerSource(name, async cwd => {
     const dirs = commandDirs(app, cwd)
     const invocable = (await skills.list(cwd)).filter(skill => skill.userInvocable)
-    return firstOfEachName([...invocable.map(commandOf), ...(await find(dirs, files => files.commands(dirs)))])
+    const prompts = dirs.length ? await files.commands(dirs) : []
+    return firstOfEachName([...invocable.map(commandOf), ...prompts])
   })
   offerSkills(ctx, skills)
 }

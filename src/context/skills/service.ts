@@ -1,4 +1,7 @@
-/** `ctx.skills`: instructions for particular kinds of work, which the model loads when it needs them. */
+/**
+ * `ctx.skills`: instructions for particular kinds of work, which the model loads when it needs them.
+ * A broken file is reported once and left out; only a plugin's provider can make `list` reject. Calls may overlap.
+ */
 import type {} from '@deepseek-ai/cordis'
 
 export interface Skill {

@@ -25,13 +25,8 @@ export function apply(ctx: Context, { maxInlineBytes }: z.output<typeof Config>)
       if (Buffer.byteLength(text) <= maxInlineBytes) return decision
       try {
         const path = await ctx.spillStore.saveText(exec.agent.id, text)
-        return {
-          ...decision,
-          content: [
-            ...toBlocks(excerpt(text, path, maxInlineBytes)),
-            ...content.filter(block => block.type !== 'text'),
-          ],
-        }
+        const others = content.filter(block => block.type !== 'text')
+        return { ...decision, content: [...toBlocks(excerpt(text, path, maxInlineBytes)), ...others] }
       } catch (error) {
         ctx.logger.warn(
           'A large result of %s stays whole, because it could not be saved: %s',

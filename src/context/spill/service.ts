@@ -1,4 +1,7 @@
-/** `ctx.spillStore`: private files for output that is too large to show the model whole. They lie under `<home>/spill`. */
+/**
+ * `ctx.spillStore`: private files for output that is too large to show the model whole. They lie under `<home>/spill`.
+ * Each call makes a new file that only the user can read, so calls may overlap. They reject with the disk's error.
+ */
 import type { Writable } from 'node:stream'
 
 export interface SpillStore {

@@ -50,12 +50,8 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
   ctx.on(
     'agent/pre-step',
     async (event, next) => {
-      const {
-        agent,
-        agent: { session },
-        messages,
-        signal,
-      } = event
+      const { agent, messages, signal } = event
+      const { session } = agent
       const root = rootOf(session, sessions)
       // A command such as /goal is a word from the user too.
       const commanded = (session.last('command/run')?.seq ?? -1) > (session.last('step/start')?.seq ?? -1)

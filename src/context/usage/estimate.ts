@@ -30,19 +30,19 @@ function estimateBlocks(blocks: readonly Block[]): number {
   return blocks.reduce((sum, block) => sum + estimateBlock(block) + OVERHEAD, 0)
 }
 
-function remembered<Key extends object>(estimate: (key: Key) => number): (key: Key | undefined) => number {
+function memoized<Key extends object>(estimate: (key: Key) => number): (key: Key | undefined) => number {
   const known = new WeakMap<Key, number>()
   return key => {
     if (!key) return 0
-    let tokens = known.get(key)
-    if (tokens === undefined) known.set(key, (tokens = estimate(key)))
+    const tokens = known.get(key) ?? estimate(key)
+    known.set(key, tokens)
     return tokens
   }
 }
 
-export const estimateMessage = remembered<Message>(message => estimateBlocks(message.content) + OVERHEAD)
+export const estimateMessage = memoized<Message>(message => estimateBlocks(message.content) + OVERHEAD)
 
-export const estimateHeader = remembered<RequestHeader>(
+export const estimateHeader = memoized<RequestHeader>(
   ({ system, tools }) =>
     (system ? estimateText(system) + OVERHEAD : 0) + (tools ? estimateText(JSON.stringify(tools)) + OVERHEAD : 0),
 )

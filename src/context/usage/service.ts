@@ -1,4 +1,7 @@
-/** `ctx.tokenMeter`, and what a session has used and cost, as a pure fold of its log. */
+/**
+ * `ctx.tokenMeter`, and what a session has used and cost, as a pure fold of its log.
+ * Nothing here throws or waits, and a reading costs only what was logged since the last, unless the history was compacted.
+ */
 import type {} from '@deepseek-ai/cordis'
 import { phrase, type Phrase } from '../../base/phrase.ts'
 import type { ModelSelection, SessionEvent } from '../../session/events.ts'
@@ -135,12 +138,8 @@ function usedBy(event: SessionEvent, prices: UsageState['prices']): UsageTotals 
   if (event.type === 'reins/usage') return event.data.usage
   if (event.type === 'compaction/summary')
     return priced(event.data.usage, prices.get(`${event.data.provider}/${event.data.model}`))
-  if (
-    event.type !== 'assistant/message' ||
-    event.surfaceOp !== 'append' ||
-    (event.data.interrupted && !event.data.usage)
-  )
-    return undefined
+  if (event.type !== 'assistant/message' || event.surfaceOp !== 'append') return undefined
+  if (event.data.interrupted && !event.data.usage) return undefined
   const { provider, model } = event.data.message.source
   return priced(event.data.usage, prices.get(`${provider}/${model}`))
 }
@@ -154,13 +153,9 @@ function priced(usage: Usage | undefined, price: Price | undefined): UsageTotals
 export function totalsOf(usage: Usage, price?: Price): UsageTotals {
   const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage
   const prompt = promptTokens(usage)
-  const base: Rates = price ?? FREE
-  const {
-    input,
-    output,
-    cacheRead = input,
-    cacheWrite = input,
-  } = (price?.tiers ?? []).reduce((rates, tier) => (prompt > tier.above ? { ...rates, ...tier } : rates), base)
+  let rates: Rates = price ?? FREE
+  for (const tier of price?.tiers ?? []) if (prompt > tier.above) rates = { ...rates, ...tier }
+  const { input, output, cacheRead = input, cacheWrite = input } = rates
   const perMillion =
     inputTokens * input + outputTokens * output + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite
   const cacheUnknown = Number(usage.cacheReadTokens === undefined && !cacheWriteTokens)

@@ -13,7 +13,7 @@ export interface ChatReplayState {
   extras?: Json[]
 }
 
-export interface WireUsage {
+interface WireUsage {
   prompt_tokens?: number
   completion_tokens?: number
   total_tokens?: number
@@ -35,6 +35,11 @@ interface WireEvent {
   usage?: WireUsage | null
   error?: unknown
 }
+
+const DETAIL_TEXT_KEYS = new Map<unknown, string>([
+  ['reasoning.text', 'text'],
+  ['reasoning.summary', 'summary'],
+])
 
 export class ReplyReader {
   done = false
@@ -83,23 +88,16 @@ export class ReplyReader {
     return this.writer.take()
   }
 
-  private readDelta({
-    content,
-    refusal,
-    reasoning_content: thought,
-    reasoning,
-    reasoning_details: details,
-    tool_calls: calls,
-    function_call: call,
-  }: WireDelta): void {
+  private readDelta(delta: WireDelta): void {
+    const { reasoning_content: thought, reasoning, tool_calls: calls, function_call: call } = delta
     if (thought) {
       this.readContent('reasoning', thought)
     } else if (reasoning) {
       this.state.field = 'reasoning'
       this.readContent('reasoning', reasoning)
     }
-    for (const detail of details ?? []) this.readDetail(detail)
-    this.readContent('text', content || refusal)
+    for (const detail of delta.reasoning_details ?? []) this.readDetail(detail)
+    this.readContent('text', delta.content || delta.refusal)
     for (const piece of calls ?? []) this.calls.read(piece)
     if (call && !calls?.length) this.calls.read({ function: call })
   }
@@ -115,28 +113,22 @@ export class ReplyReader {
 
   /** OpenRouter streams each signed block of reasoning in pieces, and wants it back whole. */
   private readDetail(detail: JsonObject): void {
-    const details = (this.state.details ??= [])
+    this.state.details ??= []
+    const { details } = this.state
     const last = details.at(-1)
-    const key = detail.type === 'reasoning.text' ? 'text' : detail.type === 'reasoning.summary' ? 'summary' : undefined
-    if (!last || !key || last.type !== detail.type || last.index !== detail.index || last.signature)
-      return void details.push(detail)
-    const given = Object.fromEntries(Object.entries(detail).filter(([, value]) => value))
-    details[details.length - 1] = {
-      ...last,
-      ...given,
-      [key]: [last[key], detail[key]]
-        .filter(piece => typeof piece === 'string')
-        .reduce((all, piece) => all + piece, ''),
+    const key = DETAIL_TEXT_KEYS.get(detail.type)
+    if (!last || !key || last.type !== detail.type || last.index !== detail.index || last.signature) {
+      details.push(detail)
+      return
     }
+    const given = Object.fromEntries(Object.entries(detail).filter(([, value]) => value))
+    const text = [last[key], detail[key]].filter(piece => typeof piece === 'string').join('')
+    details[details.length - 1] = { ...last, ...given, [key]: text }
   }
 }
 
-export function chatUsage({
-  prompt_tokens: prompt,
-  completion_tokens: completion,
-  total_tokens: total,
-  ...details
-}: WireUsage): Usage {
+export function chatUsage(usage: WireUsage): Usage {
+  const { prompt_tokens: prompt, completion_tokens: completion, total_tokens: total, ...details } = usage
   const count = (value: unknown): number | undefined =>
     typeof value === 'number' && value >= 0 ? Math.round(value) : undefined
   const cacheReadTokens = count(details.prompt_tokens_details?.cached_tokens ?? details.prompt_cache_hit_tokens)

@@ -38,24 +38,30 @@ export class CallSorter {
     const text = typeof given === 'string' ? given : JSON.stringify(given)
     let call = this.continued(index, id, name, text)
     if (!call && !id && !name && !text) return
-    if (!call) this.calls.push((call = { slot: this.calls.length, index, id, name: '', text: '', extra: null }))
+    if (!call) {
+      call = { slot: this.calls.length, index, id, name: '', text: '', extra: null }
+      this.calls.push(call)
+    }
     call.id ??= id
-    call.name = name.startsWith(call.name) ? name : call.text ? call.name : call.name + name
+    // A name is repeated whole, or comes in pieces before the arguments.
+    if (name.startsWith(call.name)) call.name = name
+    else if (!call.text) call.name += name
     call.text += text
     call.extra = piece.extra_content ?? call.extra
     this.writer.toolCall(call.slot, id, call.name, text)
   }
 
   private continued(index: number | undefined, id: string | undefined, name: string, text: string): Call | undefined {
-    const atIndex = this.calls.findLast(call => index === undefined || call.index === index)
-    const withId =
-      id === undefined
-        ? undefined
-        : this.calls.findLast(call => call.id === id && (index === undefined || call.index === index))
+    const candidates = this.calls.filter(call => index === undefined || call.index === index)
+    const atIndex = candidates.at(-1)
+    const withId = id ? candidates.findLast(call => call.id === id) : undefined
     // Only a piece with a name can begin a call beside one that is still open.
-    if (!name) return withId ?? atIndex ?? (id ? this.calls.findLast(call => call.id === id) : this.calls.at(-1))
-    const call = withId ?? (id && atIndex?.id ? undefined : atIndex)
-    const complete = call?.text.trimEnd().endsWith('}') && isRecord(parseJson(call.text))
-    return complete && call && (name !== call.name || (!withId && text.trim() && text !== call.text)) ? undefined : call
+    if (!name) return withId ?? atIndex ?? this.calls.findLast(call => !id || call.id === id)
+    if (id && !withId && atIndex?.id) return undefined
+    const call = withId ?? atIndex
+    if (!call?.text.trimEnd().endsWith('}') || !isRecord(parseJson(call.text))) return call
+    // The call is complete, so the piece repeats it or begins another.
+    const hasOtherArguments = !withId && text.trim() !== '' && text !== call.text
+    return name !== call.name || hasOtherArguments ? undefined : call
   }
 }

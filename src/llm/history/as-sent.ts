@@ -15,17 +15,10 @@ export async function encodeAsSent<Wire extends Encoder>(
       wrote: ({ id, source }) => source.provider === provider && !bare.has(id),
       async image(attachment, { id }) {
         const { attachmentId, mediaType } = attachment
-        const reason = leftOut?.images.find(
-          image => image.message === id && image.attachmentId === attachmentId,
-        )?.reason
-        return (
-          reason ??
-          (await inlineImage(ctx, attachment)) ?? {
-            type: 'image',
-            mediaType,
-            base64: `(the file of ${attachmentId} is gone)`,
-          }
-        )
+        const omitted = leftOut?.images.find(image => image.message === id && image.attachmentId === attachmentId)
+        if (omitted) return omitted.reason
+        const image = await inlineImage(ctx, attachment)
+        return image ?? { type: 'image', mediaType, base64: `(the file of ${attachmentId} is gone)` }
       },
     },
     entry => {

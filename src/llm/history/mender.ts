@@ -44,7 +44,7 @@ export type Entry = UserEntry | ReplyEntry | ResultEntry
 export interface Reader {
   /** Whether the model may be given back the message's reasoning and signatures. */
   wrote(message: AssistantMessage): boolean
-  /** The picture, or the reason that it is left out. */
+  /** The image, or the reason that it is left out. */
   image(attachment: ImageAttachment, message: Message): Promise<InlineImage | string>
 }
 
@@ -62,8 +62,8 @@ export class Mender {
   private readonly emit: (entry: Entry) => void
   private readonly ids = new Set<string>()
   private pending: Pending[] = []
-  /** Few providers take pictures inside a result, so they follow the results in a message of their own. */
-  private pictures: (TextBlock | InlineImage)[] = []
+  /** Few providers take images inside a result, so they follow the results in a message of their own. */
+  private images: (TextBlock | InlineImage)[] = []
   private started = false
 
   constructor(reader: Reader, emit: (entry: Entry) => void) {
@@ -73,19 +73,15 @@ export class Mender {
 
   async add(message: Message): Promise<void> {
     const [first] = message.content
-    const waiting =
-      first?.type === 'tool-result' &&
-      this.pending.find(({ loggedId, result }) => !result && loggedId === first.toolCallId)
-    if (waiting) {
+    const callId = first?.type === 'tool-result' ? first.toolCallId : undefined
+    const waiting = this.pending.find(({ loggedId, result }) => !result && loggedId === callId)
+    if (waiting && first?.type === 'tool-result') {
       const parts = await this.parts(first.content, message)
       const images = parts.filter(part => part.type === 'image')
-      if (images.length)
-        this.pictures.push(text(`The image from ${waiting.call.name} (${waiting.call.id}):`), ...images)
+      if (images.length) this.images.push(text(`The image from ${waiting.call.name} (${waiting.call.id}):`), ...images)
       const said = textOf(parts.filter(part => part.type === 'text'))
-      waiting.result = {
-        text: said.trim() ? said : images.length ? 'The image follows.' : '(no output)',
-        isError: first.isError ?? false,
-      }
+      const fallback = images.length ? 'The image follows.' : '(no output)'
+      waiting.result = { text: said.trim() ? said : fallback, isError: first.isError ?? false }
       if (this.pending.every(({ result }) => result)) this.settle()
       return
     }
@@ -101,7 +97,7 @@ export class Mender {
   /** Answers every call that is still open. */
   settle(): void {
     for (const { call, result = NO_RESULT } of this.pending.splice(0)) this.emit({ role: 'tool', call, ...result })
-    if (this.pictures.length) this.addUser(this.pictures.splice(0))
+    if (this.images.length) this.addUser(this.images.splice(0))
   }
 
   private addUser(parts: (TextBlock | InlineImage)[], isPrompt = false): void {
@@ -146,11 +142,8 @@ export class Mender {
       if (block.type === 'text') parts.push(text(block.text))
       if (block.type !== 'image') continue
       const image = await this.reader.image(block.attachment, message)
-      parts.push(
-        typeof image === 'string'
-          ? text(`\n[The image ${block.attachment.name ? `${block.attachment.name} ` : ''}is left out: ${image}.]\n`)
-          : image,
-      )
+      const name = block.attachment.name ? `${block.attachment.name} ` : ''
+      parts.push(typeof image === 'string' ? text(`\n[The image ${name}is left out: ${image}.]\n`) : image)
     }
     return parts
   }

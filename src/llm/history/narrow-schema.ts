@@ -38,7 +38,8 @@ export function narrowSchema(root: JsonObject): JsonObject {
   }
 
   function typed({ type: stated, properties, required, items, ...rest }: Schema, path: readonly unknown[]): Schema {
-    const values: unknown[] = Array.isArray(rest.enum) ? rest.enum : 'const' in rest ? [rest.const] : []
+    const constants = 'const' in rest ? [rest.const] : []
+    const values: unknown[] = Array.isArray(rest.enum) ? rest.enum : constants
     const type =
       [stated, properties && 'object', items && 'array', typeof values[0]].find(name => TYPES.has(name as string)) ??
       'string'

@@ -53,11 +53,11 @@ export async function findSuspects(llm: Llm, refusal: Refusal): Promise<Suspect[
   for (const change of common) suspect(change, false, !isHeaderAccepted)
 
   const unanswered = messages.slice(lastReply + 1)
-  const pictures = messages.filter(message => sendsImages(request, message))
-  if (pictures.length) {
+  const withImages = messages.filter(message => sendsImages(request, message))
+  if (withImages.length) {
     const isNamed = failure.status === 413 || /image|vision|modal/i.test(words)
-    const isNew = pictures.some(message => unanswered.includes(message))
-    suspect({ images: withhold(limits.images, pictures, unanswered) }, isNamed, isNew || !isHeaderAccepted)
+    const isNew = withImages.some(message => unanswered.includes(message))
+    suspect({ images: withhold(limits.images, withImages, unanswered) }, isNamed, isNew || !isHeaderAccepted)
   }
 
   const sent = await llm.rebuild(request)

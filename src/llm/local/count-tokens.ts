@@ -57,7 +57,8 @@ export function fewestTokens(text: string): number {
 /** What a vocabulary lacks is spelled in bytes, a token for each. */
 function tokensOf(character: string): number {
   everyday ??= new Set(EVERYDAY_ROWS.flatMap(([encoding, first, last]) => [...charactersIn(encoding, first, last)]))
-  return everyday.has(character) ? 1 : INDIC.test(character) ? 2 : Buffer.byteLength(character)
+  if (everyday.has(character)) return 1
+  return INDIC.test(character) ? 2 : Buffer.byteLength(character)
 }
 
 function charactersIn(encoding: string, firstRow: number, lastRow: number): string {

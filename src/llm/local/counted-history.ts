@@ -1,6 +1,6 @@
 /** A history that knows about how many tokens it takes on a local model. */
 import { ChatHistory } from '../chat/history.ts'
-import type { Entry } from '../history/mender.ts'
+import type { Entry, ReplyEntry, UserEntry } from '../history/mender.ts'
 
 /** `estimate` errs high. No tokenizer gives fewer than `fewest`, or more than `most`. */
 export interface Count {
@@ -28,7 +28,7 @@ export class CountedHistory extends ChatHistory {
     const { countTokens, fewestTokens } = await import('./count-tokens.ts')
     const { counted } = this
     for (const part of this.uncounted.splice(0).flatMap(partsOf)) {
-      const text = part.type === 'image' ? '' : part.type === 'tool-call' ? `${part.name} ${part.arguments}` : part.text
+      const text = textIn(part)
       const besides = MARKUP_TOKENS + (part.type === 'image' ? IMAGE_TOKENS : 0)
       counted.estimate += besides + countTokens(text)
       counted.most += besides + Buffer.byteLength(text)
@@ -43,14 +43,14 @@ export class CountedHistory extends ChatHistory {
   }
 }
 
-function partsOf(
-  entry: Entry,
-): readonly (
-  Extract<Entry, { role: 'user' }>['parts'][number] | Extract<Entry, { role: 'assistant' }>['blocks'][number]
-)[] {
-  return entry.role === 'tool'
-    ? [{ type: 'text', text: entry.text }]
-    : entry.role === 'user'
-      ? entry.parts
-      : entry.blocks
+type Part = UserEntry['parts'][number] | ReplyEntry['blocks'][number]
+
+function partsOf(entry: Entry): readonly Part[] {
+  if (entry.role === 'tool') return [{ type: 'text', text: entry.text }]
+  return entry.role === 'user' ? entry.parts : entry.blocks
+}
+
+function textIn(part: Part): string {
+  if (part.type === 'image') return ''
+  return part.type === 'tool-call' ? `${part.name} ${part.arguments}` : part.text
 }

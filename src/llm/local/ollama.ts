@@ -44,12 +44,8 @@ export const vendor: Vendor = {
   list: async (endpoint, signal) =>
     (await fetchJson<Models>(endpoint, '/api/tags', signal)).models?.map(({ name }) => ({ id: name })) ?? [],
   async inspect(endpoint, model, signal) {
-    const {
-      capabilities,
-      parameters = '',
-      model_info: facts = {},
-      remote_host: remote,
-    } = await fetchJson<Shown>(endpoint, '/api/show', signal, { model })
+    const shown = await fetchJson<Shown>(endpoint, '/api/show', signal, { model })
+    const { capabilities, parameters = '', model_info: facts = {}, remote_host: remote } = shown
     const hosted = Boolean(remote) || new URL(endpoint.baseUrl).hostname === 'ollama.com'
     const trained = tokens(Object.entries(facts).find(([name]) => name.endsWith('.context_length'))?.[1])
     const configured = tokens(Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]))
@@ -73,8 +69,6 @@ async function loadedContext(endpoint: Endpoint, model: string, signal: AbortSig
   await fetchJson(endpoint, '/api/generate', signal, { model, stream: false, ...NEVER_CUT }).catch(() => undefined)
   const { models } = await fetchJson<Models>(endpoint, '/api/ps', signal).catch((): Partial<Models> => ({}))
   signal.throwIfAborted()
-  return tokens(
-    models?.find(({ name }) => [model, `${model}:latest`].some(wanted => wanted.toLowerCase() === name.toLowerCase()))
-      ?.context_length,
-  )
+  const names = [model, `${model}:latest`].map(name => name.toLowerCase())
+  return tokens(models?.find(({ name }) => names.includes(name.toLowerCase()))?.context_length)
 }

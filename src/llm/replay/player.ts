@@ -52,24 +52,20 @@ export async function* play(
   const failed = messages
     .slice(messages.findLastIndex(isOurs) + 1)
     .some(({ content: [block] }) => block?.type === 'tool-result' && block.isError)
-  const { reasoning, text, calls } =
-    failed && reply.ifFailed ? { reasoning: '', text: reply.ifFailed, calls: [] } : reply
+  const said = failed && reply.ifFailed ? { reasoning: '', text: reply.ifFailed, calls: [] } : reply
 
   const writer = new BlockWriter()
-  for (const [type, words] of [
-    ['reasoning', reasoning],
-    ['text', text],
-  ] as const) {
-    for (const word of words.split(/(?<=\s)/)) {
+  for (const type of ['reasoning', 'text'] as const) {
+    for (const word of said[type].split(/(?<=\s)/)) {
       writer.text(type, word)
       if (!delayMs) continue
       yield writer.take()
       await setTimeout(delayMs, undefined, { signal })
     }
   }
-  calls.forEach((call, slot) => {
+  said.calls.forEach((call, slot) => {
     writer.toolCall(slot, `replay_${played}_${slot}`, call.name, JSON.stringify(call.arguments))
   })
-  writer.finish({ kind: calls.length ? 'tool-calls' : 'stop' }, undefined)
+  writer.finish({ kind: 'stop' }, undefined)
   yield writer.take()
 }
