@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
 import type { PreStepEvent } from '../agent/events.ts'
-import { askToKeepGoing } from '../agent/questions/keep-going.ts'
+import { askToKeepGoing } from './keep-going.ts'
 import type { Agent } from '../agent/service.ts'
 import type { ToolExecution, ToolResult } from '../agent/tools/service.ts'
 import { FailureError } from '../base/errors.ts'

@@ -20,12 +20,9 @@ export function apply(ctx: Context): void {
   const { app, agentDefaultModel } = ctx
   const keyOf = (agent: Agent): string => {
     const { provider, model } = agentDefaultModel.selectionFor(agent)
-    return [
-      app.version,
-      agent.session.last('agent-preset/selected')?.data.agentPreset ?? agent.session.header.agentPreset ?? '',
-      provider,
-      model,
-    ].join(' ')
+    const { session } = agent
+    const preset = session.last('agent-preset/selected')?.data.agentPreset ?? session.header.agentPreset ?? ''
+    return [app.version, preset, provider, model].join(' ')
   }
   const assembled = new WeakMap<Agent, { key: string; prompt: Prompt }>()
 

@@ -58,22 +58,12 @@ class Prompts extends Service implements SystemPrompt {
   }
 
   async assemble(agent: Agent): Promise<Prompt> {
-    const prompt = await agent.events.waterfall('system-prompt/assemble', { agent }, () =>
-      Promise.resolve({
-        system: this.sections
-          .list(agent)
-          .sort(byOrder)
-          .map(section => this.fill(section, agent))
-          .filter(Boolean)
-          .join('\n\n'),
-        tools: seal(
-          this.toolSources
-            .list(agent)
-            .flatMap(source => source.schemas(agent))
-            .sort(byName),
-        ),
-      }),
-    )
+    const prompt = await agent.events.waterfall('system-prompt/assemble', { agent }, () => {
+      const sections = this.sections.list(agent).sort(byOrder)
+      const texts = sections.map(section => this.fill(section, agent))
+      const tools = this.toolSources.list(agent).flatMap(source => source.schemas(agent))
+      return Promise.resolve({ system: texts.filter(Boolean).join('\n\n'), tools: seal(tools.sort(byName)) })
+    })
     agent.events.emit('system-prompt/assembled', { agent, prompt })
     return prompt
   }

@@ -1,4 +1,8 @@
-/** `ctx.systemPrompt`: the fixed opening of every request, and the changing facts that arrive as messages instead. */
+/**
+ * `ctx.systemPrompt`: the fixed opening of every request, and the changing facts that arrive as messages instead.
+ * The same registrations give the same bytes, in whatever order they were made. Registering throws if the name is taken in that scope,
+ * and `assemble` throws `UNKNOWN_PROMPT_VARIABLE`. Agents may assemble at the same time, each once in a step.
+ */
 import type { ToolSchema } from '../../session/events.ts'
 import type { UserMessage } from '../../session/messages.ts'
 import type { Agent } from '../service.ts'

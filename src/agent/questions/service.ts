@@ -1,4 +1,7 @@
-/** `ctx.userQuestions`: how a plugin asks the person at whichever front end is running. */
+/**
+ * `ctx.userQuestions`: how a plugin asks the person at whichever front end is running. `ask` waits as long as they take, and rejects
+ * with `NO_USER` or when its signal aborts. A skipped question may have no answer. Several agents may ask at once.
+ */
 import type { Phrase } from '../../base/phrase.ts'
 import type {} from '../../session/events.ts'
 import type { Agent } from '../service.ts'
@@ -40,7 +43,6 @@ export interface UserQuestions {
   readonly available: boolean
   /** The provider registered last answers. */
   registerProvider(provider: QuestionProvider): () => void
-  /** Throws `NO_USER` when there is nobody to ask. */
   ask(request: QuestionRequest): Promise<readonly Answer[]>
 }
 

@@ -1,13 +1,26 @@
 /** The `ask_user_question` tool. A front end that has someone to ask mounts it. */
 import type { Context } from '@deepseek-ai/cordis'
-import type * as z from 'zod/mini'
+import * as z from 'zod/mini'
 import { translatable } from '../../base/phrase.ts'
 import type {} from '../tools/service.ts'
-import { AskInput } from './inputs.ts'
 import type { Answer, Question } from './service.ts'
 
 export const name = 'tool-ask-user'
 export const inject = ['tools', 'userQuestions']
+
+const AskInput = z.object({
+  questions: z
+    .array(
+      z.object({
+        id: z.optional(z.string()),
+        question: z.string().check(z.minLength(1)),
+        header: z.optional(z.string()),
+        options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),
+        multi_select: z.optional(z.boolean()),
+      }),
+    )
+    .check(z.minLength(1)),
+})
 
 export function apply(ctx: Context): void {
   ctx.tools.register({

@@ -1,4 +1,7 @@
-/** Scopes: contexts whose registrations and listeners belong to one agent or preset. They isolate; they do not secure. */
+/**
+ * Scopes: contexts whose registrations and listeners belong to one agent or preset. They isolate; they do not secure.
+ * All but disposal is synchronous. Only `ScopedRegistry.add` throws, for a name that its scope already has.
+ */
 import { Context } from '@deepseek-ai/cordis'
 
 export type ScopeKey = object
@@ -40,7 +43,8 @@ export function scopeOf(ctx: Context): ScopeKey | undefined {
 function scopeChain(key: ScopeKey | undefined): (ScopeKey | undefined)[] {
   if (!key) return [undefined]
   const shared = joined.get(key)
-  return shared ? [key, shared, ...scopeChain(parents.get(key))] : [key, ...scopeChain(parents.get(key))]
+  const ancestors = scopeChain(parents.get(key))
+  return shared ? [key, shared, ...ancestors] : [key, ...ancestors]
 }
 
 /** An event target that reaches global listeners, and those of `key` and its ancestors. */

@@ -15,7 +15,7 @@ export function withCard(
   remark: string,
 ): ToolResult {
   const { meta = {}, error } = result
-  const declares = Boolean(exec.tool?.presentCall ?? exec.tool?.presentResult) || notes.length > 0
+  const declares = exec.tool?.presentCall !== undefined || exec.tool?.presentResult !== undefined || notes.length > 0
   if (!declares || error?.code === 'INVALID_ARGS') return result
   try {
     const declared = declaredCard(result, exec, notes)

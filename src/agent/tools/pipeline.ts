@@ -14,7 +14,6 @@ import {
   type PreExecuteDecision,
   type StagedCall,
   type ToolCall,
-  type ToolDefinition,
   type ToolExecution,
   type ToolResult,
 } from './service.ts'
@@ -48,6 +47,7 @@ export class Pipeline implements StagedCall {
   private readonly turnSignal: AbortSignal
   private readonly contexts: UserMessage[] = []
   private readonly notes: Wording[] = []
+  /** For the model, where `notes` are for the user. */
   private readonly remarks: readonly string[]
   private concludesTurn = false
   private result: ToolResult | undefined
@@ -93,10 +93,8 @@ export class Pipeline implements StagedCall {
     const { exec } = this
     if (this.result || this.turnSignal.aborted) return
     try {
-      await this.enforce(
-        await exec.agent.events.waterfall('tools/pre-execute', exec, () => this.judge(exec.access)),
-        exec.access,
-      )
+      const decision = await exec.agent.events.waterfall('tools/pre-execute', exec, () => this.judge(exec.access))
+      await this.enforce(decision, exec.access)
       const reason = this.services.guard(exec)
       if (reason) throw new Denial(reason)
     } catch (error) {
@@ -132,14 +130,8 @@ export class Pipeline implements StagedCall {
       result = await this.review(result)
       result = sealed(result, exec.tool?.finalizeContent?.(result, exec))
     } catch (error) {
-      result = sealed(
-        errorResult(
-          new ToolError(
-            'INVALID_TOOL_OUTPUT',
-            `The call ended, but its result could not be processed: ${messageOf(error)}`,
-          ),
-        ),
-      )
+      const message = `The call ended, but its result could not be processed: ${messageOf(error)}`
+      result = sealed(errorResult(new ToolError('INVALID_TOOL_OUTPUT', message)))
     }
     const remark = this.remarks.length ? `\n[${this.remarks.join(' ')}]` : ''
     if (remark) result = sealed(result, [...result.content, ...toBlocks(remark)])
@@ -187,9 +179,8 @@ export class Pipeline implements StagedCall {
   }
 
   private failed(error: unknown, started: boolean): ToolResult {
-    return this.turnSignal.aborted && !(started && error instanceof ToolError)
-      ? abortedResult(started)
-      : errorResult(error)
+    const explainsItself = started && error instanceof ToolError
+    return this.turnSignal.aborted && !explainsItself ? abortedResult(started) : errorResult(error)
   }
 }
 

@@ -1,16 +1,21 @@
 /** `use_tool`: the one fixed door to rare tools and to those that arrive after the tool list has frozen. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import { untraced } from '../../base/dispatch.ts'
 import { head } from '../../base/text.ts'
 import type {} from '../prompt/service.ts'
 import type { Agent } from '../service.ts'
-import { UseToolInput } from './inputs.ts'
 import { ToolError, USE_TOOL, type ToolDefinition } from './service.ts'
 
 export const name = 'tool-use-tool'
 export const inject = ['tools', 'systemPrompt']
 
 const SUMMARY_CHARS = 120
+
+const UseToolInput = z.object({
+  name: z.string(),
+  arguments: z.optional(z.record(z.string(), z.unknown())).check(z.describe('Omit to get its manual.')),
+})
 
 export function apply(ctx: Context): void {
   const tools = untraced(ctx.tools)
@@ -38,14 +43,9 @@ export function apply(ctx: Context): void {
     order: 200,
     text: agent => {
       const fixed = offered.get(agent)
-      return fixed?.has(USE_TOOL)
-        ? tools
-            .list(agent)
-            .filter(tool => !fixed.has(tool.name) && !tool.variant)
-            .map(summarize)
-            .sort()
-            .join('\n')
-        : undefined
+      if (!fixed?.has(USE_TOOL)) return undefined
+      const others = tools.list(agent).filter(tool => !fixed.has(tool.name) && !tool.variant)
+      return others.map(summarize).sort().join('\n')
     },
   })
 }

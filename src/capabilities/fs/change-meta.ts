@@ -15,19 +15,21 @@ const LINE_CHARS = 500
 export function describeChanges(changes: readonly FileChange[], cwd: string | undefined): Omit<ChangeMeta, 'seen'> {
   const diffs: DiffMeta[] = []
   const files: ChangedFileMeta[] = []
-  let [room, truncated] = [MAX_CHARS, changes.length > MAX_FILES]
+  let room = MAX_CHARS
+  let truncated = changes.length > MAX_FILES
   const excerpt = (lines: readonly string[]): string => {
     const kept = lines.slice(0, SIDE_LINES).map(line => toLf(line).replace(/\n$/, ''))
     const text = head(kept.map(line => clipped(line, LINE_CHARS)).join('\n'), MAX_CHARS / 2)
-    truncated ||= lines.length > SIDE_LINES || text !== kept.join('\n')
+    if (lines.length > SIDE_LINES || text !== kept.join('\n')) truncated = true
     room -= text.length
     return text
   }
-  for (const { before, after, ...change } of changes) {
+  for (const change of changes) {
+    const { before, after } = change
     const path = shownPath(change.path, cwd)
     const [oldLines, newLines] = [splitLines(before?.text ?? ''), splitLines(after ?? '')]
     const hunks = lineHunks(oldLines, newLines)
-    files.push({ path, kind: !before ? 'created' : after === undefined ? 'deleted' : 'changed', ...counts(hunks) })
+    files.push({ path, kind: kindOf(change), ...counts(hunks) })
     for (const group of nearby(hunks)) {
       if (room <= 0 || diffs.length >= MAX_HUNKS) {
         truncated = true
@@ -65,6 +67,11 @@ export function changedLines(before: string, after: string, maxChars: number): s
     ])
     .join('\n')
   return text.length > maxChars ? undefined : text
+}
+
+function kindOf({ before, after }: FileChange): ChangedFileMeta['kind'] {
+  if (!before) return 'created'
+  return after === undefined ? 'deleted' : 'changed'
 }
 
 function counts(hunks: readonly Hunk[]): { added: number; removed: number } {

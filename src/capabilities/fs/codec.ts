@@ -25,7 +25,8 @@ export async function decode(path: string, data: Uint8Array, { setting, hint }: 
   const chosen = setting === undefined || hasBom(bytes) ? undefined : setting
   // A UTF-8 file among others that the setting is meant for would end up with two encodings.
   const contested = chosen !== undefined && plain && !isAscii(bytes)
-  const named = (contested ? hint : undefined) ?? chosen ?? (plain ? UTF8 : hint)
+  let named = chosen ?? (plain ? UTF8 : hint)
+  if (contested) named = hint ?? chosen
   const { encoding, doubtful } =
     named === undefined ? await guess(path, bytes) : { encoding: named, doubtful: contested && hint === undefined }
   const whole = await toText(bytes, encoding)

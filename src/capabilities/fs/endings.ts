@@ -1,11 +1,12 @@
 /** The model neither sees nor chooses line endings: these keep the file's own. */
 import { mergeLines, splitLines } from '../../base/line-diff.ts'
 import { endsInCr } from './page.ts'
+import type { Splice } from './splices.ts'
 
 export const toLf = (text: string): string => text.replaceAll('\r\n', '\n')
 
 /** The ending of the line that holds `offset`, or of the line before when that one has none. */
-export function endingAt(text: string, offset: number): string {
+function endingAt(text: string, offset: number): string {
   const next = text.indexOf('\n', offset)
   return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n'
 }
@@ -13,8 +14,9 @@ export function endingAt(text: string, offset: number): string {
 /** `after`, with the endings that its lines had in `before`. A new line takes a neighbour's, or `fallback` when `before` has none. */
 export function keepEndings(before: string, after: string, fallback = '\n'): string {
   if (endsInCr(before)) return toLf(after).replaceAll('\n', '\r')
-  const [crlf, lf] = [before.includes('\r\n'), /(?<!\r)\n/.test(before)]
-  if (!crlf || !lf) return toLf(after).replaceAll('\n', crlf ? '\r\n' : lf ? '\n' : fallback)
+  if (!before.includes('\n')) return toLf(after).replaceAll('\n', fallback)
+  const isMixed = before.includes('\r\n') && /(?<!\r)\n/.test(before)
+  if (!isMixed) return toLf(after).replaceAll('\n', endingAt(before, 0))
   const oldLines = splitLines(before)
   const newLines = splitLines(toLf(after))
   const lastEnded = oldLines.length - (before.endsWith('\n') ? 1 : 2)
@@ -27,4 +29,10 @@ export function keepEndings(before: string, after: string, fallback = '\n'): str
       return (newLines[at] ?? '').replace('\n', endingAt(model, 0))
     },
   ).join('')
+}
+
+/** The splice, with the line endings that `whole` has where it goes. */
+export function spliceWithEndings(whole: string, { start, end, text }: Splice): Splice {
+  if (!text.includes('\n')) return { start, end, text }
+  return { start, end, text: keepEndings(whole.slice(start, end), text, endingAt(whole, start)) }
 }

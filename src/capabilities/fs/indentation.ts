@@ -13,33 +13,38 @@ export function looseMatches(text: string, wanted: string, limit: number): Span[
   if (!wanted.trim()) return []
   const parts = wanted.split('\n')
   const [first = '', last = ''] = [parts[0], parts.at(-1)]
+  const endsWithLine = last.trim() !== '' && last !== last.trimEnd()
   const lead = indentOf(first) || parts.length === 1 ? '\n' : ''
-  const needle =
-    lead +
-    parts.map(part => part.trim()).join('\n') +
-    ((last.trim() && last !== last.trimEnd()) || parts.length === 1 ? '\n' : '')
+  const tail = endsWithLine || parts.length === 1 ? '\n' : ''
+  const needle = lead + parts.map(part => part.trim()).join('\n') + tail
+  const startIn = (line: string): number => {
+    if (indentOf(first)) return 0
+    return first ? line.trimEnd().length - first.trim().length : line.length
+  }
+  const endIn = (line: string): number => {
+    if (endsWithLine) return line.length
+    return last ? line.length - line.trimStart().length + last.trim().length : 0
+  }
   const lines = text.split('\n')
   const bare = `\n${lines.map(line => line.trim()).join('\n')}\n`
   const spans: Span[] = []
-  let [line, bareOffset, offset] = [0, 1, 0]
-  for (
-    let at = bare.indexOf(needle, 1 - lead.length);
-    at >= 0 && spans.length < limit;
-    at = bare.indexOf(needle, at + 1)
-  ) {
-    for (let end; (end = bare.indexOf('\n', bareOffset)) < at + lead.length; bareOffset = end + 1)
-      offset += (lines[line++] ?? '').length + 1
+  // The line of the match, and where it starts in `bare` and in `text`.
+  let line = 0
+  let bareOffset = 1
+  let offset = 0
+  let at = bare.indexOf(needle, 1 - lead.length)
+  while (at >= 0 && spans.length < limit) {
+    while (line < lines.length && bare.indexOf('\n', bareOffset) < at + lead.length) {
+      bareOffset = bare.indexOf('\n', bareOffset) + 1
+      offset += (lines[line] ?? '').length + 1
+      line++
+    }
     const found = lines.slice(line, line + parts.length)
-    const [head = '', foot = ''] = [found[0], found.at(-1)]
     if (found.length < parts.length) break
-    const start = indentOf(first) ? 0 : first ? head.trimEnd().length - first.trim().length : head.length
-    const end =
-      last.trim() && last !== last.trimEnd()
-        ? foot.length
-        : last
-          ? foot.length - foot.trimStart().length + last.trim().length
-          : 0
-    spans.push({ start: offset + start, end: offset + found.join('\n').length - foot.length + end })
+    const foot = found.at(-1) ?? ''
+    const footOffset = offset + found.join('\n').length - foot.length
+    spans.push({ start: offset + startIn(found[0] ?? ''), end: footOffset + endIn(foot) })
+    at = bare.indexOf(needle, at + 1)
   }
   return spans
 }
@@ -61,57 +66,45 @@ export function reindent(text: string, { start, end }: Span, oldText: string, ne
     .map(([, real]) => real.replaceAll('\t', '    ').length)
   if (widths.some((width, at) => width <= (widths[at - 1] ?? -1))) return undefined
   const margin = indentOf(text.slice(text.slice(0, start).lastIndexOf('\n') + 1, start))
-  if (
-    !known.has('') &&
-    startsInside &&
-    oldLines[0] &&
-    (!known.size || newLines.slice(1).some(line => /^\S/.test(line)))
-  )
-    known.set('', margin)
-  const translate = indenter(
-    text,
-    known,
-    newLines
-      .slice(startsInside ? 1 : 0)
-      .filter(line => line.trim())
-      .map(indentOf),
-  )
+  const usesMargin = !known.size || newLines.slice(1).some(line => /^\S/.test(line))
+  if (!known.has('') && startsInside && oldLines[0] && usesMargin) known.set('', margin)
+  const translate = indenter(text, known, newLines.slice(startsInside ? 1 : 0))
   return mergeLines(
     oldLines,
     newLines,
     at => found[at] ?? '',
     at => {
       const line = newLines[at] ?? ''
-      return !line || (!at && startsInside) ? line : translate(indentOf(line)) + line.slice(indentOf(line).length)
+      return !at && startsInside ? line : translate(line)
     },
   ).join('\n')
 }
 
-/** Turns the model's indentation into the file's: as seen where it was seen, and otherwise by steps from the nearest that was. */
+/** Turns the model's indentation of a line into the file's: as seen where it was seen, and otherwise by steps from the nearest that was. */
 export function indenter(
   text: string,
   known: ReadonlyMap<string, string>,
-  used: readonly string[],
-): (indent: string) => string {
+  newLines: readonly string[],
+): (line: string) => string {
   const pairs = [...known].sort(([a], [b]) => a.length - b.length)
-  const modelIndents = [...known.keys(), ...used]
+  const modelIndents = [...known.keys(), ...newLines.filter(line => line.trim()).map(indentOf)]
   const fileIndents = text.match(/^[ \t]+(?=\S)/gm) ?? []
-  const [modelTabs, fileTabs] = [
-    modelIndents.join('').startsWith('\t'),
-    ([...known.values()].join('') || (fileIndents[0] ?? '')).startsWith('\t'),
-  ]
-  const [[lowModel, lowFile] = ['', ''], [highModel, highFile] = ['', '']] = [pairs[0], pairs.at(-1)]
-  const seenScale = (highFile.length - lowFile.length) / (highModel.length - lowModel.length)
-  const scale =
-    modelTabs === fileTabs ? (!fileTabs && seenScale) || 1 : fileTabs ? 1 / stepOf(modelIndents) : stepOf(fileIndents)
-  return indent => {
+  const modelTabs = modelIndents.join('').startsWith('\t')
+  const fileTabs = ([...known.values()].join('') || (fileIndents[0] ?? '')).startsWith('\t')
+  const [lowModel, lowFile] = pairs[0] ?? ['', '']
+  const [highModel, highFile] = pairs.at(-1) ?? ['', '']
+  let scale = 1
+  if (modelTabs !== fileTabs) scale = fileTabs ? 1 / stepOf(modelIndents) : stepOf(fileIndents)
+  else if (!fileTabs) scale = (highFile.length - lowFile.length) / (highModel.length - lowModel.length) || 1
+
+  const translate = (indent: string): string => {
     const [model, file] = pairs.findLast(([seen]) => seen.length <= indent.length) ?? [lowModel, lowFile]
     const more = (indent.length - model.length) * scale
     if (more < 0) return file.slice(0, Math.max(0, file.length + Math.round(more)))
-    return (
-      file + (fileTabs ? '\t'.repeat(more) + ' '.repeat(Math.round((more % 1) / scale)) : ' '.repeat(Math.round(more)))
-    )
+    if (!fileTabs) return file + ' '.repeat(Math.round(more))
+    return file + '\t'.repeat(more) + ' '.repeat(Math.round((more % 1) / scale))
   }
+  return line => line && translate(indentOf(line)) + line.slice(indentOf(line).length)
 }
 
 /** The spaces in one level of indentation. A single space only aligns, as in a block comment. */

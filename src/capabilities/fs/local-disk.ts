@@ -75,7 +75,8 @@ function unlessMissing<T>(call: () => T): T | undefined {
 }
 
 function kindOf(entry: Pick<Stats, 'isFile' | 'isDirectory'>): FileStat['kind'] {
-  return entry.isFile() ? 'file' : entry.isDirectory() ? 'directory' : 'other'
+  if (entry.isFile()) return 'file'
+  return entry.isDirectory() ? 'directory' : 'other'
 }
 
 function describe(info: Stats): FileStat {

@@ -16,15 +16,12 @@ export async function replaceFile(path: string, bytes: Uint8Array, mode?: number
     return swapIn(path, bytes, { mode })
   }
   // A rename would ignore the file's own permissions.
-  if (
-    !(old.mode & 0o222) ||
-    (await access(path, constants.W_OK).then(
-      () => false,
-      () => true,
-    ))
-  ) {
+  const isWritable = await access(path, constants.W_OK).then(
+    () => (old.mode & 0o222) !== 0,
+    () => false,
+  )
+  if (!isWritable)
     throw new ToolError('FS_READ_ONLY', `${path} is read-only. Ask the user whether it should be changed.`)
-  }
   try {
     if (old.nlink === 1) return await swapIn(path, bytes, { mode: old.mode, owner: old })
   } catch (error) {

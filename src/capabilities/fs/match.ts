@@ -1,7 +1,7 @@
 /** Finds the text that an edit names, and replaces it. Tolerant in finding, exact in writing. */
 import { ToolError } from '../../agent/tools/service.ts'
 import { closestLines } from './closest.ts'
-import { endingAt, keepEndings, toLf } from './endings.ts'
+import { keepEndings, spliceWithEndings, toLf } from './endings.ts'
 import { applySplices, type Splice } from './splices.ts'
 import { looseMatches, reindent } from './indentation.ts'
 import { endsInCr } from './page.ts'
@@ -21,7 +21,7 @@ export interface Replaced {
   readonly loose: boolean
 }
 
-const LISTED_PLACES = 10
+const LISTED_MATCHES = 10
 
 export function replaceIn(text: string, replacement: Replacement): Replaced {
   if (endsInCr(text)) {
@@ -66,58 +66,45 @@ export function replaceIn(text: string, replacement: Replacement): Replaced {
 /** Matches that overlap make a single edit ambiguous, so they are skipped only when all are to be replaced. */
 function occurrences(text: string, wanted: string, all: boolean): number[] {
   const starts: number[] = []
-  for (
-    let at = text.indexOf(wanted);
-    at >= 0 && (all || starts.length <= LISTED_PLACES);
-    at = text.indexOf(wanted, at + (all ? wanted.length : 1))
-  )
+  let at = text.indexOf(wanted)
+  while (at >= 0 && (all || starts.length <= LISTED_MATCHES)) {
     starts.push(at)
+    at = text.indexOf(wanted, at + (all ? wanted.length : 1))
+  }
   return starts
 }
 
 function looseSplice(text: string, oldText: string, newText: string): Splice {
-  const places = looseMatches(text, oldText, LISTED_PLACES + 1)
-  const [place] = places
-  if (places.length > 1) {
-    throw ambiguous(
-      text,
-      places.map(({ start }) => start),
-      'old_string fits more than once if whitespace is ignored',
-      `Add lines around it to pick one. ${closestLines(text, oldText)}`,
-    )
+  const spans = looseMatches(text, oldText, LISTED_MATCHES + 1)
+  const [span] = spans
+  if (spans.length > 1) {
+    const starts = spans.map(({ start }) => start)
+    const advice = `Add lines around it to pick one. ${closestLines(text, oldText)}`
+    throw ambiguous(text, starts, 'old_string fits more than once if whitespace is ignored', advice)
   }
-  const fitted = place && reindent(text, place, oldText, newText)
-  if (!place || fitted === undefined)
+  const fitted = span && reindent(text, span, oldText, newText)
+  if (!span || fitted === undefined)
     throw new ToolError('FS_EDIT_NOT_FOUND', `old_string is not in the file. ${closestLines(text, oldText)}`)
-  return { ...place, text: fitted }
+  return { ...span, text: fitted }
 }
 
 /** Moves splices of the text with LF endings onto the real text. */
 function withEndings(text: string, splices: readonly Splice[]): Splice[] {
-  let [skipped, next] = [0, text.indexOf('\r\n')]
+  let skipped = 0
+  let next = text.indexOf('\r\n')
   const real = (offset: number): number => {
     for (; next >= 0 && next - skipped < offset; skipped++) next = text.indexOf('\r\n', next + 2)
     return offset + skipped
   }
-  return splices.map(splice => {
-    const [start, end] = [real(splice.start), real(splice.end)]
-    return {
-      start,
-      end,
-      text: splice.text.includes('\n')
-        ? keepEndings(text.slice(start, end), splice.text, endingAt(text, start))
-        : splice.text,
-    }
-  })
+  return splices.map(splice =>
+    spliceWithEndings(text, { start: real(splice.start), end: real(splice.end), text: splice.text }),
+  )
 }
 
 function ambiguous(text: string, starts: readonly number[], problem: string, advice: string): ToolError {
-  let line = 1
-  const lines = starts
-    .slice(0, LISTED_PLACES)
-    .map((start, at) => (line += text.slice(starts[at - 1] ?? 0, start).split('\n').length - 1))
+  const lines = starts.slice(0, LISTED_MATCHES).map(start => text.slice(0, start).split('\n').length)
   return new ToolError(
     'FS_AMBIGUOUS_EDIT',
-    `${problem}: at lines ${lines.join(', ')}${starts.length > LISTED_PLACES ? ' and more' : ''}. ${advice}`,
+    `${problem}: at lines ${lines.join(', ')}${starts.length > LISTED_MATCHES ? ' and more' : ''}. ${advice}`,
   )
 }

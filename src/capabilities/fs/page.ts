@@ -28,7 +28,8 @@ export function page(whole: string, { offset: from = 1, limit = PAGE_LINES, colu
     const end = text.indexOf('\n', start)
     return end < 0 ? text.length : end
   }
-  let [line, start] = [1, 0]
+  let line = 1
+  let start = 0
   for (; line < from && start < text.length; line++) start = lineEnd(start) + 1
   if (start >= text.length)
     throw new ToolError('FS_PAST_END', `The file ends at line ${line - 1}. Use a smaller offset.`)
@@ -37,15 +38,12 @@ export function page(whole: string, { offset: from = 1, limit = PAGE_LINES, colu
   const room = limit === 1 ? LONE_LINE_CHARS : LINE_CHARS
   for (let bytes = 0; start < text.length && shown.length < Math.min(limit, PAGE_LINES); line++) {
     const end = lineEnd(start)
-    const row = numbered(
-      line,
-      text.slice(start, text.charCodeAt(end - 1) === 13 && end < text.length ? end - 1 : end),
-      column,
-      room,
-    )
+    const endsInCrLf = text[end - 1] === '\r' && end < text.length
+    const entry = numbered(line, text.slice(start, endsInCrLf ? end - 1 : end), column, room)
     // A small file cannot fill a page, and is spared the counting.
-    if (text.length > RESULT_BYTES / 8 && (bytes += Buffer.byteLength(row) + 1) > RESULT_BYTES) break
-    shown.push(row)
+    if (text.length > RESULT_BYTES / 8) bytes += Buffer.byteLength(entry) + 1
+    if (bytes > RESULT_BYTES) break
+    shown.push(entry)
     start = end + 1
   }
   const to = line - 1

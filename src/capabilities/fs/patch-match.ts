@@ -128,22 +128,15 @@ function replacement(text: string, found: readonly string[], { lines }: Chunk): 
   const old = lines.filter(({ sign }) => sign !== '+')
   const kept = lines.filter(({ sign }) => sign !== '-')
   const real = new Map(old.map((line, at) => [line, found[at] ?? '']))
-  const pairs = old
-    .filter(line => line.text.trim())
-    .map(line => [indentOf(line.text), indentOf(real.get(line) ?? '')] as const)
+  const known = new Map<string, string>()
+  let isConsistent = true
+  for (const [{ text: quoted }, line] of real) {
+    if (!quoted.trim()) continue
+    if ((known.get(indentOf(quoted)) ?? indentOf(line)) !== indentOf(line)) isConsistent = false
+    known.set(indentOf(quoted), indentOf(line))
+  }
+  const needsFitting = isConsistent && [...known].some(([quoted, indent]) => quoted !== indent)
   const added = kept.filter(line => !real.has(line)).map(line => line.text)
-  const fit = lineFitter(text, pairs, added)
-  return kept.map(line => real.get(line) ?? fit(line.text))
-}
-
-function lineFitter(
-  text: string,
-  pairs: readonly (readonly [string, string])[],
-  added: readonly string[],
-): (line: string) => string {
-  const known = new Map(pairs)
-  const isConsistent = pairs.every(([quoted, real]) => known.get(quoted) === real)
-  if (!isConsistent || pairs.every(([quoted, real]) => quoted === real)) return line => line
-  const translate = indenter(text, known, added.filter(line => line.trim()).map(indentOf))
-  return line => line && translate(indentOf(line)) + line.slice(indentOf(line).length)
+  const fit = needsFitting ? indenter(text, known, added) : undefined
+  return kept.map(line => real.get(line) ?? fit?.(line.text) ?? line.text)
 }

@@ -1,9 +1,9 @@
 /** Provides `ctx.fs` over whichever disk is mounted. Its text logic loads on first use. */
 import type { Context } from '@deepseek-ai/cordis'
+import { once } from '../../base/lazy.ts'
 import { KeyedQueue } from '../../base/queue.ts'
 import type {} from '../../policy/redaction/service.ts'
 import type { FileEdit, FileSystem } from './service.ts'
-import type { TextFiles } from './text-files.ts'
 
 export const name = 'fs'
 export const inject = ['disk']
@@ -11,9 +11,7 @@ export const inject = ['disk']
 export function apply(ctx: Context): void {
   const { disk } = ctx
   const changing = new KeyedQueue()
-  let loading: Promise<TextFiles> | undefined
-  const texts = (): Promise<TextFiles> =>
-    (loading ??= import('./text-files.ts').then(({ TextFiles }) => new TextFiles(disk)))
+  const texts = once(async () => new (await import('./text-files.ts')).TextFiles(disk))
   const keepSecrets = (edit: FileEdit): FileEdit => ctx.get('redaction')?.keepSecrets(edit) ?? edit
   const fs: FileSystem = {
     resolve: (path, cwd) => disk.resolve(path, cwd),

@@ -3,10 +3,10 @@ import { basename, dirname, join, sep } from 'node:path'
 import picomatch from 'picomatch'
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
 import type { Subprocess } from '../shell/service.ts'
-import { relativeTo, shownPath } from './paths.ts'
+import { hiddenFrom, relativeTo, shownPath } from './paths.ts'
 import { PATH_RECORD, ripgrep, type Run } from './ripgrep.ts'
 import type { Area } from './search-area.ts'
-import { contains, type FileSystem, type PathTest } from './service.ts'
+import { contains, type FileSystem } from './service.ts'
 
 export interface SearchServices {
   readonly fs: FileSystem
@@ -48,7 +48,7 @@ export async function openScope({ fs, subprocess }: SearchServices, area: Area, 
   }
   const [first] = roots
   if (!first) throw new ToolError('FS_NOT_FOUND', `${paths.join(', ')} does not exist.`)
-  const hidden = await agent.events.waterfall('fs/hidden', agent, () => Promise.resolve<PathTest>(() => false))
+  const hidden = await hiddenFrom(agent)
   const isWanted = globTest(area)
   const outermost = roots.filter(
     root => !roots.some(other => other.real !== root.real && contains(other.real, root.real)),

@@ -10,10 +10,8 @@ export interface Splice {
 
 /** The splices must be in order, and must not overlap. */
 export function applySplices(text: string, splices: readonly Splice[]): string {
-  return (
-    splices.map(({ start, text: added }, at) => text.slice(splices[at - 1]?.end ?? 0, start) + added).join('') +
-    text.slice(splices.at(-1)?.end ?? 0)
-  )
+  const parts = splices.map(({ start, text: added }, at) => text.slice(splices[at - 1]?.end ?? 0, start) + added)
+  return parts.join('') + text.slice(splices.at(-1)?.end ?? 0)
 }
 
 /** Narrow splices that turn one text into the other, and cut no CRLF or surrogate pair. */

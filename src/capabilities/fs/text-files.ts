@@ -97,13 +97,13 @@ export class TextFiles {
 
   private async load(path: string): Promise<Uint8Array | undefined> {
     const { disk } = this
-    const { stat, bytes } =
-      (disk.load ? await disk.load(path, MAX_TEXT_BYTES) : { stat: await disk.stat(path), bytes: undefined }) ?? {}
+    const loaded = await disk.load?.(path, MAX_TEXT_BYTES)
+    const stat = disk.load ? loaded?.stat : await disk.stat(path)
     if (!stat) return undefined
     if (stat.kind !== 'file')
       throw new ToolError(
         'FS_NOT_TEXT',
-        stat.kind === 'directory' ? `${path} is a folder. Use glob to list it.` : `${path} is not a regular file.`,
+        stat.kind === 'directory' ? `${path} is a folder.` : `${path} is not a regular file.`,
       )
     if (stat.size > MAX_TEXT_BYTES) {
       throw new ToolError(
@@ -111,7 +111,7 @@ export class TextFiles {
         `${path} has ${stat.size} bytes, and the limit is ${MAX_TEXT_MIB} MiB. Use grep, or a command such as sed -n '1,200p', to get the part you need.`,
       )
     }
-    return bytes ?? disk.readBytes(path)
+    return loaded?.bytes ?? disk.readBytes(path)
   }
 }
 

@@ -31,7 +31,8 @@ export function apply(ctx: Context): void {
     if (!changes.length) return changes
     // The files have changed by now, so neither a stop nor a failed check may fail the call.
     const comparisons = (await compare?.().catch(failed)) ?? []
-    notes.push(...(await (await import('./report.ts')).report({ app, fs, lsp, exec }, changes, comparisons)))
+    const { report } = await import('./report.ts')
+    notes.push(...(await report({ app, fs, lsp, exec }, changes, comparisons)))
     return changes
   })
 }

@@ -14,13 +14,9 @@ export function introduced(
   const hunks = lineHunks(splitLines(oldText), splitLines(newText))
   const moved = old.map(error => {
     const hunk = hunks.findLast(({ oldFrom }) => oldFrom <= error.line)
-    return !hunk
-      ? error
-      : {
-          ...error,
-          line:
-            error.line < hunk.oldTo ? hunk.newFrom + error.line - hunk.oldFrom : error.line + hunk.newTo - hunk.oldTo,
-        }
+    if (!hunk) return error
+    const shift = error.line < hunk.oldTo ? hunk.newFrom - hunk.oldFrom : hunk.newTo - hunk.oldTo
+    return { ...error, line: error.line + shift }
   })
   // A message may quote line numbers, which move too.
   const inPlace = ({ line, code, message }: Diagnostic): string => `${line} ${code} ${message.replace(/\b\d+\b/g, '')}`

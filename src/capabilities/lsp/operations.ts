@@ -3,7 +3,7 @@ import { ToolError } from '../../agent/tools/service.ts'
 import { clipped } from '../../base/text.ts'
 import { listCard, type Outcome } from '../fs/outcome.ts'
 import { shownPath } from '../fs/paths.ts'
-import { diagnosticEntry, listPlaces, type Entry } from './listing.ts'
+import { diagnosticEntry, listLocations, type Entry } from './listing.ts'
 import { required, type Request } from './request.ts'
 import type { SymbolInfo, WorkspaceChange } from './service.ts'
 import { rangeOf, sourceOf, targetOf } from './target.ts'
@@ -15,13 +15,10 @@ const NOTHING = 'The language servers gave nothing. There may be none for this f
 const EDITS_ONLY = '[Actions that only run an editor command are left out. Make such a change with edit.]'
 
 export async function operate(request: Request): Promise<Outcome> {
-  const {
-    lsp,
-    exec: { signal },
-    args,
-  } = request
+  const { lsp, args } = request
+  const { signal } = request.exec
   const symbols = (found: readonly SymbolInfo[], none: string = NOTHING): Promise<Outcome> =>
-    listPlaces(request, found.map(symbolEntry), none)
+    listLocations(request, found.map(symbolEntry), none)
   switch (args.operation) {
     case 'goToDefinition':
       return locations(request, 'definition')
@@ -55,11 +52,8 @@ export async function operate(request: Request): Promise<Outcome> {
 
 async function locations(request: Request, kind: 'definition' | 'references' | 'implementation'): Promise<Outcome> {
   const found = await request.lsp.locations(kind, await targetOf(request), request.exec.signal)
-  return listPlaces(
-    request,
-    found.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.character - b.character),
-    NOTHING,
-  )
+  found.sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line || a.character - b.character)
+  return listLocations(request, found, NOTHING)
 }
 
 async function hover(request: Request): Promise<Outcome> {
@@ -75,29 +69,19 @@ async function diagnostics(request: Request): Promise<Outcome> {
   const { path } = await sourceOf(request)
   const found = await request.lsp.diagnostics(path, request.exec.signal)
   if (typeof found === 'string') {
-    return listPlaces(
-      request,
-      [],
-      `Unknown: ${found === 'unknown' ? 'the language server did not answer' : 'no language server checks this file'}. Use the project's own checks.`,
-    )
+    const cause = found === 'unknown' ? 'the language server did not answer' : 'no language server checks this file'
+    return listLocations(request, [], `Unknown: ${cause}. Use the project's own checks.`)
   }
   const errorsFirst = found.toSorted((a, b) => a.severity.localeCompare(b.severity) || a.line - b.line)
-  return listPlaces(
-    request,
-    errorsFirst.map(each => diagnosticEntry(path, each)),
-    'No errors or warnings.',
-  )
+  const entries = errorsFirst.map(each => diagnosticEntry(path, each))
+  return listLocations(request, entries, 'No errors or warnings.')
 }
 
 async function rename(request: Request): Promise<Outcome> {
   const newName = required(request, 'new_name')
   const target = await targetOf(request)
-  return apply(
-    request,
-    `Renamed ${target.word} to ${newName}`,
-    await request.lsp.rename(target, newName, request.exec.signal),
-    target.word,
-  )
+  const change = await request.lsp.rename(target, newName, request.exec.signal)
+  return apply(request, `Renamed ${target.word} to ${newName}`, change, target.word)
 }
 
 async function codeActions(request: Request): Promise<Outcome> {
@@ -128,10 +112,8 @@ async function apply({ fs, exec }: Request, done: string, change: WorkspaceChang
   const files = meta.files
     .slice(0, LISTED_FILES)
     .map(({ path, kind, added, removed }) => `${kind} ${path} (+${added} -${removed})`)
-  return {
-    text: [`${done}:`, ...files, ...(meta.files.length > LISTED_FILES ? ['and more files.'] : []), ...notes].join('\n'),
-    meta,
-  }
+  if (meta.files.length > LISTED_FILES) files.push('and more files.')
+  return { text: [`${done}:`, ...files, ...notes].join('\n'), meta }
 }
 
 function symbolEntry(symbol: SymbolInfo): Entry {

@@ -2,7 +2,7 @@
 import { shownPath } from '../fs/paths.ts'
 import type { FileChange } from '../fs/service.ts'
 import { introduced, isError } from './introduced.ts'
-import { diagnosticEntry, listPlaces, type Entry } from './listing.ts'
+import { diagnosticEntry, listLocations, type Entry } from './listing.ts'
 import type { Services } from './request.ts'
 import type { Comparison } from './service.ts'
 
@@ -34,7 +34,8 @@ export async function report(
       typeof baseline === 'string'
         ? after.filter(isError)
         : introduced(baseline, after, oldText ?? '', change?.after ?? '')
-    for (const error of errors) (typeof baseline === 'string' ? undated : fresh).push(diagnosticEntry(path, error))
+    const entries = typeof baseline === 'string' ? undated : fresh
+    for (const error of errors) entries.push(diagnosticEntry(path, error))
     if (change && !errors.length) clean.push(path)
   }
 
@@ -43,7 +44,7 @@ export async function report(
       ? `${paths.length} files`
       : paths.map(path => shownPath(path, services.exec.agent.session.header.cwd)).join(', ')
   const list = async (heading: string, entries: readonly Entry[]): Promise<string> => {
-    const text = entries.length ? (await listPlaces(services, entries, '', SHOWN_ERRORS)).text : ''
+    const text = entries.length ? (await listLocations(services, entries, '', SHOWN_ERRORS)).text : ''
     return text && `${heading}\n${text}`
   }
   const errors = [

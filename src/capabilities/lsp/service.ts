@@ -1,4 +1,7 @@
-/** `ctx.lsp`: language servers for the files of `ctx.fs`. They answer about the text that `fs.readText` gives. */
+/**
+ * `ctx.lsp`: language servers for the files of `ctx.fs`. They answer about the text that `fs.readText` gives, and nothing here changes
+ * a file. Failures are `ToolError`s with `LSP_` codes, or the signal's reason. Any calls may overlap.
+ */
 
 /** Counted from 0, with characters in UTF-16 units. */
 export interface Position {
@@ -9,12 +12,12 @@ export interface Range {
   readonly start: Position
   readonly end: Position
 }
-export interface Place extends Position {
+export interface FilePosition extends Position {
   readonly path: string
 }
 
 /** It lies at the symbol's name where the server tells that, else where its declaration starts. */
-export interface SymbolInfo extends Place {
+export interface SymbolInfo extends FilePosition {
   readonly name: string
   readonly kind: string
   /** The names of the symbols around it, outermost first. */
@@ -59,17 +62,20 @@ export interface CodeAction {
   readonly change: WorkspaceChange
 }
 
-/** Nothing here changes a file. Failures are `ToolError`s with `LSP_` codes. */
 export interface LanguageServers {
-  locations(kind: 'definition' | 'references' | 'implementation', at: Place, signal: AbortSignal): Promise<Place[]>
-  hover(at: Place, signal: AbortSignal): Promise<string>
+  locations(
+    kind: 'definition' | 'references' | 'implementation',
+    at: FilePosition,
+    signal: AbortSignal,
+  ): Promise<FilePosition[]>
+  hover(at: FilePosition, signal: AbortSignal): Promise<string>
   documentSymbols(path: string, signal: AbortSignal): Promise<SymbolInfo[]>
   /** `near` is a file whose server should be among those asked. */
   workspaceSymbols(query: string, near: string | undefined, signal: AbortSignal): Promise<SymbolInfo[]>
   /** Callers lie at their calls, and callees at their declarations. */
-  calls(direction: 'incoming' | 'outgoing', at: Place, signal: AbortSignal): Promise<SymbolInfo[]>
+  calls(direction: 'incoming' | 'outgoing', at: FilePosition, signal: AbortSignal): Promise<SymbolInfo[]>
   diagnostics(path: string, signal: AbortSignal): Promise<Diagnosis>
-  rename(at: Place, newName: string, signal: AbortSignal): Promise<WorkspaceChange>
+  rename(at: FilePosition, newName: string, signal: AbortSignal): Promise<WorkspaceChange>
   /** Only those that are edits. One that only runs a command of the editor would escape policy and review. */
   codeActions(path: string, range: Range, signal: AbortSignal): Promise<CodeAction[]>
   /** Call before changing the files, and call what it gives afterwards. That may also report on other files that the change can break. */

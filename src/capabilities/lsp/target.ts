@@ -3,9 +3,9 @@ import { ToolError } from '../../agent/tools/service.ts'
 import { escapedForPattern } from '../../base/text.ts'
 import { notFound } from '../fs/intent.ts'
 import { numbered } from '../fs/page.ts'
-import { listPlaces } from './listing.ts'
+import { listLocations } from './listing.ts'
 import { LINE_BREAK, required, type Request } from './request.ts'
-import type { Place, Range, SymbolInfo } from './service.ts'
+import type { FilePosition, Range, SymbolInfo } from './service.ts'
 
 const TRIED_MENTIONS = 5
 const WORD = '[\\p{L}\\p{N}_$]'
@@ -15,7 +15,7 @@ export interface Source {
   readonly lines: readonly string[]
 }
 /** `word` is the name at the place. */
-export interface Target extends Place {
+export interface Target extends FilePosition {
   readonly word: string
 }
 
@@ -27,22 +27,16 @@ export async function sourceOf(request: Request, given: string = required(reques
 }
 
 export async function targetOf(request: Request): Promise<Target> {
-  const {
-    lsp,
-    exec: { signal },
-    args: { file_path, symbol, line, character },
-  } = request
+  const { lsp } = request
+  const { signal } = request.exec
+  const { file_path, symbol, line, character } = request.args
   if (!symbol) {
     if (!line || !character)
       throw new ToolError('INVALID_ARGS', `${request.args.operation} needs symbol, or line and character.`)
     const source = await sourceOf(request)
     const words = [...lineOf(source, line).matchAll(new RegExp(`${WORD}+`, 'gu'))]
-    return {
-      path: source.path,
-      line: line - 1,
-      character: character - 1,
-      word: words.find(({ index, 0: word }) => index < character && character <= index + word.length + 1)?.[0] ?? '',
-    }
+    const found = words.find(match => match.index < character && character <= match.index + match[0].length + 1)
+    return { path: source.path, line: line - 1, character: character - 1, word: found?.[0] ?? '' }
   }
   const word = namesOf(symbol).at(-1) ?? symbol
   if (!file_path) return inWorkspace(request, symbol, word)
@@ -72,13 +66,8 @@ export async function rangeOf(request: Request): Promise<{ path: string; range: 
   const source = await sourceOf(request)
   const text = line ? lineOf(source, line) : ''
   const at = (line ?? 1) - 1
-  return {
-    path: source.path,
-    range: {
-      start: { line: at, character: Math.max(0, text.search(/\S/)) },
-      end: { line: at, character: text.length },
-    },
-  }
+  const start = { line: at, character: Math.max(0, text.search(/\S/)) }
+  return { path: source.path, range: { start, end: { line: at, character: text.length } } }
 }
 
 async function inWorkspace(request: Request, symbol: string, word: string): Promise<Target> {
@@ -106,7 +95,7 @@ async function onlyOne(request: Request, symbol: string, all: readonly SymbolInf
   const wanted = `.${namesOf(symbol).join('.')}`
   const found = all.filter(({ parents, name }) => `.${[...parents, name].flatMap(namesOf).join('.')}`.endsWith(wanted))
   if (found.length <= 1) return found[0]
-  const { text } = await listPlaces(request, found, '')
+  const { text } = await listLocations(request, found, '')
   throw new ToolError(
     'LSP_AMBIGUOUS',
     `More than one symbol is named ${symbol}. Give the file_path and line of the one you mean:\n${text}`,

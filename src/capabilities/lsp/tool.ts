@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { translatable } from '../../base/phrase.ts'
 import type {} from '../../boot/service.ts'
 import { givesOutcome } from '../fs/outcome.ts'
-import { LspInput } from './inputs.ts'
+import { LspInput } from './request.ts'
 import type {} from './service.ts'
 
 export const name = 'tool-lsp'

@@ -1,7 +1,7 @@
 /** Turns what a server wants done into edits for the shared path, so that policy and review see them like any other. */
 import { ToolError } from '../../agent/tools/service.ts'
 import { defined } from '../../base/json.ts'
-import { endingAt, keepEndings, toLf } from '../fs/endings.ts'
+import { spliceWithEndings, toLf } from '../fs/endings.ts'
 import { applySplices } from '../fs/splices.ts'
 import { notFound } from '../fs/intent.ts'
 import type { FileEdit, FileSystem, TextFile } from '../fs/service.ts'
@@ -31,10 +31,8 @@ export async function editsOf(
   }
 
   for (const { from, to } of operations) {
-    const [source, target] = [
-      from === undefined ? undefined : await draftOf(from),
-      to === undefined ? undefined : await draftOf(to),
-    ]
+    const source = from === undefined ? undefined : await draftOf(from)
+    const target = to === undefined ? undefined : await draftOf(to)
     if (source && target) {
       if (source.text === undefined) throw notFound(source.path)
       if (target.original || target.text !== undefined)
@@ -74,7 +72,8 @@ function applyEdits(path: string, text: string, edits: readonly TextEdit[], oldN
   const breaks = [...text.matchAll(LINE_BREAK)]
   const offsetOf = ({ line, character }: Position): number => {
     const above = breaks[line - 1]
-    const start = above ? above.index + above[0].length : line ? text.length : 0
+    if (line && !above) return text.length
+    const start = above ? above.index + above[0].length : 0
     return Math.min(start + character, breaks[line]?.index ?? text.length)
   }
   const splices = edits
@@ -85,11 +84,7 @@ function applyEdits(path: string, text: string, edits: readonly TextEdit[], oldN
       const coversName =
         oldName && edit.start.line === edit.end.line && edit.end.character - edit.start.character === oldName.length
       if (coversName && old.toLowerCase() !== oldName.toLowerCase()) throw outOfDate(path)
-      return {
-        start,
-        end,
-        text: edit.text.includes('\n') ? keepEndings(old, edit.text, endingAt(text, start)) : edit.text,
-      }
+      return spliceWithEndings(text, { start, end, text: edit.text })
     })
     .sort((a, b) => a.start - b.start || a.end - b.end)
   if (splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0)))

@@ -1,18 +1,24 @@
-/** Follows an address to its page, judging every place that it leads to. */
+/** Follows an address to its page, judging every host on the way, and gives the page as text. */
 import { lookup as resolveName } from 'node:dns/promises'
 import type { LookupFunction } from 'node:net'
 import type { Context } from '@deepseek-ai/cordis'
+import { htmlToMarkdown } from '@mdream/js'
+import sniffEncoding from 'html-encoding-sniffer'
+import iconv from 'iconv-lite'
 import { ToolError } from '../../agent/tools/service.ts'
 import { head } from '../../base/text.ts'
 import { hostnameOf, mayConnect } from './addresses.ts'
-import { get } from './get.ts'
-import { readableText } from './readable.ts'
+import { get, type Reply } from './get.ts'
 import { parseWebUrl, type FetchOptions, type WebPage } from './service.ts'
 
 const MAX_REDIRECTS = 10
 const MAX_CHARS = 200_000
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
 const HEADERS = { accept: 'text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5' }
+const HTML = /^\s*(?:text\/html|application\/xhtml\+xml)/i
+const BINARY = /^\s*(?:(?:image|audio|video|font)\/(?!svg)|application\/pdf)/i
+const CHARSET = /;\s*charset="?([^";\s]+)/i
+const NOISE = ['nav', 'svg', 'img[src^="data:"]']
 
 export async function fetchPage(
   ctx: Context,
@@ -27,10 +33,8 @@ export async function fetchPage(
     if (!cleared.has(url.host)) await authorize(url.host)
     cleared.add(url.host)
     const reply = await get(ctx, url, { headers: HEADERS, signal, lookup: await judgedLookup(url, allowPrivate) })
-    const {
-      status,
-      headers: { location },
-    } = reply
+    const { status } = reply
+    const { location } = reply.headers
     if (!REDIRECTS.has(status) || !location) {
       const text = readableText(reply, url)
       return {
@@ -67,4 +71,19 @@ async function judgedLookup(url: URL, allowPrivate: readonly string[]): Promise<
   return (_name, { all }, done) => {
     done(null, all ? usable : first.address, first.family)
   }
+}
+
+function readableText({ headers, body }: Reply, url: URL): string {
+  const type = headers['content-type'] ?? ''
+  const encoding = sniffEncoding(body, {
+    transportLayerEncodingLabel: CHARSET.exec(type)?.[1],
+    defaultEncoding: 'UTF-8',
+  })
+  const text = BINARY.test(type) ? undefined : iconv.decode(body, encoding)
+  if (text === undefined || text.includes('\0'))
+    throw new ToolError(
+      'WEB_NOT_TEXT',
+      `${url.href} is not text (${type || 'no type given'}). To work with the file, download it with a command.`,
+    )
+  return HTML.test(type) ? htmlToMarkdown(text, { origin: url.href, plugins: { filter: { exclude: NOISE } } }) : text
 }

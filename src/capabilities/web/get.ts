@@ -50,10 +50,8 @@ export async function get({ app, proxy }: Context, url: URL, { headers, signal, 
     return { status, headers: response.headers, ...body }
   } catch (error) {
     signal.throwIfAborted()
-    throw new ToolError(
-      'WEB_UNREACHABLE',
-      `Could not read from ${url.host}: ${deadline.signal.aborted ? `it took more than ${TIMEOUT_MS / 1000} seconds` : messageOf(error)}.`,
-    )
+    const cause = deadline.signal.aborted ? `it took more than ${TIMEOUT_MS / 1000} seconds` : messageOf(error)
+    throw new ToolError('WEB_UNREACHABLE', `Could not read from ${url.host}: ${cause}.`)
   } finally {
     clearTimeout(timer)
   }
@@ -67,7 +65,8 @@ async function readBody(response: IncomingMessage): Promise<Pick<Reply, 'body' |
   let size = 0
   for await (const piece of stream as AsyncIterable<Buffer>) {
     pieces.push(piece)
-    if ((size += piece.length) > MAX_BYTES) break
+    size += piece.length
+    if (size > MAX_BYTES) break
   }
   return { body: Buffer.concat(pieces, Math.min(size, MAX_BYTES)), truncated: size > MAX_BYTES }
 }

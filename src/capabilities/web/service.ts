@@ -1,4 +1,7 @@
-/** `ctx.web`: reading pages, and the seam for search. Failures are `ToolError`s with `WEB_` codes. */
+/**
+ * `ctx.web`: reading pages, and the seam for search. A fetch is bounded in time and size, and reaches no private address that the
+ * user has not allowed. Failures are `ToolError`s with `WEB_` codes, or the signal's reason. Any calls may overlap.
+ */
 import { ToolError } from '../../agent/tools/service.ts'
 
 export interface FetchOptions {

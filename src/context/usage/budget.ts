@@ -2,9 +2,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type { StepEvent } from '../../agent/events.ts'
-import type { Answer } from '../../agent/questions/service.ts'
+import { askToKeepGoing, type KeepGoing } from '../keep-going.ts'
 import { FailureError } from '../../base/errors.ts'
-import { phrase, sentences, spell, translatable, type Phrase } from '../../base/phrase.ts'
+import { phrase, sentences, translatable, type Phrase } from '../../base/phrase.ts'
 import { sessionFold } from '../../session/fold.ts'
 import { userMessage } from '../../session/messages.ts'
 import type {} from '../../session/service.ts'
@@ -29,9 +29,6 @@ export const Config = z.prefault(
   {},
 )
 
-const GO_ON = translatable('Continue')
-const STOP = translatable('Stop here')
-
 // Turns that a plugin starts, such as the rounds of a goal, share the budget of the prompt before them.
 const stepsOf = sessionFold(
   () => 0,
@@ -43,7 +40,7 @@ const stepsOf = sessionFold(
 
 export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Config>): void {
   const { sessions } = ctx
-  const asking = new WeakMap<Session, Promise<Answer | undefined>>()
+  const asking = new WeakMap<Session, Promise<KeepGoing>>()
   const restart = (session: Session): unknown => session.append('reins/budget', { cost: usageOf(session).total.cost })
 
   // A subagent spends the steps and the money of the session that the user is talking to.
@@ -71,9 +68,8 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
       const first = !asking.has(root)
       const answer = asking.get(root) ?? ask(ctx, event, used).finally(() => asking.delete(root))
       asking.set(root, answer)
-      const { selected = [], text = '' } = (await answer) ?? {}
-      const goesOn = selected.includes(GO_ON) || (text.trim() !== '' && !selected.includes(STOP))
-      const said = first && text.trim() ? userMessage(text) : undefined
+      const { goesOn, text } = await answer
+      const said = first && text ? userMessage(text) : undefined
       const entersNow = goesOn && root === session
       const main = ctx.get('agents')?.get(root.id) ?? agent
       if (said && !entersNow) main.inject(said)
@@ -89,23 +85,11 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
   )
 }
 
-async function ask(
-  { userQuestions }: Context,
-  { agent, signal }: StepEvent,
-  used: Phrase,
-): Promise<Answer | undefined> {
+async function ask({ userQuestions }: Context, event: StepEvent, used: Phrase): Promise<KeepGoing> {
   if (!userQuestions.available)
     throw new FailureError({
       code: 'TURN_BUDGET',
       message: sentences(used, 'Send another to go on, or raise maxSteps or maxCost on the turn-budget row.'),
     })
-  const shown = sentences(used, phrase('Keep going?'))
-  const question = {
-    id: 'budget',
-    header: translatable('Budget'),
-    question: spell(shown),
-    shown,
-    options: [{ label: GO_ON }, { label: STOP }],
-  }
-  return (await userQuestions.ask({ agent, signal, questions: [question] }))[0]
+  return askToKeepGoing(userQuestions, event, { id: 'budget', header: translatable('Budget'), reason: used })
 }

@@ -1,13 +1,13 @@
 /** From the editor's types to those of the seam. What does not lie in a file is left out. */
 import * as vscode from 'vscode'
-import type { Place, SymbolInfo, TextEdit, WorkspaceChange } from '../../capabilities/lsp/service.ts'
+import type { FilePosition, SymbolInfo, TextEdit, WorkspaceChange } from '../../capabilities/lsp/service.ts'
 import { documentOf } from '../fs/buffers.ts'
 
-export function placeOf(uri: vscode.Uri, { start: { line, character } }: vscode.Range): Place[] {
+export function placeOf(uri: vscode.Uri, { start: { line, character } }: vscode.Range): FilePosition[] {
   return uri.scheme === 'file' ? [{ path: uri.fsPath, line, character }] : []
 }
 
-export function locationOf(location: vscode.Location | vscode.LocationLink): Place[] {
+export function locationOf(location: vscode.Location | vscode.LocationLink): FilePosition[] {
   return 'targetUri' in location
     ? placeOf(location.targetUri, location.targetSelectionRange ?? location.targetRange)
     : placeOf(location.uri, location.range)

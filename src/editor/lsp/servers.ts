@@ -6,7 +6,7 @@ import type {
   Comparison,
   Diagnosis,
   LanguageServers,
-  Place,
+  FilePosition,
   Position,
   Range,
   SymbolInfo,
@@ -43,11 +43,11 @@ export class EditorLanguageServers implements LanguageServers {
     this.typescript = typescript
   }
 
-  async locations(kind: keyof typeof PROVIDERS, at: Place, signal: AbortSignal): Promise<Place[]> {
+  async locations(kind: keyof typeof PROVIDERS, at: FilePosition, signal: AbortSignal): Promise<FilePosition[]> {
     return (await this.askAt<vscode.Location | vscode.LocationLink>(PROVIDERS[kind], at, signal)).flatMap(locationOf)
   }
 
-  async hover(at: Place, signal: AbortSignal): Promise<string> {
+  async hover(at: FilePosition, signal: AbortSignal): Promise<string> {
     const hovers = await this.askAt<vscode.Hover>('executeHoverProvider', at, signal)
     return hovers
       .flatMap(({ contents }) => contents)
@@ -72,7 +72,7 @@ export class EditorLanguageServers implements LanguageServers {
     )
   }
 
-  async calls(direction: 'incoming' | 'outgoing', at: Place, signal: AbortSignal): Promise<SymbolInfo[]> {
+  async calls(direction: 'incoming' | 'outgoing', at: FilePosition, signal: AbortSignal): Promise<SymbolInfo[]> {
     const [item] = await this.askAt<vscode.CallHierarchyItem>('prepareCallHierarchy', at, signal)
     if (!item) return []
     if (direction === 'outgoing') {
@@ -83,7 +83,7 @@ export class EditorLanguageServers implements LanguageServers {
     return calls.flatMap(({ from, fromRanges }) => fromRanges.flatMap(range => symbolOf(from, from.uri, range)))
   }
 
-  async rename(at: Place, newName: string, signal: AbortSignal): Promise<WorkspaceChange> {
+  async rename(at: FilePosition, newName: string, signal: AbortSignal): Promise<WorkspaceChange> {
     const document = await this.openAt(at, signal)
     const propose = async (): Promise<WorkspaceChange> => {
       const args = [document.uri, positionOf(at), newName]
@@ -157,14 +157,14 @@ export class EditorLanguageServers implements LanguageServers {
     return document
   }
 
-  private async openAt(at: Place, signal: AbortSignal): Promise<vscode.TextDocument> {
+  private async openAt(at: FilePosition, signal: AbortSignal): Promise<vscode.TextDocument> {
     const document = await this.open(at.path, signal)
     if (this.typescript.serves(document) && !(await this.typescript.loaded(document, at, signal)))
       throw new ToolError('LSP_NOT_READY', 'TypeScript is still loading the project. Try again, or use grep.')
     return document
   }
 
-  private async askAt<T>(command: string, at: Place, signal: AbortSignal): Promise<T[]> {
+  private async askAt<T>(command: string, at: FilePosition, signal: AbortSignal): Promise<T[]> {
     const document = await this.openAt(at, signal)
     return this.ask(command, document, [document.uri, positionOf(at)], signal)
   }
