@@ -50,7 +50,7 @@ describe.runIf(process.platform !== 'win32')('the ssh bundle', () => {
     expect(found).toMatch(/src\/é\.txt/)
     expect(found).not.toMatch(/local/)
     expect(read).toMatch(/^1\ta needle/)
-    expect(ran).toMatch(/^far\/\/\/\na pin[^]*3/)
+    expect(ran).toMatch(/^far\/on\/\/\/\na pin[^]*3/)
     expect(cli.model.bodies[0]).toContain(`Working directory: ${folder}`)
     expect(readFileSync(join(folder, 'src', 'é.txt'), 'utf8')).toBe('a pin\r\n')
     expect(readdirSync(cli.workspace)).toEqual(['local.txt'])
