@@ -158,6 +158,7 @@ test('ordinary settings, code and output stay as they are', () => {
     const secret = process.env.OAUTH2_CLIENT_SECRET
     API_TOKEN=\${CI_JOB_TOKEN2} SECRET_KEY=$(openssl rand -hex 32)
     password: base64EncodedPassword,
+    requestedPasswordAttribute: SignUpAttributeV2;
     "integrity": "sha512-${made(9, 80)}==",
     "js-tokens": "4.0.0", key: "${made(10)}"
     commit ${createHash('sha1').update('').digest('hex')}

@@ -75,6 +75,8 @@ const NAME_BEHIND = /(?<=([\w-]{0,60}))/y
 const MAX_NESTING_CHARS = 100
 const QUOTE = /["'`]$/
 const IDENTIFIER = /^\w{0,40}(?:[kK]ey|[tT]oken|[sS]ecret|[pP]assword)(?:[A-Z_]?[a-z]{2,12}){0,3}\d?$/
+/** Such as `SignInResultV2`. */
+const CAMEL_CASE = /^[a-z]{0,20}(?:[A-Z][a-z]{1,20}){2,12}[A-Z]?\d{0,3}$/
 const BARE_VALUE = /[^\s"'`,;&<>\\)\]}…]{8,4096}/y
 const QUOTED_VALUE = /[^\s"'`\\…]{8,4096}/y
 const CODE = /[([{]|^[$&*@]|^[a-z_$][\w$]{0,30}(?:(?:\??\.|::|->)[a-z_$][\w$]{0,30})+!?$/i
@@ -110,7 +112,7 @@ function isSecretSetting(name: string, operator: string, value: string): boolean
   const isVariable = /^[A-Z\d_]+$|^_(?:auth|password)/.test(name) && /^=["']?$/.test(operator)
   if (isVariable && hasDigit) return isDistinctive(name, value)
   if (!isVariable && !isCredentialName(name)) return false
-  if (!quoted && IDENTIFIER.test(value)) return false
+  if (!quoted && (IDENTIFIER.test(value) || CAMEL_CASE.test(value))) return false
   const shortest = quoted && /pass/i.test(name) ? 8 : 16
   return value.length >= (hasDigit ? shortest : 32) && looksRandom(value)
 }
