@@ -7,6 +7,7 @@ import { ScriptError, type Connection } from './connection.ts'
 
 const MISSING = 44
 const READ_ONLY = 45
+const NOT_A_FOLDER = 46
 
 /** One line of type and mode in hex, size and time, by GNU's stat or else BSD's; then the bytes of a file of at most `$2`. */
 const LOAD = `[ -e "$1" ] || exit ${MISSING}
@@ -16,7 +17,8 @@ if [ -f "$1" ] && [ "$4" -le "$2" ]; then cat "$1"; fi`
 
 const READ = `[ -e "$1" ] || exit ${MISSING}; cat "$1"`
 
-const LIST = `[ -d "$1" ] || exit ${MISSING}
+const LIST = `[ -e "$1" ] || exit ${MISSING}
+[ -d "$1" ] || exit ${NOT_A_FOLDER}
 cd "$1" && ls >/dev/null || exit
 for name in * .*; do
   if [ "$name" = . ] || [ "$name" = .. ]; then continue
@@ -58,7 +60,9 @@ export function remoteDisk(connection: Connection, home: string): Disk {
   const endedWith = (error: unknown, status: number): boolean => error instanceof ScriptError && error.status === status
   const read = (script: string, path: string): Promise<Buffer> =>
     connection.run(script, [path]).catch((error: unknown) => {
-      throw endedWith(error, MISSING) ? new ToolError('ENOENT', `${path} does not exist.`) : error
+      if (endedWith(error, MISSING)) throw new ToolError('ENOENT', `${path} does not exist.`)
+      if (endedWith(error, NOT_A_FOLDER)) throw new ToolError('ENOTDIR', `${path} is not a folder.`)
+      throw error
     })
 
   const load: NonNullable<Disk['load']> = async (path, maxBytes) => {

@@ -4,12 +4,7 @@ import { Agent as HttpsAgent } from 'node:https'
 import type { Context } from '@deepseek-ai/cordis'
 import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-http'
 import { resourceFromAttributes } from '@opentelemetry/resources'
-import {
-  BatchLogRecordProcessor,
-  LoggerProvider,
-  type LogRecordExporter,
-  type ReadableLogRecord,
-} from '@opentelemetry/sdk-logs'
+import { BatchLogRecordProcessor, LoggerProvider, type LogRecordExporter } from '@opentelemetry/sdk-logs'
 import * as z from 'zod/mini'
 import type {} from '../../boot/service.ts'
 import type {} from '../../llm/http/service.ts'
@@ -53,7 +48,7 @@ export async function apply(ctx: Context, { mode, exporter }: Settings): Promise
         severityNumber: SEVERITIES[severity],
         severityText: severity.toUpperCase(),
         attributes,
-        body: body as ReadableLogRecord['body'],
+        body,
       })
     },
     // The exporter has reported the cause.

@@ -51,7 +51,7 @@ export function apply(ctx: Context): void {
   }
   ctx.provide('redaction', redaction)
 
-  ctx.on('credentials/changed', async () => (await sources.loaded)?.readKeys())
+  ctx.on('credentials/changed', () => void sources.loaded?.then(loaded => loaded.readKeys()))
 
   ctx.on('session-telemetry/record', (_record, next) => {
     const record = next()
