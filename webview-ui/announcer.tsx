@@ -9,7 +9,7 @@ export function Announcer(): VNode {
   const ask = usePanel('asks')?.[0]
   const hasRun = useRef(false)
   hasRun.current ||= Boolean(running)
-  const last = rows.value.items.at(-1)
+  const last = rows.peek().items.at(-1)
   const early =
     (last?.kind === 'turn-end' && last.reason.kind !== 'completed') || (last?.kind === 'prompt' && last.blocked)
   const ended = early ? t('Reins ended its turn early.') : t('Reins has replied.')

@@ -5,14 +5,13 @@ import { Composer } from './composer/composer.tsx'
 import { dropHandlers } from './composer/attach.ts'
 import { Dock } from './dock/dock.tsx'
 import { overlay, sessionId } from './model.ts'
-import { useStore } from './store.ts'
 import { Trajectory } from './trajectory/trajectory.tsx'
 import { Find } from './transcript/find.tsx'
 import { Transcript } from './transcript/transcript.tsx'
 
 export function App(): VNode | null {
-  const id = useStore(sessionId)
-  const shown = useStore(overlay)
+  const id = sessionId.value
+  const shown = overlay.value
   if (id === undefined) return null
   return (
     <main class="app" {...dropHandlers}>

@@ -1,7 +1,7 @@
 /** The page's line to the extension host. */
+import { signal } from '@preact/signals'
 import type { HostMessage, Result, SavedPage } from '../src/view/protocol.ts'
 import type { Method, Params } from '../src/view/requests.ts'
-import { Store } from './store.ts'
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void
@@ -11,7 +11,7 @@ declare function acquireVsCodeApi(): {
 
 export const vscode = acquireVsCodeApi()
 /** What went wrong last, until the user dismisses it or sends something. */
-export const failure = new Store<string | undefined>(undefined)
+export const failure = signal<string | undefined>(undefined)
 
 const pending = new Map<number, { resolve(result: never): void; reject(error: Error): void }>()
 // A reply that was meant for the page before a reload must match nothing.
@@ -26,7 +26,10 @@ export function request<M extends Method>(method: M, params: Params<M>): Promise
 
 /** Like `request`, but a failure is shown to the user and gives undefined. */
 export function attempt<M extends Method>(method: M, params: Params<M>): Promise<Result<M> | undefined> {
-  return request(method, params).catch((error: Error) => void failure.set(error.message))
+  return request(method, params).catch((error: Error) => {
+    failure.value = error.message
+    return undefined
+  })
 }
 
 export function tell<M extends Method>(method: M, params: Params<M>): void {

@@ -19,6 +19,6 @@ export function listenForKeys(): void {
     if (timeStamp < chordEnds) event.preventDefault()
     const withCommandKey = (IS_MAC ? metaKey : ctrlKey) && !shiftKey && !altKey && timeStamp >= chordEnds
     chordEnds = withCommandKey && key === 'k' ? timeStamp + CHORD_MS : 0
-    if (withCommandKey && key === 'f' && sessionId.value && !overlay.value) overlay.set('find')
+    if (withCommandKey && key === 'f' && sessionId.value && !overlay.value) overlay.value = 'find'
   })
 }

@@ -1,6 +1,6 @@
 /** The entry of the panel's page. */
 import { render } from 'preact'
-import type { Cue } from '../src/view/protocol.ts'
+import type { Cue, HostMessage } from '../src/view/protocol.ts'
 import { App } from './app.tsx'
 import { compose, composerBox, focusComposer, history, restoreDraft } from './composer/draft.ts'
 import { failure, listen, tell } from './host.ts'
@@ -9,36 +9,34 @@ import { applyChanges, following, overlay, reveal, rows, sessionId, state, targe
 import { passFocusOn } from './ui/focus.ts'
 
 function follow(cue: Cue): void {
-  if (cue.kind === 'trajectory') return overlay.set(overlay.value === 'trajectory' ? undefined : 'trajectory')
-  if (cue.kind === 'find') return overlay.set('find')
-  if (overlay.value === 'trajectory') overlay.set(undefined)
+  if (overlay.value === 'trajectory' && cue.kind !== 'find') overlay.value = undefined
+  else if (cue.kind === 'trajectory' || cue.kind === 'find') overlay.value = cue.kind
   if (cue.kind === 'reveal') void reveal(cue.at)
   else if (cue.kind === 'compose') compose(cue.draft, cue.send)
-  else focusComposer()
+  else if (cue.kind === 'focus') focusComposer()
+}
+
+function reset(message: Extract<HostMessage, { type: 'reset' }>): void {
+  if (message.sessionId !== sessionId.value) {
+    overlay.value = undefined
+    failure.value = undefined
+    toggled.value = {}
+  }
+  sessionId.value = message.sessionId
+  rows.value = message.page
+  target.value = undefined
+  following.value = true
+  history.value = message.history
+  restoreDraft(message.draft, message.visit)
+  // For the benchmark: the frame with these rows has been drawn.
+  requestAnimationFrame(() => setTimeout(() => performance.mark('shown')))
 }
 
 listen(message => {
-  switch (message.type) {
-    case 'changes':
-      return applyChanges(message.changes)
-    case 'state':
-      return state.set({ ...state.value, ...message.state })
-    case 'cue':
-      return follow(message.cue)
-    case 'reset':
-      if (message.sessionId !== sessionId.value) {
-        for (const store of [overlay, failure]) store.set(undefined)
-        toggled.set({})
-      }
-      sessionId.set(message.sessionId)
-      rows.set(message.page)
-      target.set(undefined)
-      following.set(true)
-      history.set(message.history)
-      restoreDraft(message.draft, message.visit)
-      // For the benchmark: the frame with these rows has been drawn.
-      requestAnimationFrame(() => setTimeout(() => performance.mark('shown')))
-  }
+  if (message.type === 'changes') applyChanges(message.changes)
+  else if (message.type === 'state') state.value = { ...state.value, ...message.state }
+  else if (message.type === 'cue') follow(message.cue)
+  else reset(message)
 })
 
 addEventListener('focus', () => {

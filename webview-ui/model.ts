@@ -1,32 +1,30 @@
 /** The page's copy of what the host has sent: the state, and a window of the transcript's rows. */
+import { computed, signal, useComputed } from '@preact/signals'
 import { PAGE_ROWS } from '../src/view/protocol.ts'
 import type { PanelState } from '../src/view/state.ts'
 import { withAppended, type Change, type Page } from '../src/view/transcript/items.ts'
 import { attempt } from './host.ts'
-import { Store, useSelected } from './store.ts'
 
 const KEPT_ROWS = 5 * PAGE_ROWS
 
 /** Undefined until the host has spoken, and null in the New Session view. */
-export const sessionId = new Store<string | null | undefined>(undefined)
-export const state = new Store<Partial<PanelState>>({})
-export const rows = new Store<Page>({ from: 0, total: 0, items: [] })
+export const sessionId = signal<string | null | undefined>(undefined)
+export const state = signal<Partial<PanelState>>({})
+export const rows = signal<Page>({ from: 0, total: 0, items: [] })
 /** Whether the view sticks to the end of the transcript. */
-export const following = new Store(true)
+export const following = signal(true)
 /** The row to scroll to and open. `query` is the text to mark in it. */
-export const target = new Store<{ readonly at: number; readonly query?: string } | undefined>(undefined)
-export const overlay = new Store<'find' | 'trajectory' | undefined>(undefined)
+export const target = signal<{ readonly at: number; readonly query?: string } | undefined>(undefined)
+export const overlay = signal<'find' | 'trajectory' | undefined>(undefined)
 /** What the user has opened or closed, by key. It outlives the elements, which go when they leave the screen. */
-export const toggled = new Store<Readonly<Record<string, boolean>>>({})
-
-export function usePanel<K extends keyof PanelState>(key: K): PanelState[K] | undefined {
-  return useSelected(state, value => value[key])
-}
+export const toggled = signal<Readonly<Record<string, boolean>>>({})
 
 /** Whether nothing has been said yet: the New Session view, or a session that a command has just made. */
-export function useBlank(): boolean {
-  const occupied = useSelected(state, ({ running, readOnly }) => Boolean(running || readOnly))
-  return useSelected(rows, ({ total }) => !total) && !occupied
+export const isBlank = computed(() => !rows.value.total && !state.value.running && !state.value.readOnly)
+
+/** Renders again only when this key changes. A component must always ask for the same key. */
+export function usePanel<K extends keyof PanelState>(key: K): PanelState[K] | undefined {
+  return useComputed(() => state.value[key]).value
 }
 
 export function applyChanges(changes: readonly Change[]): void {
@@ -45,11 +43,9 @@ export function applyChanges(changes: readonly Change[]): void {
   }
   // Rows go from the end that the user is not reading.
   const extra = Math.max(0, items.length - KEPT_ROWS)
-  rows.set(
-    following.value
-      ? { from: from + extra, total, items: items.slice(extra) }
-      : { from, total, items: items.slice(0, KEPT_ROWS) },
-  )
+  rows.value = following.value
+    ? { from: from + extra, total, items: items.slice(extra) }
+    : { from, total, items: items.slice(0, KEPT_ROWS) }
 }
 
 export async function loadMore(side: 'earlier' | 'later'): Promise<void> {
@@ -60,10 +56,10 @@ export async function loadMore(side: 'earlier' | 'later'): Promise<void> {
   const now = rows.value
   if (!page || shown !== sessionId.value) return
   if (side === 'earlier' && page.from + page.items.length === now.from) {
-    rows.set({ ...page, items: [...page.items, ...now.items].slice(0, KEPT_ROWS) })
+    rows.value = { ...page, items: [...page.items, ...now.items].slice(0, KEPT_ROWS) }
   } else if (side === 'later' && page.from === now.from + now.items.length) {
     const joined = [...now.items, ...page.items].slice(-KEPT_ROWS)
-    rows.set({ total: page.total, from: page.from + page.items.length - joined.length, items: joined })
+    rows.value = { total: page.total, from: page.from + page.items.length - joined.length, items: joined }
   }
 }
 
@@ -71,17 +67,17 @@ async function ensureLoaded(at: number): Promise<void> {
   const { from, items } = rows.value
   if (at >= from && at < from + items.length) return
   const page = await attempt('page', { from: Math.max(0, at - PAGE_ROWS / 2), count: PAGE_ROWS })
-  if (page) rows.set(page)
+  if (page) rows.value = page
 }
 
 export async function reveal(at: number, query?: string): Promise<void> {
-  following.set(false)
+  following.value = false
   await ensureLoaded(at)
-  target.set(query ? { at, query } : { at })
+  target.value = query ? { at, query } : { at }
 }
 
 export async function showEnd(): Promise<void> {
-  target.set(undefined)
+  target.value = undefined
   if (rows.value.total) await ensureLoaded(rows.value.total - 1)
-  following.set(true)
+  following.value = true
 }

@@ -5,8 +5,7 @@ import type { Card } from '../../src/view/shared.ts'
 import type { Item } from '../../src/view/transcript/items.ts'
 import { tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
-import { state } from '../model.ts'
-import { useSelected } from '../store.ts'
+import { usePanel } from '../model.ts'
 import { Button, classes, Icon } from '../ui/controls.tsx'
 import { Fold, RowIndex, type FoldProps } from '../ui/fold.tsx'
 import { FileLink, linkedSentence, WebLink } from '../ui/links.tsx'
@@ -129,7 +128,7 @@ function Remark({ text }: { text: string }): VNode {
 
 /** Keep and Undo while the call's changes wait for review, then what was decided. */
 export function Decision({ item: { callId, verdict } }: CallProps): VNode | null {
-  const pending = useSelected(state, ({ pendingCalls }) => pendingCalls?.includes(callId))
+  const pending = usePanel('pendingCalls')?.includes(callId)
   const choice = (keep: boolean, icon: string, label: string): VNode => (
     <Button
       small

@@ -6,13 +6,19 @@ import { addChips, composerBox } from './draft.ts'
 const MAX_BYTES = 20 << 20
 
 async function attachFile(file: File): Promise<void> {
-  if (file.size > MAX_BYTES) return failure.set(t('{0} is over 20 MB, which is too large to attach.', file.name))
+  if (file.size > MAX_BYTES) {
+    failure.value = t('{0} is over 20 MB, which is too large to attach.', file.name)
+    return
+  }
   const reader = new FileReader()
   await new Promise(resolve => {
     reader.onloadend = resolve
     reader.readAsDataURL(file)
   })
-  if (typeof reader.result !== 'string') return failure.set(t('{0} could not be read.', file.name))
+  if (typeof reader.result !== 'string') {
+    failure.value = t('{0} could not be read.', file.name)
+    return
+  }
   const chip = await attempt('attachBytes', {
     name: file.name || t('Image'),
     mediaType: file.type,

@@ -5,8 +5,7 @@ import type { Chip } from '../../src/view/requests.ts'
 import { escapedForPattern } from '../../src/view/shared.ts'
 import { STEER_KEY } from '../keys.ts'
 import { t } from '../l10n.ts'
-import { useBlank, usePanel } from '../model.ts'
-import { useStore } from '../store.ts'
+import { isBlank, usePanel } from '../model.ts'
 import { Icon, IconButton } from '../ui/controls.tsx'
 import { Picture } from '../ui/said.tsx'
 import { TextBox } from '../ui/text-box.tsx'
@@ -26,8 +25,13 @@ import { CHIP_ICONS, Suggestions, triggerAt, useSuggestions, type Suggestion, ty
 import { Toolbar } from './toolbar.tsx'
 
 export function Composer(): VNode {
-  const { text, chips } = useStore(draft)
-  const [readOnly, running, plan, started] = [usePanel('readOnly'), usePanel('running'), usePanel('plan'), !useBlank()]
+  const { text, chips } = draft.value
+  const [readOnly, running, plan, started] = [
+    usePanel('readOnly'),
+    usePanel('running'),
+    usePanel('plan'),
+    !isBlank.value,
+  ]
   const [typed, setTyped] = useState<{ text: string; trigger: Trigger | undefined }>()
   const [active, setActive] = useState(0)
   const trigger = typed?.text === text ? typed.trigger : undefined
@@ -126,12 +130,12 @@ function useHistory(): (event: KeyboardEvent, box: HTMLTextAreaElement) => boole
 
 function Chips({ chips }: { chips: readonly Chip[] }): VNode | null {
   const selection = usePanel('selection')
-  const selected = useStore(spentSelection) !== selection?.key && selection
+  const selected = spentSelection.value !== selection?.key && selection
   if (!chips.length && !selected) return null
   const remove = (chip: Chip): void => {
     // Its mention would attach it again.
     const text = draft.value.text.replace(new RegExp(`@(${escapedForPattern(chip.label)})(?![\\w/-])`, 'g'), '$1')
-    if (chip.kind === 'selection') spentSelection.set(selection?.key)
+    if (chip.kind === 'selection') spentSelection.value = selection?.key
     else setDraft({ text, chips: chips.filter(other => other !== chip) })
     focusComposer()
   }

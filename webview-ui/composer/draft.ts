@@ -1,27 +1,27 @@
 /** What is being typed. It is saved at each change, and comes back if sending fails. */
+import { signal } from '@preact/signals'
 import type { Visit } from '../../src/view/protocol.ts'
 import type { Chip, Draft } from '../../src/view/requests.ts'
 import { attempt, failure, tell, vscode } from '../host.ts'
 import { overlay, sessionId, showEnd, state } from '../model.ts'
-import { Store } from '../store.ts'
 import { focusInPage } from '../ui/focus.ts'
 
 const EMPTY: Draft = { text: '', chips: [] }
 const SAVE_PAUSE_MS = 150
 
-export const draft = new Store(vscode.getState()?.draft ?? EMPTY)
-export const history = new Store<readonly string[]>([])
+export const draft = signal(vscode.getState()?.draft ?? EMPTY)
+export const history = signal<readonly string[]>([])
 /** The key of the editor's selection that was removed or already sent. */
-export const spentSelection = new Store<string | undefined>(undefined)
+export const spentSelection = signal<string | undefined>(undefined)
 /** The user tried to send with no model set up. */
-export const heldBack = new Store(false)
+export const heldBack = signal(false)
 export const composerBox: { current: HTMLTextAreaElement | null } = { current: null }
 
 let saving: number | undefined
 let visit = vscode.getState()?.visit
 
 export function setDraft(next: Draft): void {
-  draft.set(next)
+  draft.value = next
   vscode.setState({ sessionId: sessionId.value ?? null, visit, draft: next })
   clearTimeout(saving)
   saving = setTimeout(saveNow, SAVE_PAUSE_MS)
@@ -58,12 +58,12 @@ export function putBack({ text, chips }: Draft): void {
 
 /** Whether the attachments went. What did not go returns to the box. */
 async function deliver(sent: Draft, steer: boolean, extra: readonly Chip[] = []): Promise<boolean> {
-  failure.set(undefined)
+  failure.value = undefined
   void showEnd()
   const outcome = await attempt('send', { text: sent.text, chips: [...sent.chips, ...extra], steer })
-  heldBack.set(outcome === 'held')
+  heldBack.value = outcome === 'held'
   if (!outcome || outcome === 'held') putBack(sent)
-  else if (sent.text.trim()) history.set([...history.value.filter(old => old !== sent.text), sent.text])
+  else if (sent.text.trim()) history.value = [...history.value.filter(old => old !== sent.text), sent.text]
   if (outcome === 'text-only') addChips(sent.chips)
   return outcome === 'sent'
 }
@@ -76,12 +76,12 @@ export async function sendDraft(steer: boolean): Promise<void> {
   setDraft(EMPTY)
   saveNow()
   if ((await deliver(sent, steer, selected && [{ kind: 'selection', label: selected.label }])) && selected)
-    spentSelection.set(selected.key)
+    spentSelection.value = selected.key
 }
 
 /** Adds to the draft, or sends beside it, on behalf of a command. */
 export function compose(added: Draft, send: boolean): void {
-  if (added.chips.some(({ kind }) => kind === 'text')) spentSelection.set(state.value.selection?.key)
+  if (added.chips.some(({ kind }) => kind === 'text')) spentSelection.value = state.value.selection?.key
   if (send) void deliver(added, false)
   else putBack(added)
   focusComposer()

@@ -60,7 +60,7 @@ export function Meter(): VNode | null {
           <Button
             small
             onClick={then(() => {
-              overlay.set('trajectory')
+              overlay.value = 'trajectory'
             })}
           >
             {t('Trajectory')}

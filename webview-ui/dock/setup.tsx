@@ -5,7 +5,6 @@ import { heldBack } from '../composer/draft.ts'
 import { action, failure, tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
 import { sessionId, usePanel } from '../model.ts'
-import { useStore } from '../store.ts'
 import { Button, IconButton, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
 
@@ -17,8 +16,8 @@ export function SetupStrip(): VNode {
     usePanel('noSandbox'),
     usePanel('permissions'),
   ]
-  const started = useStore(sessionId) !== null
-  const tried = useStore(heldBack)
+  const started = sessionId.value !== null
+  const tried = heldBack.value
   if (readOnly) return <ReadOnlyNotice {...readOnly} />
   return (
     <>
@@ -149,7 +148,7 @@ function ReadOnlyNotice({ why, detail }: ReadOnly): VNode {
 }
 
 export function FailureStrip(): VNode | null {
-  const message = useStore(failure)
+  const message = failure.value
   if (!message) return null
   return (
     <Notice tone="error">
@@ -158,7 +157,7 @@ export function FailureStrip(): VNode | null {
           icon="close"
           label={t('Dismiss')}
           onClick={() => {
-            failure.set(undefined)
+            failure.value = undefined
           }}
         />
       </span>

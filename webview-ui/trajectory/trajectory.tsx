@@ -30,7 +30,7 @@ export function Trajectory(): VNode {
     }
   }, [])
   const close = (): void => {
-    overlay.set(undefined)
+    overlay.value = undefined
   }
   return (
     <section

@@ -15,8 +15,8 @@ export function Find(): VNode {
   const [found, setFound] = useState<{ hits: readonly number[]; place: number }>()
   const go = (hits: readonly number[], place: number): void => {
     setFound({ hits, place })
-    toggled.set(Object.fromEntries(Object.entries(toggled.value).filter(([, open]) => open)))
-    if (hits[place] === undefined) target.set(undefined)
+    toggled.value = Object.fromEntries(Object.entries(toggled.value).filter(([, open]) => open))
+    if (hits[place] === undefined) target.value = undefined
     else void reveal(hits[place], query)
   }
   useEffect(() => {
@@ -39,8 +39,8 @@ export function Find(): VNode {
   }
   const close = (): void => {
     // What the search opened stays open, or the text would move away.
-    if (target.value) target.set({ at: target.value.at })
-    overlay.set(undefined)
+    if (target.value) target.value = { at: target.value.at }
+    overlay.value = undefined
     focusComposer()
   }
   return (

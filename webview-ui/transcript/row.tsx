@@ -6,7 +6,6 @@ import { ToolCard } from '../cards/cards.tsx'
 import { t } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { target } from '../model.ts'
-import { useSelected } from '../store.ts'
 import { Fold, RowIndex } from '../ui/fold.tsx'
 import type { Placed } from './group.ts'
 import { CommandRow, CompactionRow, ContextRow, ReasoningRow, RetryRow } from './notices.tsx'
@@ -49,7 +48,7 @@ function Row({ at, item, last }: Placed & { last: boolean }): VNode {
 }
 
 export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNode {
-  const sought = useSelected(target, value => entry.some(({ at }) => at === value?.at))
+  const sought = entry.some(({ at }) => at === target.value?.at)
   const [first] = entry as [Placed]
   if (entry.length === 1) return <Row {...first} last={last} />
   const calls = entry.flatMap(({ item }) => (item.kind === 'tool' ? item : []))

@@ -1,9 +1,9 @@
 /** The scrolling list. It holds a window of rows, draws those near the screen, and follows the end while the user is there. */
 import type { VNode } from 'preact'
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import type { Item } from '../../src/view/transcript/items.ts'
 import { t } from '../l10n.ts'
-import { following, loadMore, rows, showEnd, target, useBlank, usePanel } from '../model.ts'
-import { useSelected, useStore } from '../store.ts'
+import { following, isBlank, loadMore, rows, showEnd, target, usePanel } from '../model.ts'
 import { classes, Icon, IconButton } from '../ui/controls.tsx'
 import { Welcome } from '../welcome.tsx'
 import { forgetGesture, userMayScroll } from './gesture.ts'
@@ -19,13 +19,12 @@ const EAGER_ENTRIES = 8
 const sizeOf = ({ scrollHeight, clientHeight }: HTMLElement): string => `${scrollHeight} ${clientHeight}`
 
 export function Transcript(): VNode {
-  const page = useStore(rows)
-  const follows = useStore(following)
+  const page = rows.value
+  const follows = following.value
   const scroller = useRef<HTMLDivElement>(null)
   const lastTop = useRef(0)
   const stuckSize = useRef('')
   const entries = useMemo(() => groupRows(page), [page])
-  const blank = useBlank()
   const end = page.from + page.items.length
 
   const stick = (): void => {
@@ -45,7 +44,7 @@ export function Transcript(): VNode {
     const atEnd =
       scrollHeight - scrollTop - clientHeight < (scrollTop > lastTop.current ? AT_END_PX : 2) &&
       from + items.length === total
-    if (atEnd !== following.value && (atEnd || scrollTop < lastTop.current)) following.set(atEnd)
+    if (atEnd !== following.value && (atEnd || scrollTop < lastTop.current)) following.value = atEnd
     lastTop.current = scrollTop
   }
   useLayoutEffect(stick, [follows])
@@ -71,7 +70,7 @@ export function Transcript(): VNode {
         onScroll={scrolled}
       >
         <div class="column rows">
-          {blank && <Welcome />}
+          {isBlank.value && <Welcome />}
           {page.from > 0 && <More key={`before ${page.from}`} side="earlier" />}
           {entries.map((entry, at) => (
             <Slot
@@ -129,7 +128,7 @@ function More({ side }: { side: 'earlier' | 'later' }): VNode {
 function Slot({ entry, eager, last }: { entry: Placed[]; eager: boolean; last: boolean }): VNode {
   const [drawn, setDrawn] = useState(eager)
   const height = useRef<string>(undefined)
-  const sought = useSelected(target, value => (entry.some(({ at }) => at === value?.at) ? value : undefined))
+  const sought = entry.some(({ at }) => at === target.value?.at) ? target.value : undefined
   const ref = useNear((near, element) => {
     if (
       !near &&
@@ -158,20 +157,17 @@ function useSameRows(entry: Placed[]): Placed[] {
   return kept.current
 }
 
+function isBusy(item: Item): boolean {
+  if ('live' in item) return item.live
+  if ('waiting' in item) return item.waiting
+  return 'status' in item && (item.status === 'running' || item.status === 'streaming')
+}
+
 /** Shown while a turn runs and no row says what is going on. */
 function Working(): VNode | null {
   const running = usePanel('running')
   const asked = usePanel('asks')?.length
-  const busy = useSelected(rows, ({ items }) =>
-    items
-      .slice(-8)
-      .some(
-        item =>
-          ('live' in item && item.live) ||
-          ('waiting' in item && item.waiting) ||
-          ('status' in item && (item.status === 'running' || item.status === 'streaming')),
-      ),
-  )
+  const busy = rows.value.items.slice(-8).some(isBusy)
   return running && !asked && !busy ? (
     <div class="working dim">
       <Icon name="loading" />

@@ -2,7 +2,6 @@
 import { createContext, type ComponentChildren, type VNode } from 'preact'
 import { useContext } from 'preact/hooks'
 import { target, toggled } from '../model.ts'
-import { useSelected } from '../store.ts'
 import { classes, Icon } from './controls.tsx'
 
 /** The index of the transcript row that is being drawn. */
@@ -12,13 +11,11 @@ export const RowIndex = createContext(-1)
 export function useOpen(name: string, byDefault = false): [open: boolean, toggle: () => void] {
   const at = useContext(RowIndex)
   const key = `${at}:${name}`
-  const chosen = useSelected(toggled, value => value[key])
-  const sought = useSelected(target, value => value?.at === at)
-  const open = chosen ?? (sought || byDefault)
+  const open = toggled.value[key] ?? (target.value?.at === at || byDefault)
   return [
     open,
     () => {
-      toggled.set({ ...toggled.value, [key]: !open })
+      toggled.value = { ...toggled.value, [key]: !open }
     },
   ]
 }
