@@ -1,5 +1,5 @@
 /** The page's strings in the editor's language, and numbers and times to match. */
-import type { Wording } from '../src/view/shared.ts'
+import { once, type Wording } from '../src/view/shared.ts'
 import { ageWriter } from '../src/view/tree/labels.ts'
 import { word } from '../src/view/word.ts'
 
@@ -15,11 +15,9 @@ export function t(message: string, ...values: (string | number)[]): string {
 /** For what the core says. */
 export const worded = (said: Wording): string => word(said, strings)
 
-let compact: Intl.NumberFormat | undefined
+const compact = once(() => new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 }))
 
-export function formatTokens(count: number): string {
-  return (compact ??= new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })).format(count)
-}
+export const formatTokens = (count: number): string => compact().format(count)
 
 export const formatPercent = (share: number): string => `${Math.round(share * 100)}%`
 

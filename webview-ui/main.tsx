@@ -5,7 +5,7 @@ import { App } from './app.tsx'
 import { compose, composerBox, focusComposer, history, restoreDraft } from './composer/draft.ts'
 import { failure, listen, tell } from './host.ts'
 import { listenForKeys } from './keys.ts'
-import { applyChanges, following, overlay, reveal, rows, sessionId, state, target, toggled } from './model.ts'
+import { applyChanges, following, overlay, reveal, loaded, sessionId, state, target, toggled } from './model.ts'
 import { passFocusOn } from './ui/focus.ts'
 
 function follow(cue: Cue): void {
@@ -23,12 +23,12 @@ function reset(message: Extract<HostMessage, { type: 'reset' }>): void {
     toggled.value = {}
   }
   sessionId.value = message.sessionId
-  rows.value = message.page
+  loaded.value = message.page
   target.value = undefined
   following.value = true
   history.value = message.history
   restoreDraft(message.draft, message.visit)
-  // For the benchmark: the frame with these rows has been drawn.
+  // For the benchmark: the frame with these items has been drawn.
   requestAnimationFrame(() => setTimeout(() => performance.mark('shown')))
 }
 

@@ -1,26 +1,26 @@
-/** The page's copy of what the host has sent: the state, and a window of the transcript's rows. */
+/** The page's copy of what the host has sent: the state, and a window of the transcript's items. */
 import { computed, signal, useComputed } from '@preact/signals'
-import { PAGE_ROWS } from '../src/view/protocol.ts'
+import { PAGE_ITEMS } from '../src/view/protocol.ts'
 import type { PanelState } from '../src/view/state.ts'
 import { withAppended, type Change, type Page } from '../src/view/transcript/items.ts'
 import { attempt } from './host.ts'
 
-const KEPT_ROWS = 5 * PAGE_ROWS
+const KEPT_ITEMS = 5 * PAGE_ITEMS
 
 /** Undefined until the host has spoken, and null in the New Session view. */
 export const sessionId = signal<string | null | undefined>(undefined)
 export const state = signal<Partial<PanelState>>({})
-export const rows = signal<Page>({ from: 0, total: 0, items: [] })
+export const loaded = signal<Page>({ from: 0, total: 0, items: [] })
 /** Whether the view sticks to the end of the transcript. */
 export const following = signal(true)
-/** The row to scroll to and open. `query` is the text to mark in it. */
+/** The item to scroll to and open. `query` is the text to mark in it. */
 export const target = signal<{ readonly at: number; readonly query?: string } | undefined>(undefined)
 export const overlay = signal<'find' | 'trajectory' | undefined>(undefined)
 /** What the user has opened or closed, by key. It outlives the elements, which go when they leave the screen. */
 export const toggled = signal<Readonly<Record<string, boolean>>>({})
 
 /** Whether nothing has been said yet: the New Session view, or a session that a command has just made. */
-export const isBlank = computed(() => !rows.value.total && !state.value.running && !state.value.readOnly)
+export const isBlank = computed(() => !loaded.value.total && !state.value.running && !state.value.readOnly)
 
 /** Renders again only when this key changes. A component must always ask for the same key. */
 export function usePanel<K extends keyof PanelState>(key: K): PanelState[K] | undefined {
@@ -28,46 +28,46 @@ export function usePanel<K extends keyof PanelState>(key: K): PanelState[K] | un
 }
 
 export function applyChanges(changes: readonly Change[]): void {
-  let { total } = rows.value
-  const { from } = rows.value
-  const items = [...rows.value.items]
+  let { total } = loaded.value
+  const { from } = loaded.value
+  const items = [...loaded.value.items]
   for (const change of changes) {
-    const place = change.at - from
-    const old = items[place]
+    const index = change.at - from
+    const old = items[index]
     total = Math.max(total, change.at + 1)
     if ('append' in change) {
-      if (old) items[place] = withAppended(old, change.append)
-    } else if (old || place === items.length) {
-      items[place] = change.item
+      if (old) items[index] = withAppended(old, change.append)
+    } else if (old || index === items.length) {
+      items[index] = change.item
     }
   }
-  // Rows go from the end that the user is not reading.
-  const extra = Math.max(0, items.length - KEPT_ROWS)
-  rows.value = following.value
+  // Items go from the end that the user is not reading.
+  const extra = Math.max(0, items.length - KEPT_ITEMS)
+  loaded.value = following.value
     ? { from: from + extra, total, items: items.slice(extra) }
-    : { from, total, items: items.slice(0, KEPT_ROWS) }
+    : { from, total, items: items.slice(0, KEPT_ITEMS) }
 }
 
 export async function loadMore(side: 'earlier' | 'later'): Promise<void> {
-  const { from, items } = rows.value
+  const { from, items } = loaded.value
   const shown = sessionId.value
-  const start = side === 'earlier' ? Math.max(0, from - PAGE_ROWS) : from + items.length
-  const page = await attempt('page', { from: start, count: side === 'earlier' ? from - start : PAGE_ROWS })
-  const now = rows.value
+  const start = side === 'earlier' ? Math.max(0, from - PAGE_ITEMS) : from + items.length
+  const page = await attempt('page', { from: start, count: side === 'earlier' ? from - start : PAGE_ITEMS })
+  const now = loaded.value
   if (!page || shown !== sessionId.value) return
   if (side === 'earlier' && page.from + page.items.length === now.from) {
-    rows.value = { ...page, items: [...page.items, ...now.items].slice(0, KEPT_ROWS) }
+    loaded.value = { ...page, items: [...page.items, ...now.items].slice(0, KEPT_ITEMS) }
   } else if (side === 'later' && page.from === now.from + now.items.length) {
-    const joined = [...now.items, ...page.items].slice(-KEPT_ROWS)
-    rows.value = { total: page.total, from: page.from + page.items.length - joined.length, items: joined }
+    const joined = [...now.items, ...page.items].slice(-KEPT_ITEMS)
+    loaded.value = { total: page.total, from: page.from + page.items.length - joined.length, items: joined }
   }
 }
 
 async function ensureLoaded(at: number): Promise<void> {
-  const { from, items } = rows.value
+  const { from, items } = loaded.value
   if (at >= from && at < from + items.length) return
-  const page = await attempt('page', { from: Math.max(0, at - PAGE_ROWS / 2), count: PAGE_ROWS })
-  if (page) rows.value = page
+  const page = await attempt('page', { from: Math.max(0, at - PAGE_ITEMS / 2), count: PAGE_ITEMS })
+  if (page) loaded.value = page
 }
 
 export async function reveal(at: number, query?: string): Promise<void> {
@@ -78,6 +78,6 @@ export async function reveal(at: number, query?: string): Promise<void> {
 
 export async function showEnd(): Promise<void> {
   target.value = undefined
-  if (rows.value.total) await ensureLoaded(rows.value.total - 1)
+  if (loaded.value.total) await ensureLoaded(loaded.value.total - 1)
   following.value = true
 }

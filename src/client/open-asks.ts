@@ -6,7 +6,7 @@ import { untilAborted } from '../base/waiting.ts'
 import type { ApprovalAnswer, ApprovalPrompt, PendingApproval } from '../policy/approval/service.ts'
 import { newId } from '../session/messages.ts'
 import { wordApproval } from '../view/approval.ts'
-import { diffOfHunks, hunksOf } from '../view/diff.ts'
+import { fileDiffs } from '../view/diff.ts'
 import type { Ask } from '../view/state.ts'
 import { routeAsks, type PendingQuestions } from './asks.ts'
 
@@ -79,7 +79,8 @@ export class OpenAsks {
 
 function approvalAsk(request: PendingApproval): Ask {
   const { id, agent, prompt } = request
-  const diffs = prompt.diffs?.map(({ path, before, after }) => diffOfHunks(path, hunksOf(before, after))) ?? []
+  const changes = prompt.diffs?.map(({ path, before, after }) => ({ path, oldText: before, newText: after }))
+  const diffs = fileDiffs({ diffs: changes ?? [] })
   return { ...prompt, ...wordApproval(request), kind: 'approval', id, diffs, subagent: subagentLabel(agent) }
 }
 

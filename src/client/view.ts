@@ -10,7 +10,7 @@ import { isChunkRun, type LogEntry } from '../session/entries.ts'
 import type { Session } from '../session/session.ts'
 import type { InspectedSession } from '../storage/service.ts'
 import { draftOf, queuedPrompt } from '../view/earlier-prompts.ts'
-import { PAGE_ROWS, type Cue, type HostMessage, type Result } from '../view/protocol.ts'
+import { PAGE_ITEMS, type Cue, type HostMessage, type Result } from '../view/protocol.ts'
 import type { Draft } from '../view/requests.ts'
 import type { Page } from '../view/transcript/items.ts'
 import { Transcript } from '../view/transcript/transcript.ts'
@@ -289,7 +289,7 @@ export class View implements Client {
     this.post({
       type: 'reset',
       sessionId: this.sessionId ?? null,
-      page: transcript?.page(Math.max(0, transcript.items.length - PAGE_ROWS), PAGE_ROWS) ?? EMPTY_PAGE,
+      page: transcript?.page(Math.max(0, transcript.items.length - PAGE_ITEMS), PAGE_ITEMS) ?? EMPTY_PAGE,
       draft: this.nextDraft,
       history: this.drafts.history,
     })

@@ -1,8 +1,9 @@
 /** A change to one file, in the form that a card shows. */
-import { structuredPatch } from 'diff'
+import type { Body } from '../base/card.ts'
+import { lineHunks, splitLines } from '../base/line-diff.ts'
 import { clipped } from '../base/text.ts'
 
-/** `line` is in the new file. A `gap` stands between hunks. */
+/** `line` is in the new file. A `gap` stands for the lines that are left out. */
 export interface DiffLine {
   readonly sign: '+' | '-' | ' ' | 'gap'
   readonly text: string
@@ -15,51 +16,53 @@ export interface FileDiff {
   readonly lines: readonly DiffLine[]
   readonly clipped: boolean
 }
-export interface Hunk {
-  readonly newStart: number
-  readonly lines: readonly string[]
-}
 
+const CONTEXT_LINES = 2
 const SHOWN_LINES = 120
 const LINE_CHARS = 500
-const MAX_EDITS = 1000
 
-export function diffOfHunks(path: string, hunks: readonly Hunk[]): FileDiff {
-  const lines: DiffLine[] = []
-  for (const hunk of hunks) {
-    let line = hunk.newStart
-    if (lines.length) lines.push({ sign: 'gap', text: '', line })
-    for (const raw of hunk.lines) {
-      const sign = raw[0]
-      if (sign !== '+' && sign !== '-' && sign !== ' ') continue
-      lines.push({ sign, text: raw.slice(1).replace(/\r$/, ''), line: sign === '-' ? line : line++ })
+export function fileDiffs({ diffs, files = [], truncated = false }: Omit<Body<'diff'>, 'type'>): FileDiff[] {
+  const paths = new Set([...files, ...diffs].map(({ path }) => path))
+  return [...paths].map(path => {
+    // The first is a gap, with nothing before it.
+    const lines = diffs
+      .filter(diff => diff.path === path)
+      .flatMap(linesOf)
+      .slice(1)
+    const count = (sign: DiffLine['sign']): number => lines.filter(line => line.sign === sign).length
+    const { added = count('+'), removed = count('-') } = files.find(file => file.path === path) ?? {}
+    const shown = lines.slice(0, SHOWN_LINES)
+    return {
+      path,
+      added,
+      removed,
+      lines: shown.map(line => ({ ...line, text: clipped(line.text, LINE_CHARS) })),
+      clipped: truncated || lines.length > SHOWN_LINES || shown.some(({ text }) => text.length > LINE_CHARS),
     }
-  }
-  const count = (sign: DiffLine['sign']): number => lines.filter(line => line.sign === sign).length
-  const shown = lines
-    .slice(0, SHOWN_LINES)
-    .map(line => (line.text.length > LINE_CHARS ? { ...line, text: clipped(line.text, LINE_CHARS) } : line))
-  return {
-    path,
-    added: count('+'),
-    removed: count('-'),
-    lines: shown,
-    clipped: lines.length > SHOWN_LINES || shown.some((line, at) => line !== lines[at]),
-  }
+  })
 }
 
-/** `firstLine` is where the texts begin in their file. */
-export function hunksOf(before: string, after: string, firstLine = 1): Hunk[] {
-  const signed = (sign: string, text: string): string[] =>
-    text
-      ? text
-          .replace(/\n$/, '')
-          .split('\n')
-          .map(line => sign + line)
-      : []
-  const hunks = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MAX_EDITS })?.hunks
-  // Texts that differ too much are shown as one replaced by the other.
-  return (hunks ?? [{ newStart: 1, lines: [...signed('-', before), ...signed('+', after)] }]).map(
-    ({ newStart, lines }) => ({ newStart: newStart + firstLine - 1, lines }),
-  )
+/** The changed lines with some context, and a gap before each run of them. */
+function linesOf({ oldText, newText, newStart = 1 }: Body<'diff'>['diffs'][number]): DiffLine[] {
+  const before = splitLines(oldText ?? '')
+  const after = splitLines(newText)
+  const lines: DiffLine[] = []
+  const add = (sign: DiffLine['sign'], text: string, at: number): void => {
+    lines.push({ sign, text: text.replace(/\r?\n?$/, ''), line: newStart + at })
+  }
+  const addNew = (sign: '+' | ' ', from: number, to: number): void => {
+    for (const [offset, text] of after.slice(from, to).entries()) add(sign, text, from + offset)
+  }
+  const hunks = lineHunks(before, after)
+  let shownTo = 0
+  for (const [at, { oldFrom, oldTo, newFrom, newTo }] of hunks.entries()) {
+    const from = Math.max(shownTo, newFrom - CONTEXT_LINES)
+    if (at === 0 || from > shownTo) add('gap', '', from)
+    addNew(' ', from, newFrom)
+    for (const text of before.slice(oldFrom, oldTo)) add('-', text, newFrom)
+    addNew('+', newFrom, newTo)
+    shownTo = Math.min(newTo + CONTEXT_LINES, hunks[at + 1]?.newFrom ?? after.length)
+    addNew(' ', newTo, shownTo)
+  }
+  return lines
 }

@@ -9,11 +9,8 @@ export function promptsUpTo(session: Session, seq: number): Block[][] {
   const start = session.ofType('turn/start').findLast(event => event.seq <= seq)?.seq ?? 0
   const end = session.ofType('turn/end').find(event => event.seq > start)?.seq ?? Infinity
   const prompts: Block[][] = []
-  for (const {
-    seq: at,
-    surfaceOp,
-    data: { source, content },
-  } of session.ofType('user/message')) {
+  for (const { seq: at, surfaceOp, data } of session.ofType('user/message')) {
+    const { source, content } = data
     if (at < start || at > end || surfaceOp !== 'append') continue
     if (source.kind === 'user' && at > seq && prompts.length) break
     if (source.kind === 'user') prompts.push([...content])
@@ -24,12 +21,8 @@ export function promptsUpTo(session: Session, seq: number): Block[][] {
 
 /** A message as it was queued, whether or not it entered the history. */
 export function queuedPrompt(session: Session, id: string): Block[] {
-  return [
-    ...(session
-      .ofType('agent/inbox/spliced')
-      .flatMap(({ data }) => data.inserted)
-      .findLast(message => message.id === id)?.content ?? []),
-  ]
+  const queued = session.ofType('agent/inbox/spliced').flatMap(({ data }) => data.inserted)
+  return [...(queued.findLast(message => message.id === id)?.content ?? [])]
 }
 
 /** Attachments come back as they were sent, and are not read again. */

@@ -4,7 +4,7 @@ import type { PanelState } from './state.ts'
 import type { EventPage, TimelineTurn } from './trajectory.ts'
 import type { Change, Page } from './transcript/items.ts'
 
-export const PAGE_ROWS = 60
+export const PAGE_ITEMS = 60
 
 export interface Mention {
   readonly chip: Chip

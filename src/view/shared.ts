@@ -2,4 +2,5 @@
 export { addUsage, cacheHitRate, NO_USAGE, promptTokens, totalsOf, type UsageTotals } from '../context/usage/service.ts'
 export { escapedForPattern, spelledOut } from '../base/text.ts'
 export type { Body, Card, ListItem } from '../base/card.ts'
+export { once } from '../base/lazy.ts'
 export { loggedWording, type Wording } from '../base/phrase.ts'

@@ -58,7 +58,8 @@ function followStep(step: TimelineStep, event: SessionEvent, span: Span): void {
   if (event.type === 'step/end') {
     step.end = event.time
   } else if (event.type === 'assistant/message' && event.surfaceOp === 'append') {
-    step.end = step.repliedAt = event.time
+    step.end = event.time
+    step.repliedAt = event.time
     step.usage = event.data.usage
   } else if (event.type === 'tool/call') {
     step.calls.push({

@@ -2,8 +2,8 @@ import * as fc from 'fast-check'
 import { Lexer } from 'marked'
 import { expect, test } from 'vitest'
 import { GrowingMarkdown } from '../../webview-ui/markdown/blocks.ts'
-import { groupRows } from '../../webview-ui/transcript/group.ts'
-import { longerPaths, placeInCode, splitPlaces } from '../../webview-ui/ui/paths.ts'
+import { groupItems } from '../../webview-ui/transcript/group.ts'
+import { longerPaths, locationInCode, splitLocations } from '../../webview-ui/ui/paths.ts'
 
 test('Markdown that is lexed as it grows has the blocks of the whole text', async () => {
   const block = fc.constantFrom(
@@ -72,8 +72,8 @@ test.each([
     ],
   ],
   ['at 10:30 on example.com:8080 or 127.0.0.1:80', []],
-])('the places in %s', (text, places) => {
-  expect(splitPlaces(text).flatMap(part => part.place ?? [])).toEqual(places)
+])('the locations in %s', (text, locations) => {
+  expect(splitLocations(text).flatMap(part => part.location ?? [])).toEqual(locations)
 })
 
 test.each([
@@ -83,14 +83,14 @@ test.each([
   ['见 说明 a.md:3', ['见 说明 a.md', '说明 a.md', '明 a.md']],
   ['not this line\na.md:3', []],
 ])('the longer paths that %j may mean', (text, paths) => {
-  const parts = splitPlaces(text)
-  expect(parts.flatMap(({ lead, place }) => (place ? longerPaths(lead, place.path) : []))).toEqual(paths)
-  expect(parts.map(part => (part.place ? part.lead + part.text : part)).join('')).toBe(text)
+  const parts = splitLocations(text)
+  expect(parts.flatMap(({ lead, location }) => (location ? longerPaths(lead, location.path) : []))).toEqual(paths)
+  expect(parts.map(part => (part.location ? part.lead + part.text : part)).join('')).toBe(text)
 })
 
 test('a code span is a file only if it looks like one', () => {
   expect(
-    ['cart.js', 'src/x.zig', 'my dir/Makefile:3', 'item.price', 'a / b', 'npm run a.js'].filter(placeInCode),
+    ['cart.js', 'src/x.zig', 'my dir/Makefile:3', 'item.price', 'a / b', 'npm run a.js'].filter(locationInCode),
   ).toEqual(['cart.js', 'src/x.zig', 'my dir/Makefile:3'])
 })
 
@@ -98,7 +98,7 @@ test('reads and searches fold together, with the reasoning between them but not 
   const items = ['read', 'reasoning', 'search', 'reasoning', 'edit', 'read'].map(kind =>
     kind === 'reasoning' ? { kind, text: '…' } : { kind: 'tool', card: { kind }, status: 'done' },
   )
-  expect(groupRows({ from: 10, total: 16, items }).map(entry => entry.map(({ at }) => at))).toEqual([
+  expect(groupItems({ from: 10, total: 16, items }).map(entry => entry.map(({ at }) => at))).toEqual([
     [10, 11, 12],
     [13],
     [14],

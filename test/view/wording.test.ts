@@ -12,7 +12,7 @@ import { word } from '../../src/view/word.ts'
 import { bootApp } from '../support/app.ts'
 import { calls, says } from '../support/model.ts'
 
-const toolRow = app => new Transcript(app.session).items.find(({ kind }) => kind === 'tool')
+const toolItem = app => new Transcript(app.session).items.find(({ kind }) => kind === 'tool')
 
 test('the built-in presets and commands, and what the commands answer, are put in Chinese', async () => {
   const app = await bootApp()
@@ -129,15 +129,18 @@ test('a refused call tells the user why, and the model what to do', async () => 
     `读取 ${join(app.workspace, '.env')}，其中可能有机密。`,
     `读取 ${join(app.workspace, '.env')}`,
   ])
-  expect(toolRow(app)).toMatchObject({ status: 'denied', text: expect.stringContaining('This call was not approved.') })
-  expect(word(toolRow(app).why, undefined)).toBe('Not approved: Private.')
+  expect(toolItem(app)).toMatchObject({
+    status: 'denied',
+    text: expect.stringContaining('This call was not approved.'),
+  })
+  expect(word(toolItem(app).why, undefined)).toBe('Not approved: Private.')
 })
 
 test('a call that policy refuses shows as refused, in words for the user', async () => {
   const app = await bootApp({ model: [calls('write', { file_path: 'a.txt', content: 'a' }), says('Fine.')] })
   await app.ctx.planMode.set(app.agent, true)
   await app.send('Write it.')
-  expect(toolRow(app)).toMatchObject({
+  expect(toolItem(app)).toMatchObject({
     status: 'denied',
     why: phrase('Nothing is written in plan mode.'),
     text: expect.stringContaining('exit_plan_mode'),

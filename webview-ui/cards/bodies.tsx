@@ -69,7 +69,7 @@ function Hit({ path, line, url, text, detail }: ListItem): VNode {
     )
   return (
     <li>
-      {path && <FileLink place={line ? { path, line } : { path }}>{line ? `${path}:${line}` : path}</FileLink>}
+      {path && <FileLink location={line ? { path, line } : { path }}>{line ? `${path}:${line}` : path}</FileLink>}
       {path && text ? `  ${text}` : text}
       {detail && <span class="dim">{`  ${detail}`}</span>}
     </li>

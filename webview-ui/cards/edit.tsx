@@ -27,7 +27,7 @@ function DiffCard({ item, card, diff, first }: CardProps & { diff: FileDiff; fir
   const aside = (
     <>
       <span class="cut">
-        <FileLink place={line ? { path: diff.path, line } : { path: diff.path }} />
+        <FileLink location={line ? { path: diff.path, line } : { path: diff.path }} />
       </span>
       <Counts {...diff} />
       <span class="grow" />

@@ -7,7 +7,7 @@ import { tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
 import { usePanel } from '../model.ts'
 import { Button, classes, Icon } from '../ui/controls.tsx'
-import { Fold, RowIndex, type FoldProps } from '../ui/fold.tsx'
+import { Fold, ItemIndex, type FoldProps } from '../ui/fold.tsx'
 import { FileLink, linkedSentence, WebLink } from '../ui/links.tsx'
 
 export interface CallProps {
@@ -97,7 +97,7 @@ export function CardLink({ card: { path, line, url } }: { card: Card }): VNode |
   if (path)
     return (
       <span class="cut">
-        <FileLink place={line ? { path, line } : { path }} />
+        <FileLink location={line ? { path, line } : { path }} />
         {line && <span class="dim">:{line}</span>}
       </span>
     )
@@ -152,7 +152,7 @@ export function Decision({ item: { callId, verdict } }: CallProps): VNode | null
 }
 
 export function MoreOutput({ item, more = item.clipped }: CallProps & { more?: boolean | undefined }): VNode | null {
-  const at = useContext(RowIndex)
+  const at = useContext(ItemIndex)
   if (!more || item.status === 'running') return null
   return (
     <button

@@ -26,12 +26,7 @@ import { Toolbar } from './toolbar.tsx'
 
 export function Composer(): VNode {
   const { text, chips } = draft.value
-  const [readOnly, running, plan, started] = [
-    usePanel('readOnly'),
-    usePanel('running'),
-    usePanel('plan'),
-    !isBlank.value,
-  ]
+  const placeholder = usePlaceholder()
   const [typed, setTyped] = useState<{ text: string; trigger: Trigger | undefined }>()
   const [active, setActive] = useState(0)
   const trigger = typed?.text === text ? typed.trigger : undefined
@@ -70,15 +65,6 @@ export function Composer(): VNode {
     const { selectionStart, selectionEnd } = composerBox.current as HTMLTextAreaElement
     replace(selectionStart, selectionEnd, /\S/.test(text[selectionStart - 1] ?? '') ? ' @' : '@')
   }
-  const placeholder = readOnly
-    ? t('Read-only')
-    : running
-      ? t('Enter queues, {0} steers', STEER_KEY)
-      : plan
-        ? t('Describe what to plan')
-        : started
-          ? t('Ask a follow-up')
-          : t('Describe a task')
   return (
     <div class="composer">
       {list.length > 0 && <Suggestions list={list} active={active} onPick={pick} />}
@@ -106,6 +92,16 @@ export function Composer(): VNode {
   )
 }
 
+function usePlaceholder(): string {
+  const readOnly = usePanel('readOnly')
+  const running = usePanel('running')
+  const plan = usePanel('plan')
+  if (readOnly) return t('Read-only')
+  if (running) return t('Enter queues, {0} steers', STEER_KEY)
+  if (plan) return t('Describe what to plan')
+  return isBlank.value ? t('Describe a task') : t('Ask a follow-up')
+}
+
 /** Up at the start of the box and Down at its end walk through earlier prompts, and back to what was being typed. */
 function useHistory(): (event: KeyboardEvent, box: HTMLTextAreaElement) => boolean {
   const walk = useRef({ back: 0, typed: '' })
@@ -114,13 +110,9 @@ function useHistory(): (event: KeyboardEvent, box: HTMLTextAreaElement) => boole
     const prompts = history.value
     if (!walk.current.back || value !== prompts.at(-walk.current.back)) walk.current = { back: 0, typed: value }
     const atEnd = selectionStart === value.length
-    const back =
-      walk.current.back +
-      (key === 'ArrowUp' && (selectionStart === 0 || (atEnd && walk.current.back))
-        ? 1
-        : key === 'ArrowDown' && atEnd
-          ? -1
-          : 0)
+    let { back } = walk.current
+    if (key === 'ArrowUp' && (selectionStart === 0 || (atEnd && back))) back++
+    if (key === 'ArrowDown' && atEnd) back--
     if (back === walk.current.back || back < 0 || back > prompts.length) return false
     walk.current.back = back
     setDraft({ ...draft.value, text: back ? (prompts.at(-back) as string) : walk.current.typed })

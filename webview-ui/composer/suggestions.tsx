@@ -51,10 +51,10 @@ async function lookUp({ sign, query }: Trigger): Promise<Suggestion[]> {
       return { icon: CHIP_ICONS[chip.kind], label: name, detail: folder, insert: `@${chip.label} `, chip }
     })
   }
-  const place = (name: string): number => name.toLowerCase().indexOf(query.toLowerCase())
+  const index = (name: string): number => name.toLowerCase().indexOf(query.toLowerCase())
   return ((await attempt('commands', {})) ?? [])
-    .filter(({ name }) => place(name) >= 0)
-    .sort((a, b) => place(a.name) - place(b.name))
+    .filter(({ name }) => index(name) >= 0)
+    .sort((a, b) => index(a.name) - index(b.name))
     .map(({ name, description, hint = '' }) => ({
       icon: 'symbol-event',
       label: `/${name}`,

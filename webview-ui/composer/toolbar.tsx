@@ -1,4 +1,4 @@
-/** The row under the box: model, effort, permissions, plan mode, the context meter, and Send or Stop. */
+/** The bar under the box: model, effort, permissions, plan mode, the context meter, and Send or Stop. */
 import type { VNode } from 'preact'
 import { action, tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
@@ -30,13 +30,11 @@ function Picker({
 }
 
 export function Toolbar({ empty, onMention }: { empty: boolean; onMention: () => void }): VNode {
-  const [model, permissions, plan, running, readOnly] = [
-    usePanel('model'),
-    usePanel('permissions'),
-    usePanel('plan'),
-    usePanel('running'),
-    usePanel('readOnly'),
-  ]
+  const model = usePanel('model')
+  const permissions = usePanel('permissions')
+  const plan = usePanel('plan')
+  const running = usePanel('running')
+  const readOnly = usePanel('readOnly')
   const delegating = Boolean(usePanel('children')?.length)
   const presets = {
     'read-only': ['eye', t('Read only')],

@@ -9,19 +9,19 @@ import { Fold } from '../ui/fold.tsx'
 
 export function GoalStrip(): VNode | null {
   const state = usePanel('goal')
-  const [running, children] = [usePanel('running'), usePanel('children')]
+  const running = usePanel('running')
+  const children = usePanel('children')
   if (!state || state.goal.phase === 'complete') return null
   const {
     goal: { objective, phase, blockedReason, maxGoalRounds },
     roundsStarted,
   } = state
   const active = phase === 'active' && state.armed && (running || children?.length)
+  const halted = phase === 'blocked' ? t('blocked') : t('paused')
   const aside = (
     <>
       <span class="grow" />
-      <span class="dim fixed">
-        {active ? t('round {0}', roundsStarted) : phase === 'blocked' ? t('blocked') : t('paused')}
-      </span>
+      <span class="dim fixed">{active ? t('round {0}', roundsStarted) : halted}</span>
       {active ? (
         <IconButton icon="debug-pause" label={t('Pause the goal')} onClick={runCommand('/goal pause')} />
       ) : (

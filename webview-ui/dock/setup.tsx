@@ -9,13 +9,11 @@ import { Button, IconButton, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
 
 export function SetupStrip(): VNode {
-  const [readOnly, model, workspace, noSandbox, permissions] = [
-    usePanel('readOnly'),
-    usePanel('model'),
-    usePanel('workspace'),
-    usePanel('noSandbox'),
-    usePanel('permissions'),
-  ]
+  const readOnly = usePanel('readOnly')
+  const model = usePanel('model')
+  const workspace = usePanel('workspace')
+  const noSandbox = usePanel('noSandbox')
+  const permissions = usePanel('permissions')
   const started = sessionId.value !== null
   const tried = heldBack.value
   if (readOnly) return <ReadOnlyNotice {...readOnly} />

@@ -5,7 +5,7 @@ import { useMemo, useRef } from 'preact/hooks'
 import { t } from '../l10n.ts'
 import { Icon } from '../ui/controls.tsx'
 import { FileLink, linked, WebLink } from '../ui/links.tsx'
-import { parsePlace, placeInCode } from '../ui/paths.ts'
+import { parseLocation, locationInCode } from '../ui/paths.ts'
 import { GrowingMarkdown } from './blocks.ts'
 import { CodeBlock } from './code.tsx'
 
@@ -80,8 +80,8 @@ function draw(any: Token, unfinished = false): ComponentChildren {
     case 'del':
       return h(token.type, null, drawAll(token.tokens))
     case 'codespan': {
-      const place = placeInCode(token.text)
-      return <code>{place ? <FileLink place={place}>{token.text}</FileLink> : linked(token.text)}</code>
+      const location = locationInCode(token.text)
+      return <code>{location ? <FileLink location={location}>{token.text}</FileLink> : linked(token.text)}</code>
     }
     case 'link':
       return drawLink(token.href, plain(token.tokens))
@@ -97,13 +97,8 @@ function draw(any: Token, unfinished = false): ComponentChildren {
     case 'escape':
       return token.text
     case 'html':
-      return token.block ? (
-        <p class="verbatim">{token.raw.trimEnd()}</p>
-      ) : /^<br\s*\/?>$/i.test(token.raw) ? (
-        <br />
-      ) : (
-        token.raw
-      )
+      if (token.block) return <p class="verbatim">{token.raw.trimEnd()}</p>
+      return /^<br\s*\/?>$/i.test(token.raw) ? <br /> : token.raw
     default:
       return null
   }
@@ -111,21 +106,17 @@ function draw(any: Token, unfinished = false): ComponentChildren {
 
 /** A link's text, with no link inside it. */
 function plain(tokens: readonly Token[]): ComponentChildren {
-  return (tokens as MarkedToken[]).map(token =>
-    token.type === 'codespan' ? (
-      <code>{token.text}</code>
-    ) : 'tokens' in token && token.type !== 'image' && token.tokens ? (
-      plain(token.tokens)
-    ) : (
-      'text' in token && decode(token.text)
-    ),
-  )
+  return (tokens as MarkedToken[]).map(token => {
+    if (token.type === 'codespan') return <code>{token.text}</code>
+    if (token.type !== 'image' && 'tokens' in token && token.tokens) return plain(token.tokens)
+    return 'text' in token && decode(token.text)
+  })
 }
 
 function drawLink(href: string, label: ComponentChildren): ComponentChildren {
   if (/^(?:https?:\/\/|mailto:)/i.test(href)) return <WebLink url={href}>{label}</WebLink>
-  const place = parsePlace(href.replace(/^file:\/\//, '').replaceAll('%20', ' '))
-  return place ? <FileLink place={place}>{label}</FileLink> : label
+  const location = parseLocation(href.replace(/^file:\/\//, '').replaceAll('%20', ' '))
+  return location ? <FileLink location={location}>{label}</FileLink> : label
 }
 
 function drawTable({ header, rows }: Tokens.Table): VNode {

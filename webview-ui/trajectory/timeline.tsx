@@ -105,7 +105,7 @@ export function Timeline({
         {turn.outcome && turn.outcome !== 'completed' && <Icon name="warning" label={turn.outcome} />}
       </button>
     )
-    const drawStep = (step: TimelineStep, place: number): VNode => {
+    const drawStep = (step: TimelineStep, index: number): VNode => {
       const stepName = t('Step {0}', step.step)
       return (
         <div key={step.step}>
@@ -127,7 +127,7 @@ export function Timeline({
               icon="filter"
               label={t('Show its events')}
               onClick={() => {
-                onScope({ label: `${name} · ${stepName}`, from: step.seq, to: turn.steps[place + 1]?.seq ?? end })
+                onScope({ label: `${name} · ${stepName}`, from: step.seq, to: turn.steps[index + 1]?.seq ?? end })
               }}
             />
           </Line>

@@ -4,7 +4,7 @@ import { useEffect, useState } from 'preact/hooks'
 import type { TimelineTurn } from '../../src/view/trajectory.ts'
 import { attempt } from '../host.ts'
 import { t } from '../l10n.ts'
-import { overlay, rows, state, usePanel } from '../model.ts'
+import { overlay, loaded, state, usePanel } from '../model.ts'
 import { Figures, IconButton } from '../ui/controls.tsx'
 import { usageParts } from '../ui/usage.ts'
 import { Events, type Scope } from './events.tsx'
@@ -18,10 +18,11 @@ export function Trajectory(): VNode {
   const usage = usePanel('usage')
   useEffect(() => {
     let seen: unknown
-    // Streamed text changes neither of these, and adds nothing to the timeline.
-    const version = (): string => JSON.stringify([rows.value.total, state.value.running, state.value.usage])
     const refresh = (): void => {
-      if (seen !== (seen = version())) void attempt('timeline', {}).then(setTurns)
+      // Streamed text changes none of these, and adds nothing to the timeline.
+      const version = JSON.stringify([loaded.value.total, state.value.running, state.value.usage])
+      if (version !== seen) void attempt('timeline', {}).then(setTurns)
+      seen = version
     }
     refresh()
     const timer = setInterval(refresh, REFRESH_MS)

@@ -1,4 +1,4 @@
-/** Find in the conversation. The host searches every row, whether or not the page has it. */
+/** Find in the conversation. The host searches every item, whether or not the page has it. */
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { focusComposer } from '../composer/draft.ts'
@@ -12,12 +12,12 @@ const TYPING_PAUSE_MS = 120
 
 export function Find(): VNode {
   const [query, setQuery] = useState('')
-  const [found, setFound] = useState<{ hits: readonly number[]; place: number }>()
-  const go = (hits: readonly number[], place: number): void => {
-    setFound({ hits, place })
+  const [found, setFound] = useState<{ hits: readonly number[]; index: number }>()
+  const go = (hits: readonly number[], index: number): void => {
+    setFound({ hits, index })
     toggled.value = Object.fromEntries(Object.entries(toggled.value).filter(([, open]) => open))
-    if (hits[place] === undefined) target.value = undefined
-    else void reveal(hits[place], query)
+    if (hits[index] === undefined) target.value = undefined
+    else void reveal(hits[index], query)
   }
   useEffect(() => {
     let current = true
@@ -34,7 +34,7 @@ export function Find(): VNode {
     }
   }, [query])
   const step = (by: number): true => {
-    if (found?.hits.length) go(found.hits, (found.place + by + found.hits.length) % found.hits.length)
+    if (found?.hits.length) go(found.hits, (found.index + by + found.hits.length) % found.hits.length)
     return true
   }
   const close = (): void => {
@@ -55,7 +55,7 @@ export function Find(): VNode {
         onKey={({ key, shiftKey }) => key === 'Enter' && step(shiftKey ? 1 : -1)}
       />
       <span class="count" role="status">
-        {query && found && (found.hits.length ? t('{0} of {1}', found.place + 1, found.hits.length) : t('No results'))}
+        {query && found && (found.hits.length ? t('{0} of {1}', found.index + 1, found.hits.length) : t('No results'))}
       </span>
       <IconButton icon="arrow-up" label={t('Previous match')} disabled={!found?.hits.length} onClick={() => step(-1)} />
       <IconButton icon="arrow-down" label={t('Next match')} disabled={!found?.hits.length} onClick={() => step(1)} />

@@ -1,11 +1,11 @@
-/** Scrolls to a row, and marks the text that was searched for without changing any element. */
+/** Scrolls to an item, and marks the text that was searched for without changing any element. */
 import { escapedForPattern } from '../../src/view/shared.ts'
 
 /** Returns the way to take the marks off. */
 export function markMatches(slot: HTMLElement, { at, query }: { at: number; query?: string }): () => void {
-  const row = slot.querySelector(`[data-row="${at}"]`) ?? slot
+  const element = slot.querySelector(`[data-item="${at}"]`) ?? slot
   const mark = (): Range[] => {
-    const ranges = query ? rangesOf(row, query) : []
+    const ranges = query ? rangesOf(element, query) : []
     CSS.highlights.set('found', new Highlight(...ranges))
     return ranges
   }
@@ -13,13 +13,13 @@ export function markMatches(slot: HTMLElement, { at, query }: { at: number; quer
   const scroller = slot.closest('.scroller') as HTMLElement
   first?.startContainer.parentElement?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
   scroller.scrollTop +=
-    (first ?? row).getBoundingClientRect().top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3
-  row.classList.add('sought')
+    (first ?? element).getBoundingClientRect().top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3
+  element.classList.add('sought')
   const redrawn = new MutationObserver(mark)
-  redrawn.observe(row, { childList: true, subtree: true })
+  redrawn.observe(element, { childList: true, subtree: true })
   return () => {
     redrawn.disconnect()
-    row.classList.remove('sought')
+    element.classList.remove('sought')
     if (!document.querySelector('.sought')) CSS.highlights.delete('found')
   }
 }

@@ -1,4 +1,4 @@
-/** The quiet rows: reasoning, added context, retries, compaction and slash commands. */
+/** The quiet items: reasoning, added context, retries, compaction and slash commands. */
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { splitAddresses } from '../../src/view/card-text.ts'
@@ -8,11 +8,11 @@ import { Markdown } from '../markdown/markdown.tsx'
 import { Button, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
 import { linkedSentence } from '../ui/links.tsx'
-import type { RowProps } from './row.tsx'
+import type { ItemProps } from './item.tsx'
 
 const GLIMPSE_CHARS = 200
 
-export function ReasoningRow({ item: { text, live }, last }: RowProps<'reasoning'>): VNode {
+export function ReasoningItem({ item: { text, live }, last }: ItemProps<'reasoning'>): VNode {
   const thinking = live && last
   const glimpse = thinking && text.slice(-GLIMPSE_CHARS).trimEnd().split('\n').at(-1)
   return (
@@ -33,7 +33,7 @@ export function ReasoningRow({ item: { text, live }, last }: RowProps<'reasoning
   )
 }
 
-export function ContextRow({ item: { from, summary, text } }: RowProps<'context'>): VNode {
+export function ContextItem({ item: { from, summary, text } }: ItemProps<'context'>): VNode {
   const known: Record<string, string> = {
     'agent-instructions': t('Project instructions'),
     'skill-catalog': t('Available skills'),
@@ -54,7 +54,7 @@ export function ContextRow({ item: { from, summary, text } }: RowProps<'context'
   )
 }
 
-export function RetryRow({ item: { retry, maxRetries, until, waiting, shown } }: RowProps<'retry'>): VNode {
+export function RetryItem({ item: { retry, maxRetries, until, waiting, shown } }: ItemProps<'retry'>): VNode {
   const [, setNow] = useState(0)
   useEffect(() => {
     const timer = waiting
@@ -66,13 +66,10 @@ export function RetryRow({ item: { retry, maxRetries, until, waiting, shown } }:
       clearInterval(timer)
     }
   }, [waiting])
+  const retried = retry === 1 ? t('Retried once') : t('Retried {0} times', retry)
   if (!waiting)
     return (
-      <Fold
-        class="quiet"
-        icon="sync"
-        title={!retry ? t('The request failed') : retry === 1 ? t('Retried once') : t('Retried {0} times', retry)}
-      >
+      <Fold class="quiet" icon="sync" title={retry ? retried : t('The request failed')}>
         <p>{worded(shown)}</p>
       </Fold>
     )
@@ -97,7 +94,7 @@ export function RetryRow({ item: { retry, maxRetries, until, waiting, shown } }:
   )
 }
 
-export function CompactionRow({ item: { status, tokens, text } }: RowProps<'compaction'>): VNode {
+export function CompactionItem({ item: { status, tokens, text } }: ItemProps<'compaction'>): VNode {
   if (status === 'running') return <Fold class="quiet" icon="loading" title={t('Compacting the conversation…')} />
   if (status === 'failed')
     return (
@@ -113,7 +110,7 @@ export function CompactionRow({ item: { status, tokens, text } }: RowProps<'comp
   )
 }
 
-export function CommandRow({ item: { line, status, text, shown = text } }: RowProps<'command'>): VNode {
+export function CommandItem({ item: { line, status, text, shown = text } }: ItemProps<'command'>): VNode {
   return (
     <>
       <Fold icon={status === 'running' ? 'loading' : 'symbol-event'} title={<code>{line}</code>} />

@@ -10,12 +10,12 @@ import { useOpen } from '../ui/fold.tsx'
 import { linked } from '../ui/links.tsx'
 import { Attached } from '../ui/said.tsx'
 import { autoFocus, TextBox } from '../ui/text-box.tsx'
-import type { RowProps } from './row.tsx'
+import type { ItemProps } from './item.tsx'
 
 const LONG_CHARS = 1200
 const LONG_LINES = 14
 
-export function PromptRow({ item }: RowProps<'prompt'>): VNode {
+export function PromptItem({ item }: ItemProps<'prompt'>): VNode {
   const [edited, setEdited] = useState<string>()
   const [whole, toggle] = useOpen('whole')
   const readOnly = usePanel('readOnly')

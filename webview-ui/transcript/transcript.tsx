@@ -1,15 +1,15 @@
-/** The scrolling list. It holds a window of rows, draws those near the screen, and follows the end while the user is there. */
+/** The scrolling list. It holds a window of items, draws those near the screen, and follows the end while the user is there. */
 import type { VNode } from 'preact'
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { Item } from '../../src/view/transcript/items.ts'
 import { t } from '../l10n.ts'
-import { following, isBlank, loadMore, rows, showEnd, target, usePanel } from '../model.ts'
+import { following, isBlank, loadMore, loaded, showEnd, target, usePanel } from '../model.ts'
 import { classes, Icon, IconButton } from '../ui/controls.tsx'
 import { Welcome } from '../welcome.tsx'
 import { forgetGesture, userMayScroll } from './gesture.ts'
-import { groupRows, type Placed } from './group.ts'
+import { groupItems, type IndexedItem } from './group.ts'
 import { markMatches } from './marks.ts'
-import { Entry } from './row.tsx'
+import { Entry } from './item.tsx'
 
 const NEAR = '800px 0px'
 const AT_END_PX = 24
@@ -19,12 +19,12 @@ const EAGER_ENTRIES = 8
 const sizeOf = ({ scrollHeight, clientHeight }: HTMLElement): string => `${scrollHeight} ${clientHeight}`
 
 export function Transcript(): VNode {
-  const page = rows.value
+  const page = loaded.value
   const follows = following.value
   const scroller = useRef<HTMLDivElement>(null)
   const lastTop = useRef(0)
   const stuckSize = useRef('')
-  const entries = useMemo(() => groupRows(page), [page])
+  const entries = useMemo(() => groupItems(page), [page])
   const end = page.from + page.items.length
 
   const stick = (): void => {
@@ -36,11 +36,11 @@ export function Transcript(): VNode {
   }
   const scrolled = (): void => {
     const box = scroller.current as HTMLElement
-    // Rows that shrink and then grow leave the view short of the end too, and that is not the user scrolling away.
+    // Items that shrink and then grow leave the view short of the end too, and that is not the user scrolling away.
     if (following.value && sizeOf(box) !== stuckSize.current && !userMayScroll() && !box.matches(':active'))
       return stick()
     const { scrollTop, scrollHeight, clientHeight } = box
-    const { from, items, total } = rows.value
+    const { from, items, total } = loaded.value
     const atEnd =
       scrollHeight - scrollTop - clientHeight < (scrollTop > lastTop.current ? AT_END_PX : 2) &&
       from + items.length === total
@@ -69,7 +69,7 @@ export function Transcript(): VNode {
         aria-label={t('Conversation')}
         onScroll={scrolled}
       >
-        <div class="column rows">
+        <div class="column items">
           {isBlank.value && <Welcome />}
           {page.from > 0 && <More key={`before ${page.from}`} side="earlier" />}
           {entries.map((entry, at) => (
@@ -113,7 +113,7 @@ function useNear(onChange: (near: boolean, element: HTMLElement) => void): { cur
 function More({ side }: { side: 'earlier' | 'later' }): VNode {
   const ref = useNear((near, element) => {
     const box = element.closest('.scroller') as HTMLElement
-    // At the very top a browser does not hold its place when rows arrive above.
+    // At the very top a browser does not hold its place when items arrive above.
     if (near && side === 'earlier') box.scrollTop ||= 1
     if (near) void loadMore(side)
   })
@@ -125,7 +125,7 @@ function More({ side }: { side: 'earlier' | 'later' }): VNode {
 }
 
 /** Far from the screen, an entry is an empty box of its last height. */
-function Slot({ entry, eager, last }: { entry: Placed[]; eager: boolean; last: boolean }): VNode {
+function Slot({ entry, eager, last }: { entry: IndexedItem[]; eager: boolean; last: boolean }): VNode {
   const [drawn, setDrawn] = useState(eager)
   const height = useRef<string>(undefined)
   const sought = entry.some(({ at }) => at === target.value?.at) ? target.value : undefined
@@ -142,7 +142,7 @@ function Slot({ entry, eager, last }: { entry: Placed[]; eager: boolean; last: b
   })
   useEffect(() => (sought && ref.current ? markMatches(ref.current, sought) : undefined), [sought])
   const shown = drawn || Boolean(sought)
-  const content = useMemo(() => shown && <Entry entry={entry} last={last} />, [shown, last, useSameRows(entry)])
+  const content = useMemo(() => shown && <Entry entry={entry} last={last} />, [shown, last, useSameItems(entry)])
   return (
     <div ref={ref} class={classes('slot', !shown && 'empty')} style={{ height: shown ? undefined : height.current }}>
       {content}
@@ -150,7 +150,7 @@ function Slot({ entry, eager, last }: { entry: Placed[]; eager: boolean; last: b
   )
 }
 
-function useSameRows(entry: Placed[]): Placed[] {
+function useSameItems(entry: IndexedItem[]): IndexedItem[] {
   const kept = useRef(entry)
   if (kept.current.length !== entry.length || entry.some(({ item }, at) => item !== kept.current[at]?.item))
     kept.current = entry
@@ -163,11 +163,11 @@ function isBusy(item: Item): boolean {
   return 'status' in item && (item.status === 'running' || item.status === 'streaming')
 }
 
-/** Shown while a turn runs and no row says what is going on. */
+/** Shown while a turn runs and no item says what is going on. */
 function Working(): VNode | null {
   const running = usePanel('running')
   const asked = usePanel('asks')?.length
-  const busy = rows.value.items.slice(-8).some(isBusy)
+  const busy = loaded.value.items.slice(-8).some(isBusy)
   return running && !asked && !busy ? (
     <div class="working dim">
       <Icon name="loading" />

@@ -6,24 +6,24 @@ import type { Item } from '../../src/view/transcript/items.ts'
 import { runCommand } from '../composer/draft.ts'
 import { action, tell } from '../host.ts'
 import { formatDuration, t, worded } from '../l10n.ts'
-import { rows, usePanel } from '../model.ts'
+import { loaded, usePanel } from '../model.ts'
 import { Button, classes, CopyButton, Figures, IconButton, Notice } from '../ui/controls.tsx'
-import { RowIndex } from '../ui/fold.tsx'
+import { ItemIndex } from '../ui/fold.tsx'
 import { usageParts } from '../ui/usage.ts'
-import type { RowProps } from './row.tsx'
+import type { ItemProps } from './item.tsx'
 
 const KEY_FAILURES = ['MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'AUTH']
 
-export function TurnEndRow({ item, last }: RowProps<'turn-end'>): VNode {
-  const at = useContext(RowIndex)
+export function TurnEndItem({ item, last }: ItemProps<'turn-end'>): VNode {
+  const at = useContext(ItemIndex)
   const running = usePanel('running')
   const readOnly = usePanel('readOnly')
   const { seq, turn, steps, ms, usage, reason } = item
   const reply = (): string => {
-    const before = rows.value.items.slice(0, at - rows.value.from)
+    const before = loaded.value.items.slice(0, at - loaded.value.from)
     return before
       .slice(before.findLastIndex(({ kind }) => kind === 'turn-end') + 1)
-      .flatMap(row => (row.kind === 'text' ? row.text : []))
+      .flatMap(item => (item.kind === 'text' ? item.text : []))
       .join('\n\n')
   }
   return (

@@ -4,6 +4,8 @@ import type { FileDiff } from '../../src/view/diff.ts'
 import { t } from '../l10n.ts'
 import { useHighlighter } from '../markdown/use-highlighter.ts'
 
+const TAGS = { '+': 'ins', '-': 'del', ' ': 'span' } as const
+
 export function DiffLines({ diff: { path, lines, clipped }, onMore }: { diff: FileDiff; onMore: () => void }): VNode {
   const coloured = useHighlighter(lines.map(({ text }) => text).join('\n'), path, ({ highlightDiff }) =>
     highlightDiff(lines, path),
@@ -12,17 +14,10 @@ export function DiffLines({ diff: { path, lines, clipped }, onMore }: { diff: Fi
     <>
       <div class="diff" tabIndex={0}>
         <div>
-          {lines.map(({ sign, text: plain, line }, at) => {
-            const text = coloured?.[at] ?? plain
-            const number = sign === '-' ? '' : line || ''
+          {lines.map(({ sign, text, line }, at) => {
             if (sign === 'gap') return <hr />
-            return sign === '+' ? (
-              <ins data-line={number}>{text}</ins>
-            ) : sign === '-' ? (
-              <del data-line={number}>{text}</del>
-            ) : (
-              <span data-line={number}>{text}</span>
-            )
+            const Line = TAGS[sign]
+            return <Line data-line={sign === '-' ? '' : line}>{coloured?.[at] ?? text}</Line>
           })}
         </div>
       </div>

@@ -15,11 +15,9 @@ export function passFocusOn(usual: { readonly current: HTMLElement | null }): vo
   // The window hears of a click before what was clicked has taken focus.
   addEventListener('focus', () =>
     setTimeout(() => {
-      const box = waiting?.isConnected
-        ? waiting
-        : document.activeElement === document.body && getSelection()?.isCollapsed
-          ? usual.current
-          : null
+      const nothingChosen = document.activeElement === document.body && getSelection()?.isCollapsed
+      let box = nothingChosen ? usual.current : null
+      if (waiting?.isConnected) box = waiting
       waiting = null
       if (!document.querySelector(':active')) focusInPage(box)
     }),

@@ -4,12 +4,12 @@ import { useContext } from 'preact/hooks'
 import { target, toggled } from '../model.ts'
 import { classes, Icon } from './controls.tsx'
 
-/** The index of the transcript row that is being drawn. */
-export const RowIndex = createContext(-1)
+/** The index of the transcript item that is being drawn. */
+export const ItemIndex = createContext(-1)
 
-/** The user's choice, else open if a search has led to this row, else `byDefault`. */
+/** The user's choice, else open if a search has led to this item, else `byDefault`. */
 export function useOpen(name: string, byDefault = false): [open: boolean, toggle: () => void] {
-  const at = useContext(RowIndex)
+  const at = useContext(ItemIndex)
   const key = `${at}:${name}`
   const open = toggled.value[key] ?? (target.value?.at === at || byDefault)
   return [

@@ -4,45 +4,45 @@ import { useEffect, useState } from 'preact/hooks'
 import { splitAddresses } from '../../src/view/card-text.ts'
 import { request, tell } from '../host.ts'
 import { usePanel } from '../model.ts'
-import { longerPaths, relativePath, splitPlaces, type Place, type PlaceInText } from './paths.ts'
+import { longerPaths, relativePath, splitLocations, type FileLocation, type LocationInText } from './paths.ts'
 
 /** Output that is still scrolling by is not asked about. */
 const SETTLE_MS = 100
 
 /** It has no `href`, so VS Code's own handling of links never sees it. */
 export function FileLink({
-  place,
+  location,
   longer,
   children,
 }: {
-  place: Place
+  location: FileLocation
   longer?: string[]
   children?: ComponentChildren
 }): VNode {
   const cwd = usePanel('cwd')
   const open = (): void => {
-    tell('openFile', { ...place, longer })
+    tell('openFile', { ...location, longer })
   }
   return (
     <a
       role="link"
       tabIndex={0}
       class="file"
-      title={place.path}
+      title={location.path}
       onClick={open}
       onKeyDown={({ key }) => {
         if (key === 'Enter') open()
       }}
     >
-      {children ?? relativePath(place.path, cwd)}
+      {children ?? relativePath(location.path, cwd)}
     </a>
   )
 }
 
 /** Only the files can tell whether the words before a path belong to it, so the link grows once the host has looked. */
-function GrowingLink({ lead, text, place }: PlaceInText): VNode {
+function GrowingLink({ lead, text, location }: LocationInText): VNode {
   const [found, setFound] = useState<string>()
-  const longer = longerPaths(lead, place.path)
+  const longer = longerPaths(lead, location.path)
   useEffect(() => {
     const timer = longer.length
       ? setTimeout(() => {
@@ -52,13 +52,13 @@ function GrowingLink({ lead, text, place }: PlaceInText): VNode {
     return () => {
       clearTimeout(timer)
     }
-  }, [lead, place.path])
-  const path = longer.find(other => other === found) ?? place.path
-  const start = lead.length + place.path.length - path.length
+  }, [lead, location.path])
+  const path = longer.find(other => other === found) ?? location.path
+  const start = lead.length + location.path.length - path.length
   return (
     <>
       {lead.slice(0, start)}
-      <FileLink place={{ ...place, path }} longer={longer}>
+      <FileLink location={{ ...location, path }} longer={longer}>
         {lead.slice(start) + text}
       </FileLink>
     </>
@@ -66,7 +66,7 @@ function GrowingLink({ lead, text, place }: PlaceInText): VNode {
 }
 
 export function linked(text: string): ComponentChildren {
-  return splitPlaces(text).map(part => (typeof part === 'string' ? part : <GrowingLink {...part} />))
+  return splitLocations(text).map(part => (typeof part === 'string' ? part : <GrowingLink {...part} />))
 }
 
 export function WebLink({ url, children }: { url: string; children?: ComponentChildren }): VNode {

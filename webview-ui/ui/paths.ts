@@ -1,15 +1,15 @@
-/** Finds places in files, such as `src/a.ts:12`, in text. */
+/** Finds locations in files, such as `src/a.ts:12`, in text. */
 
-export interface Place {
+export interface FileLocation {
   readonly path: string
   readonly line?: number
   readonly endLine?: number
 }
 /** `lead` is what stands before it on its line. */
-export interface PlaceInText {
+export interface LocationInText {
   readonly lead: string
   readonly text: string
-  readonly place: Place
+  readonly location: FileLocation
 }
 
 const LEAD_CHARS = 200
@@ -29,35 +29,34 @@ const SOURCE_FILE =
   /\.(?:[cm]?[jt]sx?|json|md|py|go|rs|java|kt|cs|[ch]pp|cc|rb|php|swift|s?css|html|vue|ya?ml|toml|sh|sql|txt)$/
 const HOST = /^[\w.-]+\.(?:com|org|net|io|dev)$/
 
-function placeOf([, path = '', line, endLine]: RegExpMatchArray): Place {
+function locationOf([, path = '', line, endLine]: RegExpMatchArray): FileLocation {
   return { path, ...(line && { line: Number(line) }), ...(endLine && { endLine: Number(endLine) }) }
 }
 
-/** For the target of a link, which is a place whatever it is called. */
-export function parsePlace(text: string): Place | undefined {
+/** For the target of a link, which is a location whatever it is called. */
+export function parseLocation(text: string): FileLocation | undefined {
   const match = WHOLE.exec(text)
-  return match ? placeOf(match) : undefined
+  return match ? locationOf(match) : undefined
 }
 
 /** For a code span, where `item.price` is not a file. */
-export function placeInCode(text: string): Place | undefined {
-  const place = parsePlace(text)
-  if (!place || HOST.test(place.path)) return undefined
-  const inFolder = /[/\\]/.test(place.path)
-  return (FILE.test(place.path) ? place.line || inFolder || SOURCE_FILE.test(place.path) : place.line && inFolder)
-    ? place
-    : undefined
+export function locationInCode(text: string): FileLocation | undefined {
+  const location = parseLocation(text)
+  if (!location || HOST.test(location.path)) return undefined
+  const inFolder = /[/\\]/.test(location.path)
+  if (!FILE.test(location.path)) return location.line && inFolder ? location : undefined
+  return location.line || inFolder || SOURCE_FILE.test(location.path) ? location : undefined
 }
 
-export function splitPlaces(text: string): (string | PlaceInText)[] {
+export function splitLocations(text: string): (string | LocationInText)[] {
   if (!/(?::|#L)\d/.test(text)) return [text]
-  const parts: ReturnType<typeof splitPlaces> = []
+  const parts: ReturnType<typeof splitLocations> = []
   let done = 0
   for (const match of text.matchAll(IN_TEXT)) {
     if (HOST.test(match[1] ?? '')) continue
     const before = text.slice(done, match.index)
     const start = Math.max(before.length - LEAD_CHARS, before.lastIndexOf('\n') + 1)
-    parts.push(before.slice(0, start), { lead: before.slice(start), text: match[0], place: placeOf(match) })
+    parts.push(before.slice(0, start), { lead: before.slice(start), text: match[0], location: locationOf(match) })
     done = match.index + match[0].length
   }
   return [...parts, text.slice(done)]

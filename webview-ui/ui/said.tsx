@@ -6,7 +6,7 @@ import { request } from '../host.ts'
 import { t } from '../l10n.ts'
 import { Icon } from './controls.tsx'
 import { FileLink } from './links.tsx'
-import { placeInCode } from './paths.ts'
+import { locationInCode } from './paths.ts'
 
 export function Picture({ image }: { image: Said['images'][number] }): VNode {
   const [url, setUrl] = useState<string>()
@@ -33,11 +33,11 @@ export function Attached({ images, attachments }: Pick<Said, 'images' | 'attachm
         </div>
       )}
       {attachments.map(label => {
-        const place = placeInCode(label)
+        const location = locationInCode(label)
         return (
           <span key={label} class="chip">
-            <Icon name={place ? 'file' : 'attach'} />
-            <span class="cut">{place ? <FileLink place={place}>{label}</FileLink> : label}</span>
+            <Icon name={location ? 'file' : 'attach'} />
+            <span class="cut">{location ? <FileLink location={location}>{label}</FileLink> : label}</span>
           </span>
         )
       })}

@@ -31,7 +31,8 @@ export function TextBox({
   const keyDown = (event: KeyboardEvent): void => {
     // Safari ends the composition before it reports the key that ended it, which has this code.
     if (event.isComposing || event.keyCode === 229) return
-    const act = event.key === 'Enter' && !event.shiftKey ? onEnter : event.key === 'Escape' ? onEscape : undefined
+    let act: typeof onEnter = event.key === 'Escape' ? onEscape : undefined
+    if (event.key === 'Enter' && !event.shiftKey) act = onEnter
     if (!onKey?.(event, event.currentTarget as HTMLTextAreaElement)) {
       if (!act) return
       act(event)

@@ -6,7 +6,7 @@ import { textOf } from '../../session/messages.ts'
 import { isPhrase, phrase, type Phrase } from '../../base/phrase.ts'
 import type { ToolStatus } from './items.ts'
 import { imagesOf } from './prompts.ts'
-import type { Rule } from './rows.ts'
+import type { Rule } from './item-list.ts'
 
 const NOT_RUN = phrase('Stopped before it ran.')
 const STOPS = new Map([
@@ -24,35 +24,30 @@ function failureOf(code: string, meta: unknown, rejected: boolean): { status: To
   return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) ?? shown }
 }
 
-export const callRule: Rule = rows => {
+export const callRule: Rule = list => {
   const askedFor = new Map<string, string>()
   return event => {
     if (event.type === 'tool/call') {
       const { name, args } = unwrapCall(event.data.name, event.data.arguments)
-      rows.update('tool', `call:${event.data.callId}`, { status: 'running', seq: event.seq, name, args: args as Json })
+      list.update('tool', `call:${event.data.callId}`, { status: 'running', seq: event.seq, name, args: args as Json })
     } else if (event.type === 'approval/asked' && event.data.callId) {
       askedFor.set(event.data.id, `call:${event.data.callId}`)
-      rows.update('tool', `call:${event.data.callId}`, { status: 'waiting' })
+      list.update('tool', `call:${event.data.callId}`, { status: 'waiting' })
     } else if (event.type === 'approval/decided') {
-      rows.update('tool', askedFor.get(event.data.id) ?? '', {
+      list.update('tool', askedFor.get(event.data.id) ?? '', {
         status: event.data.outcome === 'rejected' ? 'denied' : 'running',
       })
     } else if (event.type === 'reins/review-decision') {
       for (const callId of event.data.files.flatMap(file => file.callIds))
-        rows.update('tool', `call:${callId}`, { verdict: event.data.verdict })
+        list.update('tool', `call:${callId}`, { verdict: event.data.verdict })
     } else if (event.type === 'tool/result' && event.surfaceOp === 'append') {
-      const {
-        message: {
-          content: [{ toolCallId, content, isError }],
-        },
-        error,
-        meta,
-      } = event.data
+      const { message, error, meta } = event.data
+      const [{ toolCallId, content, isError }] = message.content
       const key = `call:${toolCallId}`
       const outcome = isError
-        ? failureOf(error?.code ?? '', meta, rows.get('tool', key)?.status === 'denied')
+        ? failureOf(error?.code ?? '', meta, list.get('tool', key)?.status === 'denied')
         : { status: 'done' as const }
-      rows.update(
+      list.update(
         'tool',
         key,
         defined({ ...outcome, text: textOf(content), clipped: false, images: imagesOf(content), meta }),

@@ -2,9 +2,10 @@
 import type {} from '../../orchestration/subagents/service.ts'
 import { isRecord } from '../../base/json.ts'
 import type { InnerWork } from './items.ts'
-import type { Rule } from './rows.ts'
+import type { Rule } from './item-list.ts'
 
 const GIST_CHARS = 120
+const ENDS: Record<string, InnerWork['end']> = { completed: 'done', aborted: 'stopped' }
 
 /** A call in a few words: its tool and its first argument that is text. */
 export function gistOf(name: string, args: unknown): string {
@@ -12,12 +13,12 @@ export function gistOf(name: string, args: unknown): string {
   return `${name} ${subject?.slice(0, GIST_CHARS) ?? ''}`.trim()
 }
 
-export const delegationRule: Rule = rows => {
+export const delegationRule: Rule = list => {
   const homes = new Map<string, string>()
   const change = (id: string, fields: Partial<InnerWork>): void => {
     const key = homes.get(id) ?? ''
-    rows.update('tool', key, {
-      inner: rows.get('tool', key)?.inner?.map(work => (work.id === id ? { ...work, ...fields } : work)) ?? [],
+    list.update('tool', key, {
+      inner: list.get('tool', key)?.inner?.map(work => (work.id === id ? { ...work, ...fields } : work)) ?? [],
     })
   }
   const begin = (callId: string, work: InnerWork): void => {
@@ -25,13 +26,12 @@ export const delegationRule: Rule = rows => {
     if (homes.has(work.id)) return change(work.id, { end: 'open' })
     const key = `call:${callId}`
     homes.set(work.id, key)
-    rows.update('tool', key, { inner: [...(rows.get('tool', key)?.inner ?? []), work] })
+    list.update('tool', key, { inner: [...(list.get('tool', key)?.inner ?? []), work] })
   }
   return ({ type, data }) => {
     if (type === 'reins/subagent-started')
       begin(data.callId, { id: data.childId, isChild: true, label: data.label, end: 'open' })
-    else if (type === 'reins/subagent-settled')
-      change(data.childId, { end: data.stop === 'completed' ? 'done' : data.stop === 'aborted' ? 'stopped' : 'failed' })
+    else if (type === 'reins/subagent-settled') change(data.childId, { end: ENDS[data.stop] ?? 'failed' })
     else if (type === 'tool-workflow/agent-start' && data.phase) change(data.childId, { phase: data.phase })
     else if (type === 'tool/code-dispatch-start')
       begin(data.rootCallId, {

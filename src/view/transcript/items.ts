@@ -1,4 +1,4 @@
-/** The rows of a transcript, as plain JSON. A row keeps its index for as long as the session is shown. */
+/** The items of a transcript, as plain JSON. An item keeps its index for as long as the session is shown. */
 import type { Card } from '../../base/card.ts'
 import type { UsageTotals } from '../../context/usage/service.ts'
 import type { TurnEndReason } from '../../session/events.ts'
@@ -7,7 +7,7 @@ import type { ImageAttachment } from '../../session/messages.ts'
 import { type Phrase, type Wording } from '../../base/phrase.ts'
 import type { FileDiff } from '../diff.ts'
 
-/** How much of a tool's output a row carries. The rest is opened in an editor. */
+/** How much of a tool's output an item carries. The rest is opened in an editor. */
 export const OUTPUT_CHARS = 16_000
 
 export interface Said {
@@ -27,7 +27,7 @@ export interface InnerWork {
   readonly end: 'open' | 'done' | 'failed' | 'stopped'
 }
 
-export interface ToolRow {
+export interface ToolItem {
   readonly callId: string
   /** For a call through `use_tool`, that of the inner tool. */
   readonly name: string
@@ -58,7 +58,7 @@ export interface ItemKinds {
   }
   'text': { readonly text: string; readonly live: boolean }
   'reasoning': { readonly text: string; readonly live: boolean }
-  'tool': ToolRow
+  'tool': ToolItem
   /** What the model was told by something other than the user. `summary` is the sender's own one line. */
   'context': { readonly from: string; readonly summary: Wording | undefined; readonly text: string }
   'retry': {
@@ -88,12 +88,12 @@ export interface ItemKinds {
 }
 
 export type ItemKind = keyof ItemKinds
-/** `seq` is that of the event that the row stands for. */
+/** `seq` is that of the event that the item stands for. */
 export type Item<K extends ItemKind = ItemKind> = {
   [Kind in K]: { readonly kind: Kind; readonly seq: number } & ItemKinds[Kind]
 }[K]
 
-/** A row to put at an index, or text to add to the row that is there. */
+/** An item to put at an index, or text to add to the item that is there. */
 export type Change = { readonly at: number; readonly item: Item } | { readonly at: number; readonly append: string }
 
 export interface Page {

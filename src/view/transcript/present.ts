@@ -1,10 +1,9 @@
 /** Readies an item for the page: the work that is only worth doing for items that are shown. */
-import type { Body } from '../../base/card.ts'
 import { isRecord, type Json } from '../../base/json.ts'
 import { clipped } from '../../base/text.ts'
 import { errorOf, outputOf } from '../card-text.ts'
 import { cardOf, type FindTool } from '../cards.ts'
-import { diffOfHunks, hunksOf, type FileDiff } from '../diff.ts'
+import { fileDiffs } from '../diff.ts'
 import { OUTPUT_CHARS, type Item } from './items.ts'
 
 export function present(item: Item, findTool: FindTool): Item {
@@ -27,16 +26,4 @@ function clip(value: Json): Json {
   if (typeof value === 'string') return clipped(value, OUTPUT_CHARS)
   if (Array.isArray(value)) return (value as readonly Json[]).map(clip)
   return isRecord(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, clip(inner)])) : value
-}
-
-export function fileDiffs({ diffs, files = [], truncated = false }: Body<'diff'>): FileDiff[] {
-  const paths = new Set([...files, ...diffs].map(({ path }) => path))
-  return [...paths].map(path => {
-    const hunks = diffs
-      .filter(diff => diff.path === path)
-      .flatMap(({ oldText, newText, newStart }) => hunksOf(oldText ?? '', newText, newStart))
-    const diff = diffOfHunks(path, hunks)
-    const { added, removed } = files.find(file => file.path === path) ?? diff
-    return { ...diff, added, removed, clipped: diff.clipped || truncated }
-  })
 }

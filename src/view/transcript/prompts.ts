@@ -1,11 +1,11 @@
-/** Rows for user-role messages. A prompt shows from the moment a turn takes it, which can be long before it enters the history. */
+/** Items for user-role messages. A prompt shows from the moment a turn takes it, which can be long before it enters the history. */
 import { loggedWording, type Wording } from '../../base/phrase.ts'
 import { attachmentLabel, MENTIONS_PLUGIN, splitAttachments } from '../../context/mentions/service.ts'
 import type {} from '../../integrations/hooks/events.ts'
 import { replayInbox } from '../../session/inbox-queues.ts'
 import { textOf, type Block, type ImageAttachment, type UserMessage } from '../../session/messages.ts'
 import type { Said } from './items.ts'
-import type { Rule } from './rows.ts'
+import type { Rule } from './item-list.ts'
 
 export function imagesOf(content: readonly Block[]): ImageAttachment[] {
   return content.flatMap(block => (block.type === 'image' ? block.attachment : []))
@@ -20,14 +20,14 @@ export function saidIn(content: readonly Block[]): Said {
   }
 }
 
-export const promptRule: Rule = (rows, session) => {
+export const promptRule: Rule = (list, session) => {
   const claimedBy = replayInbox(session.header.seedLength)
   let lastPrompt = ''
   const show = (message: UserMessage, seq: number, entered: boolean): void => {
     const key = `prompt:${message.id}`
     const said = saidIn(message.content)
-    if (rows.get('prompt', key)?.entered === false) rows.update('prompt', key, { ...said, seq, entered })
-    else rows.put({ kind: 'prompt', seq, ...said, entered }, key)
+    if (list.get('prompt', key)?.entered === false) list.update('prompt', key, { ...said, seq, entered })
+    else list.put({ kind: 'prompt', seq, ...said, entered }, key)
     lastPrompt = key
   }
 
@@ -36,18 +36,18 @@ export const promptRule: Rule = (rows, session) => {
       for (const message of claimedBy(event)) if (message.source.kind === 'user') show(message, event.seq, false)
       // A step that could not start gives its input back to the queue.
       for (const { id } of event.data.inserted)
-        if (rows.get('prompt', `prompt:${id}`)?.entered === false) rows.drop(rows.indexOf(`prompt:${id}`) as number)
+        if (list.get('prompt', `prompt:${id}`)?.entered === false) list.drop(list.indexOf(`prompt:${id}`) as number)
     }
     if (event.type === 'reins/prompt-blocked')
-      rows.update('prompt', `prompt:${event.data.messageId}`, { blocked: event.data })
+      list.update('prompt', `prompt:${event.data.messageId}`, { blocked: event.data })
     if (event.type !== 'user/message' || event.surfaceOp !== 'append') return
     const { source, content } = event.data
     if (source.kind === 'user') {
       show(event.data, event.seq, true)
     } else if (source.kind === 'plugin' && source.plugin === MENTIONS_PLUGIN) {
-      rows.update('prompt', lastPrompt, { attachments: saidIn(content).attachments })
+      list.update('prompt', lastPrompt, { attachments: saidIn(content).attachments })
     } else {
-      rows.put({
+      list.put({
         kind: 'context',
         seq: event.seq,
         from: source.kind === 'plugin' ? source.plugin : source.kind,

@@ -1,23 +1,23 @@
-/** Rows for the model's replies. Chunks make live rows, whose places the finished message takes over. */
+/** Items for the model's replies. Chunks make live items, whose places the finished message takes over. */
 import { unwrapCall } from '../../agent/tools/service.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import type { Json } from '../../base/json.ts'
 import type { Block, StreamChunk } from '../../session/messages.ts'
 import { deltaOf, firstSeqOf, isChunkRun, piecesOf, type ChunkRun } from '../../session/entries.ts'
 import type { Item } from './items.ts'
-import type { Rows } from './rows.ts'
+import type { ItemList } from './item-list.ts'
 
 export type ChunkEntry = ChunkRun | SessionEvent<'assistant/chunk'>
 
 export class Reply {
-  private readonly rows: Rows
-  /** The row of each block that is streaming. */
+  private readonly list: ItemList
+  /** The item of each block that is streaming. */
   private readonly live = new Map<number, number>()
   /** Chunks are read only if no finished message follows them, so opening a log skips nearly all. */
   private unread: ChunkEntry[] = []
 
-  constructor(rows: Rows) {
-    this.rows = rows
+  constructor(list: ItemList) {
+    this.list = list
   }
 
   hold(entry: ChunkEntry): void {
@@ -41,38 +41,34 @@ export class Reply {
     if (chunk.type !== 'text-delta' && chunk.type !== 'reasoning-delta' && chunk.type !== 'tool-call-delta') return
     const at = this.live.get(chunk.index)
     if (chunk.type === 'tool-call-delta') {
-      if (at === undefined && chunk.name)
-        this.live.set(
-          chunk.index,
-          this.rows.put({
-            kind: 'tool',
-            seq,
-            callId: chunk.id,
-            name: chunk.name,
-            args: {},
-            status: 'streaming',
-            text: '',
-          }),
-        )
+      if (at !== undefined || !chunk.name) return
+      const item: Item = {
+        kind: 'tool',
+        seq,
+        callId: chunk.id,
+        name: chunk.name,
+        args: {},
+        status: 'streaming',
+        text: '',
+      }
+      this.live.set(chunk.index, this.list.put(item))
     } else if (at !== undefined) {
-      this.rows.append(at, chunk.text)
+      this.list.append(at, chunk.text)
     } else if (chunk.text) {
-      this.live.set(
-        chunk.index,
-        this.rows.put({ kind: chunk.type === 'text-delta' ? 'text' : 'reasoning', seq, text: chunk.text, live: true }),
-      )
+      const kind = chunk.type === 'text-delta' ? 'text' : 'reasoning'
+      this.live.set(chunk.index, this.list.put({ kind, seq, text: chunk.text, live: true }))
     }
   }
 
   private settle(blocks: readonly Block[], seq: number): void {
-    const places = [...this.live.values()]
+    const indexes = [...this.live.values()]
     this.live.clear()
     this.unread = []
     for (const block of blocks) {
       const item = itemOf(block, seq)
-      if (item) this.rows.put(item, item.kind === 'tool' ? `call:${item.callId}` : undefined, places.shift())
+      if (item) this.list.put(item, item.kind === 'tool' ? `call:${item.callId}` : undefined, indexes.shift())
     }
-    for (const at of places) this.rows.drop(at)
+    for (const at of indexes) this.list.drop(at)
   }
 }
 

@@ -1,5 +1,4 @@
 /** A session as its user reads it: every message that the model was given, what compaction has since hidden, live chunks and notices. */
-import { isRecord } from '../../base/json.ts'
 import { isChunkRun } from '../../session/entries.ts'
 import type { Session } from '../../session/session.ts'
 import type { FindTool } from '../cards.ts'
@@ -10,7 +9,7 @@ import { commandRule, compactionRule, limitsRule, retryRule, turnRule } from './
 import { present } from './present.ts'
 import { promptRule } from './prompts.ts'
 import { Reply } from './reply.ts'
-import { Rows, type Rule } from './rows.ts'
+import { ItemList, type Rule } from './item-list.ts'
 
 const RULES: readonly Rule[] = [
   promptRule,
@@ -25,8 +24,8 @@ const RULES: readonly Rule[] = [
 
 export class Transcript {
   readonly session: Session
-  private readonly rows = new Rows()
-  private readonly reply = new Reply(this.rows)
+  private readonly list = new ItemList()
+  private readonly reply = new Reply(this.list)
   private readonly steps: ReturnType<Rule>[]
   private readonly findTool: FindTool
   private next = 0
@@ -34,19 +33,19 @@ export class Transcript {
   constructor(session: Session, findTool: FindTool = () => undefined) {
     this.findTool = findTool
     this.session = session
-    this.steps = RULES.map(rule => rule(this.rows, session))
+    this.steps = RULES.map(rule => rule(this.list, session))
     this.advance()
-    this.rows.takeDirty()
+    this.list.takeDirty()
   }
 
   get items(): readonly Item[] {
-    return this.rows.items
+    return this.list.items
   }
 
   /** What has changed since the last call, at a cost that follows the change. */
   takeChanges(): Change[] {
     this.advance()
-    return [...this.rows.takeDirty()].map(([at, append]) =>
+    return [...this.list.takeDirty()].map(([at, append]) =>
       append === undefined ? { at, item: present(this.items[at] as Item, this.findTool) } : { at, append },
     )
   }
@@ -63,35 +62,33 @@ export class Transcript {
   /** Output of a running call, which is not in the log. */
   progress(callId: string, text: string): void {
     this.advance()
-    if (this.rows.get('tool', `call:${callId}`)?.status === 'running')
-      this.rows.append(this.rows.indexOf(`call:${callId}`) as number, text)
+    if (this.list.get('tool', `call:${callId}`)?.status === 'running')
+      this.list.append(this.list.indexOf(`call:${callId}`) as number, text)
   }
 
-  /** The row that shows an event, or else the nearest before it. */
+  /** The item that shows an event, or else the nearest before it. */
   indexOfSeq(seq: number): number {
     const event = this.session.eventAt(seq)
     const called = event?.type === 'tool/result' ? (event.sourceEventSeqs?.[0] ?? seq) : seq
     const said = this.items.findIndex(item => item.seq === called && item.kind !== 'reasoning' && item.kind !== 'gone')
-    return said >= 0
-      ? said
-      : Math.max(
-          0,
-          this.items.findLastIndex(item => item.seq <= called),
-        )
+    if (said >= 0) return said
+    const before = this.items.findLastIndex(item => item.seq <= called)
+    return Math.max(0, before)
   }
 
-  /** The indexes of the rows that hold the text, whatever its case. */
+  /** The indexes of the items that hold the text, whatever its case. */
   find(query: string): number[] {
     const wanted = query.toLowerCase()
-    const holds = (value: unknown): boolean =>
-      typeof value === 'string'
-        ? value.toLowerCase().includes(wanted)
-        : (Array.isArray(value) || isRecord(value)) && Object.values(value).some(holds)
+    const holds = (value: unknown): boolean => {
+      if (typeof value === 'string') return value.toLowerCase().includes(wanted)
+      return typeof value === 'object' && value !== null && Object.values(value).some(holds)
+    }
     return wanted ? this.items.flatMap((item, at) => (holds(searchable(item)) ? at : [])) : []
   }
 
   private advance(): void {
-    for (let entry; (entry = this.session.entries[this.next]); this.next++) {
+    for (const entry of this.session.entries.slice(this.next)) {
+      this.next++
       if (isChunkRun(entry) || entry.type === 'assistant/chunk') {
         this.reply.hold(entry)
         continue

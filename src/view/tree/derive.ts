@@ -94,7 +94,8 @@ function nester(history: History): (sessions: readonly SessionSummary[]) => Sess
     const path = new Set<string>()
     for (let id: string | undefined = start; id !== undefined && !checked.has(id); id = parents.get(id)) {
       checked.add(id)
-      if (path.add(id).has(parents.get(id) ?? '')) parents.set(id, undefined)
+      path.add(id)
+      if (path.has(parents.get(id) ?? '')) parents.set(id, undefined)
     }
   }
   return sessions => {
@@ -107,7 +108,8 @@ function nester(history: History): (sessions: readonly SessionSummary[]) => Sess
         let id = parents.get(node.session.id)
         while (id !== undefined && !nodes.has(id)) id = parents.get(id)
         const parent = id === undefined ? undefined : nodes.get(id)
-        ;(parent?.forks ?? top).push(node)
+        const siblings = parent?.forks ?? top
+        siblings.push(node)
         node = parent ?? node
       }
     }

@@ -57,7 +57,7 @@ test('a damaged session opens read-only, scrolls back to its start, and goes on 
       () =>
         ui.log.evaluate(log => {
           log.scrollBy(0, -2500)
-          return Boolean(log.querySelector('[data-row="0"]'))
+          return Boolean(log.querySelector('[data-item="0"]'))
         }),
       { interval: 30 },
     )

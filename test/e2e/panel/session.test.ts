@@ -456,11 +456,11 @@ test('the view follows a reply only from the end, and Find reaches what is not l
   await bench.send('Long.')
   await expect.poll(() => bench.model.requests.at(-1)!.messages.length).toBeGreaterThan(90)
   const gap = () => ui.log.evaluate(log => log.scrollHeight - log.scrollTop - log.clientHeight)
-  await ui.log.locator('[data-row="90"]').waitFor()
+  await ui.log.locator('[data-item="90"]').waitFor()
   await expect.poll(gap).toBeLessThan(2)
   await ui.log.evaluate(log => log.scrollBy(0, -300))
   await ui.button('Go to the end').waitFor()
-  const top = async () => (await ui.log.locator('[data-row="70"]').boundingBox())!.y
+  const top = async () => (await ui.log.locator('[data-item="70"]').boundingBox())!.y
   const before = await top()
   reply.open()
   await ui.idle()

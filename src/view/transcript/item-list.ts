@@ -1,18 +1,18 @@
-/** A list of rows that remembers what changed since it was last asked. */
+/** The list of items, which remembers what changed since it was last asked. */
 import type { SessionEvent } from '../../session/events.ts'
 import type { Session } from '../../session/session.ts'
 import { OUTPUT_CHARS, withAppended, type Item, type ItemKind, type ItemKinds } from './items.ts'
 
-/** Makes the step that turns one session's events into rows. It sees every event but chunks, once and in order. */
-export type Rule = (rows: Rows, session: Session) => (event: SessionEvent) => void
+/** Makes the step that turns one session's events into items. It sees every event but chunks, once and in order. */
+export type Rule = (list: ItemList, session: Session) => (event: SessionEvent) => void
 
-export class Rows {
+export class ItemList {
   readonly items: Item[] = []
   private readonly keys = new Map<string, number>()
-  /** By index: the text that was appended, or undefined if the whole row changed. */
+  /** By index: the text that was appended, or undefined if the whole item changed. */
   private dirty = new Map<number, string | undefined>()
 
-  /** Adds a row at the end, or replaces the one at `at`. `key` is how later events find it. */
+  /** Adds an item at the end, or replaces the one at `at`. `key` is how later events find it. */
   put(item: Item, key?: string, at: number = this.items.length): number {
     this.items[at] = item
     this.dirty.set(at, undefined)
@@ -29,7 +29,7 @@ export class Rows {
     return item?.kind === kind ? (item as Item<K>) : undefined
   }
 
-  /** Does nothing if there is no such row. */
+  /** Does nothing if there is no such item. */
   update<K extends ItemKind>(kind: K, key: string, fields: Partial<ItemKinds[K]> & { seq?: number }): void {
     const item = this.get(kind, key)
     if (item) this.put({ ...item, ...fields } as Item, undefined, this.keys.get(key))

@@ -1,4 +1,4 @@
-/** Picks the component for each kind of row. */
+/** Picks the component for each kind of item. */
 import type { ComponentChildren, VNode } from 'preact'
 import { useErrorBoundary } from 'preact/hooks'
 import type { Item, ItemKind } from '../../src/view/transcript/items.ts'
@@ -6,51 +6,51 @@ import { ToolCard } from '../cards/cards.tsx'
 import { t } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { target } from '../model.ts'
-import { Fold, RowIndex } from '../ui/fold.tsx'
-import type { Placed } from './group.ts'
-import { CommandRow, CompactionRow, ContextRow, ReasoningRow, RetryRow } from './notices.tsx'
-import { PromptRow } from './prompt.tsx'
-import { TurnEndRow } from './turn-end.tsx'
+import { Fold, ItemIndex } from '../ui/fold.tsx'
+import type { IndexedItem } from './group.ts'
+import { CommandItem, CompactionItem, ContextItem, ReasoningItem, RetryItem } from './notices.tsx'
+import { PromptItem } from './prompt.tsx'
+import { TurnEndItem } from './turn-end.tsx'
 
-export interface RowProps<K extends ItemKind> {
+export interface ItemProps<K extends ItemKind> {
   item: Item<K>
   last: boolean
 }
 
-const ROWS: { [K in ItemKind]: (props: RowProps<K>) => ComponentChildren } = {
-  'prompt': PromptRow,
+const COMPONENTS: { [K in ItemKind]: (props: ItemProps<K>) => ComponentChildren } = {
+  'prompt': PromptItem,
   'text': ({ item }) => <Markdown text={item.text} live={item.live} />,
-  'reasoning': ReasoningRow,
+  'reasoning': ReasoningItem,
   'tool': ToolCard,
-  'context': ContextRow,
-  'retry': RetryRow,
-  'compaction': CompactionRow,
-  'command': CommandRow,
-  'turn-end': TurnEndRow,
+  'context': ContextItem,
+  'retry': RetryItem,
+  'compaction': CompactionItem,
+  'command': CommandItem,
+  'turn-end': TurnEndItem,
   'gone': () => null,
 }
 
-function PlainRow({ item }: RowProps<ItemKind>): VNode {
+function PlainItem({ item }: ItemProps<ItemKind>): VNode {
   return <p class="verbatim">{'text' in item && item.text}</p>
 }
 
-/** A row that cannot be drawn, such as Markdown nested too deep to lex, falls back to its text and spares the others. */
-function Row({ at, item, last }: Placed & { last: boolean }): VNode {
+/** An item that cannot be drawn, such as Markdown nested too deep to lex, falls back to its text and spares the others. */
+function ItemBox({ at, item, last }: IndexedItem & { last: boolean }): VNode {
   const [error] = useErrorBoundary() as [unknown, unknown]
-  const Kind = (error ? PlainRow : ROWS[item.kind]) as (props: RowProps<ItemKind>) => VNode
+  const Kind = (error ? PlainItem : COMPONENTS[item.kind]) as (props: ItemProps<ItemKind>) => VNode
   return (
-    <div class={`row is-${item.kind}`} data-row={at}>
-      <RowIndex.Provider value={at}>
+    <div class={`item is-${item.kind}`} data-item={at}>
+      <ItemIndex.Provider value={at}>
         <Kind item={item} last={last} />
-      </RowIndex.Provider>
+      </ItemIndex.Provider>
     </div>
   )
 }
 
-export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNode {
+export function Entry({ entry, last }: { entry: IndexedItem[]; last: boolean }): VNode {
   const sought = entry.some(({ at }) => at === target.value?.at)
-  const [first] = entry as [Placed]
-  if (entry.length === 1) return <Row {...first} last={last} />
+  const [first] = entry as [IndexedItem]
+  if (entry.length === 1) return <ItemBox {...first} last={last} />
   const calls = entry.flatMap(({ item }) => (item.kind === 'tool' ? item : []))
   const reads = calls.filter(({ card }) => card?.kind === 'read').length
   const searches = calls.length - reads
@@ -64,7 +64,7 @@ export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNod
     .join(' · ')
   const busy = calls.some(({ status }) => status === 'running' || status === 'streaming')
   return (
-    <div class="row">
+    <div class="item">
       <Fold
         name={`run ${first.at}`}
         class="run"
@@ -76,8 +76,8 @@ export function Entry({ entry, last }: { entry: Placed[]; last: boolean }): VNod
         }
         open={sought}
       >
-        {entry.map(placed => (
-          <Row key={placed.at} {...placed} last={false} />
+        {entry.map(indexed => (
+          <ItemBox key={indexed.at} {...indexed} last={false} />
         ))}
       </Fold>
     </div>
