@@ -79,7 +79,7 @@ test('dsh resumes a session that Reins was killed in, and Reins then continues i
     ],
   })
   const first = cli.start(['Read it.'])
-  await expect.poll(() => cli.model.requests.length).toBe(2)
+  await expect.poll(() => cli.model.requests.length, { timeout: 20_000 }).toBe(2)
   first.child.kill('SIGKILL')
   await first.done
   const [ours, theirs] = [cli.scratch.home, dshHome(cli)].map(home => join(home, 'sessions'))

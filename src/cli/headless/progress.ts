@@ -5,7 +5,7 @@ import type { ToolExecution, ToolResult } from '../../agent/tools/service.ts'
 import type { Card } from '../../base/card.ts'
 import { spell, type Wording } from '../../base/phrase.ts'
 import { clipped } from '../../base/text.ts'
-import { countOf, endingOf, headline } from '../../view/card-text.ts'
+import { countOf, endingOf, errorOf, headline } from '../../view/card-text.ts'
 import { describeNews } from '../../view/narration.ts'
 import { isChunkRun, type LogEntry } from '../../session/entries.ts'
 import { textOf, toolCallsOf } from '../../session/messages.ts'
@@ -47,7 +47,7 @@ function describeEntry(entry: LogEntry): string | undefined {
 }
 
 function describeCall({ name }: ToolExecution, { card = { title: name }, content, isError }: ToolResult): string {
-  if (isError) return `✗ ${headline(card)}\n  ${textOf(content).slice(0, ERROR_CHARS)}`
+  if (isError) return `✗ ${headline(card)}\n  ${errorOf(textOf(content)).slice(0, ERROR_CHARS)}`
   const summary = summaryOf(card)
   const links = card.body?.type === 'terminal' ? (card.body.links ?? []) : []
   const remarks = [...links, ...(card.notes ?? [])].map(remark => clipped(spell(remark), ERROR_CHARS))
