@@ -5,8 +5,8 @@ import { fileDiffs } from '../../src/view/diff.ts'
 const lines = fc.array(fc.constantFrom(...'abcdef'), { maxLength: 30 })
 const textOf = (list: string[], ending = '\n') => list.map(line => line + ending).join('')
 
-test('each line is shown once under its own number, with a gap only where some are left out', () => {
-  fc.assert(
+test('each line is shown once under its own number, with a gap only where some are left out', async () => {
+  await fc.assert(
     fc.property(lines, lines, fc.constantFrom('\n', '\r\n'), (before, after, ending) => {
       const change = { path: 'a', oldText: textOf(before, ending), newText: textOf(after, ending), newStart: 10 }
       const [diff] = fileDiffs({ diffs: [change] })
