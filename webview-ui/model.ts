@@ -2,8 +2,14 @@
 import { computed, signal, useComputed } from '@preact/signals'
 import { PAGE_ITEMS } from '../src/view/protocol.ts'
 import type { PanelState } from '../src/view/state.ts'
-import { withAppended, type Change, type Page } from '../src/view/transcript/items.ts'
+import { withAppended, type Change, type Item, type ItemKind, type Page } from '../src/view/transcript/items.ts'
 import { attempt } from './host.ts'
+
+/** What the component for a kind of item gets. */
+export interface ItemProps<K extends ItemKind> {
+  item: Item<K>
+  last: boolean
+}
 
 const KEPT_ITEMS = 5 * PAGE_ITEMS
 

@@ -1,21 +1,16 @@
 /** Picks the component for each kind of item. */
 import type { ComponentChildren, VNode } from 'preact'
 import { useErrorBoundary } from 'preact/hooks'
-import type { Item, ItemKind } from '../../src/view/transcript/items.ts'
+import type { ItemKind } from '../../src/view/transcript/items.ts'
 import { ToolCard } from '../cards/cards.tsx'
 import { t } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
-import { target } from '../model.ts'
+import { target, type ItemProps } from '../model.ts'
 import { Fold, ItemIndex } from '../ui/fold.tsx'
 import type { IndexedItem } from './group.ts'
 import { CommandItem, CompactionItem, ContextItem, ReasoningItem, RetryItem } from './notices.tsx'
 import { PromptItem } from './prompt.tsx'
 import { TurnEndItem } from './turn-end.tsx'
-
-export interface ItemProps<K extends ItemKind> {
-  item: Item<K>
-  last: boolean
-}
 
 const COMPONENTS: { [K in ItemKind]: (props: ItemProps<K>) => ComponentChildren } = {
   'prompt': PromptItem,

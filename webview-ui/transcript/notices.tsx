@@ -5,10 +5,10 @@ import { splitAddresses } from '../../src/view/card-text.ts'
 import { action } from '../host.ts'
 import { formatTokens, t, worded } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
+import type { ItemProps } from '../model.ts'
 import { Button, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
 import { linkedSentence } from '../ui/links.tsx'
-import type { ItemProps } from './item.tsx'
 
 const GLIMPSE_CHARS = 200
 

@@ -4,13 +4,12 @@ import { useState } from 'preact/hooks'
 import { focusComposer, putBack } from '../composer/draft.ts'
 import { attempt, tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
-import { usePanel } from '../model.ts'
+import { usePanel, type ItemProps } from '../model.ts'
 import { Button, classes, CopyButton, IconButton, Notice } from '../ui/controls.tsx'
 import { useOpen } from '../ui/fold.tsx'
 import { linked } from '../ui/links.tsx'
 import { Attached } from '../ui/said.tsx'
 import { autoFocus, TextBox } from '../ui/text-box.tsx'
-import type { ItemProps } from './item.tsx'
 
 const LONG_CHARS = 1200
 const LONG_LINES = 14

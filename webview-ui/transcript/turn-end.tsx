@@ -6,11 +6,10 @@ import type { Item } from '../../src/view/transcript/items.ts'
 import { runCommand } from '../composer/draft.ts'
 import { action, tell } from '../host.ts'
 import { formatDuration, t, worded } from '../l10n.ts'
-import { loaded, usePanel } from '../model.ts'
+import { loaded, usePanel, type ItemProps } from '../model.ts'
 import { Button, classes, CopyButton, Figures, IconButton, Notice } from '../ui/controls.tsx'
 import { ItemIndex } from '../ui/fold.tsx'
 import { usageParts } from '../ui/usage.ts'
-import type { ItemProps } from './item.tsx'
 
 const KEY_FAILURES = ['MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'AUTH']
 
