@@ -39,6 +39,7 @@ export function apply(ctx: Context): void {
       path: file_path,
       line: offset,
     }),
+    presentApproval: ({ file_path }) => ({ title: phrase('Read this file?'), detail: file_path }),
     execute: (args, { agent }) => read(fs, args, agent),
   })
   registerChanges(ctx)

@@ -61,7 +61,7 @@ test('a session begins with the first send, and shows its work as cards', async 
     .getByRole('link', { name: /^src\/cart\.js:\d+$/ })
     .first()
     .waitFor()
-  await ui.log.getByRole('button', { name: /^Tasks.*3 of 3 done/ }).waitFor()
+  await ui.log.locator('.head', { hasText: 'Tasks' }).getByText('3 of 3 done').waitFor()
   await ui.panel.getByRole('status').getByText('Reins has replied.').waitFor({ state: 'attached' })
 
   await ui.button('Undo').last().click()
