@@ -64,7 +64,7 @@ test.each([
 })
 
 test('a call written as text runs, and goes back to the model as a call', async () => {
-  const call = '<function=read><parameter=file_path>a.txt</parameter></function>'
+  const call = '<function=read><parameter=file_path>a.txt</parameter><parameter=limit>1</parameter></function>'
   const app = await bootApp({ files, model: [says(call), says('Alpha.')] })
   expect(await app.send('Read it.')).toEqual(COMPLETED)
   expect(app.results()).toEqual([expect.stringContaining('alpha')])

@@ -40,9 +40,9 @@ const CALL_START = new RegExp(
 const XML_CALL = new RegExp(
   `^<(${PREFIX}(?:function|invoke))(?:=| name=")([\\w.-]+)"?>([^]*?)</\\1>(?=\\s*(?:$|<${PREFIX}(?:function|invoke)|${WRAPPERS.source}))`,
 )
-const XML_PARAMETER = new RegExp(`<(${PREFIX}parameter)(?:=| name=")([\\w.-]+)"?([^>]*)>([^]*?)</\\1>`, 'g')
+const XML_PARAMETER = new RegExp(`\\s*<(${PREFIX}parameter)(?:=| name=")([\\w.-]+)"?([^>]*)>([^]*?)</\\1>`, 'gy')
 const KEYED_CALL = /^([\w.-]+)\s*(<arg_key>[^]*?<\/arg_value>)\s*(?=<\/tool_call>|$)/
-const KEYED_PARAMETER = /<(arg_key)>([\w.-]+)<\/\1>(\s*)<arg_value>([^]*?)<\/arg_value>/g
+const KEYED_PARAMETER = /\s*<(arg_key)>([\w.-]+)<\/\1>(\s*)<arg_value>([^]*?)<\/arg_value>/gy
 /** A name, and whatever tokens part it from its JSON. */
 const NAMED_JSON =
   /^(?:function<[^>]{1,30}>)?([\w.-]+)(?::\d+)?\s*(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|<[^>]{1,40}>)?\s*(?=\{)/

@@ -33,7 +33,7 @@ export class LimitSearch {
   private readonly tried = new Set<string>()
   private event: RequestErrorEvent
   private refusal: Refusal
-  private tries: AsyncGenerator<Try>
+  private tries: AsyncGenerator<Try, void>
   private lastTry: Try | undefined
   private noRoom: FailureError | undefined
 
@@ -83,7 +83,7 @@ export class LimitSearch {
     return attempt.makesRoom ? this.makeRoom() : true
   }
 
-  private async *plan(): AsyncGenerator<Try> {
+  private async *plan(): AsyncGenerator<Try, void> {
     const { llm, refusal } = this
     const { request, failure, tokens, isHeaderAccepted } = refusal
     if (failure.code === 'CONTEXT_WINDOW_EXCEEDED') return yield* this.planForSize()
@@ -108,7 +108,7 @@ export class LimitSearch {
     yield* this.planForContent()
   }
 
-  private *planForSize(): Generator<Try> {
+  private *planForSize(): Generator<Try, void> {
     const { request, failure, tokens } = this.refusal
     const { stated, common } = lowerCaps(this.refusal)
     const isOverflow = failure.code === 'CONTEXT_WINDOW_EXCEEDED'
@@ -124,7 +124,7 @@ export class LimitSearch {
   }
 
   /** Finds the first tool that is refused, by halving the list. */
-  private async *planForTool(request: LlmRequest): AsyncGenerator<Try> {
+  private async *planForTool(request: LlmRequest): AsyncGenerator<Try, void> {
     const tools = request.tools?.filter(({ name }) => !request.limits?.tools?.includes(name)) ?? []
     const words = new Set(this.refusal.failure.message.split(/[^\w-]+/))
     const named = tools.filter(({ name }) => words.has(name))
@@ -145,7 +145,7 @@ export class LimitSearch {
   }
 
   /** The size is fine, so the fault is in what some message says. The prompt that is being answered is never left out. */
-  private *planForContent(): Generator<Try> {
+  private *planForContent(): Generator<Try, void> {
     const { session } = this.event.agent
     const turnStart = session.last('turn/start')?.seq ?? 0
     const lastReply = session.surface.findLastIndex(({ type }) => type === 'assistant/message')
