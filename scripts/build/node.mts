@@ -8,6 +8,7 @@ import { CORDIS_FILE, patchedCordis } from './cordis.mts'
 import { FILE_IMPORT, importedFile } from './file-imports.mts'
 import { GENERATED, generateModule } from './generated.mts'
 import { bundledFiles } from './notices.mts'
+import { zodPlugin } from './zod.mts'
 
 const MAIN = 'src/cli/main.ts'
 const EXTENSION = 'src/editor/extension.ts'
@@ -40,7 +41,7 @@ export async function buildNode(): Promise<string[]> {
     external: ['vscode'],
     mainFields: ['module', 'main'],
     inject: [join(import.meta.dirname, 'import-meta.mts')],
-    plugins: [modulesPlugin(imported)],
+    plugins: [modulesPlugin(imported), zodPlugin],
   } satisfies BuildOptions
   const { metafile, outputFiles } = await build({
     ...shared,

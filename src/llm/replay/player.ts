@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import * as z from 'zod/mini'
+import { $ZodError } from 'zod/v4/core'
 import { translatable } from '../../base/phrase.ts'
 import type { App } from '../../boot/service.ts'
 import { FailureError, messageOf } from '../../base/errors.ts'
@@ -30,7 +31,7 @@ export async function loadScript(model: string, app: App): Promise<Script> {
   try {
     return Script.parse(JSON.parse(new TextDecoder().decode(await readFile(path))))
   } catch (error) {
-    const cause = error instanceof z.core.$ZodError ? z.prettifyError(error) : messageOf(error)
+    const cause = error instanceof $ZodError ? z.prettifyError(error) : messageOf(error)
     throw new FailureError({ code: 'INVALID_REQUEST', message: `The replay script ${path} cannot be played: ${cause}` })
   }
 }

@@ -1,0 +1,27 @@
+/**
+ * Keeps the parts of zod that Reins does not use out of a start. Plugins and some packages take zod whole, and esbuild then
+ * loads all that an index file re-exports for everyone who imports through it. So our source gets its own instance of those
+ * index files, which hold no code and no state.
+ */
+import { readFileSync } from 'node:fs'
+import type { Plugin } from 'esbuild'
+
+const BY_NAME = '?by-name'
+const INDEX_FILE = /[/\\]zod[/\\].*(index|external)\.js$/
+const OUR_SOURCE = /[/\\]src[/\\](?!boot[/\\]outside\.ts$).*\.ts$/
+const ZOD_MINI = /[/\\]zod[/\\]v4[/\\]mini[/\\](?!index|external)/
+
+export const zodPlugin: Plugin = {
+  name: 'reins-zod',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^zod\/(mini|v4\/core)$|(core\/index|external)\.js$/ }, async args => {
+      const { path, importer, resolveDir, kind } = args
+      if (args.pluginData !== BY_NAME && !OUR_SOURCE.test(importer) && !ZOD_MINI.test(importer)) return undefined
+      const found = await plugin.resolve(path, { resolveDir, kind })
+      return INDEX_FILE.test(found.path) ? { ...found, suffix: BY_NAME } : found
+    })
+    plugin.onLoad({ filter: INDEX_FILE }, ({ path, suffix }) =>
+      suffix === BY_NAME ? { contents: readFileSync(path), pluginData: BY_NAME } : undefined,
+    )
+  },
+}
