@@ -1,6 +1,7 @@
 /**
  * Loads a plugin that is not part of Reins. Its own files, TypeScript or JavaScript, are compiled here and not by Node,
  * so that they get this process's Reins, Cordis and zod, can be loaded again after an edit, and leave the editor's module loader alone.
+ * jiti cannot do this: it leaves an installed ES module to Node, which gives it a second zod, and it does not reload CommonJS.
  */
 import { readFileSync, realpathSync } from 'node:fs'
 import { dirname } from 'node:path'

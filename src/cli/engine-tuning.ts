@@ -1,4 +1,8 @@
-/** Tunes V8 for a task of many steps or a long reply. Not for the editor, whose process is not ours to tune. */
+/**
+ * Stops V8's young generation from growing in a long run. The log keeps every delta, which V8 takes as a reason to double it
+ * again and again. On Node 26, an answer of 100,000 deltas peaks at 124 MB with this and at 149 MB without, for the same CPU
+ * time, and the bench's limit is 0.65 of the best peer's memory. Not for the editor, whose process is not ours to tune.
+ */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../session/service.ts'
 
@@ -7,26 +11,13 @@ export const name = 'engine-tuning'
 /** Short runs are spared the cost of loading `node:v8`. */
 const LONG_RUN_EVENTS = 60
 
-/** Each with V8's own value and ours. */
-const FLAGS = [
-  // The log keeps every delta, which V8 takes as a reason to double its young generation again and again, to some 30 MB that gain nothing.
-  ['semi-space-growth-factor', 2, 1],
-  // Optimising code that runs a few times in each step costs more than it ever saves.
-  ['invocation-count-for-turbofan', 3000, 60_000],
-  ['wasm-tiering-budget', 13_000_000, 200_000_000],
-] as const
-
 export function apply(ctx: Context): void {
-  // The names and values are those of Node 22.
-  const flags = process.versions.v8.startsWith('12.4.') ? FLAGS : FLAGS.slice(0, 1)
   const stop = ctx.on('session/entries', session => {
     if (session.length - session.firstLiveSeq < LONG_RUN_EVENTS) return
     stop()
-    const v8 = (process as Partial<typeof process>).getBuiltinModule?.('node:v8')
-    for (const [flag, , ours] of flags) v8?.setFlagsFromString(`--${flag}=${ours}`)
-    // V8 refuses a code cache that was written under other flags.
-    ctx.effect(() => () => {
-      for (const [flag, own] of flags) v8?.setFlagsFromString(`--${flag}=${own}`)
-    })
+    const v8 = process.getBuiltinModule('node:v8')
+    v8.setFlagsFromString('--semi-space-growth-factor=1')
+    // V8 refuses a code cache that was written under other flags, so its own value comes back.
+    ctx.effect(() => () => v8.setFlagsFromString('--semi-space-growth-factor=2'))
   })
 }

@@ -1,19 +1,13 @@
 /** Opening a SQLite file of ours, and changing it one transaction at a time. */
 import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { dirname } from 'node:path'
-import type * as Sqlite from 'node:sqlite'
+import { DatabaseSync } from 'node:sqlite'
 import { codeOf, messageOf, ReinsError } from '../base/errors.ts'
 import type { DatabaseSchema } from './domains/service.ts'
 import { isDiskFull } from './service.ts'
 
 /** A file of any other version is refused before anything is written to it. */
-export function openDatabase(path: string, schema: DatabaseSchema): Sqlite.DatabaseSync {
-  const sqlite = loadSqlite()
-  if (!sqlite)
-    throw new ReinsError(
-      'SQLITE_UNAVAILABLE',
-      `${path} needs Node 22.13 or later, and this is Node ${process.versions.node}.`,
-    )
+export function openDatabase(path: string, schema: DatabaseSchema): DatabaseSync {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
   // SQLite would make the file readable by everyone. An existing one is left alone: closing it would drop this process's locks on it.
   try {
@@ -21,7 +15,7 @@ export function openDatabase(path: string, schema: DatabaseSchema): Sqlite.Datab
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') throw error
   }
-  const db = new sqlite.DatabaseSync(path)
+  const db = new DatabaseSync(path)
   try {
     db.exec('PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL')
     const version = Number(db.prepare('PRAGMA user_version').get()?.user_version)
@@ -49,7 +43,7 @@ export function openDatabase(path: string, schema: DatabaseSchema): Sqlite.Datab
   }
 }
 
-export function transaction<T>(db: Sqlite.DatabaseSync, change: () => T): T {
+export function transaction<T>(db: DatabaseSync, change: () => T): T {
   db.exec('BEGIN IMMEDIATE')
   try {
     const result = change()
@@ -57,18 +51,7 @@ export function transaction<T>(db: Sqlite.DatabaseSync, change: () => T): T {
     return result
   } catch (error) {
     // After some failures, such as a full disk, SQLite has already rolled back.
-    if ((db as Partial<Sqlite.DatabaseSync>).isTransaction !== false) db.exec('ROLLBACK')
+    if (db.isTransaction) db.exec('ROLLBACK')
     throw error
-  }
-}
-
-/** Node 22 warns that the module is experimental as it loads, which is nothing a user can act on. */
-function loadSqlite(): typeof Sqlite | undefined {
-  const emitWarning: unknown = Reflect.get(process, 'emitWarning')
-  process.emitWarning = (): void => undefined
-  try {
-    return (process as Partial<typeof process>).getBuiltinModule?.('node:sqlite')
-  } finally {
-    Reflect.set(process, 'emitWarning', emitWarning)
   }
 }

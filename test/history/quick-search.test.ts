@@ -195,13 +195,6 @@ test('one or two characters are found wherever they stand, be they rare or commo
   }
 })
 
-test('the index of the earlier release is removed', async () => {
-  const { ctx, scratch } = await bootApp()
-  writeFiles(scratch.home, { 'cache/search-v1.sqlite': 'text of deleted logs' })
-  await ctx.sessionQuery.searchSessions({ query: 'any' })
-  expect(() => readFileSync(join(scratch.home, 'cache', 'search-v1.sqlite'))).toThrow('ENOENT')
-})
-
 test('a log that cannot be read hides no other, and is tried again', async () => {
   const { app, writer, a, b, found } = await setUp()
   for (const session of [a, b]) await storeTurn(writer, session, { prompt: 'cherry' })

@@ -5,10 +5,8 @@ import type { Activity } from '../feed/summary.ts'
 import { searchable } from './service.ts'
 import { paddedForm } from './text.ts'
 
-export const SESSION_QUERY_SQLITE_SCHEMA_VERSION = 2
-
 // Trigrams keep no positions, which makes the index a fraction of the size. Each candidate is checked against its text.
-export const INDEX_TABLES = `
+const TABLES = `
   CREATE TABLE IF NOT EXISTS sessions (key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, revision TEXT, updatedAt INTEGER, title TEXT);
   CREATE INDEX IF NOT EXISTS recency ON sessions (updatedAt DESC, id);
   CREATE TABLE IF NOT EXISTS readings (key INTEGER PRIMARY KEY, reading TEXT NOT NULL);
@@ -16,6 +14,8 @@ export const INDEX_TABLES = `
   CREATE TABLE IF NOT EXISTS messages (id INTEGER PRIMARY KEY, type TEXT NOT NULL, text TEXT NOT NULL);
   CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5(text, content='', contentless_delete=1, detail=none, tokenize='trigram case_sensitive 1');
   CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(trigrams, row)`
+
+export const INDEX_SCHEMA = { name: 'search schema version', version: 2, tables: TABLES }
 
 /** A message's id is its session's key times this, plus its seq, so the messages of a session lie together. */
 const SPAN = 2 ** 30

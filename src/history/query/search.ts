@@ -1,15 +1,15 @@
 /** Full-text search. The index is only a cache: a file that is damaged or missing is built again from the logs. */
-import { existsSync, rmSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
-import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
+import { ReinsError } from '../../base/errors.ts'
 import { isUint } from '../../base/json.ts'
 import { Pacer } from '../../base/pacer.ts'
 import type {} from '../../storage/domains/service.ts'
 import { sessionVisible } from '../feed/service.ts'
 import { isRunning, summarise } from '../feed/summary.ts'
-import { INDEX_TABLES, IndexFile, SESSION_QUERY_SQLITE_SCHEMA_VERSION, type Reading } from './index-file.ts'
+import { INDEX_SCHEMA, IndexFile, type Reading } from './index-file.ts'
 import { updateIndex } from './indexer.ts'
 import { Lookup } from './lookup.ts'
 import {
@@ -32,7 +32,7 @@ type Position = readonly [sessionId: string, seq: number]
 
 export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessions' | 'searchEvents'> {
   private readonly ctx: Context
-  private readonly folder: string
+  private readonly path: string
   private index: IndexFile | undefined
   /** The later pages of a query use it again. */
   private last: Lookup | undefined
@@ -41,7 +41,7 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
 
   constructor(ctx: Context, folder: string) {
     this.ctx = ctx
-    this.folder = folder
+    this.path = join(folder, `search-v${INDEX_SCHEMA.version}.sqlite`)
     ctx.effect(() => async () => {
       this.closing.abort()
       await this.queue(() => {
@@ -78,8 +78,11 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
   searchEvents(request: Parameters<SessionQuery['searchEvents']>[0]): Promise<SearchPage> {
     return this.page(request, function* (lookup, position) {
       if (position && position[0] !== request.sessionId) throw staleCursor()
-      for (let after = position?.[1] ?? -1, hit; (hit = lookup.next(request.sessionId, after)); after = hit.seq)
+      let hit = lookup.next(request.sessionId, position?.[1])
+      while (hit) {
         yield hit
+        hit = lookup.next(request.sessionId, hit.seq)
+      }
     })
   }
 
@@ -119,8 +122,8 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
       run().catch(async (error: unknown) => {
         if (error === signal.reason) throw error
         this.close()
-        if (!isDamage(error)) throw explained(error)
-        this.remove(SESSION_QUERY_SQLITE_SCHEMA_VERSION)
+        if (!isDamage(error)) throw error
+        for (const suffix of ['', '-wal', '-shm']) rmSync(this.path + suffix, { force: true })
         return run()
       }),
     )
@@ -128,11 +131,13 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
 
   private async lookUp(query: string, quick: boolean, signal: AbortSignal): Promise<Lookup> {
     const live = this.ctx.sessions
-    const index = (this.index ??= await this.open())
+    this.index ??= new IndexFile(await this.ctx.storage.openDatabase(this.path, INDEX_SCHEMA))
+    const { index } = this
     // Only what is stored is indexed. A session that cannot be saved says so itself.
     await Promise.allSettled(live.list().map(session => live.flush(session)))
     await updateIndex(this.ctx, index, quick, signal)
-    return (this.last = new Lookup(index, query))
+    this.last = new Lookup(index, query)
+    return this.last
   }
 
   private async areCurrent(matches: readonly Match[]): Promise<boolean> {
@@ -142,36 +147,10 @@ export class Search implements Pick<SessionQuery, 'findSessions' | 'searchSessio
     return true
   }
 
-  private async open(): Promise<IndexFile> {
-    const version = SESSION_QUERY_SQLITE_SCHEMA_VERSION
-    // An earlier release's index would keep the text of deleted logs for ever. That release builds it again if it needs it.
-    if (!existsSync(this.pathOf(version))) {
-      try {
-        for (let old = 1; old < version; old++) this.remove(old)
-      } catch {
-        /* Windows keeps a file that is open. */
-      }
-    }
-    return new IndexFile(
-      await this.ctx.storage.openDatabase(this.pathOf(version), {
-        name: 'search schema version',
-        version,
-        tables: INDEX_TABLES,
-      }),
-    )
-  }
-
-  private pathOf(version: number): string {
-    return join(this.folder, `search-v${version}.sqlite`)
-  }
-
-  private remove(version: number): void {
-    for (const suffix of ['', '-wal', '-shm']) rmSync(this.pathOf(version) + suffix, { force: true })
-  }
-
   private close(): void {
     this.index?.close()
-    this.index = this.last = undefined
+    this.index = undefined
+    this.last = undefined
   }
 }
 
@@ -213,16 +192,4 @@ function staleCursor(): ReinsError {
 function isDamage(error: unknown): boolean {
   const { errcode = 0, cause } = (error ?? {}) as { errcode?: number; cause?: unknown }
   return [SQLITE_CORRUPT, SQLITE_NOTADB].includes(errcode & 0xff) || (cause !== undefined && isDamage(cause))
-}
-
-function explained(error: unknown): unknown {
-  const needs = (version: string): ReinsError =>
-    new ReinsError(
-      'SQLITE_UNAVAILABLE',
-      `Searching sessions needs ${version}, and this is Node ${process.versions.node}.`,
-    )
-  if (codeOf(error) === 'SQLITE_UNAVAILABLE') return needs('Node 22.13 or later')
-  return messageOf(error).includes('no such module: fts5')
-    ? needs('a Node whose SQLite has full-text search, such as the latest Node 22')
-    : error
 }

@@ -103,7 +103,7 @@ export function limitedTo(ms: number, signal: AbortSignal | undefined): AbortSig
   return signal ? AbortSignal.any([signal, controller.signal]) : controller.signal
 }
 
-/** Reading the system's certificates is slow, so it waits for a server that needs them. Node 20 cannot read them. */
+/** Reading the system's certificates is slow, so it waits for a server that needs them.  */
 async function openTrusting(endpoint: Endpoint, url: URL, call: Call): Promise<IncomingMessage> {
   const ca = systemAuthorities
   try {
@@ -111,7 +111,7 @@ async function openTrusting(endpoint: Endpoint, url: URL, call: Call): Promise<I
   } catch (error) {
     if (ca || !UNTRUSTED.test(codeOf(error) ?? '')) throw error
     const { default: tls } = await import('node:tls')
-    if (!('getCACertificates' in tls)) throw error
+
     systemAuthorities ??= [...tls.getCACertificates('default'), ...tls.getCACertificates('system')]
     return open(endpoint, url, call, systemAuthorities)
   }

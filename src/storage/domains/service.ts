@@ -63,7 +63,7 @@ export interface DatabaseSchema {
 
 export interface Storage {
   /**
-   * Opens or creates a SQLite file in WAL mode, for the caller to close. Rejects with `SQLITE_UNAVAILABLE` before Node 22.13,
+   * Opens or creates a SQLite file in WAL mode, for the caller to close. Rejects with
    * `STORAGE_VERSION_UNSUPPORTED` for a file of another version, or `STORAGE_CORRUPT`.
    */
   openDatabase(path: string, schema: DatabaseSchema): Promise<DatabaseSync>
