@@ -62,8 +62,8 @@ export function failureOf(error: unknown): Failure {
 export function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
   return issues
     .map(({ path = [], message }) => {
-      const place = path.map(part => String(typeof part === 'object' ? part.key : part)).join('.')
-      return place ? `${place}: ${message}` : message
+      const field = path.map(part => String(typeof part === 'object' ? part.key : part)).join('.')
+      return field ? `${field}: ${message}` : message
     })
     .join('; ')
 }

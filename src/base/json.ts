@@ -20,8 +20,8 @@ export function frozenCopy<T>(value: T): T {
 
 function copyValue(value: unknown, parents: object[]): unknown {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value
-  if (typeof value === 'number')
-    return Number.isFinite(value) && !Object.is(value, -0) ? value : refuse(Object.is(value, -0) ? '-0' : String(value))
+  if (Object.is(value, -0)) return refuse('-0')
+  if (typeof value === 'number') return Number.isFinite(value) ? value : refuse(String(value))
   if (typeof value !== 'object') return refuse(typeof value)
   if (sealed.has(value)) return value
   if (parents.includes(value)) return refuse('a cycle')

@@ -19,6 +19,19 @@ export function once<T>(make: () => T): () => T {
   }
 }
 
+/** The value at `key`, which is made and kept if there is none. */
+export function getOrCreate<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
+  const known = map.get(key)
+  if (known !== undefined) return known
+  const made = make()
+  map.set(key, made)
+  return made
+}
+
 export function lazy<T>(load: () => Promise<T>): Lazy<T> {
   let loaded: Promise<T> | undefined
   const get = (): Promise<T> => {

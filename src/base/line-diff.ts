@@ -54,9 +54,9 @@ function shortest(before: readonly string[], after: readonly string[], span: Hun
 /** In one pass: a line that each text holds once is taken as unchanged, if it is the nearest such line ahead in both. */
 function betweenAnchors(before: readonly string[], after: readonly string[], span: Hunk): Hunk[] {
   const [inOld, inNew] = [before, after].map(lines => {
-    const places = new Map<string | undefined, number>()
-    for (const [at, line] of lines.entries()) places.set(line, places.has(line) ? -1 : at)
-    return places
+    const indexes = new Map<string | undefined, number>()
+    for (const [at, line] of lines.entries()) indexes.set(line, indexes.has(line) ? -1 : at)
+    return indexes
   })
   const gaps: Hunk[] = []
   let { oldFrom, newFrom } = span

@@ -1,5 +1,4 @@
 /** A sentence for the user with its facts kept apart, so that a front end can put it in another language. */
-import { isRecord } from './json.ts'
 
 /** `code` is the English wording, in which `{0}` stands for the first fact. It is also the key of the translations. */
 export type Phrase = { readonly code: string; readonly facts: readonly (string | Phrase)[] }
@@ -24,11 +23,9 @@ export function sentences(...parts: Wording[]): Phrase {
 }
 
 export function isPhrase(value: unknown): value is Phrase {
+  const { code, facts } = (value ?? {}) as Partial<Record<keyof Phrase, unknown>>
   return (
-    isRecord(value) &&
-    typeof value.code === 'string' &&
-    Array.isArray(value.facts) &&
-    value.facts.every(fact => typeof fact === 'string' || isPhrase(fact))
+    typeof code === 'string' && Array.isArray(facts) && facts.every(fact => typeof fact === 'string' || isPhrase(fact))
   )
 }
 

@@ -11,10 +11,10 @@ export class KeyedQueue {
   runWithAll<T>(keys: readonly string[], operation: () => Promise<T>): Promise<T> {
     const earlier = keys.flatMap(key => this.tails.get(key) ?? [])
     const result = earlier.length ? Promise.all(earlier).then(operation) : operation()
-    const leave = (): void => {
+    const release = (): void => {
       for (const key of keys) if (this.tails.get(key) === tail) this.tails.delete(key)
     }
-    const tail = result.then(leave, leave)
+    const tail = result.then(release, release)
     for (const key of keys) this.tails.set(key, tail)
     return result
   }

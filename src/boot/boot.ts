@@ -2,10 +2,10 @@
 import { Context, Logger } from '@deepseek-ai/cordis'
 import type {} from '../agent/service.ts'
 import type {} from '../session/service.ts'
-import { catalogue, type Bundle, type FindPlugin } from './catalogue.ts'
+import { catalogue, type FindPlugin } from './catalogue.ts'
 import { abbreviateHome } from './home.ts'
-import { readLayers } from './layers.ts'
-import { composeRows, type ComposedRow, type Layer } from './rows.ts'
+import { readLayers } from './profile.ts'
+import { composeRows, type Bundle, type ComposedRow, type Layer } from './rows.ts'
 import type { App, Loader } from './service.ts'
 import { loadRows, Tree, withinTimeout } from './tree.ts'
 import './zod-messages.ts'
@@ -84,10 +84,12 @@ export async function boot(options: BootOptions): Promise<Booted> {
     ctx,
     tree,
     isStopping: () => disposal !== undefined,
-    dispose: onUnsaved =>
-      (disposal ??= closeSessions(ctx, () => ctx.parallel('app/shutdown'))
+    dispose(onUnsaved) {
+      disposal ??= closeSessions(ctx, () => ctx.parallel('app/shutdown'))
         .catch(onUnsaved)
-        .finally(() => ctx.fiber.dispose())),
+        .finally(() => ctx.fiber.dispose())
+      return disposal
+    },
   }
 }
 

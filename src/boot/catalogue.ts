@@ -4,14 +4,8 @@ import type { Plugin } from '@deepseek-ai/cordis'
 import { optionalBundles } from 'reins:bundles'
 import { messageOf } from '../base/errors.ts'
 import { profileDir } from './home.ts'
-import { rowError, type ComposedRow, type Layer } from './rows.ts'
+import { rowError, type Bundle, type ComposedRow } from './rows.ts'
 import type { App } from './service.ts'
-
-export interface Bundle {
-  readonly layer: Layer
-  /** By row name. The name `reins/a/b` is the module `src/a/b.ts`. A row that ships disabled is loaded only when enabled. */
-  readonly plugins: Readonly<Record<string, () => Plugin | Promise<Plugin>>>
-}
 
 export interface FoundPlugin {
   readonly plugin: Plugin
@@ -49,7 +43,6 @@ export function catalogue(app: App, bundles: readonly Bundle[]): FindPlugin {
 
 async function findShipped(name: string, bundles: readonly Bundle[]): Promise<FoundPlugin | undefined> {
   let load = bundles.find(({ plugins }) => plugins[name])?.plugins[name]
-  if (!load)
-    for (const loadBundle of Object.values(optionalBundles)) load ??= (await loadBundle?.())?.bundle.plugins[name]
+  for (const loadBundle of Object.values(optionalBundles)) load ??= (await loadBundle?.())?.bundle.plugins[name]
   return load && { plugin: await load() }
 }

@@ -1,12 +1,12 @@
 /** Modules that the build generates; see `scripts/build`. */
 declare module 'reins:bundle/*' {
-  export const bundle: import('./catalogue.ts').Bundle
+  export const bundle: import('./rows.ts').Bundle
 }
 
 declare module 'reins:bundles' {
   /** The bundles that only the `reins` command mounts on request, by name. */
   export const optionalBundles: Readonly<
-    Record<string, (() => Promise<{ bundle: import('./catalogue.ts').Bundle }>) | undefined>
+    Record<string, (() => Promise<{ bundle: import('./rows.ts').Bundle }>) | undefined>
   >
   export const version: string
 }

@@ -57,7 +57,9 @@ export function loadOutsidePlugin(name: string, dirs: readonly string[]): Outsid
     const file = realpathSync(path)
     const known = modules.get(file)
     if (known) return known.exports
-    const [dir, module, text] = [dirname(file), { exports: {} }, readFileSync(file, 'utf8')]
+    const dir = dirname(file)
+    const module = { exports: {} }
+    const text = readFileSync(file, 'utf8')
     modules.set(file, module)
     files.set(file, text)
     const native = requireFrom(dir)

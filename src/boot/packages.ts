@@ -3,10 +3,9 @@ import { existsSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { isAbsolute, join, resolve } from 'node:path'
 import { isName, isRecord } from '../base/json.ts'
-import type { Bundle } from './catalogue.ts'
+import { readManifest } from './manifest.ts'
 import { readPatches } from './patch-file.ts'
-import { readManifest } from './profile.ts'
-import { isRelative } from './rows.ts'
+import { isRelative, type Bundle } from './rows.ts'
 import { ConfigError } from './service.ts'
 
 const isPath = (name: string): boolean => isRelative(name) || isAbsolute(name)

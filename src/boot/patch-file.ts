@@ -51,12 +51,9 @@ function readList(path: string): List {
   const [problem] = [...document.errors, ...document.warnings]
   if (problem) {
     const { line } = lineCounter.linePos(problem.pos[0])
-    const advice =
-      problem.code === 'TAG_RESOLVE_FAILED'
-        ? ` The tags are ${EXPRESSION_TAGS.join(' and ')}.`
-        : /^ *\t/.test(text.split('\n')[line - 1] ?? '')
-          ? ' Indent with spaces, not tabs.'
-          : ''
+    let advice = ''
+    if (problem.code === 'TAG_RESOLVE_FAILED') advice = ` The tags are ${EXPRESSION_TAGS.join(' and ')}.`
+    else if (/^ *\t/.test(text.split('\n')[line - 1] ?? '')) advice = ' Indent with spaces, not tabs.'
     refuse(line, `${problem.message}.${advice}`)
   }
   const list: unknown = document.toJS()
@@ -74,19 +71,22 @@ function readList(path: string): List {
   const check: List['check'] = (schema, item) => {
     const { data, error } = schema.safeParse(item)
     if (!error) return data
-    const subject =
-      isRecord(item) && typeof item.id === 'string'
-        ? `the row "${item.id}"`
-        : isRecord(item)
-          ? 'this entry'
-          : `the entry ${JSON.stringify(item)}`
-    return refuse(lines.get(item as object) ?? 1, `${subject} is not valid. ${describeIssues(error.issues)}.`)
+
+    return refuse(
+      lines.get(item as object) ?? 1,
+      `${describeEntry(item)} is not valid. ${describeIssues(error.issues)}.`,
+    )
   }
   const checkRow: List['checkRow'] = (item, schema = SCHEMAS.row) => {
     const { group, config } = check(schema, item)
     if (group && Array.isArray(config)) for (const member of config) checkRow(member)
   }
   return { list, file: { path, lines }, check, checkRow }
+}
+
+function describeEntry(item: unknown): string {
+  if (!isRecord(item)) return `the entry ${JSON.stringify(item)}`
+  return typeof item.id === 'string' ? `the row "${item.id}"` : 'this entry'
 }
 
 /** The rows as a patch file, with the layers behind each in a comment. */

@@ -1,32 +1,24 @@
-/** Profiles: folders in the home whose `package.json` lists bundles. A shipped one needs no folder. */
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+/**
+ * Profiles: folders in the home whose `package.json` lists bundles. A shipped one needs no folder.
+ * Its layers are its bundles, its own patch, the home's patch, then each extra patch file.
+ */
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { optionalBundles } from 'reins:bundles'
-import { messageOf } from '../base/errors.ts'
+
 import { isName } from '../base/json.ts'
-import type { Bundle } from './catalogue.ts'
+
 import { profileDir } from './home.ts'
-import { ConfigError, decodeText, type App } from './service.ts'
+import { readManifest } from './manifest.ts'
+import type { Bundle, Layer } from './rows.ts'
+import { ConfigError, type App } from './service.ts'
+
+const PATCH_FILE = 'cordis.patch.yml'
 
 /** The bundles that the front end has loaded already, by name. */
 export type LoadedBundles = Readonly<Record<string, Bundle>>
 
-export interface Manifest {
-  readonly exports?: unknown
-  readonly reins?: { readonly profile?: { readonly bundles?: unknown }; readonly bundle?: { readonly patch?: unknown } }
-}
-
 export const manifestOf = (app: App): string => join(profileDir(app), 'package.json')
-
-export function readManifest(path: string): Manifest | undefined {
-  if (!existsSync(path)) return undefined
-  const text = decodeText(readFileSync(path), path)
-  try {
-    return (JSON.parse(text) as Manifest | null) ?? {}
-  } catch (error) {
-    throw new ConfigError(`${path} cannot be read: ${messageOf(error)}`, { file: path, line: 1 })
-  }
-}
 
 export function bundleNames(app: App, loaded: LoadedBundles): readonly string[] {
   const { profile } = app
@@ -73,4 +65,23 @@ export function createProfile(app: App): void {
   } catch {
     /* The profile runs the same without its folder. */
   }
+}
+
+/** The user's patch files, whether they exist or not: the profile's, then the home's. */
+export function userPatchFiles(app: App): [profile: string, home: string] {
+  return [join(profileDir(app), PATCH_FILE), join(app.home, PATCH_FILE)]
+}
+
+export async function readLayers(
+  app: App,
+  bundles: readonly Bundle[],
+  patchFiles: readonly string[],
+): Promise<Layer[]> {
+  const missing = patchFiles.find(path => !existsSync(path))
+  if (missing) throw new ConfigError(`The patch file ${missing} does not exist.`)
+  const files = [...userPatchFiles(app).filter(path => existsSync(path)), ...patchFiles.map(path => resolve(path))]
+  const layers = bundles.map(({ layer }) => layer)
+  if (!files.length) return layers
+  const { readPatches } = await import('./patch-file.ts')
+  return [...layers, ...files.map(readPatches)]
 }

@@ -2,9 +2,9 @@
 import { unwatchFile, watchFile } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import type { Fiber } from '@deepseek-ai/cordis'
+import type { Agent } from '../agent/service.ts'
 import { catalogueOf, closeSessions, compose, type Booted, type BootOptions } from './boot.ts'
-import { userPatchFiles } from './layers.ts'
-import { manifestOf } from './profile.ts'
+import { manifestOf, userPatchFiles } from './profile.ts'
 import type { ComposedRow } from './rows.ts'
 import { loadRows, type LoadedRow } from './tree.ts'
 
@@ -28,9 +28,11 @@ export function watchConfiguration(
 
   // Polling sees files that do not exist yet, and those that an editor replaces rather than rewrites.
   const watch = (paths: Iterable<string>): void => {
-    for (const path of paths)
-      if (!booted.isStopping() && !watched.has(path) && watched.add(path))
-        watchFile(path, { interval: POLL_MS, persistent: false }, onChange)
+    for (const path of paths) {
+      if (booted.isStopping() || watched.has(path)) continue
+      watched.add(path)
+      watchFile(path, { interval: POLL_MS, persistent: false }, onChange)
+    }
   }
   const watchSources = ({ app, bundles, patchFiles = [] }: BootOptions): void => {
     watch([
@@ -71,14 +73,12 @@ export async function reloadTree(
   const rows = await loadRows(composed, catalogueOf(options))
   onFiles?.(filesOf(rows))
   // No turn has its plugins changed under it.
-  for (
-    let busy;
-    (busy = booted.ctx
+  const findBusy = (): Agent | undefined =>
+    booted.ctx
       .get('agents')
       ?.list()
-      .find(({ status }) => status === 'running'));
-  )
-    await busy.whenIdle()
+      .find(({ status }) => status === 'running')
+  for (let busy = findBusy(); busy; busy = findBusy()) await busy.whenIdle()
   return booted.isStopping() ? [] : swap(booted, rows, composed)
 }
 

@@ -1,5 +1,6 @@
 /** Composes the rows of a profile from its layers of patches. */
 import { dirname, resolve } from 'node:path'
+import type { Plugin } from '@deepseek-ai/cordis'
 import { isName, isRecord } from '../base/json.ts'
 import { ConfigError, type FileLocation } from './service.ts'
 
@@ -23,6 +24,12 @@ export interface Layer {
   readonly patches: readonly Patch[]
   /** The file that it was read from, and the line on which each of its patches and rows starts. */
   readonly file?: { readonly path: string; readonly lines: WeakMap<object, number> }
+}
+
+export interface Bundle {
+  readonly layer: Layer
+  /** By row name. The name `reins/a/b` is the module `src/a/b.ts`. A row that ships disabled is loaded only when enabled. */
+  readonly plugins: Readonly<Record<string, () => Plugin | Promise<Plugin>>>
 }
 
 export interface Source {
@@ -77,14 +84,18 @@ class Composition {
 
   /** A row that is inserted again under its own name is replaced, so that a dump can be loaded over the profile it came from. */
   private insert(layer: Layer, given: Row, parent: string | undefined): void {
-    const [row, source, old] = [anchored(layer, given), sourceOf(layer, given), this.rows.get(given.id)]
+    const row = anchored(layer, given)
+    const source = sourceOf(layer, given)
+    const old = this.rows.get(given.id)
     if (old && (old.row.name !== row.name || old.parent !== parent))
       this.warn(`${source.label}: a row with the id "${row.id}" already exists, so this one is skipped.`)
     else this.put(layer, { row, sources: [...(old?.sources ?? []), source], parent }, true)
   }
 
   private override(layer: Layer, given: Row): void {
-    const [patch, source, old] = [anchored(layer, given), sourceOf(layer, given), this.rows.get(given.id)]
+    const patch = anchored(layer, given)
+    const source = sourceOf(layer, given)
+    const old = this.rows.get(given.id)
     if (!old)
       this.warn(`${source.label}: there is no row "${patch.id}" to change. To add a row, put it under "insert".`)
     else if (patch.name !== undefined && patch.name !== old.row.name)
@@ -113,7 +124,11 @@ class Composition {
   }
 
   private empty(group: string): void {
-    for (const [id, { parent }] of this.rows) if (parent === group && this.rows.delete(id)) this.empty(id)
+    for (const [id, { parent }] of this.rows) {
+      if (parent !== group) continue
+      this.rows.delete(id)
+      this.empty(id)
+    }
   }
 }
 

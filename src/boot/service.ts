@@ -1,4 +1,8 @@
-/** `ctx.app`: the facts about the running product that its front end hands to every plugin. `ctx.loader`: mounts more rows. */
+/**
+ * `ctx.app`: the facts about the running product that its front end hands to every plugin. `ctx.loader`: mounts more
+ * rows. Both are there before any row starts. Whatever is wrong with a configuration is a `ConfigError`, with its file
+ * and line where they are known. Several lists of rows may be mounted at once.
+ */
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'

@@ -92,7 +92,9 @@ export class Tree {
 
   private async settle(): Promise<void> {
     const isBusy = ([, fiber]: [LoadedRow, Fiber]): boolean => fiber.inertia !== undefined
-    for (let busy; (busy = [...this.fibers].filter(isBusy)).length;) {
+    for (;;) {
+      const busy = [...this.fibers].filter(isBusy)
+      if (!busy.length) return
       if (await withinTimeout(Promise.all(busy.flatMap(([, fiber]) => fiber.inertia ?? [])))) continue
       const stuck = busy.find(isBusy)
       if (stuck) throw rowError(stuck[0], `did not finish starting within ${START_TIMEOUT_MS / 1000} s.`)
@@ -128,12 +130,8 @@ export function missingServices(fiber: Fiber): string[] {
 
 /** False if the work is still not done when the time is up. */
 export async function withinTimeout(work: Promise<unknown>): Promise<boolean> {
-  return (
-    (await within(
-      START_TIMEOUT_MS,
-      work.then(() => true),
-    )) ?? false
-  )
+  const done = work.then(() => true)
+  return (await within(START_TIMEOUT_MS, done)) ?? false
 }
 
 /** The plugin with more services to wait for. A class cannot be copied, so it goes behind a proxy. */

@@ -1,4 +1,5 @@
 /** Folds the chunks of one model reply into its blocks, usage and finish. */
+import { getOrCreate } from '../base/lazy.ts'
 import type { Json } from '../base/json.ts'
 import type { Block, FinishReason, StreamChunk, Usage } from './messages.ts'
 
@@ -59,8 +60,6 @@ export class ReplyAssembler {
   }
 
   private draft(index: number, type: Block['type']): Draft {
-    let draft = this.drafts.get(index)
-    if (!draft) this.drafts.set(index, (draft = { type, pieces: [] }))
-    return draft
+    return getOrCreate(this.drafts, index, () => ({ type, pieces: [] }))
   }
 }

@@ -121,7 +121,8 @@ export function isWellFormedRun(run: ChunkRun): boolean {
   const { turn, step, index, dt, id, name } = run.data as Record<string, unknown>
   const isCall = run.type === 'tool-call-chunks'
   if (isCall && (typeof id !== 'string' || (name !== undefined && typeof name !== 'string'))) return false
-  if (Object.keys(run.data).length !== (isCall ? (name === undefined ? 6 : 7) : 5)) return false
+  const callKeys = name === undefined ? 6 : 7
+  if (Object.keys(run.data).length !== (isCall ? callKeys : 5)) return false
   const pieces: unknown = piecesOf(run)
   return (
     isUint(turn) &&

@@ -18,7 +18,12 @@ export interface LogPosition extends StepPosition {
   readonly compaction: string | undefined
 }
 
-type Breach = string | false | undefined
+/** The rule that was broken, if any. */
+type Breach = string | undefined
+
+function need(holds: boolean, breach: string): Breach {
+  return holds ? undefined : breach
+}
 
 export class Relations implements LogPosition {
   turn = 0
@@ -40,40 +45,31 @@ export class Relations implements LogPosition {
   check(event: SessionEvent): Breach {
     switch (event.type) {
       case 'turn/start':
-        return (
-          (this.turnOpen && 'a turn is already open') ||
-          (event.data.turn !== this.turn + 1 && `the next turn is ${this.turn + 1}`) ||
-          this.needNoCompaction()
-        )
+        if (this.turnOpen) return 'a turn is already open'
+        if (event.data.turn !== this.turn + 1) return `the next turn is ${this.turn + 1}`
+        return this.needNoCompaction()
       case 'turn/end':
-        return (
-          this.needTurn(event.data.turn) ||
-          (this.stepOpen && 'a step is still open') ||
-          (event.data.reason.kind !== 'interrupted' && this.needNoCompaction())
-        )
+        if (event.data.reason.kind === 'interrupted') return this.needNoStep(event.data.turn, 'a step is still open')
+        return this.needNoStep(event.data.turn, 'a step is still open') ?? this.needNoCompaction()
       case 'step/start':
         return (
-          this.needTurn(event.data.turn) ||
-          (this.stepOpen && 'a step is already open') ||
-          (event.data.step !== this.step + 1 && `the next step is ${this.step + 1}`)
+          this.needNoStep(event.data.turn, 'a step is already open') ??
+          need(event.data.step === this.step + 1, `the next step is ${this.step + 1}`)
         )
       case 'step/end':
-        return this.needStep(event.data) || (this.openCalls.length > 0 && 'a tool call has no result')
+        return this.needStep(event.data) ?? need(!this.openCalls.length, 'a tool call has no result')
       case 'assistant/chunk':
       case 'assistant/message':
         return this.needStep(event.data)
-      case 'tool/call':
-        return (
-          this.needStep(event.data) ||
-          (!this.findCall(event.data.callId, false) && 'no tool-call block is waiting for it')
-        )
-      case 'tool/result':
+      case 'tool/call': {
+        const call = this.findCall(event.data.callId, false)
+        return this.needStep(event.data) ?? need(call !== undefined, 'no tool-call block is waiting for it')
+      }
+      case 'tool/result': {
         if (event.surfaceOp !== 'append') return this.needTurn()
-        return (
-          this.needStep(event.data) ||
-          (!this.findCall(event.data.message.source.callId, event.data.error?.code !== 'TOOL_NOT_STARTED') &&
-            'no tool call is waiting for it')
-        )
+        const call = this.findCall(event.data.message.source.callId, event.data.error?.code !== 'TOOL_NOT_STARTED')
+        return this.needStep(event.data) ?? need(call !== undefined, 'no tool call is waiting for it')
+      }
       case 'todo/write':
       case 'request/header':
       case 'request/context':
@@ -89,28 +85,27 @@ export class Relations implements LogPosition {
   private checkPairs(event: SessionEvent): Breach {
     switch (event.type) {
       case 'approval/decided':
-        return !this.openPairs.has(`approval ${event.data.id}`) && 'that approval is not pending'
+        return need(this.openPairs.has(`approval ${event.data.id}`), 'that approval is not pending')
       case 'command/done':
-        return !this.openPairs.has(`command ${event.data.commandId}`) && 'that command is not running'
+        return need(this.openPairs.has(`command ${event.data.commandId}`), 'that command is not running')
       case 'llm/retry':
-        return event.data.retry !== (this.retries.get(event.data.retryId) ?? 0) + 1 && 'retries count up from 1'
+        return need(event.data.retry === (this.retries.get(event.data.retryId) ?? 0) + 1, 'retries count up from 1')
       case 'llm/retry-started':
-        return event.data.retry !== this.retries.get(event.data.retryId) && 'that retry was not announced'
-      case 'compaction/start':
-        return (
-          this.needNoCompaction() ||
-          (event.data.turn !== (this.turnOpen ? this.turn : null) && 'it must name the open turn, or null')
-        )
+        return need(event.data.retry === this.retries.get(event.data.retryId), 'that retry was not announced')
+      case 'compaction/start': {
+        const openTurn = this.turnOpen ? this.turn : null
+        return this.needNoCompaction() ?? need(event.data.turn === openTurn, 'it must name the open turn, or null')
+      }
       case 'compaction/summary':
       case 'compaction/end':
-        return event.data.compactionId !== this.compaction && 'that compaction is not open'
+        return need(event.data.compactionId === this.compaction, 'that compaction is not open')
       case 'agent/inbox/spliced': {
         if (event.data.start + (event.data.removedCount ?? 0) > this.inbox[event.data.target].length)
           return 'it reaches past the end of the queue'
         const ids = Object.values(applySplice(this.inbox, event.data))
           .flat()
           .map(message => message.id)
-        return new Set(ids).size < ids.length && 'it queues one message twice'
+        return need(new Set(ids).size === ids.length, 'it queues one message twice')
       }
       default:
         return undefined
@@ -144,10 +139,8 @@ export class Relations implements LogPosition {
         break
       }
       case 'tool/result': {
-        const at =
-          event.surfaceOp === 'append'
-            ? this.openCalls.findIndex(call => call.id === event.data.message.source.callId)
-            : -1
+        if (event.surfaceOp !== 'append') break
+        const at = this.openCalls.findIndex(call => call.id === event.data.message.source.callId)
         if (at >= 0) this.openCalls.splice(at, 1)
         break
       }
@@ -182,15 +175,20 @@ export class Relations implements LogPosition {
   }
 
   needStep({ turn, step }: StepPosition): Breach {
-    return this.needTurn(turn) || ((!this.stepOpen || step !== this.step) && `step ${step} is not open`)
+    return this.needTurn(turn) ?? need(this.stepOpen && step === this.step, `step ${step} is not open`)
+  }
+
+  private needNoStep(turn: number, breach: string): Breach {
+    return this.needTurn(turn) ?? need(!this.stepOpen, breach)
   }
 
   private needTurn(turn: number = this.turn): Breach {
-    return (!this.turnOpen && 'no turn is open') || (turn !== this.turn && `turn ${turn} is not open`)
+    if (!this.turnOpen) return 'no turn is open'
+    return need(turn === this.turn, `turn ${turn} is not open`)
   }
 
   private needNoCompaction(): Breach {
-    return this.compaction !== undefined && 'a compaction is still open'
+    return need(this.compaction === undefined, 'a compaction is still open')
   }
 
   private findCall(id: string, logged: boolean): OpenCall | undefined {

@@ -1,4 +1,9 @@
-/** `ctx.sessions`, the sessions that are live in this process, and the events that they raise. */
+/**
+ * `ctx.sessions`, the sessions that are live in this process, and the events that they raise. An id names one live
+ * session. Appends are synchronous, and listeners hear them in order. Any number of holders in this process share one
+ * hold, which keeps other processes from writing. Throws `SESSION_ALREADY_EXISTS`, `SESSION_NOT_FOUND`,
+ * `SESSION_NOT_LIVE`, `INVALID_BOUNDARY` and `OPEN_TURN`; a flush or a hold rejects with what persistence throws.
+ */
 import type { SessionEvent } from './events.ts'
 import type { SessionHeader } from './header.ts'
 import type { LogEntry } from './entries.ts'

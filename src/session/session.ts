@@ -1,4 +1,5 @@
 /** A session: an append-only log of frozen events, from which everything else is derived. */
+import { getOrCreate } from '../base/lazy.ts'
 import { ReinsError } from '../base/errors.ts'
 import {
   BASELINE_EVENT_TYPES,
@@ -144,7 +145,8 @@ export class Session {
     const { turn, step } = position
     const before = this.log.length
     try {
-      for (let at = 0, chunk; (chunk = chunks[at]);) {
+      for (let at = 0; at < chunks.length;) {
+        const chunk = chunks[at] as StreamChunk
         const pieces = runAt(chunks, at)
         if (pieces.length)
           this.push(
@@ -202,12 +204,10 @@ export class Session {
 
   private push(entry: LogEntry): void {
     if (!isChunkRun(entry) && entry.type !== 'assistant/chunk') {
-      const place = isSurfaceEvent(entry) ? this.history.plan(entry) : undefined
+      const addToSurface = isSurfaceEvent(entry) ? this.history.plan(entry) : undefined
       this.relations.follow(entry)
-      place?.()
-      const others = this.byType.get(entry.type)
-      if (others) others.push(entry)
-      else this.byType.set(entry.type, [entry])
+      addToSurface?.()
+      getOrCreate(this.byType, entry.type, () => []).push(entry)
     }
     this.log.push(entry)
     this.nextSeq = endSeqOf(entry)
@@ -247,8 +247,9 @@ export class Session {
 function runAt(chunks: readonly StreamChunk[], start: number): string[] {
   const pieces: string[] = []
   const first = chunks[start] as DeltaChunk
-  for (let at = start, chunk; (chunk = chunks[at]) && sameRun(first, chunk); at++) {
-    const piece = packablePiece(chunk)
+  for (let at = start; at < chunks.length; at++) {
+    const chunk = chunks[at] as StreamChunk
+    const piece = sameRun(first, chunk) ? packablePiece(chunk) : undefined
     if (piece === undefined) break
     pieces.push(piece)
   }

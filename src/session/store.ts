@@ -1,5 +1,6 @@
 /** The provider of `ctx.sessions`. It does no I/O: persistence listens to its events. */
 import type { Context } from '@deepseek-ai/cordis'
+import { getOrCreate } from '../base/lazy.ts'
 import { Dispatcher } from '../base/dispatch.ts'
 import { ReinsError } from '../base/errors.ts'
 import { forkOptions } from './fork.ts'
@@ -92,8 +93,11 @@ class LiveSessions implements SessionStore {
   }
 
   async hold(session: Session): Promise<() => Promise<void>> {
-    const holds = this.holds.get(session) ?? { count: 0, taken: Promise.resolve(), settled: Promise.resolve() }
-    this.holds.set(session, holds)
+    const holds = getOrCreate(this.holds, session, () => ({
+      count: 0,
+      taken: Promise.resolve(),
+      settled: Promise.resolve(),
+    }))
     const enqueue = (step: () => Promise<void>): Promise<void> => {
       const done = holds.settled.then(step)
       holds.settled = done.catch(() => undefined)

@@ -33,8 +33,8 @@ export class Surface {
   }
 
   derive(): Message[] {
-    for (let node; (node = this.nodes[this.projected]); this.projected++) {
-      const message = messageOfEvent(node)
+    for (; this.projected < this.nodes.length; this.projected++) {
+      const message = messageOfEvent(this.nodes[this.projected] as SurfaceEvent)
       if (message) this.messages.push(message)
     }
     return this.messages.slice()

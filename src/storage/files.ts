@@ -42,8 +42,6 @@ export async function synced(sync: (fd: number, done: NoParamCallback) => void, 
   }
 }
 
-export { attempt }
-
 /** A folder that cannot be read is empty, so that it hides no other. */
 export function namesIn(folder: string, onError?: (error: unknown) => unknown): string[] {
   return attempt(() => readdirSync(folder), onError) ?? []
@@ -74,7 +72,8 @@ export async function writeWhole(
     } finally {
       closeSync(fd)
     }
-    ;(exclusive ? publish : renameSync)(temporary, path)
+    if (exclusive) publish(temporary, path)
+    else renameSync(temporary, path)
   } finally {
     attempt(() => {
       unlinkSync(temporary)

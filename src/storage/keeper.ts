@@ -1,11 +1,12 @@
 /** Keeps one session's log: takes its lock, catches up on other writers, and saves what is new. Callers run one operation at a time. */
 import { codeOf, messageOf, ReinsError } from '../base/errors.ts'
 import { phrase } from '../base/phrase.ts'
+import { isChunkRun, type LogEntry } from '../session/entries.ts'
 import type { SessionHeader } from '../session/header.ts'
 import { newId } from '../session/messages.ts'
 import type { Session } from '../session/session.ts'
 import type { LogBackend, LogWriter } from './backend.ts'
-import { isSubstantial } from './input.ts'
+
 import type { Locks, Release } from './lock.ts'
 import type { Replica } from './reading/replica.ts'
 import { isDiskFull } from './service.ts'
@@ -100,16 +101,14 @@ export class Keeper {
   unlock(): void {
     this.writer?.close()
     this.release?.()
-    this.writer = this.release = undefined
+    this.writer = undefined
+    this.release = undefined
   }
 
   private async lock(repair: boolean): Promise<void> {
     if (this.release) return
-    const {
-      host,
-      replica,
-      header: { id },
-    } = this
+    const { host, replica } = this
+    const { id } = this.header
     const outcome = await host
       .locksOf(replica.log?.root ?? host.backend.root)
       .acquire(id, LOCK_PATIENCE_MS)
@@ -176,4 +175,21 @@ function writeFailure(error: unknown): ReinsError {
   return new ReinsError('SESSION_WRITE_FAILED', `${problem} and continue; nothing runs until it is saved.`, {
     cause: error,
   })
+}
+
+const SETTINGS = new Set([
+  'session/end-seed',
+  'agent-preset/selected',
+  'permission/preset',
+  'sandbox/mode',
+  'approval/policy',
+  'plan/mode',
+])
+
+/** False for what a session holds merely by being set up: its settings, and notices that wait for a first prompt. */
+function isSubstantial(entry: LogEntry): boolean {
+  if (isChunkRun(entry)) return true
+  if (entry.type === 'agent/inbox/spliced')
+    return entry.data.inserted.some(({ source }) => source.kind === 'user' || entry.data.target === 'next-turn')
+  return !entry.ignorable && !SETTINGS.has(entry.type)
 }

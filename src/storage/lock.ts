@@ -15,9 +15,10 @@ import {
 } from 'node:fs'
 import { hostname, uptime } from 'node:os'
 import { join } from 'node:path'
-import { codeOf, ignoreMissing } from '../base/errors.ts'
+import { once } from '../base/lazy.ts'
+import { attempt, codeOf, ignoreMissing } from '../base/errors.ts'
 import { phrase } from '../base/phrase.ts'
-import { attempt, namesIn, uniqueName } from './files.ts'
+import { namesIn, uniqueName } from './files.ts'
 import type { SessionWriter } from './service.ts'
 
 const HEARTBEAT_MS = 10_000
@@ -32,19 +33,22 @@ interface Claim {
   readonly pid: number
   readonly started: string
   readonly machine: string
-  readonly place: string
+  readonly frontEnd: string
 }
 
-let identity: { machine: string; started: string } | undefined
+const thisProcess = once(() => ({
+  machine: keyOf(hostname() + (attempt(() => readlinkSync('/proc/self/ns/pid')) ?? '')),
+  started: startOf(process.pid) ?? '',
+}))
 
 export class Locks {
   private readonly folder: string
-  private readonly place: string
+  private readonly frontEnd: string
   private readonly own = new Map<string, Release>()
 
   constructor(folder: string, profile: string) {
     this.folder = folder
-    this.place = profile === 'vscode' ? 'editor' : 'terminal'
+    this.frontEnd = profile === 'vscode' ? 'editor' : 'terminal'
   }
 
   /** Resolves to the way to release the lock, or to whoever still holds it after `patienceMs`. */
@@ -79,7 +83,7 @@ export class Locks {
   private claim(key: string): Release | SessionWriter {
     const file = join(
       this.folder,
-      [key, process.pid, self().started, self().machine, this.place, uniqueName()].join('.'),
+      [key, process.pid, thisProcess().started, thisProcess().machine, this.frontEnd, uniqueName()].join('.'),
     )
     mkdirSync(this.folder, { recursive: true, mode: 0o700 })
     closeSync(openSync(file, 'wx', 0o600))
@@ -98,7 +102,7 @@ export class Locks {
     this.own.set(file, release)
     for (const other of this.otherClaims()) {
       if (!isAlive(other)) {
-        if (other.key === key || other.machine === self().machine)
+        if (other.key === key || other.machine === thisProcess().machine)
           attempt(() => {
             unlinkSync(other.file)
           })
@@ -112,23 +116,25 @@ export class Locks {
 
   private otherClaims(): Claim[] {
     return (attempt(() => readdirSync(this.folder), ignoreMissing) ?? []).flatMap(name => {
-      const [, key, pid, started = '', machine = '', place = ''] = CLAIM.exec(name) ?? []
+      const [, key, pid, started = '', machine = '', frontEnd = ''] = CLAIM.exec(name) ?? []
       const file = join(this.folder, name)
-      return key && !this.own.has(file) ? { file, key, pid: Number(pid), started, machine, place } : []
+      return key && !this.own.has(file) ? { file, key, pid: Number(pid), started, machine, frontEnd } : []
     })
   }
 }
 
-function describe({ pid, machine, place }: Claim): SessionWriter {
-  const process = machine === self().machine ? String(pid) : phrase('{0} on another machine', String(pid))
+function describe({ pid, machine, frontEnd }: Claim): SessionWriter {
+  const process = machine === thisProcess().machine ? String(pid) : phrase('{0} on another machine', String(pid))
   const description =
-    place === 'editor' ? phrase('a VS Code window (process {0})', process) : phrase('a terminal (process {0})', process)
+    frontEnd === 'editor'
+      ? phrase('a VS Code window (process {0})', process)
+      : phrase('a terminal (process {0})', process)
   return { pid, description }
 }
 
 function isAlive({ file, pid, started, machine }: Claim): boolean {
   const silence = Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0)
-  if (machine !== self().machine) return silence < SILENCE_MS
+  if (machine !== thisProcess().machine) return silence < SILENCE_MS
   try {
     process.kill(pid, 0)
   } catch (error) {
@@ -137,13 +143,6 @@ function isAlive({ file, pid, started, machine }: Claim): boolean {
   // Process ids are used again. Where the system does not say when a process started, a claim from before the last boot is stale.
   const now = startOf(pid)
   return now && started ? now === started : silence < uptime() * 1000
-}
-
-function self(): NonNullable<typeof identity> {
-  return (identity ??= {
-    machine: keyOf(hostname() + (attempt(() => readlinkSync('/proc/self/ns/pid')) ?? '')),
-    started: startOf(process.pid) ?? '',
-  })
 }
 
 /** Linux only. A process that has died but was not yet collected has no start that any claim could name. */

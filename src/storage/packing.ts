@@ -11,47 +11,48 @@ import {
   type LogEntry,
 } from '../session/entries.ts'
 
-const SHORTEST_ROW = 3
+const SHORTEST_RUN = 3
 /** Keeps each line, and so what a reader or writer holds at once, small. */
-const LONGEST_ROW = 8192
+const LONGEST_RUN = 8192
 
-/** The entries as they are stored: adjacent rows of one run joined, and rows too short to be worth it unpacked. */
+/** The entries as they are stored: adjacent runs of one block joined, and runs too short to be worth it unpacked. */
 export function* packed(entries: readonly LogEntry[]): Generator<LogEntry> {
-  for (let at = 0, entry; (entry = entries[at++]);) {
+  for (let at = 0; at < entries.length;) {
+    const entry = entries[at] as LogEntry
+    at++
     if (!isChunkRun(entry)) {
       yield entry
       continue
     }
-    const run = [entry]
+    const parts = [entry]
     let size = piecesOf(entry).length
-    for (let next; size < LONGEST_ROW && (next = entries[at]) && isChunkRun(next) && continues(entry, next); at++) {
-      run.push(next)
+    for (; size < LONGEST_RUN; at++) {
+      const next = entries[at]
+      if (!next || !isChunkRun(next) || !continues(entry, next)) break
+      parts.push(next)
       size += piecesOf(next).length
     }
-    if (size < SHORTEST_ROW) yield* run.flatMap(expandEntry)
-    else yield run.length === 1 ? entry : joined(entry, run)
+    if (size < SHORTEST_RUN) yield* parts.flatMap(expandEntry)
+    else yield parts.length === 1 ? entry : joined(entry, parts)
   }
 }
 
-function continues(row: ChunkRun, next: ChunkRun): boolean {
+function continues(run: ChunkRun, next: ChunkRun): boolean {
   return (
-    row.data.turn === next.data.turn && row.data.step === next.data.step && sameRun(deltaOf(row, ''), deltaOf(next, ''))
+    run.data.turn === next.data.turn && run.data.step === next.data.step && sameRun(deltaOf(run, ''), deltaOf(next, ''))
   )
 }
 
-function joined(first: ChunkRun, run: readonly ChunkRun[]): ChunkRun {
-  const gaps = run.map((row, at) =>
-    at ? [row.time0 - lastTimeOf(run[at - 1] as ChunkRun)].concat(row.data.dt) : row.data.dt,
+function joined(first: ChunkRun, parts: readonly ChunkRun[]): ChunkRun {
+  const gaps = parts.map((run, at) =>
+    at ? [run.time0 - lastTimeOf(parts[at - 1] as ChunkRun)].concat(run.data.dt) : run.data.dt,
   )
-  const {
-    seq0,
-    time0,
-    data: { turn, step },
-  } = first
+  const { seq0, time0 } = first
+  const { turn, step } = first.data
   return makeChunkRun(
     deltaOf(first, ''),
     { turn, step, seq0, time0 },
-    ([] as string[]).concat(...run.map(piecesOf)),
+    ([] as string[]).concat(...parts.map(piecesOf)),
     ([] as number[]).concat(...gaps),
   )
 }

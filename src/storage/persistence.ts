@@ -5,14 +5,14 @@ import * as z from 'zod/mini'
 import type {} from '../boot/service.ts'
 import { Dispatcher } from '../base/dispatch.ts'
 import { messageOf } from '../base/errors.ts'
-import { standIns } from '../base/lazy.ts'
+import { getOrCreate, standIns } from '../base/lazy.ts'
 import { KeyedQueue } from '../base/queue.ts'
 import type {} from '../session/service.ts'
 import type { Session } from '../session/session.ts'
 import { isDatabase, type LogBackend } from './backend.ts'
 import { Keeper, type KeeperHost } from './keeper.ts'
 import { Locks } from './lock.ts'
-import type { StoredSessions } from './reading/stored-sessions.ts'
+import type { Keepers, StoredSessions } from './reading/stored-sessions.ts'
 import {
   DEFAULT_PREPARED_SESSION_CACHE_SIZE,
   DEFAULT_WRITE_BATCH_MAX_DELAY_MS,
@@ -78,7 +78,7 @@ export function providePersistence(ctx: Context, config: Config, backend: LogBac
   ctx.effect(() => () => logs.close())
 }
 
-export class LiveLogs implements KeeperHost {
+class LiveLogs implements Keepers {
   readonly backend: LogBackend
   readonly queue = new KeyedQueue()
   readonly keepers = new WeakMap<Session, Keeper>()
@@ -95,22 +95,19 @@ export class LiveLogs implements KeeperHost {
   }
 
   stored(): Promise<StoredSessions> {
-    return (this.reading ??= import('./reading/stored-sessions.ts').then(
+    this.reading ??= import('./reading/stored-sessions.ts').then(
       ({ StoredSessions }) => new StoredSessions(this.ctx, this, this.config.preparedSessionCacheSize),
-    ))
+    )
+    return this.reading
   }
 
   keeperOf(session: Session): Keeper {
-    let keeper = this.keepers.get(session)
-    if (!keeper) this.keepers.set(session, (keeper = new Keeper(this, { session, stored: 0, inherited: false })))
-    return keeper
+    return getOrCreate(this.keepers, session, () => new Keeper(this, { session, stored: 0, inherited: false }))
   }
 
   locksOf(root: string): Locks {
-    const locks =
-      this.locks.get(root) ?? new Locks(isDatabase(root) ? `${root}.locks` : join(root, '.locks'), this.ctx.app.profile)
-    this.locks.set(root, locks)
-    return locks
+    const folder = isDatabase(root) ? `${root}.locks` : join(root, '.locks')
+    return getOrCreate(this.locks, root, () => new Locks(folder, this.ctx.app.profile))
   }
 
   readonly reconcile: KeeperHost['reconcile'] = async (...args) => (await this.stored()).reconcile(...args)
@@ -164,9 +161,10 @@ export class LiveLogs implements KeeperHost {
   }
 
   private flushIn(keeper: Keeper, delayMs: number, onError: (error: unknown) => void): NodeJS.Timeout {
-    return (keeper.timer = setTimeout(() => {
+    keeper.timer = setTimeout(() => {
       keeper.timer = undefined
       this.flush(keeper).catch(onError)
-    }, delayMs))
+    }, delayMs)
+    return keeper.timer
   }
 }

@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as z from 'zod/mini'
 import type {} from '../boot/service.ts'
 import { ReinsError } from '../base/errors.ts'
-import { lazy } from '../base/lazy.ts'
+import { getOrCreate, lazy } from '../base/lazy.ts'
 import { SharedDomain } from './domains/domain.ts'
 import { JsonBackend } from './domains/json.ts'
 import type { Domain, DomainSpec, DomainState, Storage, StorageBackend } from './domains/service.ts'
@@ -59,15 +59,10 @@ export function apply(ctx: Context, { backend, routes }: z.output<typeof Config>
   ctx.provide('storage', storage)
   ctx.provide('storageDomain', {
     open<State extends DomainState>(spec: DomainSpec<State>): Domain<State> {
-      const domain =
-        domains.get(spec.name) ??
-        new SharedDomain<DomainState>(
-          ctx,
-          spec,
-          () => storage.backend(routes[spec.name] ?? backend),
-          new Locks(join(folder, '.locks'), profile),
-        )
-      domains.set(spec.name, domain)
+      const domain = getOrCreate(domains, spec.name, () => {
+        const locks = new Locks(join(folder, '.locks'), profile)
+        return new SharedDomain<DomainState>(ctx, spec, () => storage.backend(routes[spec.name] ?? backend), locks)
+      })
       return domain as unknown as Domain<State>
     },
   })

@@ -1,4 +1,10 @@
-/** `ctx.sessionPersistence`: the seam that keeps session logs. */
+/**
+ * `ctx.sessionPersistence`: the seam that keeps session logs. What was flushed is durable, a log only grows, and a damaged one
+ * is never changed. A new session leaves no log until it has had input. Operations on one id run one at a time, and one
+ * process writes a session at a time. Throws `SESSION_NOT_FOUND`, `SESSION_ALREADY_EXISTS`, `SESSION_CORRUPT`,
+ * `SESSION_FORMAT_UNSUPPORTED` and `SESSION_WRITE_FAILED`; `sessions.hold` and `sessions.write` also throw `SESSION_BUSY`
+ * (another process is writing) and `SESSION_DIVERGED`.
+ */
 import { codeOf } from '../base/errors.ts'
 import type { Phrase } from '../base/phrase.ts'
 import type { SessionEvent, SessionEventType } from '../session/events.ts'
@@ -90,11 +96,6 @@ export interface SnapshotFilter {
   readonly onUnread?: (folder: string, error: unknown) => void
 }
 
-/**
- * Operations on one id run one at a time. Error codes: `SESSION_NOT_FOUND`, `SESSION_ALREADY_EXISTS`, `SESSION_CORRUPT`,
- * `SESSION_FORMAT_UNSUPPORTED`, `SESSION_WRITE_FAILED`, and from `sessions.hold` and `sessions.write` also `SESSION_BUSY`
- * (another process is writing) and `SESSION_DIVERGED`. A new session leaves no log until it has had input.
- */
 export interface SessionPersistence {
   /** Where new logs go: a folder, or a `.sqlite` file. Other processes find them once `session-persistence/roots` names it. */
   readonly root: string

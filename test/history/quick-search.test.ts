@@ -1,5 +1,5 @@
 /** The search that does not look at every log. Each step comes seconds after the last, so that no file counts as just changed. */
-import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, onTestFinished, test, vi } from 'vitest'
@@ -9,7 +9,6 @@ import { entryLine } from '../../src/storage/service.ts'
 import { searchable } from '../../src/history/query/service.ts'
 import { visibleSessions } from '../../src/view/tree/derive.ts'
 import { BACKENDS, bootApp } from '../storage/support.ts'
-import { writeFiles } from '../support/scratch.ts'
 import { addTurn, storeSession, storeTurn } from './logs.ts'
 
 async function setUp(patches: object[] = BACKENDS.plain) {

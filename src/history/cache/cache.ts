@@ -26,6 +26,7 @@ interface Reading {
 }
 interface CacheRecord {
   readonly identity: { readonly createdAt: number; readonly cwd?: string }
+  /** By projection key. The name is part of the stored form. */
   readonly rows: Readonly<Record<string, ProjectionCheckpoint>>
   readonly read?: Reading
 }
@@ -59,7 +60,7 @@ export class ProjectionCache implements SessionProjectionCache {
 
   async cachedSnapshot(header: SessionHeader): Promise<ProjectionSnapshot | undefined> {
     const record = (await this.records()).get(header.id)
-    const units = this.units().filter(unit => rowOf(record, header, unit))
+    const units = this.units().filter(unit => checkpointOf(record, header, unit))
     return record && units.length ? this.view(units, record) : undefined
   }
 
@@ -162,19 +163,19 @@ export class ProjectionCache implements SessionProjectionCache {
     const rows = { ...kept?.rows }
     const values: Record<string, unknown> = {}
     for (const unit of units) {
-      const cached = rowOf(kept, header, unit)
-      const row = cached && cached.seq < length ? cached : { seq: -1, val: unit.init() }
+      const cached = checkpointOf(kept, header, unit)
+      const checkpoint = cached && cached.seq < length ? cached : { seq: -1, val: unit.init() }
       const events =
         unit.events && !unit.events.includes('assistant/chunk')
           ? skim.events
-          : (await this.persistence.readFrom(id, row.seq + 1)).flatMap(expandEntry)
+          : (await this.persistence.readFrom(id, checkpoint.seq + 1)).flatMap(expandEntry)
       try {
-        if (cursor !== undefined && !skim.restarted && row !== cached)
+        if (cursor !== undefined && !skim.restarted && checkpoint !== cached)
           throw new Error('its cached state is ahead of the log')
         const val = foldEntries(
           unit,
-          row.val,
-          events.filter(({ seq }) => seq > row.seq && seq < length),
+          checkpoint.val,
+          events.filter(({ seq }) => seq > checkpoint.seq && seq < length),
         )
         values[unit.key] = checkedView(unit, val)
         rows[unit.key] = { ver: unit.stateVersion, seq: length - 1, val }
@@ -194,11 +195,11 @@ export class ProjectionCache implements SessionProjectionCache {
     const values: Record<string, unknown> = {}
     let asOfSeq = Infinity
     for (const unit of units) {
-      const row = rows[unit.key]
-      if (!row) continue
+      const checkpoint = rows[unit.key]
+      if (!checkpoint) continue
       try {
-        values[unit.key] = checkedView(unit, row.val)
-        asOfSeq = Math.min(asOfSeq, row.seq)
+        values[unit.key] = checkedView(unit, checkpoint.val)
+        asOfSeq = Math.min(asOfSeq, checkpoint.seq)
       } catch {
         /* Left out, which makes a cold read fold it again. */
       }
@@ -245,19 +246,20 @@ function isOf(record: CacheRecord | undefined, { createdAt, cwd }: SessionHeader
   return record?.identity.createdAt === createdAt && record.identity.cwd === cwd
 }
 
-function rowOf(
+function checkpointOf(
   record: CacheRecord | undefined,
   header: SessionHeader,
   { key, stateVersion }: ProjectionDefinition,
 ): ProjectionCheckpoint | undefined {
-  const row = record?.rows[key]
-  return row?.ver === stateVersion && isOf(record, header) ? row : undefined
+  const checkpoint = record?.rows[key]
+  return checkpoint?.ver === stateVersion && isOf(record, header) ? checkpoint : undefined
 }
 
 /** Whether every unit has a state for all that was read last time. */
 function reachesCursor(record: CacheRecord, units: readonly ProjectionDefinition[]): boolean {
   const { read } = record
   return (
-    read !== undefined && units.every(unit => (rowOf(record, read.header, unit)?.seq ?? -Infinity) >= read.length - 1)
+    read !== undefined &&
+    units.every(unit => (checkpointOf(record, read.header, unit)?.seq ?? -Infinity) >= read.length - 1)
   )
 }

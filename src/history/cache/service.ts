@@ -1,4 +1,8 @@
-/** `ctx.sessionProjectionCache`: projections of stored sessions, kept so that a list need not read every log. Losing it loses nothing. */
+/**
+ * `ctx.sessionProjectionCache`: projections of stored sessions, kept so that a list need not read every log. Losing it
+ * loses nothing. Calls may overlap. A cache that cannot be read or saved only warns; `coldSnapshot` throws
+ * `SESSION_NOT_FOUND`.
+ */
 import type { SessionHeader } from '../../session/header.ts'
 import type { ProjectionSnapshot } from '../../session/projections/service.ts'
 import type { Session } from '../../session/session.ts'

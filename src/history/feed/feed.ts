@@ -71,7 +71,7 @@ export class Feed implements SessionFeed {
     const archived = new Set(archivedSessionIds)
     const folders = cwd === undefined ? undefined : [cwd, await realpath(cwd).catch(() => cwd)].map(folderKey)
     const isHere = (folder: string): boolean =>
-      !folders || [folder, mainFolderOf(folder)].some(place => folders.includes(folderKey(place)))
+      !folders || [folder, mainFolderOf(folder)].some(path => folders.includes(folderKey(path)))
     return sessions.filter(session => sessionVisible(session, archived) && isHere(session.cwd ?? '')).slice(0, limit)
   }
 
@@ -93,14 +93,8 @@ export class Feed implements SessionFeed {
       }
     }
     const summaries = new Map<string, SessionSummary>()
-    for (const [
-      id,
-      {
-        header,
-        values: { activity },
-        damage,
-      },
-    ] of snapshots) {
+    for (const [id, { header, values, damage }] of snapshots) {
+      const { activity } = values
       const folded = activity
         ? { header, activity, damage }
         : { header, activity: activityProjection.init(), damage: damage ?? MALFORMED }
@@ -165,7 +159,9 @@ export class Feed implements SessionFeed {
 
   /** Polling would repeat a lasting problem for ever. */
   private readonly report = (error: unknown): undefined => {
-    if (this.lastProblem !== messageOf(error)) this.ctx.logger.warn('%s', (this.lastProblem = messageOf(error)))
+    const problem = messageOf(error)
+    if (problem !== this.lastProblem) this.ctx.logger.warn('%s', problem)
+    this.lastProblem = problem
     return undefined
   }
 }
@@ -173,14 +169,11 @@ export class Feed implements SessionFeed {
 /** A subagent is not listed, so its approval or question shows on the sessions above it. */
 function passOnWaiting(summaries: Map<string, SessionSummary>): void {
   for (let child of summaries.values()) {
-    for (
-      let parent;
-      child.status === 'waiting' &&
-      child.origin === 'subagent' &&
-      (parent = summaries.get(child.parentSession ?? '')) &&
-      parent.status !== 'waiting';
-    ) {
-      summaries.set(parent.id, (child = { ...parent, status: 'waiting' }))
+    while (child.status === 'waiting' && child.origin === 'subagent') {
+      const parent = summaries.get(child.parentSession ?? '')
+      if (!parent || parent.status === 'waiting') break
+      child = { ...parent, status: 'waiting' }
+      summaries.set(parent.id, child)
     }
   }
 }

@@ -1,4 +1,7 @@
-/** `ctx.sessionFeed`: a summary of every session, live or stored, from this process or another. */
+/**
+ * `ctx.sessionFeed`: a summary of every session, live or stored, from this process or another. Reads run one at a time.
+ * A log or a registry that cannot be read hides no other session, and is reported without a throw.
+ */
 import type { ArchiveState, Workspace } from '../workspace/service.ts'
 
 /** `waiting` is for the user's answer; `failed` means that the last turn ended in an error or was cut off. */

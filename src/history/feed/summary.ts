@@ -1,6 +1,6 @@
 /** The projection behind a session's line in a list. */
 import type { Context } from '@deepseek-ai/cordis'
-import type { StandardSchemaV1 } from '@standard-schema/spec'
+import * as z from 'zod/mini'
 import type {} from '../../agent/questions/service.ts'
 import type {} from '../../agent/service.ts'
 import type { TurnEndReason } from '../../session/events.ts'
@@ -13,27 +13,17 @@ import type { SessionStatus, SessionSummary } from './service.ts'
 export const MALFORMED = 'The log holds a malformed event.'
 
 const MAX_SHOWN_BYTES = 400
-const TURN_STATES = ['done', 'failed', 'open'] as const
 
-export interface Activity {
-  readonly title: string
-  readonly turns: number
+const Activity = z.object({
+  title: z.string(),
+  turns: z.number(),
   /** When something was last said, or a turn began or ended; 0 in a blank session. */
-  readonly activeAt: number
-  readonly turn: (typeof TURN_STATES)[number]
+  activeAt: z.number(),
+  turn: z.enum(['done', 'failed', 'open']),
   /** Approvals and questions that the open turn waits for. */
-  readonly asking: number
-}
-
-/** Not by zod, which would add a fifth to the time that a list or a search takes. */
-function validate(input: unknown): StandardSchemaV1.Result<Activity> {
-  const value = input as Activity | undefined
-  const fits =
-    typeof value?.title === 'string' &&
-    TURN_STATES.includes(value.turn) &&
-    [value.turns, value.activeAt, value.asking].every(Number.isFinite)
-  return fits ? { value } : { issues: [{ message: 'it is not the activity of a session' }] }
-}
+  asking: z.number(),
+})
+export type Activity = Readonly<z.output<typeof Activity>>
 
 declare module '../../session/projections/service.ts' {
   interface ProjectionMap {
@@ -43,7 +33,7 @@ declare module '../../session/projections/service.ts' {
 
 export const activityProjection = {
   key: 'activity',
-  schema: { '~standard': { version: 1, vendor: 'reins', validate } },
+  schema: Activity,
   // The search index holds this state too, so its version goes up with this one.
   stateVersion: 2,
   events: [
@@ -63,13 +53,12 @@ export const activityProjection = {
       case 'session/title':
         return { ...state, title: cleanTitle(event.data.title, MAX_SHOWN_BYTES) }
       case 'user/message':
-        return state.title && state.activeAt
-          ? state
-          : {
-              ...state,
-              title: state.title || fallbackTitle(humanText(event), SHIPPED_LIMITS),
-              activeAt: event.time || 1,
-            }
+        if (state.title && state.activeAt) return state
+        return {
+          ...state,
+          title: state.title || fallbackTitle(humanText(event), SHIPPED_LIMITS),
+          activeAt: event.time || 1,
+        }
       case 'turn/start':
         return { ...state, turns: state.turns + 1, activeAt: event.time || 1, turn: 'open', asking: 0 }
       case 'turn/end':

@@ -1,5 +1,6 @@
 /** The search index's SQLite file. It holds what a result shows of each session, the text of each message, and trigrams that narrow down which ones to look in. */
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
+import { getOrCreate } from '../../base/lazy.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import type { Activity } from '../feed/summary.ts'
 import { searchable } from './service.ts'
@@ -96,9 +97,9 @@ export class IndexFile {
   /** Of the given sessions, or of all. The most recently active first. */
   titles(keys?: readonly number[]): [key: number, title: string][] {
     const among = keys ? 'AND key IN (SELECT value FROM json_each(?))' : ''
-    const rows = `SELECT key, title FROM sessions WHERE title <> '' ${among} ORDER BY updatedAt DESC, id`
+    const titled = `SELECT key, title FROM sessions WHERE title <> '' ${among} ORDER BY updatedAt DESC, id`
     return this.json(
-      `SELECT json_group_array(json_array(key, title)) FROM (${rows})`,
+      `SELECT json_group_array(json_array(key, title)) FROM (${titled})`,
       ...(keys ? [JSON.stringify(keys)] : []),
     )
   }
@@ -124,10 +125,10 @@ export class IndexFile {
   add(id: string, { seq, type, text }: IndexedMessage): void {
     const key = this.keyOf(id)
     if (key === undefined) return
-    const row = BigInt(key * SPAN + seq)
-    if (this.sql('SELECT 1 FROM messages WHERE id = ?').get(row)) return
-    this.sql('INSERT INTO trigrams (rowid, text) VALUES (?, ?)').run(row, paddedForm(text))
-    this.sql('INSERT INTO messages VALUES (?, ?, ?)').run(row, type, text)
+    const rowid = BigInt(key * SPAN + seq)
+    if (this.sql('SELECT 1 FROM messages WHERE id = ?').get(rowid)) return
+    this.sql('INSERT INTO trigrams (rowid, text) VALUES (?, ?)').run(rowid, paddedForm(text))
+    this.sql('INSERT INTO messages VALUES (?, ?, ?)').run(rowid, type, text)
   }
 
   finish(id: string, reading: Reading, updatedAt: number): void {
@@ -168,7 +169,7 @@ export class IndexFile {
 
   /** A common word has thousands, so those of a session are picked out only when they are wanted. */
   candidates(trigramQuery: string): Candidates {
-    const [rows, titles] = this.json<[number[], number[]]>(
+    const [ids, titles] = this.json<[number[], number[]]>(
       `SELECT json_array(json_group_array(rowid), json_group_array(rowid / ${SPAN}) FILTER (WHERE rowid % ${SPAN} = ${TITLE}))
       FROM trigrams WHERE trigrams MATCH ?`,
       trigramQuery,
@@ -176,7 +177,7 @@ export class IndexFile {
     return {
       titles,
       seqsOf: key =>
-        rows.slice(firstFrom(rows, key * SPAN), firstFrom(rows, key * SPAN + TITLE)).map(row => row % SPAN),
+        ids.slice(firstFrom(ids, key * SPAN), firstFrom(ids, key * SPAN + TITLE)).map(rowid => rowid % SPAN),
     }
   }
 
@@ -185,7 +186,7 @@ export class IndexFile {
       'SELECT json_group_array(id) FROM messages WHERE id >= ? AND id < ?',
       BigInt(key * SPAN),
       BigInt((key + 1) * SPAN),
-    ).map(row => row % SPAN)
+    ).map(rowid => rowid % SPAN)
   }
 
   message(key: number, seq: number): Omit<IndexedMessage, 'seq'> | undefined {
@@ -197,15 +198,13 @@ export class IndexFile {
     return Object.values(this.sql(text).get(...values) ?? {})[0]
   }
 
-  /** Many rows cross from SQLite far faster as one JSON text than one by one. */
+  /** Many results cross from SQLite far faster as one JSON text than one by one. */
   private json<T extends unknown[]>(text: string, ...values: SQLInputValue[]): T {
     return JSON.parse(this.value(text, ...values) as string) as T
   }
 
   private sql(text: string): StatementSync {
-    let statement = this.statements.get(text)
-    if (!statement) this.statements.set(text, (statement = this.db.prepare(text)))
-    return statement
+    return getOrCreate(this.statements, text, () => this.db.prepare(text))
   }
 }
 

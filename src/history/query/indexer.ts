@@ -41,7 +41,8 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
   }
   const queue = async (size: number, write: () => void): Promise<void> => {
     batch.push(write)
-    if ((chars += size) >= BATCH_CHARS) commit()
+    chars += size
+    if (chars >= BATCH_CHARS) commit()
     if (pacer.due) await pacer.pause(signal)
   }
   for (const id of gone)

@@ -96,7 +96,11 @@ export class Reads implements Omit<SessionQuery, 'findSessions' | 'searchSession
     const session = find(id)
     if (!session) throw new ReinsError('SESSION_NOT_FOUND', `No session has the id ${id}.`)
     const line = [session]
-    for (let parent; (parent = find(line.at(-1)?.header.parentSession)) && !line.includes(parent);) line.push(parent)
+    let parent = find(session.header.parentSession)
+    while (parent && !line.includes(parent)) {
+      line.push(parent)
+      parent = find(parent.header.parentSession)
+    }
     const lineage = (record: SessionRecord): SessionLineage => ({
       session: record,
       children: records
@@ -140,10 +144,10 @@ function recordsOf(session: Session, { from = 0, to = Infinity }: Range = {}): E
   return session
     .entriesFrom(Math.max(0, from), Math.min(session.length, to + 1))
     .flatMap(expandEntry)
-    .map(event => ({
-      event,
-      surface: current.has(event) ? 'current' : isSurfaceEvent(event) ? 'shadowed' : 'log-only',
-    }))
+    .map(event => {
+      if (!isSurfaceEvent(event)) return { event, surface: 'log-only' }
+      return { event, surface: current.has(event) ? 'current' : 'shadowed' }
+    })
 }
 
 /** For each message that was replaced, the seq of the one that took its place. */

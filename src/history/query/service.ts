@@ -1,4 +1,8 @@
-/** `ctx.sessionQuery`: reads and searches sessions, live ones before their stored copies. It changes no log. */
+/**
+ * `ctx.sessionQuery`: reads and searches sessions, live ones before their stored copies. It changes no log. Searches
+ * run one at a time, and reads may overlap them. A damaged index is built again. Throws `SESSION_NOT_FOUND`,
+ * `EVENT_NOT_FOUND`, `QUERY_INVALID` and `SEARCH_INVALID`.
+ */
 import { ReinsError } from '../../base/errors.ts'
 import type { SessionEvent, SurfaceEvent } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'

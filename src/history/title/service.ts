@@ -1,4 +1,8 @@
-/** `ctx.sessionTitle`: what a session is called. The last `session/title` event wins. */
+/**
+ * `ctx.sessionTitle`: what a session is called. The last `session/title` event wins. No automatic title replaces the
+ * user's. A session has one request for a title at a time, and a new one or a rename cancels it. Throws
+ * `SESSION_TITLE_INVALID`, `SESSION_TITLE_PROVIDER_EXISTS` and `SESSION_NOT_LIVE`.
+ */
 import type { Session } from '../../session/session.ts'
 
 export interface TitleRequest {

@@ -24,15 +24,11 @@ function markdown({ meta, session, damage }: InspectedSession): string {
     if (isChunkRun(event) || (isSurfaceEvent(event) && event.surfaceOp !== 'append')) continue
     const paragraphs = paragraphsOf(event, toolNames)
     if (!paragraphs.length) continue
-    const next =
-      event.type === 'user/message' && event.data.source.kind === 'user'
-        ? 'You'
-        : event.type === 'assistant/message'
-          ? 'Reins'
-          : speaker
-    if (next !== speaker || (next === 'You' && event.type === 'user/message' && event.data.source.kind === 'user'))
-      parts.push(`## ${next}`)
-    speaker = next
+    const isPrompt = event.type === 'user/message' && event.data.source.kind === 'user'
+    if (isPrompt || (event.type === 'assistant/message' && speaker !== 'Reins')) {
+      speaker = isPrompt ? 'You' : 'Reins'
+      parts.push(`## ${speaker}`)
+    }
     parts.push(...paragraphs)
   }
   if (damage) parts.push(note(damage.message))

@@ -33,33 +33,38 @@ interface Source {
 }
 
 export async function importSessions(ctx: Context, given?: string): Promise<ImportResult[]> {
-  const place = resolve(
+  const location = resolve(
     expandHome([given, ctx.app.env.DSH_HOME].find(path => path?.trim()) ?? join('~', '.dsh'), userHome(ctx.app)),
   )
   const present = await ctx.sessionPersistence.listRevisions()
   const results: ImportResult[] = []
-  for (const source of await sourcesIn(ctx, place)) {
+  for (const source of await sourcesIn(ctx, location)) {
     const outcome =
-      present.has(source.id) && !source.damage ? { status: 'present' as const } : await importOne(ctx, source, place)
+      present.has(source.id) && !source.damage ? { status: 'present' as const } : await importOne(ctx, source, location)
     results.push({ id: source.id, source: source.path, ...outcome })
   }
   return results
 }
 
-async function sourcesIn({ sessionPersistence: persistence }: Context, place: string): Promise<Source[]> {
-  const stats = await stat(place).catch(ignoreMissing)
+async function sourcesIn({ sessionPersistence: persistence }: Context, location: string): Promise<Source[]> {
+  const stats = await stat(location).catch(ignoreMissing)
   if (!stats)
     throw new ReinsError(
       'IMPORT_SOURCE_MISSING',
-      `${place} does not exist. Name a dsh home, a folder of logs or a log file.`,
+      `${location} does not exist. Name a dsh home, a folder of logs or a log file.`,
     )
   if (stats.isFile()) {
-    const { meta, damage, session } = await persistence.inspectFile(place, { finished: true })
+    const { meta, damage, session } = await persistence.inspectFile(location, { finished: true })
     return [
-      { path: place, id: meta.id, updatedAt: stats.mtimeMs, damage: session.length && meta.cwd ? undefined : damage },
+      {
+        path: location,
+        id: meta.id,
+        updatedAt: stats.mtimeMs,
+        damage: session.length && meta.cwd ? undefined : damage,
+      },
     ]
   }
-  const root = (await stat(join(place, 'sessions')).catch(ignoreMissing)) ? join(place, 'sessions') : place
+  const root = (await stat(join(location, 'sessions')).catch(ignoreMissing)) ? join(location, 'sessions') : location
   return (await persistence.listSnapshots({ root })).map(({ header, path, updatedAt, damage }) => ({
     path,
     id: header.id,
@@ -69,7 +74,11 @@ async function sourcesIn({ sessionPersistence: persistence }: Context, place: st
 }
 
 /** One log that fails hides no other, but a disk that takes nothing ends the import. */
-async function importOne(ctx: Context, source: Source, place: string): Promise<Pick<ImportResult, 'status' | 'note'>> {
+async function importOne(
+  ctx: Context,
+  source: Source,
+  location: string,
+): Promise<Pick<ImportResult, 'status' | 'note'>> {
   if (source.damage) return { status: 'skipped', note: source.damage.message }
   const { sessionPersistence: persistence } = ctx
   try {
@@ -77,7 +86,7 @@ async function importOne(ctx: Context, source: Source, place: string): Promise<P
     if (damage && (damage.kind === 'unsupported' || !session.length)) return { status: 'skipped', note: damage.message }
     if (!session.length) return { status: 'skipped', note: 'The log has no events.' }
     // A log lies in <home>/sessions/<project>/<id>, whichever of these the user named.
-    const missing = await copyImages(ctx, session, [place, resolve(source.path, '../../../..')])
+    const missing = await copyImages(ctx, session, [location, resolve(source.path, '../../../..')])
     await persistence.create(meta)
     await persistence.append(meta.id, [...session.entries.map(withoutPermissions), ...modelChange(ctx, session)])
     // An old session must not become the one that `--continue` picks.
@@ -106,15 +115,8 @@ function withoutPermissions(entry: LogEntry): LogEntry {
 function modelChange(ctx: Context, session: Session): LogEntry[] {
   const used = session.last('request/header')?.data.header.config.provider
   const data = ctx.get('agentDefaultModel')?.currentSelection()
-  if (
-    !used ||
-    !data ||
-    ctx
-      .get('llm')
-      ?.listProviders()
-      .some(({ id }) => id === used)
-  )
-    return []
+  const providers = ctx.get('llm')?.listProviders() ?? []
+  if (!used || !data || providers.some(({ id }) => id === used)) return []
   return [{ type: 'reins/model', seq: session.length, time: Date.now(), data: { ...data }, ignorable: true }]
 }
 
@@ -134,9 +136,6 @@ async function copyImages(ctx: Context, session: Session, homes: readonly string
 }
 
 function imageIds(block: Block): string[] {
-  return block.type === 'image'
-    ? [block.attachment.attachmentId]
-    : block.type === 'tool-result'
-      ? block.content.flatMap(imageIds)
-      : []
+  if (block.type === 'image') return [block.attachment.attachmentId]
+  return block.type === 'tool-result' ? block.content.flatMap(imageIds) : []
 }

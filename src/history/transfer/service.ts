@@ -1,4 +1,8 @@
-/** `ctx.sessionTransfer`: copies of sessions, whether forked, rescued, exported or imported. */
+/**
+ * `ctx.sessionTransfer`: copies of sessions, whether forked, rescued, exported or imported. A copy is stored and not
+ * live: open it with `agents.open(header.id)`. The source is never changed, so calls may overlap. Throws `OPEN_TURN`,
+ * `INVALID_BOUNDARY`, `IMPORT_SOURCE_MISSING`, and what persistence throws.
+ */
 import type { SessionHeader } from '../../session/header.ts'
 
 export type ExportFormat = 'markdown' | 'jsonl'
@@ -12,7 +16,6 @@ export interface ImportResult {
   readonly note?: string
 }
 
-/** A copy is stored and not live: open it with `agents.open(header.id)`. The source is never changed. */
 export interface SessionTransfer {
   /** Copies a live or stored session up to and including `boundary`; by default, all but a turn that is still running. */
   fork(id: string, boundary?: number): Promise<SessionHeader>

@@ -3,6 +3,7 @@
 import { promises as fs } from 'node:fs'
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { getOrCreate } from '../../base/lazy.ts'
 import { Dispatcher } from '../../base/dispatch.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { jsonEqual } from '../../base/json.ts'
@@ -38,10 +39,8 @@ export class Registry implements WorkspaceRegistry {
     const events = new Dispatcher(ctx)
     ctx.on('domain/changed', change => {
       if (change.name !== workspaceDomain.name) return
-      const [now, before] = [change.state, change.previous].map(state => listOf(state as RegistryState)) as [
-        WorkspaceList,
-        WorkspaceList,
-      ]
+      const now = listOf(change.state as RegistryState)
+      const before = listOf(change.previous as RegistryState)
       if (!jsonEqual(now.archivedSessionIds, before.archivedSessionIds))
         events.emit('workspace/archived', now.archivedSessionIds)
       if (!jsonEqual(now.items, before.items)) events.emit('workspace/changed', now.items)
@@ -106,7 +105,7 @@ export class Registry implements WorkspaceRegistry {
       // A folder that is gone, or is on another machine, gets no new workspace.
       if (!realPaths.has(cwd)) realPaths.set(cwd, await fs.realpath(cwd).catch(() => workspaceAt(known, cwd)?.path))
       const path = realPaths.get(cwd)
-      if (path !== undefined && !byFolder.get(path)?.push(id)) byFolder.set(path, [id])
+      if (path !== undefined) getOrCreate(byFolder, path, () => []).push(id)
     }
     const adoptAll = (start: RegistryState): RegistryState =>
       [...byFolder].reduceRight(

@@ -1,4 +1,8 @@
-/** `ctx.workspaceRegistry`: the folders that group sessions, and the set of archived sessions. Every window and the CLI share it. */
+/**
+ * `ctx.workspaceRegistry`: the folders that group sessions, and the set of archived sessions. Every window and the CLI
+ * share it. Writes run one at a time, across processes, and one that changes nothing writes nothing and raises no
+ * event. Throws `session-not-found`, `workspace-not-found`, and what its storage domain throws.
+ */
 import { ReinsError } from '../../base/errors.ts'
 
 export interface Workspace {
@@ -20,7 +24,6 @@ export interface WorkspaceList extends ArchiveState {
   readonly items: readonly Workspace[]
 }
 
-/** Writes run one at a time, across processes. One that changes nothing writes nothing and raises no event. */
 export interface WorkspaceRegistry {
   /** The workspace of that folder, made and put first if there is none. */
   create(path: string, title?: string): Promise<Workspace>

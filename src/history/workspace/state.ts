@@ -1,8 +1,8 @@
 /** The stored form of the workspace registry, and its changes as pure functions. Each returns the same state if it changes nothing. */
 import * as z from 'zod/mini'
-import { isRecord, jsonEqual } from '../../base/json.ts'
+import { jsonEqual } from '../../base/json.ts'
 import { newId } from '../../session/messages.ts'
-import type { DomainSpec, DomainState } from '../../storage/domains/service.ts'
+import type { DomainSpec } from '../../storage/domains/service.ts'
 import { folderKey, type Workspace } from './service.ts'
 
 const names = z._default(z.array(z.string()), [])
@@ -38,31 +38,10 @@ export const workspaceDomain: DomainSpec<RegistryState> = {
     tables: { workspaces: {} },
   },
   parse(stored) {
-    if (isWhole(stored)) return recover(stored)
     const result = workspaceDomainState.safeParse(stored)
     if (!result.success) throw new Error(z.prettifyError(result.error).replace(/\s+/g, ' '))
     return recover(result.data)
   },
-}
-
-/** As Reins saves it, with nothing to fill in or to explain. That spares loading zod, a quarter of the time of a search. */
-function isWhole(stored: DomainState): stored is RegistryState {
-  const {
-    global,
-    tables: { workspaces },
-  } = stored
-  const areTexts = (list: unknown): boolean => Array.isArray(list) && list.every(item => typeof item === 'string')
-  return (
-    isRecord(global) &&
-    typeof global.initialized === 'boolean' &&
-    !('pendingMutation' in global) &&
-    [global.workspaceIds, global.archivedSessionIds, global.logRoots, global.ungroupedPaths].every(areTexts) &&
-    Object.values(workspaces ?? {}).every(
-      record =>
-        isRecord(record) &&
-        [record.sessionIds, [record.path, record.title, record.createdAt, record.updatedAt]].every(areTexts),
-    )
-  )
 }
 
 /**
@@ -71,21 +50,17 @@ function isWhole(stored: DomainState): stored is RegistryState {
  */
 function recover({ global: { pendingMutation, ...global }, tables }: RegistryState): RegistryState {
   const ids = new Set([...global.workspaceIds, ...Object.keys(tables.workspaces)])
+  const workspaces = new Map<string, Records[string]>()
   const owned = new Set<string>()
-  const workspaces = [...ids].flatMap(id => {
-    const record =
-      Object.hasOwn(tables.workspaces, id) && id !== pendingMutation?.workspaceId ? tables.workspaces[id] : undefined
-    return record
-      ? [
-          [
-            id,
-            { ...record, sessionIds: record.sessionIds.filter(session => !owned.has(session) && owned.add(session)) },
-          ] as const,
-        ]
-      : []
-  })
+  for (const id of ids) {
+    const record = Object.hasOwn(tables.workspaces, id) ? tables.workspaces[id] : undefined
+    if (!record || id === pendingMutation?.workspaceId) continue
+    const sessionIds = [...new Set(record.sessionIds)].filter(session => !owned.has(session))
+    for (const session of sessionIds) owned.add(session)
+    workspaces.set(id, { ...record, sessionIds })
+  }
   return {
-    global: { ...global, workspaceIds: workspaces.map(([id]) => id) },
+    global: { ...global, workspaceIds: [...workspaces.keys()] },
     tables: { workspaces: Object.fromEntries(workspaces) },
   }
 }

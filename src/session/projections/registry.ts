@@ -1,5 +1,6 @@
 /** The provider of `ctx.sessionProjections`. A unit is folded when its value is wanted, from where it last stopped. */
 import { Service, type Context } from '@deepseek-ai/cordis'
+import { getOrCreate } from '../../base/lazy.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { isUint } from '../../base/json.ts'
 import { firstSeqOf, type LogEntry } from '../entries.ts'
@@ -66,13 +67,13 @@ class ProjectionRegistry extends Service implements SessionProjections {
   }
 
   checkpoint(session: Session): Record<string, ProjectionCheckpoint> {
-    const rows: Record<string, ProjectionCheckpoint> = {}
+    const checkpoints: Record<string, ProjectionCheckpoint> = {}
     for (const [key, unit] of this.units) {
       this.withState(unit, session, session.length, val => {
-        rows[key] = { ver: unit.definition.stateVersion, seq: session.length - 1, val }
+        checkpoints[key] = { ver: unit.definition.stateVersion, seq: session.length - 1, val }
       })
     }
-    return rows
+    return checkpoints
   }
 
   onChanged(listener: (change: ProjectionChange) => void): () => void {
@@ -80,8 +81,7 @@ class ProjectionRegistry extends Service implements SessionProjections {
     const seen = new WeakMap<Unit, WeakMap<Session, { state: unknown }>>()
     const dispose = this.ctx.on('session/entries', (session, entries) => {
       for (const [key, unit] of this.units) {
-        const states = seen.get(unit) ?? new WeakMap<Session, { state: unknown }>()
-        seen.set(unit, states)
+        const states = getOrCreate(seen, unit, () => new WeakMap())
         if (!states.has(session))
           this.withState(unit, session, firstSeqOf(entries[0] as LogEntry), state => states.set(session, { state }))
         let change: ProjectionChange | undefined
@@ -103,10 +103,9 @@ class ProjectionRegistry extends Service implements SessionProjections {
     length: number,
     use: (state: unknown) => unknown,
   ): void {
-    let cell = cells.get(session)
-    if (cell?.failed) return
+    if (cells.get(session)?.failed) return
     try {
-      if (!cell) cells.set(session, (cell = { state: definition.init(), length: 0 }))
+      const cell = getOrCreate(cells, session, () => ({ state: definition.init(), length: 0 }))
       cell.state = foldEntries(definition, cell.state, session.entriesFrom(cell.length, length))
       cell.length = Math.max(cell.length, length)
       use(cell.state)

@@ -1,4 +1,7 @@
-/** `ctx.sessionProjections`: named values that are folded from a session's log. */
+/**
+ * `ctx.sessionProjections`: named values that are folded from a session's log. A value depends on the log alone. Every
+ * call is synchronous, and only `register` throws: `PROJECTION_EXISTS` or `PROJECTION_INVALID`.
+ */
 import type { StandardSchemaV1 } from '@standard-schema/spec'
 import type { SessionEvent, SessionEventType } from '../events.ts'
 import type { Session } from '../session.ts'

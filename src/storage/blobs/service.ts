@@ -1,4 +1,8 @@
-/** `ctx.blobs`: content too large for a log, kept under the Reins home by its hash. An id is `sha256:<hex>`. */
+/**
+ * `ctx.blobs`: content too large for a log, kept under the Reins home by its hash. An id is `sha256:<hex>`. Content
+ * comes back exactly as it was put, or not at all. Calls may overlap, across processes too. An id of another form
+ * throws `BLOB_ID_INVALID`.
+ */
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { codeOf } from '../../base/errors.ts'

@@ -1,11 +1,10 @@
 /** One storage domain over any backend: its lock, its version rule, and telling listeners what changed. */
 import type { Context } from '@deepseek-ai/cordis'
 import { Dispatcher } from '../../base/dispatch.ts'
-import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
+import { attempt, codeOf, messageOf, ReinsError } from '../../base/errors.ts'
 import { deepFreeze, isRecord, jsonEqual } from '../../base/json.ts'
 import { spell } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
-import { attempt } from '../files.ts'
 import type { Locks } from '../lock.ts'
 import { poll } from '../poll.ts'
 import type { Domain, DomainSpec, DomainState, StorageBackend } from './service.ts'
@@ -88,7 +87,7 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
 
   private async load(backend: StorageBackend): Promise<State> {
     const { spec } = this
-    const place = backend.locate(spec.name)
+    const location = backend.locate(spec.name)
     try {
       const unit = await backend.load(spec.name)
       if (!unit || (spec.cache && unit.version < spec.version)) return spec.initial
@@ -97,7 +96,7 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
         const advice = version > spec.version ? ' Update Reins to use it.' : ''
         throw new ReinsError(
           'STORAGE_VERSION_UNSUPPORTED',
-          `${place} holds version ${version} of "${spec.name}", and this Reins reads version ${spec.version}. It was left untouched.${advice}`,
+          `${location} holds version ${version} of "${spec.name}", and this Reins reads version ${spec.version}. It was left untouched.${advice}`,
         )
       }
       if (!isRecord(tables) || !Object.values(tables).every(isRecord)) throw new Error('its tables are not objects')
@@ -109,7 +108,7 @@ export class SharedDomain<State extends DomainState> implements Domain<State> {
       if (spec.cache) return spec.initial
       throw new ReinsError(
         'STORAGE_CORRUPT',
-        `${place} cannot be read: ${messageOf(error)}. It was left untouched. Mend it, or move it away to start afresh.`,
+        `${location} cannot be read: ${messageOf(error)}. It was left untouched. Mend it, or move it away to start afresh.`,
         { cause: error },
       )
     }

@@ -1,9 +1,9 @@
 /** Storage domains as JSON files, one for each. */
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { ignoreMissing } from '../../base/errors.ts'
+import { attempt, ignoreMissing } from '../../base/errors.ts'
 import { isRecord, isUint } from '../../base/json.ts'
-import { attempt, revisionOf, writeWhole } from '../files.ts'
+import { revisionOf, writeWhole } from '../files.ts'
 import type { StorageBackend, StoredUnit } from './service.ts'
 
 export class JsonBackend implements StorageBackend {

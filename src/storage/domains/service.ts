@@ -1,4 +1,9 @@
-/** `ctx.storageDomain`: small, versioned sets of data that every window and terminal shares. `ctx.storage` holds their backends. */
+/**
+ * `ctx.storageDomain`: small, versioned sets of data that every window and terminal shares. `ctx.storage` holds their
+ * backends. An update is stored whole or not at all. Updates of one domain run one at a time across processes, and
+ * reads may run beside them. Throws `STORAGE_BUSY`, `STORAGE_CORRUPT`, `STORAGE_VERSION_UNSUPPORTED` and
+ * `STORAGE_BACKEND_UNKNOWN`.
+ */
 import type { DatabaseSync } from 'node:sqlite'
 import type { Blobs } from '../blobs/service.ts'
 
@@ -62,10 +67,7 @@ export interface DatabaseSchema {
 }
 
 export interface Storage {
-  /**
-   * Opens or creates a SQLite file in WAL mode, for the caller to close. Rejects with
-   * `STORAGE_VERSION_UNSUPPORTED` for a file of another version, or `STORAGE_CORRUPT`.
-   */
+  /** Opens or creates a SQLite file in WAL mode, for the caller to close. A file of another version is refused. */
   openDatabase(path: string, schema: DatabaseSchema): Promise<DatabaseSync>
   /** Like `ctx.blobs`, in a folder of the caller's. */
   blobsIn(folder: string): Blobs

@@ -3,7 +3,7 @@ import { openDatabase } from '../database.ts'
 import { uniqueName } from '../files.ts'
 import type { DomainState, StorageBackend } from './service.ts'
 
-export const STORAGE_SQLITE_SCHEMA_VERSION = 1
+const SCHEMA_VERSION = 1
 
 const TABLES =
   'CREATE TABLE IF NOT EXISTS domains (name TEXT PRIMARY KEY, version INTEGER NOT NULL, revision TEXT NOT NULL, state TEXT NOT NULL) STRICT'
@@ -11,7 +11,7 @@ const TABLES =
 export function openSqliteBackend(path: string): StorageBackend {
   const db = openDatabase(path, {
     name: 'storage schema version',
-    version: STORAGE_SQLITE_SCHEMA_VERSION,
+    version: SCHEMA_VERSION,
     tables: TABLES,
   })
   return {
@@ -19,9 +19,9 @@ export function openSqliteBackend(path: string): StorageBackend {
     revision: name =>
       db.prepare('SELECT revision FROM domains WHERE name = ?').get(name)?.revision as string | undefined,
     load(name) {
-      const row = db.prepare('SELECT version, state FROM domains WHERE name = ?').get(name)
+      const record = db.prepare('SELECT version, state FROM domains WHERE name = ?').get(name)
       return Promise.resolve(
-        row && { ...(JSON.parse(row.state as string) as DomainState), version: row.version as number },
+        record && { ...(JSON.parse(record.state as string) as DomainState), version: record.version as number },
       )
     },
     save(name, { version, ...state }) {

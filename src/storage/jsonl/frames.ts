@@ -1,5 +1,5 @@
 /** Splitting a file into Zstandard frames, and telling a torn last frame from damage. */
-import { attempt } from '../files.ts'
+import { attempt } from '../../base/errors.ts'
 import { CHECKSUM_FLAG, MAGIC, type Zstd } from './encode.ts'
 
 const BLOCK_BYTES = 128 * 1024
@@ -102,7 +102,7 @@ export function readRun(zstd: Zstd, bytes: Buffer, start: number): Decoded | und
 
 /** Where the first sound frame after `start` begins. */
 export function nextSoundFrame(zstd: Zstd, bytes: Buffer, start: number): number | undefined {
-  for (let at = start; (at = bytes.indexOf(MAGIC_BYTES, at + 1)) >= 0;) {
+  for (let at = bytes.indexOf(MAGIC_BYTES, start + 1); at >= 0; at = bytes.indexOf(MAGIC_BYTES, at + 1)) {
     if (attempt(() => readFrame(zstd, bytes, at))) return at
   }
   return undefined

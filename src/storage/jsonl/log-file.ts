@@ -1,10 +1,10 @@
 /** One log file, to read and to continue. */
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import { ignoreMissing } from '../../base/errors.ts'
+import { attempt, ignoreMissing } from '../../base/errors.ts'
 import { parseJson } from '../../base/json.ts'
 import type { LogEnd, LogHead, LogScan, LogStat, LogWriter, StoredLog } from '../backend.ts'
-import { attempt, namesIn, revisionOf } from '../files.ts'
+import { namesIn, revisionOf } from '../files.ts'
 import { readHead, standIn } from '../reading/head.ts'
 import type { Damage } from '../service.ts'
 import { parseCursor } from './cursor.ts'
@@ -30,10 +30,10 @@ export class LogFile implements StoredLog {
   readonly path: string
   protected readonly compression: Compression
 
-  /** With no `place`, the file lies anywhere, and its folder's name says nothing. */
-  constructor(path: string, place?: { root: string; id: string }) {
-    this.id = place?.id ?? basename(path)
-    this.root = place?.root ?? ''
+  /** With no `filed`, the file lies anywhere, and its folder's name says nothing. */
+  constructor(path: string, filed?: { root: string; id: string }) {
+    this.id = filed?.id ?? basename(path)
+    this.root = filed?.root ?? ''
     this.path = path
     this.compression = /\.zstd?$/i.test(path) ? 'zstd' : 'none'
   }
@@ -108,11 +108,8 @@ export class LogFile implements StoredLog {
 
   /** One that need only serve for these bytes, up to `until`. */
   private async framingFor(bytes: Buffer, until: number, tolerant?: boolean): Promise<Framing> {
-    return (
-      (this.compression === 'zstd' && looksStored(bytes, 0)
-        ? storedFraming(await loadChecksum(), bytes, until)
-        : undefined) ?? this.framing(tolerant)
-    )
+    if (this.compression !== 'zstd' || !looksStored(bytes, 0)) return this.framing(tolerant)
+    return storedFraming(await loadChecksum(), bytes, until) ?? this.framing(tolerant)
   }
 
   protected read(start: number, limit: number = Infinity): { bytes: Buffer; revision: string } {

@@ -4,8 +4,7 @@
  */
 import { closeSync, fstatSync, openSync, readFileSync, unlinkSync, utimesSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import { ignoreMissing } from '../../base/errors.ts'
-import { attempt } from '../files.ts'
+import { attempt, ignoreMissing } from '../../base/errors.ts'
 import { makeCursor, parseCursor } from './cursor.ts'
 
 const FILE = '.marks'

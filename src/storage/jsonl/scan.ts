@@ -1,8 +1,7 @@
 /** Reading the lines of a log file, compressed or plain, up to its end, a torn tail, or damage. */
-import { messageOf } from '../../base/errors.ts'
+import { attempt, messageOf } from '../../base/errors.ts'
 import { parseJson } from '../../base/json.ts'
 import type { LogEnd, LogScan } from '../backend.ts'
-import { attempt } from '../files.ts'
 import { makeCursor } from './cursor.ts'
 import { findStored, type Checksum, type Zstd } from './encode.ts'
 import { nextSoundFrame, readFrame, readRest, readRun, RUN_BYTES, salvage, type Decoded } from './frames.ts'
@@ -48,9 +47,11 @@ export function zstdFraming(zstd: Zstd, tolerant: boolean = false): Framing {
 /** Many logs hold nothing compressed, and are read sooner without the library. Undefined unless every frame that starts before `until` is stored and sound. */
 export function storedFraming(checksum: Checksum, bytes: Buffer, until: number): Framing | undefined {
   const frames = new Map<number, NonNullable<ReturnType<typeof findStored>>>()
-  for (let at = 0, frame; at < until; at = frame.end) {
-    if (!(frame = findStored(checksum, bytes, at))) return undefined
+  for (let at = 0; at < until;) {
+    const frame = findStored(checksum, bytes, at)
+    if (!frame) return undefined
     frames.set(at, frame)
+    at = frame.end
   }
   const next = (_bytes: Buffer, at: number): Decoded | undefined => {
     const frame = frames.get(at)

@@ -1,9 +1,9 @@
 /** The log files under one root: a folder for each project, and in it a folder for each session. */
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
-import { ignoreMissing } from '../../base/errors.ts'
+import { attempt, ignoreMissing } from '../../base/errors.ts'
 import type { ListedLog, ListOptions, LogStore, StoredLog, Survey } from '../backend.ts'
-import { attempt, namesIn } from '../files.ts'
+import { namesIn } from '../files.ts'
 import { LogFile, newerFile } from './log-file.ts'
 import { decodeId, encodeId, isProject, LOG_FILES, projectFolder } from './paths.ts'
 import { survey } from './survey.ts'

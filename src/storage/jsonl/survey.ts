@@ -1,8 +1,9 @@
 /** Finds the logs of a root that may have changed, from the writers' marks and the revisions of its folders. It looks at no log. */
 import { statSync } from 'node:fs'
 import { sep } from 'node:path'
+import { attempt } from '../../base/errors.ts'
 import type { Survey } from '../backend.ts'
-import { attempt, namesIn, revisionOf } from '../files.ts'
+import { namesIn, revisionOf } from '../files.ts'
 import { readMarks } from './marks.ts'
 import { decodeId, isProject } from './paths.ts'
 

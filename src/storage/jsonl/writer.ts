@@ -1,11 +1,11 @@
 /** Appends batches to one log file, durably. A writer lasts no longer than the lock under which it was made. */
 import { closeSync, fdatasync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { ReinsError } from '../../base/errors.ts'
+import { attempt, ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import type { LogEntry } from '../../session/entries.ts'
 import type { LogEnd, LogWriter } from '../backend.ts'
-import { attempt, synced, uniqueName, writeWhole } from '../files.ts'
+import { synced, uniqueName, writeWhole } from '../files.ts'
 import { packed } from '../packing.ts'
 import { entryLine, headerLine } from '../service.ts'
 import { makeCursor, parseCursor } from './cursor.ts'
@@ -52,8 +52,10 @@ export class JsonlWriter implements LogWriter {
     }
     if (text) frames.push(await this.encode(text))
     const bytes = frames.length === 1 ? (frames[0] as Buffer) : Buffer.concat(frames)
-    await (this.header ? writeWhole(this.path, bytes, { exclusive: true }) : this.extend(bytes, mayBlock))
-    this.header = this.torn = undefined
+    if (this.header) await writeWhole(this.path, bytes, { exclusive: true })
+    else await this.extend(bytes, mayBlock)
+    this.header = undefined
+    this.torn = undefined
     this.size += bytes.length
     return { cursor: makeCursor(this.size, bytes) }
   }
@@ -64,7 +66,8 @@ export class JsonlWriter implements LogWriter {
   }
 
   private async extend(bytes: Buffer, mayBlock: boolean): Promise<void> {
-    const fd = (this.fd ??= openSync(this.path, 'r+'))
+    this.fd ??= openSync(this.path, 'r+')
+    const { fd } = this
     if (!this.mustCut && fstatSync(fd).size !== this.size + (this.torn?.bytes ?? 0))
       throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
     if (this.torn && !this.mustCut) await this.saveTail(fd, this.torn.bytes)

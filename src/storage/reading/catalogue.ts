@@ -1,12 +1,12 @@
 /** Finding and listing logs across every root. */
 import { join, resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { getOrCreate } from '../../base/lazy.ts'
 import { Dispatcher } from '../../base/dispatch.ts'
-import { messageOf } from '../../base/errors.ts'
+import { attempt, messageOf } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { Pacer } from '../../base/pacer.ts'
 import { isDatabase, type ListedLog, type ListOptions, type LogStore, type StoredLog } from '../backend.ts'
-import { attempt } from '../files.ts'
 import { JsonlStore } from '../jsonl/store.ts'
 import type { Locks } from '../lock.ts'
 import type { SessionSnapshot, SnapshotFilter } from '../service.ts'
@@ -72,24 +72,21 @@ export class Catalogue {
   /** Newest first. Each header is read only when its turn comes. */
   async *snapshots(filter: SnapshotFilter): AsyncGenerator<SessionSnapshot> {
     const holders = new Map<string, ReturnType<Locks['holders']>>()
-    for (const { log, revision, updatedAt } of [...(await this.list(filter)).values()].sort(
-      (a, b) => b.updatedAt - a.updatedAt,
-    )) {
+    const listed = [...(await this.list(filter)).values()].sort((a, b) => b.updatedAt - a.updatedAt)
+    for (const { log, revision, updatedAt } of listed) {
       if (this.pacer.due) await this.pacer.pause()
       const { header, damage } = await log
         .head()
         .catch((error: unknown) => standIn(log.id, updatedAt, { kind: 'corrupt', message: messageOf(error) }))
       if (filter.cwd !== undefined && header.cwd !== filter.cwd && !damage) continue
-      if (!holders.has(log.root)) holders.set(log.root, this.locksOf(log.root).holders())
-      yield defined({ header, revision, updatedAt, path: log.path, damage, writer: holders.get(log.root)?.(log.id) })
+      const holderOf = getOrCreate(holders, log.root, () => this.locksOf(log.root).holders())
+      yield defined({ header, revision, updatedAt, path: log.path, damage, writer: holderOf(log.id) })
     }
   }
 
   async store(root: string): Promise<LogStore> {
     const Store = isDatabase(root) ? (await import('../sqlite/store.ts')).SqliteStore : JsonlStore
-    const store = this.stores.get(root) ?? new Store(root)
-    this.stores.set(root, store)
-    return store
+    return getOrCreate(this.stores, root, () => new Store(root))
   }
 
   close(): void {
@@ -107,9 +104,8 @@ export class Catalogue {
     const listed = new Map<string, ListedLog>()
     for (const root of only === undefined ? await this.roots() : [resolve(only)]) {
       const store = await this.store(root)
-      for (const item of only === undefined
-        ? (attempt(() => store.list(options), this.warn) ?? [])
-        : store.list(options)) {
+      const items = only === undefined ? attempt(() => store.list(options), this.warn) : store.list(options)
+      for (const item of items ?? []) {
         if (this.pacer.due) await this.pacer.pause()
         const { log } = item
         if (listed.has(log.id)) continue

@@ -1,6 +1,6 @@
 /** `sessionPersistence.changes`: which logs an index has to read again. */
 import { uptime } from 'node:os'
-import { attempt } from '../files.ts'
+import { attempt } from '../../base/errors.ts'
 import type { LogChanges } from '../service.ts'
 import type { Catalogue } from './catalogue.ts'
 

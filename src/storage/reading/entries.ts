@@ -10,7 +10,10 @@ import { upgrade, type UpgradeContext } from './old-shapes.ts'
 export function* linesOf(batches: Iterable<string>, skip?: RegExp): Generator<string> {
   for (const text of batches) {
     const lastEnd = text.trimEnd().length
-    for (let start = 0, end; (end = text.indexOf('\n', start)) >= 0; start = end + 1) {
+    let next = 0
+    for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', next)) {
+      const start = next
+      next = end + 1
       if (skip && end < lastEnd) {
         skip.lastIndex = start
         if (skip.test(text)) continue

@@ -43,7 +43,8 @@ export async function skimMany(
           const scan = { revision, restarted: true, head: () => JSON.parse(head) as LogHead, end: () => ({ cursor }) }
           if (!left.delete(at)) continue
           const log = parseSifted(lines, scan, path, types, 0)
-          await (log.damage ? here(id) : each(id, log))
+          if (log.damage) await here(id)
+          else await each(id, log)
         }
         continue
       }

@@ -8,7 +8,10 @@ const LOGS_PER_MESSAGE = 8
 
 async function main({ files, types, next, port }: SkimJob): Promise<void> {
   const done: SiftedLog[] = []
-  for (let at, file; (file = files[(at = Atomics.add(next, 0, 1))]);) {
+  for (;;) {
+    const at = Atomics.add(next, 0, 1)
+    const file = files[at]
+    if (!file) break
     try {
       const scan = await new LogFile(file.path, file).scan(undefined, true)
       const lines = [...sift(scan, types)]

@@ -1,4 +1,5 @@
 /** Reading some types of event from a log, without building a session or parsing the other lines. */
+import { getOrCreate } from '../../base/lazy.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { isUint } from '../../base/json.ts'
 import { endSeqOf, firstSeqOf, isChunkRun } from '../../session/entries.ts'
@@ -12,13 +13,10 @@ const patterns = new WeakMap<readonly string[], RegExp>()
 
 /** The lines that may hold one of `types`, and enough others to tell how far the log goes. */
 export function sift({ batches }: LogScan, types: readonly string[]): Iterable<string> {
-  let skip = patterns.get(types)
-  if (!skip) {
-    const names = [...types, ...(types.includes('user/message') ? ['steering/message'] : [])]
-      .map(escapedForPattern)
-      .join('|')
-    patterns.set(types, (skip = new RegExp(`\\{"type":"(?!(?:${names})")`, 'y')))
-  }
+  const skip = getOrCreate(patterns, types, () => {
+    const names = types.includes('user/message') ? [...types, 'steering/message'] : types
+    return new RegExp(`\\{"type":"(?!(?:${names.map(escapedForPattern).join('|')})")`, 'y')
+  })
   return linesOf(batches, skip)
 }
 
@@ -26,8 +24,8 @@ export async function skim(
   log: StoredLog,
   { types, cursor = '' }: Parameters<SessionPersistence['skim']>[1],
 ): Promise<SkimmedLog> {
-  const [before = '0', place] = cursor.split(' ')
-  const scan = await log.scan(place, true)
+  const [before = '0', position] = cursor.split(' ')
+  const scan = await log.scan(position, true)
   // The lines of a torn tail are read again after the cursor, so the length tells which of them are known.
   return parseSifted(sift(scan, types), scan, log.path, types, scan.restarted ? 0 : Number(before))
 }
@@ -50,7 +48,8 @@ export function parseSifted(
       const entry = parseEntry(line, context)
       const seq = firstSeqOf(entry)
       if (!isUint(seq) || seq < reached) throw new Error('An event is out of order.')
-      length = reached = endSeqOf(entry)
+      reached = endSeqOf(entry)
+      length = reached
       if (!isChunkRun(entry) && types.includes(entry.type) && entry.seq >= from) events.push(entry)
     }
   } catch (error) {

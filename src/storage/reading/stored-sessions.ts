@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import { codeOf, messageOf, ReinsError } from '../../base/errors.ts'
+import type { KeyedQueue } from '../../base/queue.ts'
 import type { SessionEventType } from '../../session/events.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import { defined } from '../../base/json.ts'
@@ -10,8 +11,7 @@ import type { SessionStore } from '../../session/service.ts'
 import { Session } from '../../session/session.ts'
 import { isDatabase, type StoredLog } from '../backend.ts'
 import { FinishedLogFile, LogFile } from '../jsonl/log-file.ts'
-import { Keeper } from '../keeper.ts'
-import type { LiveLogs } from '../persistence.ts'
+import { Keeper, type KeeperHost } from '../keeper.ts'
 import { poll } from '../poll.ts'
 import {
   headerLine,
@@ -35,17 +35,24 @@ type Result<K extends 'changes' | 'load' | 'readRaw' | 'skim'> = ReturnType<Sess
 /** Fewer are read before another thread has started. */
 const FILES_FOR_A_THREAD = 300
 
+/** The keepers of the live sessions, whose queue the reads share. */
+export interface Keepers extends KeeperHost {
+  readonly queue: KeyedQueue
+  readonly keepers: WeakMap<Session, Keeper>
+  keeperOf(session: Session): Keeper
+}
+
 export class StoredSessions {
   readonly catalogue: Catalogue
   private readonly sessions: SessionStore
-  private readonly logs: LiveLogs
+  private readonly logs: Keepers
   private readonly cacheSize: number
   /** Sessions that are not live, the one used longest ago first. */
   private readonly cache = new Map<string, Replica>()
   private readonly registered = new Map<string, SessionHeader>()
   private readonly watches = new Map<() => void, string>()
 
-  constructor(ctx: Context, logs: LiveLogs, cacheSize: number) {
+  constructor(ctx: Context, logs: Keepers, cacheSize: number) {
     this.sessions = ctx.sessions
     this.logs = logs
     this.cacheSize = cacheSize
@@ -214,7 +221,8 @@ export class StoredSessions {
 
   /** See `KeeperHost`. The lock is held. */
   async reconcile(replica: Replica, id: string, repair: boolean): Promise<boolean> {
-    const log = (replica.log ??= await this.catalogue.find(id))
+    replica.log ??= await this.catalogue.find(id)
+    const { log } = replica
     if (!log?.stat()) {
       // The log was deleted under a live session, which is now all there is of it, and is written out again.
       Object.assign(replica, { stored: 0, end: undefined, log: undefined })
@@ -246,7 +254,8 @@ export class StoredSessions {
       const { replica, isCurrent } = this.logs.keeperOf(live)
       if (isCurrent) return { meta: live.header, session: live }
       const writer = await this.writerOf(id)
-      const log = (replica.log ??= await this.catalogue.find(id))
+      replica.log ??= await this.catalogue.find(id)
+      const { log } = replica
       if (log && hasChanged(replica, log)) await catchUp(replica, log)
       return viewOf(replica, writer)
     }

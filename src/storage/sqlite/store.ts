@@ -1,6 +1,7 @@
-/** Session logs in one SQLite file. A row holds the same line that a log file would, and a batch is one transaction. */
+/** Session logs in one SQLite file. A record holds the same line that a log file would, and a batch is one transaction. */
 import { existsSync } from 'node:fs'
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
+import { getOrCreate } from '../../base/lazy.ts'
 import { ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
 import { endSeqOf, firstSeqOf, type LogEntry } from '../../session/entries.ts'
@@ -11,7 +12,7 @@ import { packed } from '../packing.ts'
 import { readHead } from '../reading/head.ts'
 import { entryLine, headerLine } from '../service.ts'
 
-export const SCHEMA_VERSION = 1
+const SCHEMA_VERSION = 1
 
 const TABLES = `
   CREATE TABLE IF NOT EXISTS sessions (
@@ -20,7 +21,7 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS entries (
     session INTEGER NOT NULL REFERENCES sessions, seq INTEGER NOT NULL, line TEXT NOT NULL, PRIMARY KEY (session, seq)) STRICT`
 
-interface SessionRow {
+interface SessionRecord {
   key: number
   id: string
   header: string
@@ -39,14 +40,16 @@ export class SqliteStore implements LogStore {
   }
 
   find(id: string): StoredLog | undefined {
-    return this.row(id) && this.log(id)
+    return this.record(id) && this.log(id)
   }
 
   list({ cwd }: ListOptions): ListedLog[] {
-    return this.select<SessionRow>('SELECT * FROM sessions WHERE ?1 IS NULL OR cwd = ?1', cwd ?? null).map(row => ({
-      log: this.log(row.id),
-      ...statOf(row),
-    }))
+    return this.select<SessionRecord>('SELECT * FROM sessions WHERE ?1 IS NULL OR cwd = ?1', cwd ?? null).map(
+      record => ({
+        log: this.log(record.id),
+        ...statOf(record),
+      }),
+    )
   }
 
   create(header: SessionHeader): LogWriter {
@@ -65,8 +68,8 @@ export class SqliteStore implements LogStore {
       root: this.path,
       path: this.path,
       stat: () => {
-        const row = this.row(id)
-        return row && statOf(row)
+        const record = this.record(id)
+        return record && statOf(record)
       },
       head: () => Promise.resolve(this.head(id)),
       superseded: () => undefined,
@@ -76,31 +79,31 @@ export class SqliteStore implements LogStore {
   }
 
   private head(id: string): LogHead {
-    const row = this.row(id)
+    const record = this.record(id)
     return readHead(
       id,
-      () => row?.updated_at ?? 0,
-      () => row?.header,
+      () => record?.updated_at ?? 0,
+      () => record?.header,
     )
   }
 
   private scan(id: string, cursor = ''): LogScan {
-    const row = this.row(id)
-    if (!row) throw new ReinsError('SESSION_NOT_FOUND', `No stored session has the id ${id}.`)
+    const record = this.record(id)
+    if (!record) throw new ReinsError('SESSION_NOT_FOUND', `No stored session has the id ${id}.`)
     const [incarnation, length] = cursor.split(':')
-    const restarted = incarnation !== row.incarnation || !(Number(length) <= row.length)
+    const restarted = incarnation !== record.incarnation || !(Number(length) <= record.length)
     const lines = this.select<{ line: string }>(
       'SELECT line FROM entries WHERE session = ? AND seq >= ? AND seq < ? ORDER BY seq',
-      row.key,
+      record.key,
       restarted ? 0 : Number(length),
-      row.length,
+      record.length,
     )
     return {
-      revision: cursorOf(row),
+      revision: cursorOf(record),
       restarted,
       head: () => this.head(id),
       batches: lines.map(({ line }) => line),
-      end: () => ({ cursor: cursorOf(row) }),
+      end: () => ({ cursor: cursorOf(record) }),
     }
   }
 
@@ -115,19 +118,19 @@ export class SqliteStore implements LogStore {
           uniqueName(),
         )
       }
-      const row = this.row(id)
-      if (!row || (cursor !== undefined && cursorOf(row) !== cursor))
+      const record = this.record(id)
+      if (!record || (cursor !== undefined && cursorOf(record) !== cursor))
         throw new ReinsError('SESSION_DIVERGED', 'another program has written to the log')
       for (const entry of packed(entries)) {
-        this.statement('INSERT INTO entries VALUES (?, ?, ?)').run(row.key, firstSeqOf(entry), entryLine(entry))
-        row.length = endSeqOf(entry)
+        this.statement('INSERT INTO entries VALUES (?, ?, ?)').run(record.key, firstSeqOf(entry), entryLine(entry))
+        record.length = endSeqOf(entry)
       }
       this.statement('UPDATE sessions SET length = ?, updated_at = ? WHERE key = ?').run(
-        row.length,
+        record.length,
         Date.now(),
-        row.key,
+        record.key,
       )
-      return cursorOf(row)
+      return cursorOf(record)
     }
     return {
       append: entries => {
@@ -138,34 +141,29 @@ export class SqliteStore implements LogStore {
     }
   }
 
-  private row(id: string): SessionRow | undefined {
-    return this.select<SessionRow>('SELECT * FROM sessions WHERE id = ?', id)[0]
+  private record(id: string): SessionRecord | undefined {
+    return this.select<SessionRecord>('SELECT * FROM sessions WHERE id = ?', id)[0]
   }
 
   /** Reading creates no file. */
-  private select<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.db || existsSync(this.path) ? (this.statement(sql).all(...values) as Row[]) : []
+  private select<Result>(sql: string, ...values: SQLInputValue[]): Result[] {
+    return this.db || existsSync(this.path) ? (this.statement(sql).all(...values) as Result[]) : []
   }
 
   private statement(sql: string): StatementSync {
-    const statement = this.statements.get(sql) ?? this.open().prepare(sql)
-    this.statements.set(sql, statement)
-    return statement
+    return getOrCreate(this.statements, sql, () => this.open().prepare(sql))
   }
 
   private open(): DatabaseSync {
-    return (this.db ??= openDatabase(this.path, {
-      name: 'session schema version',
-      version: SCHEMA_VERSION,
-      tables: TABLES,
-    }))
+    this.db ??= openDatabase(this.path, { name: 'session schema version', version: SCHEMA_VERSION, tables: TABLES })
+    return this.db
   }
 }
 
-function statOf(row: SessionRow): LogStat {
-  return { revision: cursorOf(row), updatedAt: row.updated_at }
+function statOf(record: SessionRecord): LogStat {
+  return { revision: cursorOf(record), updatedAt: record.updated_at }
 }
 
-function cursorOf({ incarnation, length }: SessionRow): string {
+function cursorOf({ incarnation, length }: SessionRecord): string {
   return `${incarnation}:${length}`
 }
