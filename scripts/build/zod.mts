@@ -8,7 +8,7 @@ import type { Plugin } from 'esbuild'
 
 const BY_NAME = '?by-name'
 const INDEX_FILE = /[/\\]zod[/\\].*(index|external)\.js$/
-const UNUSED_EXPORT = /^export .*(?:compile|serialize)\.js";$|\b(?:compile|withParser|ZodCompile\w+), /gm
+const UNUSED_EXPORT = /^export .*(?:compile|serialize)\.js";$|\b(?:compile|withParser|INVALID|ZodCompile\w+), /gm
 const OUR_SOURCE = /[/\\]src[/\\](?!boot[/\\]outside\.ts$).*\.ts$/
 const ZOD_MINI = /[/\\]zod[/\\]v4[/\\]mini[/\\](?!index|external)/
 
