@@ -70,7 +70,7 @@ export class IndexFile {
 
   set progress(cursor: string | undefined) {
     if (cursor === undefined) this.db.exec('DELETE FROM progress')
-    else this.sql('INSERT OR REPLACE INTO progress VALUES (0, ?)').run(cursor)
+    else this.write('INSERT OR REPLACE INTO progress VALUES (0, ?)', cursor)
   }
 
   /** Of the given sessions, or of all. Null for one that has not been indexed to its end yet. */
@@ -119,7 +119,7 @@ export class IndexFile {
   /** What was indexed up to `voidCursor` is thrown away, unless another process has already done that. */
   begin(id: string, voidCursor: string | undefined): void {
     if (voidCursor !== undefined && voidCursor === this.reading(this.keyOf(id))?.cursor) this.remove(id)
-    if (this.keyOf(id) === undefined) this.sql('INSERT INTO sessions (id) VALUES (?)').run(id)
+    if (this.keyOf(id) === undefined) this.write('INSERT INTO sessions (id) VALUES (?)', id)
   }
 
   add(id: string, { seq, type, text }: IndexedMessage): void {
@@ -127,8 +127,8 @@ export class IndexFile {
     if (key === undefined) return
     const rowid = BigInt(key * SPAN + seq)
     if (this.sql('SELECT 1 FROM messages WHERE id = ?').get(rowid)) return
-    this.sql('INSERT INTO trigrams (rowid, text) VALUES (?, ?)').run(rowid, paddedForm(text))
-    this.sql('INSERT INTO messages VALUES (?, ?, ?)').run(rowid, type, text)
+    this.write('INSERT INTO trigrams (rowid, text) VALUES (?, ?)', rowid, paddedForm(text))
+    this.write('INSERT INTO messages VALUES (?, ?, ?)', rowid, type, text)
   }
 
   finish(id: string, reading: Reading, updatedAt: number): void {
@@ -136,12 +136,12 @@ export class IndexFile {
     if (key === undefined) return
     const [old, { title }] = [this.reading(key), reading.activity]
     if (title !== old?.activity.title)
-      this.sql('INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)').run(
+      this.write('INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)', 
         BigInt(key * SPAN + TITLE),
         paddedForm(searchable(title)),
       )
-    this.sql('INSERT OR REPLACE INTO readings VALUES (?, ?)').run(key, JSON.stringify(reading))
-    this.sql('UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?').run(
+    this.write('INSERT OR REPLACE INTO readings VALUES (?, ?)', key, JSON.stringify(reading))
+    this.write('UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?', 
       reading.revision,
       updatedAt,
       title,
@@ -153,8 +153,8 @@ export class IndexFile {
     const key = this.keyOf(id)
     if (key === undefined) return
     for (const table of ['trigrams', 'messages'])
-      this.sql(`DELETE FROM ${table} WHERE rowid >= ? AND rowid < ?`).run(BigInt(key * SPAN), BigInt((key + 1) * SPAN))
-    for (const table of ['sessions', 'readings']) this.sql(`DELETE FROM ${table} WHERE key = ?`).run(key)
+      this.write(`DELETE FROM ${table} WHERE rowid >= ? AND rowid < ?`, BigInt(key * SPAN), BigInt((key + 1) * SPAN))
+    for (const table of ['sessions', 'readings']) this.write(`DELETE FROM ${table} WHERE key = ?`, key)
   }
 
   /** The first `limit` trigrams that begin so. */
@@ -194,7 +194,12 @@ export class IndexFile {
       Omit<IndexedMessage, 'seq'> | undefined
   }
 
-  private value(text: string, ...values: SQLInputValue[]): unknown {
+  /** Not by `run`, which throws on Node 26 once FTS5 has left a last rowid that is too large for a number. */
+private write(text: string, ...values: SQLInputValue[]): void {
+this.sql(text).get(...values)
+}
+
+private value(text: string, ...values: SQLInputValue[]): unknown {
     return Object.values(this.sql(text).get(...values) ?? {})[0]
   }
 
