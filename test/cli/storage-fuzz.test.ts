@@ -65,7 +65,7 @@ test.each(['compressed', 'stored'])(
     const inHead = fc
       .tuple(fc.constantFrom(0, ...ends.slice(0, -1)), fc.nat(11))
       .map(([start, offset]) => start + offset)
-    const flips = fc.sample(fc.tuple(fc.oneof(inHead, fc.nat(whole.length - 1)), fc.nat(7)), {
+    const flips = await fc.sample(fc.tuple(fc.oneof(inHead, fc.nat(whole.length - 1)), fc.nat(7)), {
       seed: 3,
       numRuns: 500,
       unbiased: true,

@@ -24,7 +24,7 @@ async function setUp() {
 
 test('over 200 random kills, all that the model was sent and every side effect is in a log that continues', async () => {
   // A kill comes some milliseconds after the run's first, second or third request, or during its start.
-  const kills = fc.sample(fc.tuple(fc.nat(3), fc.nat(100)), { seed: 7, numRuns: 200, unbiased: true })
+  const kills = await fc.sample(fc.tuple(fc.nat(3), fc.nat(100)), { seed: 7, numRuns: 200, unbiased: true })
   await Promise.all(
     Array.from({ length: LANES }, async (_, lane) => {
       const { cli, persistence, startSession } = await setUp()

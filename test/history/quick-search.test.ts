@@ -171,12 +171,14 @@ test.each(['zstd', 'sqlite'] as const)(
 
 test('one or two characters are found wherever they stand, be they rare or common', async () => {
   const { writer, found } = await setUp()
-  const texts = fc
-    .sample(fc.string({ unit: fc.constantFrom(...'abcdefghijXY"*é😀 '), minLength: 30, maxLength: 40 }), {
+  const samples = await fc.sample(
+    fc.string({ unit: fc.constantFrom(...'abcdefghijXY"*é😀 '), minLength: 30, maxLength: 40 }),
+    {
       numRuns: 12,
       seed: 3,
-    })
-    .map((text, at) => `${text}${'qrstuvwz{}[]'[at]}`)
+    },
+  )
+  const texts = samples.map((text, at) => `${text}${'qrstuvwz{}[]'[at]}`)
   for (const [at, text] of texts.entries()) await storeSession(writer, { id: `s${at}` }, { prompt: '0', reply: text })
   for (const query of [
     ...texts.flatMap(text => [[...text].slice(-2).join('').trim(), text.at(-1)!]),

@@ -35,7 +35,10 @@ test('it finds Chinese words, parts of identifiers and punctuation, as literal t
 test('any piece of any message is found', async () => {
   const app = await bootApp()
   const unit = fc.constantFrom(...'abAB_-.*"\'%\\(éÉßİıſσςΣЖж中文字かカ한😀𠀀 ')
-  const texts = fc.sample(fc.string({ unit, minLength: 20, maxLength: 60, size: 'large' }), { numRuns: 30, seed: 7 })
+  const texts = await fc.sample(fc.string({ unit, minLength: 20, maxLength: 60, size: 'large' }), {
+    numRuns: 30,
+    seed: 7,
+  })
   const session = await storeSession(app.ctx, { id: 'a' }, ...texts)
   await fc.assert(
     fc.property(fc.nat(29), fc.nat(15), fc.integer({ min: 1, max: 9 }), async (at, start, length) => {

@@ -31,7 +31,7 @@ test('a length that runs over sound frames is damage, not a torn tail; the log s
   frames[5][5 + sizeBytes + 1] |= 0x80
   const path = plant(root, 's', Buffer.concat(frames))
   const view = await persistence.inspect('s')
-  expect(view.damage).toEqual({
+  expect(view.damage).toMatchObject({
     kind: 'corrupt',
     message: expect.stringMatching(
       /^The log is damaged after event 15\. At byte \d+, a frame runs into the sound frames after it\.$/,

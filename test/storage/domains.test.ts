@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { spell } from '../../src/base/phrase.ts'
 import { Locks } from '../../src/storage/lock.ts'
 import { bootApp } from '../support/app.ts'
 import { makeScratch, type Scratch } from '../support/scratch.ts'
@@ -118,9 +119,9 @@ test('a lock from another machine holds while its owner shows signs of life, and
     return path
   }
   const foreign = await leave(parts => parts.with(3, 'elsewhere'))
-  expect(await rival.acquire('s', 0)).toMatchObject({
-    description: `a VS Code window (process ${process.pid} on another machine)`,
-  })
+  expect(spell((await rival.acquire('s', 0)).description)).toBe(
+    `a VS Code window (process ${process.pid} on another machine)`,
+  )
   utimesSync(foreign, 1, 1)
   expect(await rival.acquire('s', 0)).toBeTypeOf('function')
   rival.releaseAll()

@@ -136,12 +136,14 @@ export class IndexFile {
     if (key === undefined) return
     const [old, { title }] = [this.reading(key), reading.activity]
     if (title !== old?.activity.title)
-      this.write('INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)', 
+      this.write(
+        'INSERT OR REPLACE INTO trigrams (rowid, text) VALUES (?, ?)',
         BigInt(key * SPAN + TITLE),
         paddedForm(searchable(title)),
       )
     this.write('INSERT OR REPLACE INTO readings VALUES (?, ?)', key, JSON.stringify(reading))
-    this.write('UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?', 
+    this.write(
+      'UPDATE sessions SET revision = ?, updatedAt = ?, title = ? WHERE key = ?',
       reading.revision,
       updatedAt,
       title,
@@ -195,11 +197,11 @@ export class IndexFile {
   }
 
   /** Not by `run`, which throws on Node 26 once FTS5 has left a last rowid that is too large for a number. */
-private write(text: string, ...values: SQLInputValue[]): void {
-this.sql(text).get(...values)
-}
+  private write(text: string, ...values: SQLInputValue[]): void {
+    this.sql(text).get(...values)
+  }
 
-private value(text: string, ...values: SQLInputValue[]): unknown {
+  private value(text: string, ...values: SQLInputValue[]): unknown {
     return Object.values(this.sql(text).get(...values) ?? {})[0]
   }
 
