@@ -23,10 +23,11 @@ const PAUSE_POLLING_AT = 120
 const REMEMBERED_STEPS = 30
 /** A model may wait in one step and look in the next. */
 const STEPS_AFTER_WAITING = 2
-const WAITING_COMMAND = /\b(sleep|wait|watch)\b/i
+const WAITING_COMMAND = /\bsleep\W+(\w+ )?\d/i
 const WORD = /[\p{L}\p{N}_]+/gu
 /** Times, durations, process ids and addresses, which differ between runs of the same thing. */
-const NOISE = /\d+:\d\d[\d:.]*|[\d.]+ ?(?:[mµn]?s|sec\w*)\b|\b(?:0x)?(?=[a-f]*\d)[\da-f]{7,}\b|\bpid\W*\d+/gi
+const NOISE =
+  /(?<!\d)\d+:\d\d[\d:.]*|(?<![\d.])[\d.]+ ?(?:[mµn]?s|sec\w*)\b|\b(?:0x)?(?=[a-f]*\d)[\da-f]{7,}\b|\bpid\W*\d+/gi
 
 class Progress {
   /** The step in which each outcome last came. */

@@ -165,6 +165,8 @@ test("a plugin's schema is held to at every depth, and may admit more keys", asy
   const properties = { items: { type: 'array', items: { $ref: '#/$defs/item' } }, free: { type: 'object' } }
   register('closed', { parameters: { type: 'object', properties, $defs: { item } } })
   register('open', { parameters: { ...item, additionalProperties: true } })
+  register('none', { parameters: { type: 'object', properties: {} } })
+  expect(await canonical('none', { n: 1 })).toContain('there are no arguments')
   register('loose', { input: z.looseObject({ n: z.number() }) })
   expect(await canonical('closed', { items: '[{"n":"1"}]', free: { any: null } })).toEqual([
     'closed',

@@ -388,3 +388,25 @@ test('plain matchers are exact, and a rule sees each part of a command', async (
   expect(['npm test', 'npmx'].map(meets('Bash(npm:*)'))).toEqual([true, false])
   expect(meets('Read')('ls')).toBe(false)
 })
+
+test('an Edit hook hears of each file of a patch, and one objection stops it all', async () => {
+  const patch = names => `*** Begin Patch\n${names.map(name => `*** Add File: ${name}\n+x\n`).join('')}*** End Patch`
+  const app = await boot(
+    {
+      PreToolUse: [on('Edit', `if grep -q '"file_path":"[^"]*locked"'; then exit 2; fi`)],
+      PostToolUse: [on('Write', RECORD)],
+    },
+    {
+      model: [
+        calls('apply_patch', { input: patch(['c', 'locked']) }),
+        calls('shell', { command: ['apply_patch', patch(['a', 'b'])] }),
+        says('Done.'),
+      ],
+    },
+  )
+  await app.send('Go.')
+  expect(['a', 'b', 'c', 'locked'].map(app.exists)).toEqual([true, true, false, false])
+  expect(app.heard().map(({ tool_input }) => tool_input.file_path)).toEqual(
+    ['a', 'b'].map(name => join(app.workspace, name)),
+  )
+})

@@ -430,3 +430,19 @@ test('clean-up drops old snapshots, spill files and unneeded blobs, and nothing 
   await again.rewind.restoreFiles(app.session.id, prompt)
   expect([app.readDisk('a.txt'), app.readDisk('b.txt'), app.bytes('made')]).toEqual([FIVE, 'b\n', undefined])
 })
+
+test('all that a patch did is up for review, and a rewind takes it back', async () => {
+  const app = await bootReview({ files: { a: '1\n', b: '2\r\n', c: '3\n' } })
+  const input =
+    '*** Update File: a\n-1\n+one\n*** Update File: b\n*** Move to: moved\n*** Delete File: c\n*** Add File: d\n+4\n*** End Patch'
+  const prompt = await app.turn('Patch.', [calls('apply_patch', { input })])
+  const names = ['a', 'b', 'c', 'd', 'moved']
+  expect(
+    app.review
+      .pending()
+      .map(({ path }) => path)
+      .sort(),
+  ).toEqual(names.map(app.path))
+  await app.rewind.restoreFiles(app.session.id, prompt)
+  expect(names.map(name => app.bytes(name)?.toString())).toEqual(['1\n', '2\r\n', '3\n', undefined, undefined])
+})

@@ -149,7 +149,7 @@ function translated(given: Args, schema: Schema, habit: Habit, notes: string[]):
 
 /**
  * A schema that lists its keys admits others only if it says so: servers mostly drop the rest in silence.
- * One that lists none is free-form, unless it is zod's, which `strips` them.
+ * An inner one that lists none is free-form, unless it is zod's, which `strips` them.
  */
 function unknownKeys(value: unknown, level: Schema, path: string, strips: boolean): UnknownKey[] {
   if (Array.isArray(value))
@@ -157,7 +157,8 @@ function unknownKeys(value: unknown, level: Schema, path: string, strips: boolea
   if (!isRecord(value)) return []
   const schema = level.narrowed(value)
   const known = schema.keys
-  const isClosed = !schema.isFreeForm && (known.length > 0 || (strips && schema.types.includes('object')))
+  const takesNone = path === '' || (strips && schema.types.includes('object'))
+  const isClosed = !schema.isFreeForm && (known.length > 0 || takesNone)
   return Object.entries(value).flatMap(([key, inner]) => {
     const property = schema.property(key)
     if (property) return unknownKeys(inner, property, `${path}${key}.`, strips)

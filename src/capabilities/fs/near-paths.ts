@@ -58,11 +58,12 @@ function costOf(wanted: string, name: string): number {
   return stem(wanted) === stem(name) ? 1.5 : Infinity
 }
 
-/** The same for names that look the same, and for one with the quotes or `@` of a prompt left on it. */
+/** The same for names that look the same, and for one with the quotes, the `@` or the line number of a mention left on it. */
 function folded(name: string): string {
   return name
     .normalize('NFKC')
     .toLowerCase()
+    .replace(/:\d+([:-]\d+)?$/, '')
     .replace(/['"`‘’“”@\\]/g, '')
     .trim()
 }

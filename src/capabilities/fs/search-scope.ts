@@ -25,9 +25,9 @@ export interface Scope {
   /** The name to show for a real path, or undefined for a file that the search leaves out. It does not know ignore files. */
   admit(real: string): string | undefined
   /** Runs ripgrep on the roots, or on `stdin`. The paths that it prints are real. */
-  run(run: Omit<Run, 'cwd' | 'signal'>): Promise<void>
+  run(run: Omit<Run, 'cwd'>): Promise<void>
   /** Calls `take` for each admitted file that ripgrep lists with these arguments, until it returns false. */
-  list(args: readonly string[], take: (real: string, shown: string) => boolean): Promise<void>
+  list(args: readonly string[], take: (real: string, shown: string) => boolean, signal?: AbortSignal): Promise<void>
   /** Says what the search could not cover. It looks further if nothing was found. */
   gaps(foundNothing: boolean): Promise<string[]>
 }
@@ -35,10 +35,11 @@ export interface Scope {
 const LEADING_FOLDERS = /^(?:[^*?{}[\]()!\\/,]+\/)+/
 const COMMA_OUTSIDE_BRACES = /\s*,\s*(?![^{]*\})/
 const FOLDERS_SCANNED_FOR_LINKS = 100
+const EXPLAINING_MS = 1000
 const SHOWN_LINKS = 5
 
 export async function openScope({ fs, subprocess }: SearchServices, area: Area, exec: ToolExecution): Promise<Scope> {
-  const { agent, signal } = exec
+  const { agent } = exec
   const { cwd } = agent.session.header
   const paths = area.paths.map(path => fs.resolve(path, cwd))
   const roots: Root[] = []
@@ -66,14 +67,15 @@ export async function openScope({ fs, subprocess }: SearchServices, area: Area, 
       }
       return undefined
     },
-    async run(run) {
+    async run({ signal = exec.signal, ...run }) {
       const args = [...run.args, ...(run.stdin === undefined ? targets : ['-'])]
       const folder = first.isFile ? dirname(first.real) : first.real
       if (!(await ripgrep(subprocess, { ...run, signal, cwd: folder, args }))) isComplete = false
     },
-    list: (args, take) =>
+    list: (args, take, signal) =>
       scope.run({
         args,
+        signal,
         record: PATH_RECORD,
         take: ([, real = '']) => {
           const shown = scope.admit(real)
@@ -84,10 +86,30 @@ export async function openScope({ fs, subprocess }: SearchServices, area: Area, 
       const links = await linkedFolders(fs, roots, foundNothing)
       const names = links.slice(0, SHOWN_LINKS).map(link => shownPath(link, cwd))
       const gaps = isComplete ? [] : ['[Some files or folders could not be read.]']
+      if (foundNothing && !links.length && area.glob && !first.isFile) gaps.push(...(await whyNoFile()))
       if (links.length)
         gaps.push(`[Linked folders were not searched: ${names.join(', ')}. Give one as path to search it.]`)
       return gaps
     },
+  }
+
+  /** An empty result reads as proof of absence, so it must say when the glob is the cause. */
+  async function whyNoFile(): Promise<string[]> {
+    const signal = AbortSignal.any([exec.signal, AbortSignal.timeout(EXPLAINING_MS)])
+    const firstFile = async (...args: string[]): Promise<string | undefined> => {
+      const found: string[] = []
+      await scope.list(['--files', ...args], (_, shown) => found.push(shown) < 1, signal)
+      return found[0]
+    }
+    try {
+      if (await firstFile()) return []
+      const ignored = await firstFile('--no-ignore')
+      if (ignored) return [`[Ignored files match the glob, such as ${ignored}. Set no_ignore to include them.]`]
+      return [`[No file fits the glob. It starts at ${area.paths.join(', ')}, and a folder needs /** after it.]`]
+    } catch (error) {
+      if (exec.signal.aborted || !signal.aborted) throw error
+      return []
+    }
   }
   return scope
 }

@@ -62,6 +62,7 @@ test('a missing file names its near match, in a form that can be copied', async 
     [await read('caf\u00E9.md'), 'cafe\\u0301.md'],
     [await read('src/util/format.ts'), 'src/utils/Format.tsx'],
     [await read('@src/utils/Format.tsx'), 'src/utils/Format.tsx'],
+    [await read('lib/deep/only.py:12'), 'lib/deep/only.py'],
     [await edit('only.py', 'a', 'b'), 'lib/deep/only.py'],
     [await grep('a', { path: 'lib/deeep' }), 'lib/deep'],
   ])

@@ -30,7 +30,8 @@ test('glob matches paths, and never brings back an ignored file', async () => {
   expect(await found('deep/*', { path: 'src' })).toEqual(['src/deep/b.tsx'])
   expect(await found(`${app.workspace}/src/*.ts`)).toEqual(['src/a.ts'])
   expect(await found('*', { path: 'out' })).toEqual(['out/a.ts'])
-  expect(await found('*.none')).toEqual(['No files match.'])
+  expect(await found('deep')).toEqual(['No files match.', expect.stringContaining('a folder needs /**')])
+  expect(await found('*.gen.ts')).toEqual(['No files match.', expect.stringContaining('such as src/a.gen.ts')])
   expect((await glob('*', { path: 'none' })).code).toBe('FS_NOT_FOUND')
 })
 
@@ -43,6 +44,8 @@ test("grep gives path, line and text, and a card's worth of meta", async () => {
   expect((await grep('needle$', { include: '*.ts' })).text).toBe('src/a.ts:2:the needle')
   expect((await grep('needle', { include: '!*.ts' })).text).toBe('src/deep/b.tsx:1:needle: 2')
   expect((await grep('needle', { path: 'out/a.ts' })).text).toBe('out/a.ts:1:needle')
+  expect((await grep('needle', { include: '*.py' })).text).toContain('No file fits the glob')
+  expect((await grep('absent', { include: '*.ts' })).text).toBe('No matches.')
   expect((await grep('--files')).text).toBe('No matches.')
   expect(await grep('(')).toMatchObject({ code: 'SEARCH_FAILED', text: expect.stringContaining('unclosed group') })
 })
