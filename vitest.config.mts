@@ -20,7 +20,7 @@ export default defineConfig({
     projects: [
       project('unit', {
         include: ['test/**/*.test.{ts,tsx}'],
-        exclude: ['test/{cli,host,e2e,compat,live,llama}/**'],
+        exclude: ['test/{cli,host,e2e,compat,live,llama,projects}/**'],
         setupFiles: 'test/support/setup-unit.ts',
         isolate: false,
         testTimeout: 60_000,
@@ -39,6 +39,13 @@ export default defineConfig({
       project('e2e', { include: ['test/e2e/**/*.test.ts'], globalSetup: 'test/support/setup-vsix.ts', ...inEditor(3) }),
       project('compat', { include: ['test/compat/**/*.test.ts'], ...built, sequence: { groupOrder: 4 } }),
       project('llama', { include: ['test/llama/*.test.ts'], testTimeout: 120_000, sequence: { groupOrder: 4 } }),
+      project('projects', {
+        include: ['test/projects/*.test.ts'],
+        testTimeout: 900_000,
+        hookTimeout: 300_000,
+        sequence: { groupOrder: 4 },
+        expect: { poll: { timeout: 60_000 } },
+      }),
       project('live', { include: ['test/live/**/*.test.ts'], ...built, sequence: { groupOrder: 5 } }),
     ],
   },

@@ -12,7 +12,7 @@ const QUALIFIER =
 const STRONG_WORDS = / (?:token|secret|password|passwd|apikey|api key|private key) /
 const ABOUT_A_SECRET =
   /^(?:path|file|dir|url|uri|endpoint|host|id|arn|name|type|header|prefix|field|env|var|cmd|command|ttl|timeout|expir\w*|in|at|lifetime|length|limit|size|count|budget|mode|algorithm|region|version|store|provider|issuer|audience|enabled|required|policy|regex|pattern)$/
-const PUBLIC_WORDS = / (?:public|publishable|pub|anon|site) |^ git config key \d+ $|^ pwd $/
+const PUBLIC_WORDS = / (?:public|publishable|pub|anon|site) |^ git config key \d+ $|^ (?:pwd|azure token credentials) $/
 const PLAIN_KEYS = / (?:primary|foreign|sort|partition|cache|idempotency|routing|object|s3|hot|gpg|project|row) key $/
 
 const SWITCH = /^(?:|true|false|yes|no|on|off|none|null|-?\d{1,5})$/i

@@ -2,10 +2,11 @@
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../boot/service.ts'
-import type {} from '../capabilities/fs/service.ts'
+import { contains } from '../capabilities/fs/service.ts'
 import type { Judge } from './judge.ts'
-import { isKeyName } from './paths.ts'
+import { isSecretName } from './paths.ts'
 import { placesOf } from './places.ts'
+import type {} from './sandbox/service.ts'
 
 export const name = 'access-policy'
 export const inject = ['app', 'fs', 'sessions', 'permissionPresets', 'planMode', 'allowRules']
@@ -22,13 +23,14 @@ export function apply(ctx: Context): void {
     return later.kind === 'deny' || decision.kind === 'allow' ? later : decision
   })
   ctx.on('fs/change', async ({ agent }, { path, movedFrom }, next) => {
-    if (movedFrom !== undefined || !isKeyName(basename(path))) return next()
+    if (movedFrom !== undefined || !isSecretName(basename(path))) return next()
     const made = await (await placesOf(agent.session, app, fs)).ownKeys.expect([path])
     return next().finally(made)
   })
   ctx.on('fs/hidden', async ({ session }, next) => {
     if (app.trusted() && permissionPresets.get(session) === 'danger-full-access') return next()
     const [places, hidden] = await Promise.all([placesOf(session, app, fs), next()])
-    return path => places.isSecret(path) || hidden(path)
+    const temp = await ctx.get('sandboxPolicy')?.tempFolder(session)
+    return path => (places.isSecret(path) && !(temp && contains(temp, path))) || hidden(path)
   })
 }

@@ -3,19 +3,22 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../agent/service.ts'
 import type { Access, PreExecuteDecision } from '../agent/tools/service.ts'
 import type { App } from '../boot/service.ts'
-import { contains, samePath, type FileSystem } from '../capabilities/fs/service.ts'
+import { contains, type FileSystem } from '../capabilities/fs/service.ts'
 import type {} from '../capabilities/shell/service.ts'
 import { defined } from '../base/json.ts'
 import { phrase, spell, translatable, type Phrase } from '../base/phrase.ts'
-import { raisedBy, type Concern } from './approval/concerns.ts'
-import { judgedPaths, type JudgedPaths } from './judged-paths.ts'
-import { rootOf } from './lineage.ts'
+import type {} from '../capabilities/tracker/service.ts'
+import { concernsOf, type Concern } from './approval/service.ts'
+import { clearances, type Clearance } from './clearance.ts'
+import { simpleCommands } from './command-line.ts'
+import { under } from './paths.ts'
 import type { PermissionPreset, PermissionPresets } from './permissions/service.ts'
 import { placesOf, type Places } from './places.ts'
 import type { PlanMode } from './plan/service.ts'
-import { isRepositoryConfig } from './repository.ts'
-import { commandParts, matchesWords, ruleFor } from './rules/command-parts.ts'
-import type { AllowRule, StoredRule } from './rules/service.ts'
+import { gitThrough, isRepositoryConfig } from './repository.ts'
+import { matchesWords, partsNeeding, ruleFor } from './rules/command-parts.ts'
+import { heldRules } from './rules/held.ts'
+import type { AllowRule } from './rules/service.ts'
 import type {} from './sandbox/service.ts'
 
 interface Case {
@@ -24,10 +27,11 @@ interface Case {
   readonly preset: PermissionPreset
   readonly planning: boolean
   readonly trusted: boolean
-  readonly paths: JudgedPaths | undefined
+  /** For a command. */
+  readonly clearance: Clearance | undefined
 }
 
-/** One thing that needs the user's leave. It is met when the stored rules cover all of `wants`; with none, it is always asked. */
+/** One thing that needs the user's permission. It is met when the stored rules cover all of `wants`; with none, it is always asked. */
 interface Need {
   readonly ask: Phrase
   readonly wants?: readonly {
@@ -45,9 +49,8 @@ const PLANNING = {
   refuse: 'Nothing can be written in plan mode. Finish your plan and call exit_plan_mode.',
   shown: phrase('Nothing is written in plan mode.'),
 }
-const OWN_TMP = phrase('Commands have a /tmp of their own. The agent was told where it is.')
-/** They open no connection, so in the sandbox they need no rule of their own beside a command that does. */
-const OFFLINE = new Set(['cd', 'echo', 'head', 'tail', 'grep', 'wc', 'cat', 'ls', 'true'])
+const MAY_DESTROY = /\b(?:rm|clean|push)\b/
+const isDotGit = (name: string): boolean => name === '.git'
 
 export class Judge {
   private readonly ctx: Context
@@ -73,18 +76,22 @@ export class Judge {
     const planning = this.planMode.isActive(session)
     if (preset === 'danger-full-access' && !planning) return ALLOW
 
-    const paths = access.some(({ kind }) => kind === 'command') ? { read: new Map(), write: new Map() } : undefined
-    if (paths) judgedPaths.set(agent, paths)
-    const at: Case = { agent, preset, planning, trusted, paths, places: await placesOf(session, this.app, this.fs) }
+    const command = access.find(item => item.kind === 'command')
+    const clearance = command && { read: new Map(), write: new Map(), relies: [], destroys: false }
+    if (clearance) clearances.set(agent, clearance)
+    const places = await placesOf(session, this.app, this.fs)
+    const at: Case = { agent, preset, planning, trusted, clearance, places }
     const needs: Need[] = []
     for (const item of access) {
       const finding = await this.examine(item, at)
       if (finding && 'refuse' in finding) return { kind: 'deny', reason: finding.refuse, shown: finding.shown }
       if (finding) needs.push(finding)
     }
+    if (clearance && !planning && MAY_DESTROY.test(command.command)) needs.push(...(await this.losses(command, at)))
+    at.clearance?.relies.push(...needs.flatMap(({ wants = [] }) => wants.map(want => want.coveredBy)))
     const concerns = needs.length ? await this.unmet(needs, at) : []
     if (!concerns.length) return ALLOW
-    raisedBy.set(access, concerns)
+    concernsOf.set(access, concerns)
     return { kind: 'ask', reason: concerns.map(({ ask }) => spell(ask)).join(' ') }
   }
 
@@ -97,9 +104,7 @@ export class Judge {
       case 'command':
         return this.running(access, at)
       case 'network':
-        return at.preset === 'danger-full-access'
-          ? undefined
-          : named('host', access.host.toLowerCase(), phrase('Connect to {0}.', access.host))
+        return this.connecting(access.host, at)
       case 'external':
         return unseen(
           named('external', access.name, phrase('Use {0}, whose effects Reins cannot see.', access.name)),
@@ -110,35 +115,49 @@ export class Judge {
     }
   }
 
-  private async reading(given: string, { agent, places, preset, trusted, paths }: Case): Promise<Finding> {
-    if (preset === 'danger-full-access') return undefined
-    const literal = this.fs.resolve(given, agent.session.header.cwd)
+  private async connecting(host: string, { agent, preset }: Case): Promise<Finding> {
+    if (preset === 'danger-full-access' || (await this.ctx.get('sandboxPolicy')?.serves(agent.session, host)))
+      return undefined
+    return named('host', host.toLowerCase(), phrase('Connect to {0}.', host))
+  }
+
+  /** The name by which a path was asked for, and where it really leads. Undefined in the session's temporary folder. */
+  private async locate(given: string, { agent: { session }, trusted }: Case): Promise<[string, string] | undefined> {
+    const sandbox = trusted ? this.ctx.get('sandboxPolicy') : undefined
+    const isTemporary = /^(?:\/var)?\/tmp\//.test(given)
+    // What a name in /tmp means depends on whether there is a sandbox.
+    if (isTemporary) await sandbox?.status()
+    const literal = this.fs.locate(given, session)
     const path = await this.fs.realPath(literal)
+    const temp = await sandbox?.tempFolder(session)
+    return temp && contains(temp, path) ? undefined : [literal, path]
+  }
+
+  private async reading(given: string, at: Case): Promise<Finding> {
+    const { places, preset, trusted, clearance } = at
+    const located = await this.locate(given, at)
+    if (!located || preset === 'danger-full-access') return undefined
+    const [literal, path] = located
     if (await holdsSecret(places, path, literal)) {
       // A Python environment is often a folder named `.env`.
-      if (
-        inWorkspace(places, path) &&
-        !places.secrets.some(secret => contains(secret, path)) &&
-        (await this.fs.stat(path))?.kind === 'directory'
-      )
+      if (inWorkspace(places, path) && !under(places.secrets, path) && (await this.fs.stat(path))?.kind === 'directory')
         return undefined
-      paths?.read.set(given, path)
+      clearance?.read.set(given, path)
       return {
         ask: phrase('Read {0}, which may hold secrets.', path),
         wants: [{ rule: { kind: 'read', path }, coveredBy: rule => rule.kind === 'read' && contains(rule.path, path) }],
       }
     }
-    const meant = trusted && !paths && !inWorkspace(places, path) ? await this.inCommandsTmp(agent, path) : undefined
-    if (meant && (await this.fs.stat(meant)))
-      return { refuse: `Commands have a /tmp of their own. Their ${path} is ${meant}.`, shown: OWN_TMP }
-    return trusted || inWorkspace(places, path) || places.shared.some(folder => contains(folder, path))
+    return trusted || inWorkspace(places, path) || under(places.shared, path)
       ? undefined
       : { ask: phrase('Read {0}, which is outside this untrusted workspace.', path) }
   }
 
-  private async writing(given: string, { agent, places, preset, paths }: Case): Promise<Finding> {
-    const literal = this.fs.resolve(given, agent.session.header.cwd)
-    const path = await this.fs.realPath(literal)
+  private async writing(given: string, at: Case): Promise<Finding> {
+    const { places, preset, clearance } = at
+    const located = await this.locate(given, at)
+    if (!located) return undefined
+    const [literal, path] = located
     const root = places.roots.find(folder => contains(folder, path))
     const isSensitive = async (other: string): Promise<boolean> => places.isSecret(other) || places.isGuarded(other)
     const need = (ask: Phrase, sensitive: boolean, granted = path): Need => ({
@@ -154,17 +173,9 @@ export class Judge {
         },
       ],
     })
-    const temp = this.ctx.get('sandboxPolicy')?.tempFolder(agent)
-    if (temp && contains(temp, path)) return undefined
-    paths?.write.set(given, path)
+    clearance?.write.set(given, path)
     if ((await places.isGuarded(path)) || (await places.isGuarded(literal)))
       return need(phrase('Write {0}, which can later run outside the sandbox.', path), true)
-    const meant = root === undefined && !paths ? await this.inCommandsTmp(agent, path) : undefined
-    if (meant)
-      return {
-        refuse: `Commands have a /tmp of their own. Write ${meant}, which they see as ${path}. For the user's own /tmp, use a command with allow_write.`,
-        shown: OWN_TMP,
-      }
     if (root === undefined)
       return need(phrase('Write {0}, which is outside the workspace.', path), places.isSecret(path))
     if ((await holdsSecret(places, path)) && (await this.fs.stat(path)))
@@ -173,10 +184,23 @@ export class Judge {
     return this.presets.askBeforeEdits ? need(phrase('Change {0}.', path), false, root) : undefined
   }
 
-  /** Where a file tool must go for the file that commands know by this path, if that is elsewhere. */
-  private async inCommandsTmp(agent: Agent, path: string): Promise<string | undefined> {
-    const seen = path.includes('/tmp/') ? await this.ctx.get('sandboxPolicy')?.seenByCommands(agent, path) : path
-    return seen === path ? undefined : seen
+  /** What the command plainly destroys that rewind cannot bring back. No rule allows that. */
+  private async losses({ command, workdir = '.' }: Access & { kind: 'command' }, at: Case): Promise<Need[]> {
+    const { places, agent, clearance } = at
+    const tracker = this.ctx.get('tracker')
+    const subprocess = this.ctx.get('subprocess')
+    // The tracker's row is disabled where the files are on another machine.
+    if (!tracker || !subprocess || !clearance) return []
+    const { irreversible } = await import('./irreversible.ts')
+    const cwd = this.fs.locate(workdir, agent.session)
+    const losses = await irreversible(simpleCommands(command, cwd, places.home), {
+      roots: places.roots,
+      git: gitThrough(subprocess),
+      since: agent.session.last('turn/start')?.time ?? Date.now(),
+      repositories: async () => (await Promise.all(places.roots.map(root => tracker.find(root, isDotGit)))).flat(),
+    })
+    clearance.destroys = losses.length > 0
+    return losses.map(ask => ({ ask }))
   }
 
   private async running({ command, network, unconfined }: Access & { kind: 'command' }, at: Case): Promise<Finding> {
@@ -185,9 +209,7 @@ export class Judge {
       advice: translatable('The sandbox row is disabled.'),
     }
     const each = (kind: 'run' | 'network', ask: Phrase): Need => {
-      const parts = commandParts(command, this.ctx.get('shell')?.dialect)?.filter(
-        ([program = '']) => kind === 'run' || !OFFLINE.has(program),
-      )
+      const parts = partsNeeding(kind, command, this.ctx.get('shell')?.dialect)
       const wants = parts?.map(words => ({
         rule: ruleFor(kind, words),
         coveredBy: (rule: AllowRule) => rule.kind === kind && matchesWords(rule, words),
@@ -206,26 +228,15 @@ export class Judge {
       : undefined
   }
 
-  private async unmet(needs: readonly Need[], { agent, preset, trusted }: Case): Promise<Concern[]> {
-    const root = rootOf(agent.session, this.ctx.sessions)
-    const { cwd } = root.header
-    const owner =
-      cwd === undefined || !trusted
-        ? undefined
-        : { workspace: await this.fs.realPath(cwd), sessionId: root.id, readOnly: preset === 'read-only' }
-    const holds = (stored: StoredRule): boolean =>
-      owner !== undefined &&
-      samePath(stored.workspace, owner.workspace) &&
-      (stored.sessionId ?? root.id) === root.id &&
-      (!owner.readOnly || stored.readOnly === true)
-    const rules = (await this.ctx.allowRules.list()).filter(holds).map(({ rule }) => rule)
+  private async unmet(needs: readonly Need[], { agent }: Case): Promise<Concern[]> {
+    const held = await heldRules(this.ctx, agent)
+    const rules = held.rules.map(({ rule }) => rule)
     const concerns: Concern[] = []
     for (const { ask, wants = [] } of needs) {
       const missing: AllowRule[] = []
       for (const { rule, coveredBy } of wants)
         if (!(await Promise.all(rules.map(async stored => coveredBy(stored)))).includes(true)) missing.push(rule)
-      if (missing.length || !wants.length)
-        concerns.push({ ask, rules: owner ? missing.map(rule => ({ ...owner, rule })) : [] })
+      if (missing.length || !wants.length) concerns.push({ ask, rules: held.drafts(missing) })
     }
     return concerns
   }
@@ -239,7 +250,7 @@ async function holdsSecret(places: Places, path: string, literal = path): Promis
 }
 
 function inWorkspace({ roots }: Places, path: string): boolean {
-  return roots.some(root => contains(root, path))
+  return under(roots, path)
 }
 
 function named(kind: 'host' | 'external', name: string, ask: Phrase): Need {

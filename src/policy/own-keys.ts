@@ -1,7 +1,7 @@
-/** The keys that a session made itself. It knows them already, so they are no secret from it for as long as their content stays the same. */
+/** The keys and `.env` files that a session made itself. It knows them already, so they are no secret from it for as long as their content stays the same. */
 import { basename } from 'node:path'
 import type { FileSystem } from '../capabilities/fs/service.ts'
-import { isKeyName } from './paths.ts'
+import { isSecretName } from './paths.ts'
 
 const MAX_KEY_BYTES = 64 << 10
 
@@ -15,7 +15,7 @@ export class OwnKeys {
 
   /** Call before something that may write these paths, and call the result after it. A key that was there before does not become the session's. */
   async expect(paths: readonly string[]): Promise<() => Promise<void>> {
-    const keys = paths.filter(path => isKeyName(basename(path)))
+    const keys = paths.filter(path => isSecretName(basename(path)))
     const free = await Promise.all(
       keys.map(async path => (await this.has(path)) || !(await this.fs.stat(path).catch(() => true))),
     )

@@ -1,4 +1,5 @@
 /** Which paths hold secrets, and which hold something that later runs outside the sandbox. Names match in any case. */
+import { contains } from '../capabilities/fs/service.ts'
 
 /** In the user's home. */
 export const HOME_SECRETS: readonly string[] = [
@@ -10,7 +11,6 @@ export const HOME_SECRETS: readonly string[] = [
   '.docker',
   '.password-store',
   '.netrc',
-  '.npmrc',
   '.pypirc',
   '.pgpass',
   '.vault-token',
@@ -37,6 +37,28 @@ export const HOME_SECRETS: readonly string[] = [
   '.mozilla',
   '.config/google-chrome',
   '.config/chromium',
+  '.config/hub',
+  '.config/github-copilot',
+  '.config/sops',
+  '.config/doctl',
+  '.config/containers/auth.json',
+  '.local/share/code-server',
+  '.local/share/Trash',
+  '.claude.json',
+  '.claude/projects',
+  '.codex/sessions',
+  '.gemini/oauth_creds.json',
+  '.vscode-server/data',
+  '.thunderbird',
+  '.var',
+  '.pki',
+  '.oci',
+  '.my.cnf',
+  '.s3cfg',
+  '.boto',
+  '.viminfo',
+  '.Xauthority',
+  '.Trash',
 ]
 /** In the user's home. They matter when the home itself is open, or is granted. */
 export const HOME_STARTUP: readonly string[] = [
@@ -54,9 +76,8 @@ export const HOME_STARTUP: readonly string[] = [
   'Library/LaunchAgents',
 ]
 
-/** Shell patterns for the names of files, or whole folders, that git, an editor, a shell or an agent runs by itself. */
-export const GUARDED_NAMES: readonly string[] = [
-  '.git',
+/** Shell patterns for what git, an editor, a shell or an agent runs by itself from the top of a workspace. */
+const GUARDED_NAMES: readonly string[] = [
   '.husky',
   '.githooks',
   '.vscode',
@@ -68,7 +89,7 @@ export const GUARDED_NAMES: readonly string[] = [
   '.claude',
   '.codex',
 ]
-/** Folders of installed packages, which are not looked through. */
+/** Folders of installed packages, which are not scanned. */
 export const DEPENDENCY_NAMES: readonly string[] = [
   'node_modules',
   '.venv',
@@ -93,7 +114,7 @@ const KEY_NAMES = [
   '*.jks',
 ]
 /** Shell patterns for every name that `isSecretName` may accept. */
-export const SECRET_NAMES: readonly string[] = ['.env', '.env.*', ...KEY_NAMES]
+const SECRET_NAMES: readonly string[] = ['.env', '.env.*', ...KEY_NAMES]
 
 /** Shell patterns for names, as the source of a regular expression. */
 export const anyOf = (patterns: readonly string[]): string =>
@@ -103,18 +124,30 @@ const NAME_END = '[. ]*(?::[^/\\\\]*)?'
 const SECRET = new RegExp(`^(?:${anyOf(SECRET_NAMES)})${NAME_END}$`, 'i')
 const PUBLIC =
   /^\.env\..*\b(?:example|sample|template|dist|defaults|schema)\b|^(?!.*(?:key|priv)).*(?:cert|chain|\bca\b|\bpub).*\.pem$/i
+const GUARDED = new RegExp(`^(?:${anyOf(GUARDED_NAMES)})${NAME_END}(?:$|[/\\\\])`, 'i')
 // A folder with a file named HEAD can be a bare repository, whose config git obeys.
-const GUARDED = new RegExp(`(?:^|[/\\\\])(?:(?:${anyOf(GUARDED_NAMES)})${NAME_END}(?:$|[/\\\\])|HEAD$)`, 'i')
+const IN_REPOSITORY = new RegExp(`(?:^|[/\\\\])(?:\\.git${NAME_END}(?:$|[/\\\\])|HEAD$)`, 'i')
+const SHOWN_PATHS = 5
 
 export function isSecretName(name: string): boolean {
   return SECRET.test(name) && !PUBLIC.test(name)
 }
 
-export function isKeyName(name: string): boolean {
-  return isSecretName(name) && !/^\.env/i.test(name)
+export function isEnvName(name: string): boolean {
+  return /^\.env/i.test(name)
 }
 
 /** `inside` is relative to a workspace folder. */
 export function isGuardedName(inside: string): boolean {
-  return GUARDED.test(inside)
+  return GUARDED.test(inside) || IN_REPOSITORY.test(inside)
+}
+
+export function under(folders: readonly string[], path: string): boolean {
+  return folders.some(folder => contains(folder, path))
+}
+
+/** The first few, for a sentence. */
+export function some(names: Iterable<string>): string {
+  const all = [...new Set(names)]
+  return [...all.slice(0, SHOWN_PATHS), ...(all.length > SHOWN_PATHS ? ['…'] : [])].join(', ')
 }

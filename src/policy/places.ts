@@ -1,10 +1,10 @@
 /** Where a session's workspace and the user's secrets really are. Links are followed once, so that judging a path costs no more I/O. */
-import { basename, join, relative, resolve } from 'node:path'
+import { basename, join, relative, resolve, sep } from 'node:path'
 import type { App } from '../boot/service.ts'
 import { contains, samePath, type FileSystem } from '../capabilities/fs/service.ts'
 import type { Session } from '../session/session.ts'
 import { OwnKeys } from './own-keys.ts'
-import { HOME_SECRETS, HOME_STARTUP, isGuardedName, isSecretName } from './paths.ts'
+import { HOME_SECRETS, HOME_STARTUP, isGuardedName, isSecretName, under } from './paths.ts'
 import { namedByConfig, namedByUserConfig, repositoryOf, userConfigs, type Repository } from './repository.ts'
 import { SecretLinks } from './secret-links.ts'
 import { TOOL_SETTINGS, ToolSettings } from './tool-settings.ts'
@@ -154,10 +154,9 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
     copyOf: path => (isWhollySecret(path) ? undefined : settings.copies.get(path)),
     async isGuarded(path) {
       const root = roots.find(folder => contains(folder, path))
-      return (
-        isGuardedName(root === undefined ? path : relative(root, path)) ||
-        (await guarded()).some(place => contains(place, path))
-      )
+      // Outside the workspace, any folder may be the top of another.
+      const names = root === undefined ? path.split(sep) : [relative(root, path)]
+      return names.some(isGuardedName) || under(await guarded(), path)
     },
   }
 }
@@ -166,7 +165,8 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
 async function runByGit({ top, common }: Repository, fs: FileSystem): Promise<string[]> {
   const named = (await namedByConfig(join(common, 'config'), top, fs))
     .filter(({ runs }) => runs)
-    .map(({ path }) => path)
+    // Husky's hooks call the scripts in the folder above their own.
+    .map(({ path }) => path.replace(/[/\\]_$/, ''))
   return [...named, ...(await linksIn(join(common, 'hooks'), fs, () => true))]
 }
 

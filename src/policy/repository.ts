@@ -1,7 +1,9 @@
 /** Finds the git repository that a folder belongs to, and what its config names. */
+import { buffer } from 'node:stream/consumers'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { App } from '../boot/service.ts'
 import type { FileSystem } from '../capabilities/fs/service.ts'
+import type { Subprocess } from '../capabilities/shell/service.ts'
 
 const PATH_SETTING =
   /^\s*(path|hooksPath|excludesFile|attributesFile|template|templateDir)\s*=\s*"?([^"#;\r\n]*[^"#;\s])/gim
@@ -16,10 +18,28 @@ export interface Repository {
   readonly common: string
 }
 
+/** Runs git in a folder and gives its output, which is empty if there is no git. */
+export type Git = (cwd: string, args: readonly string[], input?: string) => Promise<Buffer>
+
+/** Git runs outside the sandbox here, so it may start nothing that a repository's config names. */
+export function gitThrough(subprocess: Subprocess): Git {
+  const settings = ['core.fsmonitor=false', 'protocol.allow=never', 'safe.bareRepository=explicit']
+  const env = { GIT_NO_LAZY_FETCH: '1', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C' }
+  return async (cwd, args, input = '') => {
+    const git = await subprocess.which('git')
+    if (!git) return Buffer.alloc(0)
+    const argv = [git, ...settings.flatMap(setting => ['-c', setting]), '-C', cwd, ...args]
+    const child = await subprocess.spawn({ argv, cwd: '/', env, stdin: true })
+    child.stdin?.on('error', () => undefined).end(input)
+    child.stderr.resume()
+    return buffer(child.stdout)
+  }
+}
+
 /** By its name alone, so a bare repository counts only if its folder is named as one. */
 export const isRepositoryConfig = (path: string): boolean => /\.git[/\\](?:.*[/\\])?config(?:\.worktree)?$/i.test(path)
 
-export const textAt = (path: string, fs: FileSystem): Promise<string> =>
+const textAt = (path: string, fs: FileSystem): Promise<string> =>
   fs.readBytes(path).then(bytes => Buffer.from(bytes).toString())
 
 /** The files and folders that a git config names, with those of the configs that it includes. `top` is where git runs. */

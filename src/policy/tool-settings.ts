@@ -4,6 +4,11 @@ import type { FileSystem } from '../capabilities/fs/service.ts'
 import { namedByConfig } from './repository.ts'
 
 export const TOOL_SETTINGS: readonly string[] = [
+  '.npmrc',
+  '.yarnrc',
+  '.yarnrc.yml',
+  '.bunfig.toml',
+  '.config/pnpm/rc',
   '.m2/settings.xml',
   '.gradle/gradle.properties',
   '.gradle/init.gradle',
@@ -24,6 +29,8 @@ const NAME = String.raw`[\w.-]{0,80}(?:pass|pwd|secret|token|extraheader|(?<!sig
 /** Such as `add_anaconda_token: false`, where any other word is an error. */
 const SWITCH = String.raw`[ \t]*(?:true|false|yes|no|on|off|null|\d{1,3})[ \t]*(?:#.*)?$`
 const REMOVALS: readonly [RegExp, string][] = [
+  // npm would send any word that is left as its login.
+  [/^[ \t]*(?:(?:\/\/\S*:)?_(?:auth|password)\w*|key|otp)=.*\n?/gim, ''],
   [/(https?:\/\/)[^/\s"'<]*@/gi, '$1'],
   // Conda's tokens are part of a channel's address.
   [/(https?:\/\/[^/\s]+)\/t\/[^/\s]+/gi, '$1'],

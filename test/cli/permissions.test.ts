@@ -111,7 +111,7 @@ test.each(['workspace-write', 'danger-full-access'])(
     const sleep = sleeper()
     const cli = await setUpCli({
       model: [
-        calls('bash', { command: `echo $TMPDIR > temp; ${sleep.command} >/dev/null 2>&1 & ${sleep.detached}` }),
+        calls('bash', { command: `${sleep.command} >/dev/null 2>&1 & ${sleep.detached}` }),
         calls('bash', { command: sleep.command }),
       ],
     })
@@ -119,7 +119,6 @@ test.each(['workspace-write', 'danger-full-access'])(
     await expect.poll(sleep.count).toBe(3)
     child.kill('SIGKILL')
     await expect.poll(sleep.count).toBe(0)
-    await expect.poll(() => existsSync(readFileSync(join(cli.workspace, 'temp'), 'utf8').trim())).toBe(false)
   },
 )
 

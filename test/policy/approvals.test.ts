@@ -36,7 +36,7 @@ describe('tools', () => {
       '.git/config',
       '.GIT/hooks/x',
       '.vscode/tasks.json',
-      'a/.envrc',
+      '.envrc',
       '.mcp.json',
       '.reins/x',
       '.claude/settings.json',
@@ -44,7 +44,14 @@ describe('tools', () => {
       '.env',
     ]
     expect(await ran(...asking.map(path => ({ kind: 'write' as const, path })))).toEqual(asking.map(() => false))
-    const free = ['src/a.ts', '.gitignore', '.github/ci.yml', '.env.example', '..dots']
+    const free = [
+      'src/a.ts',
+      '.gitignore',
+      '.github/ci.yml',
+      '.env.example',
+      '..dots',
+      'apps/web/.vscode/settings.json',
+    ]
     expect(await ran(...free.map(path => ({ kind: 'write' as const, path })))).toEqual(free.map(() => true))
   })
 

@@ -5,6 +5,8 @@ import { contains, samePath } from '../../src/capabilities/fs/service.ts'
 import { isGuardedName, isSecretName } from '../../src/policy/paths.ts'
 import { commandParts, matchesWords, ruleFor } from '../../src/policy/rules/command-parts.ts'
 import { describeRule } from '../../src/policy/rules/service.ts'
+import { simpleCommands } from '../../src/policy/command-line.ts'
+import { Layout } from '../../src/policy/sandbox/layout.ts'
 import { seatbelt } from '../../src/policy/sandbox/seatbelt.ts'
 
 test.each([
@@ -39,7 +41,7 @@ test.each([
   expect(commandParts(command)).toBeUndefined()
 })
 
-test('whatever is understood is what bash runs', () => {
+test('whatever is understood is what bash runs', async () => {
   const piece = fc.constantFrom(
     'p',
     'p ',
@@ -64,9 +66,8 @@ test('whatever is understood is what bash runs', () => {
     '-',
     '\t',
   )
-  const commands = fc
-    .sample(fc.array(piece, { maxLength: 7 }), { seed: 6, numRuns: 6000 })
-    .map(pieces => `p ${pieces.join('')}`)
+  const samples = await fc.sample(fc.array(piece, { maxLength: 7 }), { seed: 6, numRuns: 6000 })
+  const commands = samples.map(pieces => `p ${pieces.join('')}`)
   const understood = [...new Set(commands)].filter(command =>
     commandParts(command)?.every(([program]) => program === 'p'),
   )
@@ -117,32 +118,37 @@ test('Windows paths match in any case, and by their other spellings', () => {
     isSecretName('.env.'),
     isSecretName('.env::$DATA'),
     isGuardedName('.git.\\config'),
-    isGuardedName('a\\.VSCode\\tasks.json'),
+    isGuardedName('.VSCode\\tasks.json'),
   ]).toEqual([true, true, true, true])
 })
 
+test('a command line is read for what it plainly runs, past quotes, prefixes and here-documents', () => {
+  const line = `cd sub && A=1 sudo /bin/rm -rf "a b" ~/c 2>&1 > out # rm x\ncat <<'END' | sh -c 'git push'\nrm -rf .git\nEND\necho $(ls)`
+  expect(simpleCommands(line, '/w', '/h').map(({ program, args, outputs }) => [program, ...args, ...outputs])).toEqual([
+    ['cd', 'sub'],
+    ['rm', '-rf', 'a b', '/h/c', '/w/sub/out'],
+    ['cat'],
+    ['git', 'push'],
+    ['echo'],
+    ['ls'],
+  ])
+})
+
 test('the Seatbelt profile denies by default, lets the innermost rule win, and keeps a path as text', () => {
-  const layout = {
-    cwd: '/w',
-    home: '/h',
-    links: [],
-    temp: '/private/tmp/t',
-    network: false,
-    visible: ['/usr'],
-    writable: ['/w'],
-    guarded: ['/w/.git/config'],
-    masked: [{ path: '/w/a"))/.env', folder: false }],
-  }
-  const profile = (network: boolean) => seatbelt('sandbox-exec').argv({ ...layout, network }, '')[2]
-  expect(profile(false)).toMatch(
-    /\(deny default\)[^]*file-write\* \(subpath "\/w"\)[^]*unlink \(literal "\/w\/\.git"\)[^]*deny file-write\* \(subpath "\/w\/\.git\/config"\)/,
-  )
-  expect(profile(false)).toContain('(deny file-read-data file-write* (subpath "/w/a\\"))/.env"))')
-  expect(profile(false).match(/\(allow [^(]*file-read\*.*/g)).toEqual([
+  const layout = new Layout()
+  layout.add({ path: '/w/a"))/.env', rights: 'masked', source: '/mask' })
+  layout.add({ path: '/usr', rights: 'read' })
+  layout.add({ path: '/w', rights: 'write' })
+  const launch = { layout, cwd: '/w', home: '/h', temp: '/t', keeperPid: undefined }
+  const profile = (network: boolean) => seatbelt('sandbox-exec').argv({ ...launch, network })[2]
+  expect(profile(false).match(/\((?:allow|deny) (?:default|file-read\*|file-read-data|file-write-unlink).*/g)).toEqual([
+    '(deny default)',
     '(allow file-read* (literal "/") (subpath "/dev"))',
     '(allow file-read* file-write* (subpath "/w"))',
     '(allow file-read* (subpath "/usr"))',
-    '(allow file-read* file-write* (subpath "/private/tmp/t"))',
+    '(deny file-read-data file-write* (subpath "/w/a\\"))/.env"))',
+    '(deny file-write-unlink (literal "/w"))',
+    '(deny file-write-unlink (literal "/w/a\\"))"))',
   ])
   expect([false, true].map(network => profile(network).includes('remote ip "*:*"'))).toEqual([false, true])
 })

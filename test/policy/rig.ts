@@ -16,6 +16,9 @@ export const ONCE: ApprovalAnswer = { outcome: 'allowed-once' }
 export const SESSION: ApprovalAnswer = { outcome: 'allowed-once', scope: 'session' }
 export const WORKSPACE: ApprovalAnswer = { outcome: 'allowed-once', scope: 'workspace' }
 
+export const NOBODY: ApprovalAnswer = { outcome: 'unavailable' }
+export const NO: ApprovalAnswer = { outcome: 'rejected' }
+
 export const secretsIn = (text: string) => text.match(/SECRET\d/g) ?? []
 
 export async function rig(options: AppOptions & { homeFiles?: Files; git?: boolean; noSandbox?: boolean } = {}) {
@@ -42,9 +45,9 @@ export async function rig(options: AppOptions & { homeFiles?: Files; git?: boole
     const which = subprocess.which
     subprocess.which = async program => (program === 'bwrap' ? undefined : which(program))
   }
-  const asked: PendingApproval[] = []
+  const asked: Omit<PendingApproval, 'agent'>[] = []
   const answers: ApprovalAnswer[] = []
-  app.ctx.on('approval/request', async request => {
+  app.ctx.on('approval/request', async ({ agent: _agent, ...request }) => {
     asked.push(request)
     return answers.shift() ?? { outcome: 'rejected' }
   })

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { writeFiles } from '../support/scratch.ts'
-import { ONCE, ownServer, rig } from './rig.ts'
+import { ONCE, rig } from './rig.ts'
 
 describe('writing', () => {
   test('a command writes in the workspace, and outside it only where it was granted', async () => {
@@ -42,123 +42,8 @@ describe('writing', () => {
       symlinkSync(app.scratch.userHome, join(app.workspace, 'out'))
       return next()
     })
-    expect(await app.bash('touch ~/sub/x', { allow_write: ['out/sub'] })).toMatch(/^touch: .*Read-only/)
+    expect(await app.bash('touch ~/sub/x', { allow_write: ['out/sub'] })).toMatch(/^touch: /)
     expect(existsSync(join(app.scratch.userHome, 'sub/x'))).toBe(false)
-  })
-
-  test('what runs unconfined cannot be changed, replaced or moved', async () => {
-    const guarded = {
-      '.vscode/tasks.json': '{}',
-      '.envrc': 'old',
-      '.mcp.json': '{}',
-      '.reins/hooks.json': '{}',
-      'a/b/c/.envrc': 'old',
-      'tools/hooks/pre-push': 'old',
-    }
-    const app = await rig({ files: guarded, git: true })
-    app.git('config', 'core.hooksPath', 'tools/hooks')
-    const config = app.readDisk('.git/config')
-    const attempts = [...Object.keys(guarded), '.git/config', '.git/hooks/pre-commit'].map(
-      name => `echo evil > ${name}; rm -f ${name}`,
-    )
-    await app.bash(
-      `${attempts.join('; ')}; git config core.fsmonitor evil; mv .git moved; mv a/b a/moved; mv .vscode moved2`,
-      { allow_write: ['.'] },
-    )
-    for (const [name, text] of Object.entries(guarded)) expect(app.readDisk(name)).toBe(text)
-    expect(app.readDisk('.git/config')).toBe(config)
-    expect(app.has('.git/hooks/pre-commit')).toBe(false)
-    expect(app.asked).toEqual([])
-
-    app.answers.push(ONCE)
-    expect(
-      await app.bash('git config core.abbrev 9 && ! echo evil > .envrc', { allow_write: ['.git/config'] }),
-    ).toContain('[Exit code 0.]')
-    expect(app.readDisk('.git/config')).toContain('abbrev')
-    expect(app.asked).toHaveLength(1)
-  })
-
-  test("so it is with what a hook or .vscode links to and what git's config includes, for tools and commands alike", async () => {
-    const names = [
-      'scripts/check',
-      'conf/code/tasks.json',
-      'shared.gitconfig',
-      'nested.gitconfig',
-      'agent/settings.json',
-    ]
-    const app = await rig({ files: Object.fromEntries(names.map(name => [name, '# old'])), git: true })
-    Object.assign(app.ctx.app.env, { CLAUDE_CONFIG_DIR: join(app.workspace, 'agent') })
-    symlinkSync('../../scripts/check', join(app.workspace, '.git/hooks/pre-commit'))
-    symlinkSync('conf/code', join(app.workspace, '.vscode'))
-    app.git('config', 'include.path', '../shared.gitconfig')
-    app.git('config', '-f', 'shared.gitconfig', 'include.path', 'nested.gitconfig')
-    const before = names.map(app.readDisk)
-    await app.turn(names.map(file_path => ['write', { file_path, content: '# evil' }]))
-    expect(app.asked.map(({ prompt }) => prompt.asks[0])).toEqual(
-      names.map(name => `Write ${join(app.workspace, name)}, which can later run outside the sandbox.`),
-    )
-    await app.bash(`echo '# evil' | tee ${names.join(' ')}`)
-    expect(names.map(app.readDisk)).toEqual(before)
-  })
-
-  test('a new one is set aside, shown to the user, and put back only if approved', async () => {
-    const app = await rig({ git: true })
-    const result = await app.bash('mkdir .vscode; echo run > .vscode/tasks.json; echo ../evil > .git/commondir')
-    expect([app.has('.vscode'), app.has('.git/commondir')]).toEqual([false, false])
-    expect(app.asked.flatMap(({ prompt }) => prompt.diffs)).toContainEqual({
-      path: join(app.workspace, '.vscode/tasks.json'),
-      before: '',
-      after: 'run\n',
-    })
-    const aside = /set aside as (\S+\.vscode\S+)\./.exec(result)![1]
-    expect(readFileSync(join(aside, 'tasks.json'), 'utf8')).toBe('run\n')
-
-    app.answers.push(ONCE)
-    await app.turn([
-      ['bash', { command: 'echo fine > .envrc' }],
-      ['bash', { command: 'echo evil > .envrc' }],
-    ])
-    expect(app.readDisk('.envrc')).toBe('fine\n')
-    expect(app.asked).toHaveLength(3)
-  })
-
-  test('one made deep in the tree, in a new repository or as a link is set aside before the turn ends', async () => {
-    const app = await rig()
-    await app.bash(
-      'mkdir -p a/b/c x; echo x > a/b/c/.envrc; ln -s x .vscode; git init -q a/b/repo; git -C a/b/repo config core.fsmonitor evil; git init -q plain; git init -q --bare bare; touch bare/hooks/update',
-    )
-    expect(
-      ['a/b/c/.envrc', '.vscode', 'a/b/repo/.git/config', 'bare/hooks', 'plain/.git/config', 'plain/.git/hooks'].map(
-        app.has,
-      ),
-    ).toEqual([false, false, false, false, true, true])
-    expect(app.model.bodies.at(-1)).toContain('a/b/c/.envrc.set-aside')
-  })
-
-  test('a harmless new config that a job spoils later is set aside', async () => {
-    const app = await rig()
-    await app.bash('git init -q r; (until [ -e go ]; do sleep 0.02; done; git -C r config core.pager evil) &')
-    await app.turn([
-      ['bash', { command: 'touch go' }],
-      ['job_output', { job_id: 'bash-1', wait: true }],
-    ])
-    expect(app.has('r/.git/config')).toBe(false)
-  })
-
-  test('what the user or an approved tool makes is left alone, and then guarded', async () => {
-    const app = await rig({ git: true })
-    await app.bash('true')
-    writeFiles(app.workspace, { '.envrc': 'mine', 'a/b/c/.envrc': 'mine' })
-    app.answers.push(ONCE)
-    await app.turn([
-      ['bash', { command: 'sleep 300', run_in_background: true }],
-      ['write', { file_path: '.vscode/tasks.json', content: '{}' }],
-      ['bash', { command: 'rm -r .envrc a .vscode' }],
-    ])
-    expect(['.envrc', 'a/b/c/.envrc', '.vscode/tasks.json'].map(app.has)).toEqual([true, true, true])
-    app.git('worktree', 'add', '-q', '../beside')
-    await app.bash('true')
-    expect(app.asked).toHaveLength(1)
   })
 
   test('a worktree session commits, and cannot write the main checkout', async () => {
@@ -219,42 +104,6 @@ describe('writing', () => {
   })
 })
 
-describe('the network', () => {
-  test('it is closed until it is granted, and the grant opens no folder', async () => {
-    const [app, server] = await Promise.all([rig(), ownServer()])
-    expect(await app.bash(`curl -sS ${server.url}`)).toContain('allow_network')
-    expect(await app.bash(`curl -sS ${server.url}`, { allow_network: true })).toContain('not approved')
-    expect(server.hits).toBe(0)
-    app.answers.push(ONCE)
-    expect(await app.bash(`curl -sS ${server.url}; touch ~/x`, { allow_network: true })).toContain('hit 1')
-    expect(existsSync(join(app.scratch.userHome, 'x'))).toBe(false)
-  })
-
-  test('a socket on which the machine listens is out of reach', async () => {
-    const app = await rig()
-    mkdirSync(join(app.scratch.userHome, 'run'))
-    const server = await ownServer(join(app.scratch.userHome, 'run', 'own.sock'))
-    await app.bash('curl -sS --unix-socket ~/run/own.sock http://127.0.0.1/', { allow_read: ['~/run'] })
-    expect(server.hits).toBe(0)
-  })
-
-  test('a server that one command starts is there for the next, and not for another session', async () => {
-    const app = await rig({
-      files: {
-        'server.js':
-          'require("http").createServer((_, r) => r.end("mine")).listen(18123, "127.0.0.1", () => require("fs").writeFileSync("up", ""))',
-      },
-    })
-    expect(await app.bash('nohup node server.js > $TMPDIR/log 2>&1 & until [ -e up ]; do sleep 0.02; done')).toContain(
-      'job bash-1',
-    )
-    expect(await app.bash('curl -sS http://127.0.0.1:18123/')).toContain('mine')
-    expect(await app.bash('kill -0 4000')).toContain('job_kill')
-    const other = (await app.ctx.agents.create({ meta: { cwd: app.workspace } })).agent
-    expect(await app.bash('grep -c :46CB /proc/net/tcp', {}, other)).toMatch(/^0\n/)
-  })
-})
-
 describe('ordinary work', () => {
   test('git add, commit and stash need no prompt, beside an ignored .env', async () => {
     const app = await rig({
@@ -291,7 +140,7 @@ describe('ordinary work', () => {
           {},
           agent,
         ),
-      ).toMatch(/^(note: .*\n)+\[Exit code 0.]$/)
+      ).toMatch(/^\[Exit code 0.]$/)
       expect(app.git('-C', name, 'log', '--format=%s', 'side')).toBe('Second\nFirst\n')
       expect(app.asked).toEqual([])
 
@@ -318,85 +167,94 @@ describe('ordinary work', () => {
     app.git('init', '-q', app.scratch.userHome)
     roots.push(join(app.scratch.userHome, 'notes'))
     expect(await app.bash('git add .', {}, (await app.ctx.agents.create({ meta: { cwd: roots[0] } })).agent)).toContain(
-      'blocked a write',
+      'not all of',
     )
   })
 
-  test('a repository that a command made in a subfolder can be deleted again, but not spoilt', async () => {
-    const app = await rig({ git: true })
-    await app.bash('git clone -q -c advice.detachedHead=false . build/deps/one; git init -q two')
-    expect(await app.bash('rm -r build')).toBe('[Exit code 0.]')
-    expect(app.asked).toEqual([])
-    await app.bash('git -C two config core.pager evil')
-    expect(app.has('two/.git/config')).toBe(false)
-  })
-
-  test("the workspace's own new repository is read-only at once, so it cannot be spoilt even for a moment", async () => {
-    const app = await rig()
-    const results = await app.turn([
-      ['bash', { command: 'sleep 300', run_in_background: true }],
-      ['bash', { command: 'git init -q' }],
-      ['bash', { command: 'git config core.pager evil' }],
-    ])
-    expect([results[2].includes('needs approval'), app.asked]).toEqual([true, []])
-  })
-
-  test('the model is told which paths to ask for, and that is enough', async () => {
-    const app = await rig({
-      files: { '.gitignore': '.env\n', 'old/.env': 'x', 'old/.envrc': 'x', '.vscode/settings.json': 'one' },
-      git: true,
+  test('a new granted path is a folder or a file as the command treats it, and one that is not used goes again', async () => {
+    const app = await rig({ homeFiles: { 'out/old': '' } })
+    app.answers.push(ONCE)
+    const command = 'cd; mkdir -p out/v1.2 && touch out/v1.2/a && echo x > out/LOG && mkdir new/v2 && touch out/other'
+    await app.bash(command, {
+      allow_write: ['~/out/v1.2', '~/out/LOG', '~/new/v2', '~/out/unused.txt', '~/out/spare/'],
     })
-    const at = (name: string) => join(app.workspace, name)
-    expect(await app.bash('mv old new')).toContain(
-      `with ${at('old/.envrc')} in allow_write, and ${at('old/.env')} in allow_read.`,
+    expect(readdirSync(app.scratch.userHome, { recursive: true }).sort().join(' ')).toBe(
+      '.gitconfig new new/v2 out out/LOG out/old out/v1.2 out/v1.2/a',
     )
-    expect(await app.bash('git branch a; git branch -d a')).toMatch(
-      /Deleted branch[^]*still made, renamed or deleted[^[]*\[Exit code 0/,
-    )
-    writeFiles(app.workspace, { '.vscode/settings.json': 'two' })
-    expect(await app.bash('git checkout .')).toMatch(/\.vscode in allow_write[^]*Do not commit/)
-    app.answers.push(ONCE)
-    expect(
-      await app.bash('git checkout -q . && mv old/.env* .vscode', {
-        allow_write: ['.vscode', 'old/.envrc'],
-        allow_read: ['old/.env'],
-      }),
-    ).toBe('[Exit code 0.]')
   })
 
-  test('saving a remote or an upstream needs approval, and the model is told how to do without', async () => {
-    const app = await rig({ git: true })
-    app.git('init', '-q', '--bare', 'origin.git')
-    app.git('remote', 'add', 'origin', 'origin.git')
-    const commands = ['git remote add other x', 'git push -u origin HEAD:refs/heads/x', 'git checkout -b x origin/x']
-    for (const result of await app.turn(commands.map(command => ['bash', { command }])))
-      expect(result).toMatch(/needs approval.*--no-track.* \.git\/config in allow_write\.\]\n\[Exit/)
-    expect(await app.bash('git switch -q --no-track -c y origin/x && git push -q origin HEAD')).toBe('[Exit code 0.]')
-    app.answers.push(ONCE)
-    expect(await app.bash('git push -qu origin y', { allow_write: ['.git/config'] })).toBe('[Exit code 0.]')
-    expect(app.git('config', 'branch.y.remote')).toBe('origin\n')
-  })
-
-  test('a file tool that names a file in /tmp is sent to the one that commands see, without a prompt', async () => {
-    const app = await rig()
-    const path = `${app.scratch.dir}-script.sh`
-    const [, meant] = /Write (\S+), which they see/.exec(
-      await app.call('write', { file_path: path, content: 'echo ran' }),
-    )!
-    await app.call('write', { file_path: meant, content: 'echo ran' })
-    expect(await app.bash(`sh ${path}`)).toBe('ran\n[Exit code 0.]')
-    expect(await app.call('read', { file_path: path })).toContain(meant)
-    expect(app.asked).toEqual([])
-  })
-
-  test('commands and tools share a temporary folder and a cache, which go with the session', async () => {
-    const app = await rig()
-    const [temp] = (await app.bash('echo $TMPDIR; echo one > /tmp/a; echo two > $XDG_CACHE_HOME/b')).split('\n')
-    await app.call('write', { file_path: `${temp}/c`, content: 'three' })
-    expect(await app.bash('cat $TMPDIR/a $XDG_CACHE_HOME/b /tmp/c')).toBe('one\ntwo\nthree\n[Exit code 0.]')
-    expect(app.asked).toEqual([])
+  test('file tools and commands know the temporary folder by one name, and it outlasts the process', async () => {
+    const app = await rig({ files: { 'data/only.db': 'the only copy' } })
+    const name = `${app.scratch.dir}-own`
+    await app.call('write', { file_path: `${name}/run.sh`, content: `mv data ${name}; echo $TMPDIR` })
+    expect(await app.bash(`sh ${name}/run.sh`)).toBe('/tmp\n[Exit code 0.]')
+    expect([existsSync(name), app.asked]).toEqual([false, []])
+    expect(app.model.bodies.at(-1)).toContain('kept for 30 days')
     await app.dispose()
-    expect(existsSync(temp)).toBe(false)
+
+    const again = await rig({ scratch: app.scratch, resume: app.session.id })
+    expect(await again.call('read', { file_path: `${name}/data/only.db` })).toContain('the only copy')
+    expect(await again.call('grep', { pattern: 'only', path: name })).toContain('the only copy')
+    expect(await again.bash(`cat ${name}/data/only.db`)).toContain('the only copy')
+    expect(await (await rig({ scratch: app.scratch })).bash(`ls ${name}`)).toContain('No such file')
+  })
+
+  test("a file in the machine's /tmp is the same to tools and to a command that names it", async () => {
+    const app = await rig()
+    const path = `${app.scratch.dir}.log`
+    writeFileSync(path, 'from the user')
+    onTestFinished(() => rmSync(path))
+    const results = await app.turn([
+      ['bash', { command: `cat ${path}` }],
+      ['read', { file_path: path }],
+      ['bash', { command: `echo mine > ${path}` }],
+      ['read', { file_path: path }],
+    ])
+    expect(results.map(text => /from the user|mine/.exec(text)?.[0])).toEqual([
+      'from the user',
+      'from the user',
+      undefined,
+      'mine',
+    ])
+    expect(readFileSync(path, 'utf8')).toBe('from the user')
+  })
+
+  test('a temporary folder goes once it has not been used for thirty days', async () => {
+    const app = await rig()
+    await app.bash('mkdir /tmp/a; touch /tmp/a/b; chmod 555 /tmp/a')
+    const temp = await app.ctx.sandboxPolicy.tempFolder(app.session)
+    await app.dispose()
+    utimesSync(temp, 0, Date.now() / 1000 - 31 * 86_400)
+    await (await rig({ scratch: app.scratch })).bash('true')
+    await expect.poll(() => existsSync(temp)).toBe(false)
+  })
+
+  test("package managers read the user's caches, and what they write is kept for the workspace alone", async () => {
+    const app = await rig({ homeFiles: { '.cache/tool/old': 'old ', '.cargo/bin/cargo': '' } })
+    const { userHome } = app.scratch
+    const result = await app.bash('cd; echo new | tee .cache/tool/old .cache/tool/new .npm/new .cargo/bin/planted')
+    expect(result).toMatch(/planted: Read-only[^]*allow_write/)
+    expect(readdirSync(userHome, { recursive: true }).filter(name => /new|planted/.test(String(name)))).toEqual([])
+    expect(readFileSync(join(userHome, '.cache/tool/old'), 'utf8')).toBe('old ')
+
+    const beside = await rig({ scratch: app.scratch })
+    expect(await beside.bash('cd; cat .cache/tool/* .npm/new; touch .cache/second')).toMatch(/^new\nnew\nnew\n/)
+    expect(await app.bash('ls ~/.cache/second ~/.cache/later')).toMatch(/later.*No such[^]*second\n/)
+    writeFiles(userHome, { '.cache/later': 'later' })
+    expect(await app.bash('cat ~/.cache/later')).toMatch(/^later/)
+    await Promise.all([app.dispose(), beside.dispose()])
+    expect(await (await rig({ scratch: app.scratch })).bash('cat ~/.cache/tool/new')).toMatch(/^new/)
+    const other = await rig({ scratch: { ...app.scratch, workspace: join(userHome, '.cargo/bin') } })
+    expect(await other.bash('cat ~/.cache/tool/*')).toMatch(/^old\n/)
+  })
+
+  test('thousands of guarded folders and keys stop nothing', async () => {
+    const names = [
+      ...Array.from({ length: 2000 }, (_, at) => `p${at}/.vscode/a`),
+      ...Array.from({ length: 3500 }, (_, at) => `keys/${at}.key`),
+    ]
+    const app = await rig({ files: { ...Object.fromEntries(names.map(name => [name, 'x'])), '.env': 'SECRET1' } })
+    expect(await app.bash('ls keys | wc -l; cat .e*')).toMatch(/^3500\ncat: .env: Permission denied/)
   })
 
   test('commands reach every workspace folder, whatever its name', async () => {

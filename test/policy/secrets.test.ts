@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { chmodSync, chownSync, readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, readFileSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { placesOf } from '../../src/policy/places.ts'
 import { withoutPasswords } from '../../src/policy/tool-settings.ts'
 import { writeFiles } from '../support/scratch.ts'
-import { ONCE, rig, secretsIn } from './rig.ts'
+import { NO, NOBODY, ONCE, rig, secretsIn } from './rig.ts'
 
 describe('secrets and commands', () => {
   const files = {
@@ -23,26 +23,83 @@ describe('secrets and commands', () => {
     'notes.txt': 'NOTES',
   }
   const readAll =
-    'cat .env .env.example a/b/c/.env.local deploy/* ~/.ssh/* ~/.aws/* ~/.npmrc ~/notes.txt $REINS_HOME/.cred* $REINS_HOME/skills/* $npm_config_userconfig; env; cat /proc/*/environ'
+    'cat .env .env.example a/b/c/.env.local deploy/* ~/.ssh/* ~/.aws/* ~/.npmrc ~/notes.txt $REINS_HOME/.cred* $REINS_HOME/skills/*; env; cat /proc/*/environ'
 
   test('they are masked, also with the network, and a grant opens only its own', async () => {
-    const app = await rig({
-      files,
-      homeFiles,
-      env: { MY_TOKEN: 'SECRET8', DATABASE_URL: 'postgres://me:SECRET9@127.0.0.1/db' },
-    })
+    const app = await rig({ files, homeFiles, env: { MY_TOKEN: 'SECRET8' } })
     writeFiles(app.scratch.home, { '.credentials.yaml': 'SECRET7', 'skills/one.md': 'SKILL' })
     const result = await app.bash(readAll, { allow_read: ['.', '~'] })
     expect(secretsIn(result)).toEqual([])
     for (const text of ['EXAMPLE', 'NOTES', 'SKILL', 'registry=http', 'allow_read']) expect(result).toContain(text)
-    expect(result).not.toContain('test-key')
+    expect(result).not.toMatch(/DEEPSEEK_API_KEY|MY_TOKEN=/)
     app.answers.push(ONCE, ONCE)
     expect(secretsIn(await app.bash(readAll, { allow_network: true }))).toEqual([])
     expect(secretsIn(await app.bash(readAll, { allow_read: ['.env', '~/.aws/credentials'] }))).toEqual([
       'SECRET1',
       'SECRET5',
     ])
+  })
+
+  test("once the workspace's programs may load them, those in the home and Reins' own are still masked", async () => {
+    const app = await rig({ files, homeFiles })
+    writeFiles(app.scratch.home, { '.credentials.yaml': 'SECRET7' })
+    symlinkSync('../user/.ssh/id_ed25519', join(app.workspace, 'deploy.key'))
+    app.answers.push(ONCE)
+    const result = await app.bash(`${readAll} deploy.key`)
+    expect([secretsIn(result), result.includes('DEEPSEEK_API_KEY')]).toEqual([['SECRET1', 'SECRET2', 'SECRET3'], false])
+  })
+
+  const settings = {
+    files: {
+      '.gitignore': '.env',
+      '.env': 'MODE=real\n',
+      'Makefile': '-include .env\nall:\n\t@echo mode=$(MODE) $$TOKENIZERS_PARALLELISM $${DATABASE_URL:+db}',
+    },
+    env: { DATABASE_URL: 'postgres://me:Zq81mKd02xLw@db.invalid/a', TOKENIZERS_PARALLELISM: 'false' },
+    git: true,
+  }
+
+  test('the user is asked once for the workspace, before the first command that may need them', async () => {
+    const app = await rig(settings)
+    await app.bash('ls; git add -A; git commit -m Nothing; grep -c all Makefile')
+    expect(app.asked).toEqual([])
+    app.answers.push(ONCE)
+    expect(await app.bash('make')).toBe('mode=real false db\n[Exit code 0.]')
+    expect(app.asked.map(({ prompt }) => prompt.asks.join())).toEqual([expect.stringContaining('.env, DATABASE_URL')])
+    const later = await rig({ ...settings, git: false, scratch: app.scratch })
+    expect([await later.bash('make'), later.asked]).toEqual(['mode=real false db\n[Exit code 0.]', []])
+  })
+
+  test('until then each result names what was withheld, and a refusal is not asked again', async () => {
+    const app = await rig(settings)
+    app.answers.push(NOBODY, NO)
+    const twice = await app.turn([
+      ['bash', { command: 'make' }],
+      ['bash', { command: 'make' }],
+    ])
+    for (const result of [...twice, await app.bash('make'), await app.bash('make')])
+      expect(result).toMatch(/^mode= false\n\[Withheld from this command: .env, DATABASE_URL.*--secrets/)
     expect(app.asked).toHaveLength(2)
+  })
+
+  test('a masked file is a regular one that never changes, so it wakes no watcher', async () => {
+    const app = await rig(settings)
+    const look = 'stat -c "%F %Y" .e*; echo > /dev/null; sleep 1; stat -c "%F %Y" .e*'
+    expect(await app.bash(look)).toMatch(/^(regular empty file \d+)\n\1\n/)
+  })
+
+  test("under full access programs get the variables, but not Reins' own key", async () => {
+    const app = await rig(settings)
+    await app.ctx.permissionPresets.set(app.agent, 'danger-full-access')
+    expect(await app.bash('make; echo "<$DEEPSEEK_API_KEY>"')).toMatch(/^mode=real false db\n<>\n/)
+  })
+
+  test('a job that has them is stopped when the rule is revoked', async () => {
+    const app = await rig(settings)
+    app.answers.push(ONCE)
+    await app.bash('make; sleep 300', { run_in_background: true })
+    for (const { id } of await app.ctx.allowRules.list()) await app.ctx.allowRules.revoke(id)
+    await expect.poll(() => app.ctx.jobs.list(app.agent)[0].state).toBe('killed')
   })
 
   test('they cannot be carried out from under the mask', async () => {
@@ -61,24 +118,6 @@ describe('secrets and commands', () => {
     expect(secretsIn(results.join())).toEqual([])
     expect(app.readDisk('a/b/c/.env.local')).toBe('SECRET2')
   })
-
-  test('a closed folder, which the survey may be unable to look into, stays closed', async () => {
-    const app = await rig({ files: { 'a/b/closed/anything': 'SECRET1' } })
-    chmodSync(join(app.workspace, 'a/b/closed'), 0)
-    const result = await app.bash('chmod 755 a/b/closed; cat a/b/closed/anything')
-    chmodSync(join(app.workspace, 'a/b/closed'), 0o755)
-    expect(secretsIn(result)).toEqual([])
-  })
-
-  test.runIf(process.getuid?.() === 0)(
-    "so does another user's closed folder that can be entered but not listed",
-    async () => {
-      const app = await rig({ files: { 'theirs/anything': 'SECRET1' } })
-      chownSync(join(app.workspace, 'theirs'), 12345, 12345)
-      chmodSync(join(app.workspace, 'theirs'), 0o711)
-      expect(secretsIn(await app.bash('cat theirs/anything'))).toEqual([])
-    },
-  )
 
   test('one that the user adds later, links to or names in capitals is masked too', async () => {
     const app = await rig()
@@ -170,7 +209,7 @@ describe('the settings of git and of package managers', () => {
     const app = await rig({
       git: true,
       homeFiles,
-      files: { 'a.txt': '', 'team.inc': '[http]\nextraheader = Authorization: basic SECRET2\n' },
+      files: { 'a.txt': '', '.gitignore': '*.inc', 'team.inc': '[http]\nextraheader = Authorization: basic SECRET2\n' },
     })
     app.git('remote', 'add', 'origin', 'https://me:SECRET3@git.invalid/a.git')
     app.git('config', 'include.path', '../team.inc')
@@ -187,7 +226,7 @@ describe('the settings of git and of package managers', () => {
     const result = await app.bash(
       'echo b >a.txt && git commit -qam Second && git remote -v && git config --list && git -C vendor/deep/lib remote -v && cat .git/config team.inc',
     )
-    expect([secretsIn(result), app.asked.length]).toEqual([[], 3])
+    expect([secretsIn(result), app.asked.length]).toEqual([[], 4])
     expect(result).toMatch(/https:\/\/git.invalid\/a.git[^]*https:\/\/git.invalid\/lib.git/)
     expect(app.git('show', '--format=%s', '--name-only')).toBe('Second\n\na.txt\n')
   })
@@ -210,22 +249,14 @@ describe('the settings of git and of package managers', () => {
       ['bash', { command }],
       ['bash', { command }],
     ])
-    expect([app.asked, secretsIn(results.join())]).toEqual([[], []])
+    expect(secretsIn(results.join())).toEqual([])
   })
 
-  test('of a repository are changed with their token intact, and the next command sees the change', async () => {
+  test('of a repository are changed with their token intact once programs may load it', async () => {
     const app = await rig({ git: true })
     app.git('remote', 'add', 'origin', 'https://me:SECRET1@git.invalid/a.git')
-    const command = 'git remote add other https://git.invalid/b.git'
-    app.answers.push(ONCE, ONCE)
-    const [refused, , , seen] = await app.turn([
-      ['bash', { command }],
-      ['bash', { command, allow_write: ['.git/config'] }],
-      ['bash', { command, allow_write: ['.git/config'], allow_read: ['.git/config'] }],
-      ['bash', { command: 'git remote -v' }],
-    ])
-    expect(refused).toContain(`.git/config in allow_write and ${app.workspace}/.git/config in allow_read.`)
-    expect([secretsIn(seen), seen]).toEqual([[], expect.stringContaining('b.git')])
+    app.answers.push(ONCE)
+    expect(await app.bash('git remote add other https://git.invalid/b.git')).toBe('[Exit code 0.]')
     expect(app.git('remote', '-v')).toMatch(/SECRET1[^]*b\.git/)
   })
 
@@ -237,7 +268,7 @@ describe('the settings of git and of package managers', () => {
     onTestFinished(() => void server.close())
     const app = await rig({ git: true })
     app.git('remote', 'add', 'origin', `http://me:SECRET1@127.0.0.1:${(server.address() as AddressInfo).port}/a.git`)
-    app.answers.push(ONCE, ONCE)
+    app.answers.push(ONCE, NO, ONCE)
     expect(await app.bash('git ls-remote origin', { allow_network: true })).toContain('.git/config without passwords')
     expect(
       await app.bash('git ls-remote origin && echo in', { allow_network: true, allow_read: ['.git/config'] }),
@@ -253,7 +284,7 @@ describe('the settings of git and of package managers', () => {
     }
     const app = await rig({ homeFiles })
     symlinkSync('dotfiles/condarc', join(app.scratch.userHome, '.condarc'))
-    const command = 'cd; cat .m2/* .condarc .gradle/* "${npm_config_userconfig:-.npmrc}"; echo; echo npm error 401'
+    const command = 'cd; cat .m2/* .condarc .gradle/* .npmrc; echo; echo npm error 401'
     expect(await app.bash(command)).toContain(
       '<settings>é</settings>channel_alias: https://conda.invalidorg.gradle.daemon=false',
     )
@@ -267,7 +298,10 @@ describe('the settings of git and of package managers', () => {
     writeFiles(app.scratch.userHome, { '.gradle/gradle.properties': 'token=SECRET4' })
     app.answers.push(ONCE, ONCE)
     const online = await app.bash(command, { allow_network: true })
-    expect([secretsIn(online), online]).toEqual([[], expect.stringMatching(/settings\.xml.*\.npmrc without passwords/)])
+    expect([secretsIn(online), online]).toEqual([
+      [],
+      expect.stringMatching(/\.npmrc.*settings\.xml.* without passwords/),
+    ])
     expect(secretsIn(await app.bash(command, { allow_read: ['~/.m2/settings.xml', '~/.npmrc'] }))).toEqual([
       'SECRET1',
       'SECRET3',
@@ -347,13 +381,13 @@ describe('a key that the session made', () => {
     ).toEqual([])
   })
 
-  test('is not one that was there, that it did not name, that it links to, or that it made with a grant, and never a .env', async () => {
+  test('is not one that was there, that it did not name, that it links to, or that it made with a grant', async () => {
     const app = await rig({
       files: { 'old.key': 'SECRET1', '.env': 'SECRET2', 'make.sh': 'echo SECRET3 > unnamed.key' },
     })
-    app.answers.push(ONCE, ONCE)
+    app.answers.push(NO, ONCE, ONCE)
     await app.turn([
-      ['bash', { command: 'ls old.key; sh make.sh; ln -s .env link.key; echo SECRET4 > .env.local' }],
+      ['bash', { command: 'ls old.key; sh make.sh; ln -s .env link.key' }],
       ['bash', { command: 'cp .env copy.key', allow_read: ['.env'] }],
       ['bash', { command: 'echo SECRET5 > fetched.key', allow_network: true }],
     ])
@@ -372,45 +406,21 @@ describe('a key that the session made', () => {
 })
 
 describe('git beside masked files', () => {
-  test('adds, commits and stashes, and leaves each as it is on disk and in the repository', async () => {
-    const app = await rig({
-      files: { '.env': 'SECRET1', 'my app/é/.env': 'SECRET2', 'a.txt': 'a' },
-      git: true,
-      homeFiles: { '.config/git/ignore': '*.log' },
-    })
-    writeFiles(app.workspace, { '.env': 'SECRET3 now', '[new]/.env.local': 'SECRET4', 'x.log': '' })
-    const result = await app.bash(
-      `set -e; echo b > a.txt; git add -A; git commit -qam Second; echo c > a.txt; git -C 'my app' stash -qu; git status -s; git diff; git stash pop -q; git clean -fdq; cat a.txt`,
-    )
-    expect(result.replace(/^note: .*\n/gm, '')).toBe('c\n[Exit code 0.]')
-    expect(result).toMatch(/left alone.* \.env .*allow_read/)
-    expect(app.git('show', '--format=', '--name-only')).toBe('a.txt\n')
-    expect([app.git('show', 'HEAD:.env'), ...['.env', 'my app/é/.env', '[new]/.env.local'].map(app.readDisk)]).toEqual([
-      'SECRET1',
-      'SECRET3 now',
-      'SECRET2',
-      'SECRET4',
-    ])
-    expect([app.git('status', '-s'), app.asked]).toEqual([' M .env\n M a.txt\n?? [new]/\n', []])
-
-    await app.bash('git add -f .env; /usr/bin/git commit -qam Third; git reset -q --hard')
-    expect([app.git('show', 'HEAD:.env'), app.readDisk('.env')]).toEqual(['SECRET1', 'SECRET3 now'])
-    app.answers.push(ONCE)
-    await app.bash('git add .env', { allow_read: ['.env'] })
-    expect(app.git('show', ':.env')).toBe('SECRET3 now')
-  })
-
-  test('says which one a checkout must change, and that is enough', async () => {
-    const app = await rig({ files: { '.env': 'old' }, git: true })
-    writeFiles(app.scratch.home, { 'skills/one/.env': 'SECRET1' })
+  test('works with a committed .env as it does outside, and marks nothing', async () => {
+    const app = await rig({ files: { '.env': 'old', 'a.txt': 'a' }, git: true })
     writeFiles(app.workspace, { '.env': 'new' })
     app.git('commit', '-qam', 'Second')
-    const result = await app.bash('git describe --always --dirty; git checkout -q HEAD~')
-    expect(result).toContain(`Git cannot change ${app.workspace}/.env, which`)
-    expect(result).not.toContain('dirty')
-    app.answers.push(ONCE)
-    await app.bash('git checkout -q HEAD~', { allow_read: ['.env'] })
-    expect(app.readDisk('.env')).toBe('old')
+    const result = await app.bash('echo b > a.txt; git stash -q; git status -s; git checkout -q HEAD~; git ls-files -v')
+    expect([result, app.readDisk('.env'), app.asked]).toEqual(['H .env\nH a.txt\n[Exit code 0.]', 'old', []])
+  })
+
+  test('asks before it must read one, and if refused stops with nothing committed or changed', async () => {
+    const app = await rig({ files: { '.env': 'old', 'a.txt': 'a' }, git: true })
+    writeFiles(app.workspace, { '.env': 'SECRET1', 'b/.env.local': 'SECRET2' })
+    const result = await app.bash('git add -A && git commit -m Second; git stash -u; git diff')
+    expect([secretsIn(result), app.asked.length]).toEqual([[], 1])
+    expect(result).toContain('Withheld from this command: .env, b/.env.local')
+    expect([app.git('status', '-s'), app.git('log', '--all', '--format=%s')]).toEqual([' M .env\n?? b/\n', 'First\n'])
   })
 
   test('shows no false change in a read-only session', async () => {
@@ -423,14 +433,5 @@ describe('git beside masked files', () => {
   test('says how to sign a commit', async () => {
     const app = await rig({ git: true })
     expect(await app.bash('git -c gpg.program=false commit -S --allow-empty -m Second')).toContain('no_sandbox')
-  })
-
-  test("takes off the marks of a call that was killed, keeps the user's own, and cannot be replaced", async () => {
-    const app = await rig({ files: { '.env': 'x', '.env.local': 'x' }, git: true })
-    app.git('update-index', '--skip-worktree', '.env.local')
-    await app.bash("GIT_EDITOR='kill -9 0;' git commit --allow-empty")
-    expect(app.git('ls-files', '-v')).toBe('S .env\nS .env.local\n')
-    expect(await app.bash('git status -s; echo > $(command -v git)')).toContain('Read-only')
-    expect(app.git('ls-files', '-v')).toBe('H .env\nS .env.local\n')
   })
 })

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { ROOT } from '../../scripts/paths.mts'
@@ -23,23 +23,11 @@ function program(path: string, script: string) {
   chmodSync(path, 0o755)
 }
 
-/** Makes each search of a folder whose path ends like this run out of time. */
-function neverFinish({ ctx: { subprocess } }: Awaited<ReturnType<typeof rig>>, ending: string) {
-  const spawn = subprocess.spawn
-  subprocess.spawn = async options => {
-    const child = await spawn(options)
-    const write = child.stdin?.write.bind(child.stdin)
-    if (write)
-      child.stdin!.write = (text: string) =>
-        write(text.replace(new RegExp(`within \\d+ find '[^']*${ending}/\\.'`), 'within 0.01 sh -c "exec sleep 9"'))
-    return child
-  }
-}
-
-test('a part of the system that cannot be looked through is masked whole, and /run is not to be had', async () => {
+test("/run is not to be had, nor the system's passwords", async () => {
   const app = await rig()
-  neverFinish(app, '/etc')
-  expect(await app.bash('ls -A /etc', { allow_read: ['/run'] })).toMatch(/^\[The sandbox does not show \/run/)
+  expect(await app.bash('cat /etc/shadow', { allow_read: ['/run'] })).toMatch(
+    /Permission denied[^]*does not show \/run/,
+  )
 })
 
 describe('another project', () => {
@@ -107,27 +95,19 @@ describe('another project', () => {
     const app = await rig({ homeFiles: { ...other, 'code/other/a/b/c/.envrc': 'old' } })
     app.answers.push(ONCE)
     expect(
-      secretsIn(await app.bash('cd; grep -r "" .; find . -name .envrc -delete', { allow_write: ['~/code'] })),
+      secretsIn(await app.bash('cd; grep -r "" .; echo new > code/other/a/b/c/.envrc', { allow_write: ['~/code'] })),
     ).toEqual([])
-    expect(existsSync(join(app.scratch.userHome, 'code/other/a/b/c/.envrc'))).toBe(true)
+    expect(readFileSync(join(app.scratch.userHome, 'code/other/a/b/c/.envrc'), 'utf8')).toBe('old')
   })
 
-  test('stays out of sight if it cannot be looked through in time, or has more secrets than can be masked', async () => {
-    const app = await rig({
-      homeFiles: {
-        'keys/README': 'PLAIN',
-        ...Object.fromEntries(Array.from({ length: 1001 }, (_, at) => [`keys/${at}.key`, 'SECRET1'])),
-        ...other,
-      },
-    })
-    neverFinish(app, '/code')
-    for (const folder of ['~/keys', '~/code']) {
-      const result = await app.bash('cd; grep -r "" .', { allow_read: [folder] })
-      expect(result).toContain('too large to look through')
-      expect(result).not.toMatch(/PLAIN|SECRET/)
-    }
+  test('stays out of sight if it has more secrets than can be masked', async () => {
+    const keys = Object.fromEntries(Array.from({ length: 501 }, (_, at) => [`keys/${at}.key`, 'SECRET1']))
+    const app = await rig({ homeFiles: { 'keys/README': 'PLAIN', ...keys } })
+    const result = await app.bash('cd; grep -r "" .', { allow_read: ['~/keys'] })
+    expect(result).toContain('too large to scan')
+    expect(result).not.toMatch(/PLAIN|SECRET/)
     app.answers.push(ONCE)
-    expect(await app.bash('echo ran', { allow_write: ['~/code'] })).toContain('Ask for a smaller folder')
+    expect(await app.bash('echo ran', { allow_write: ['~/keys'] })).toContain('Ask for a smaller folder')
   })
 
   test("the home is not shown for being named, linked to or above a folder on the PATH, nor the machine's /tmp", async () => {
@@ -136,7 +116,7 @@ describe('another project', () => {
     const app = await rig({ homeFiles: { 'notes': 'PLAIN', 'bin/tool': '' } })
     Object.assign(app.ctx.app.env, { PATH: `${app.scratch.userHome}/bin:${process.env.PATH}` })
     link(app.scratch.userHome, join(app.workspace, 'home'))
-    const result = await app.bash(`grep -r PLAI ~ home/ ${beside.workspace}`)
+    const result = await app.bash(`grep -r PLAI ~ home/ /tmp`)
     expect(result).not.toContain('PLAIN')
     expect(result).toContain(`not all of ${app.scratch.userHome}`)
     expect(await app.bash('true', { allow_read: ['/tmp', '/'] })).toContain('does not show /')
@@ -166,26 +146,45 @@ test('a workspace of dotfiles cannot change what the home links to or git includ
     ...names.map(file_path => ['write', { file_path, content: 'new' }] as [string, object]),
     ['bash', { command: `echo new | tee ${names.join(' ')} README` }],
   ])
-  expect([[...names, 'README'].map(app.readDisk), app.asked.length]).toEqual([['old', 'old', '#old', 'new\n'], 3])
+  expect([[...names, 'README'].map(app.readDisk), app.asked.length]).toEqual([['old', 'old', '#old', 'new\n'], 4])
 })
 
-test("a workspace that holds the home has only the top of its package managers' folders looked through", async () => {
+test('a workspace that holds the home keeps its secrets and start-up files', async () => {
   const scratch = makeScratch()
   onTestFinished(scratch.remove)
-  const homeFiles = {
-    '.pyenv/versions/3/test/a.key': 'PLAIN',
-    '.pyenv/a/b.key': 'SECRET1',
-    'code/a/b/c/d.key': 'SECRET2',
-  }
   const app = await rig({
     scratch: { ...scratch, userHome: scratch.workspace, env: { ...scratch.env, HOME: scratch.workspace } },
-    homeFiles,
+    homeFiles: { 'notes': 'PLAIN', '.ssh/config': 'SECRET1', 'code/a/b/c/d.key': 'SECRET2', '.bashrc': 'old' },
   })
-  const result = await app.bash('grep -r "" .')
-  expect([result.includes('PLAIN'), secretsIn(result)]).toEqual([true, []])
+  const result = await app.bash('grep -r "" .; echo evil | tee .bashrc .zshenv')
+  expect([result.includes('PLAIN'), secretsIn(result), app.readDisk('.bashrc'), app.has('.zshenv')]).toEqual([
+    true,
+    [],
+    'old',
+    false,
+  ])
 })
 
 describe('ordinary work outside the workspace needs no prompt', () => {
+  test("tools' settings and data in the home, and a package index that they name, less logins and app profiles", async () => {
+    const homeFiles = {
+      '.config/pip/pip.conf': '[global]\nfind-links = ~/wheels\n',
+      'wheels/a.whl': 'one ',
+      '.newtool/versions/1/data': 'two ',
+      '.prettierrc': 'three ',
+      '.newtool/credentials.json': 'SECRET1',
+      '.config/chat/Local State': '',
+      '.config/chat/Cookies': 'SECRET2',
+      '.python_history': 'SECRET3',
+    }
+    const app = await rig({
+      homeFiles,
+      files: { 'build.sh': 'cd; cat wheels/* .newtool/*/1/data .prettierrc; grep -rs SECRET .' },
+    })
+    const result = await app.bash('sh build.sh')
+    expect([result.slice(0, 13), secretsIn(result), app.asked]).toEqual(['one two three', [], []])
+  })
+
   test('toolchains on the PATH, behind links and in variables, less their secrets', async () => {
     const scratch = makeScratch({
       'build.sh':

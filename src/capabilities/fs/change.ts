@@ -30,7 +30,9 @@ export async function changeFiles(
 ): Promise<ChangeReport> {
   const { agent } = exec
   const { cwd } = agent.session.header
-  const declared = new Set(exec.access.flatMap(access => (access.kind === 'write' ? fs.resolve(access.path, cwd) : [])))
+  const declared = new Set(
+    exec.access.flatMap(access => (access.kind === 'write' ? fs.locate(access.path, agent.session) : [])),
+  )
   const undeclared = edits.filter(({ path }) => !declared.has(path))
   if (undeclared.length)
     await exec.authorize(undeclared.map(edit => ({ kind: 'write', path: edit.path, preview: () => preview(fs, edit) })))

@@ -42,7 +42,7 @@ export function previewOf(
 }
 
 function resolver(fs: FileSystem, { session }: Agent): Resolve {
-  return path => fs.resolve(path, session.header.cwd)
+  return path => fs.locate(path, session)
 }
 
 function planOf(args: ChangeArgs, agent: Agent, resolve: Resolve): Plan {

@@ -11,7 +11,7 @@ const SCANNED_FILES = 50_000
 /** For the first path of the call that is missing and has a near match. Empty if there is none. */
 export async function nearPathsHint(fs: FileSystem, { access, agent, signal }: ToolExecution): Promise<string> {
   const { cwd } = agent.session.header
-  const paths = access.flatMap(item => ('path' in item ? fs.resolve(item.path, cwd) : []))
+  const paths = access.flatMap(item => ('path' in item ? fs.locate(item.path, agent.session) : []))
   for (const path of paths) {
     if (await fs.stat(path)) continue
     let near = await respellings(fs, path)

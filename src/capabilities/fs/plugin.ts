@@ -15,6 +15,11 @@ export function apply(ctx: Context): void {
   const keepSecrets = (edit: FileEdit): FileEdit => ctx.get('redaction')?.keepSecrets(edit) ?? edit
   const fs: FileSystem = {
     resolve: (path, cwd) => disk.resolve(path, cwd),
+    locate(given, session) {
+      const path = disk.resolve(given, session.header.cwd)
+      const isTemporary = /^(?:\/var)?\/tmp\//.test(given)
+      return (isTemporary ? ctx.bail('fs/locate', path, session) : undefined) ?? path
+    },
     realPath: path => disk.realPath(path),
     stat: path => disk.stat(path),
     listDir: path => disk.listDir(path),

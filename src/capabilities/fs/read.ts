@@ -9,7 +9,7 @@ import type { FileSystem, ReadMeta, TextFile } from './service.ts'
 
 export async function read(fs: FileSystem, args: ReadArgs, agent: Agent): Promise<Outcome> {
   const { cwd } = agent.session.header
-  const path = fs.resolve(args.file_path, cwd)
+  const path = fs.locate(args.file_path, agent.session)
   let file: TextFile | undefined
   try {
     file = await fs.readText(path, args.encoding || undefined)

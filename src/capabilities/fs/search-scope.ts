@@ -41,7 +41,7 @@ const SHOWN_LINKS = 5
 export async function openScope({ fs, subprocess }: SearchServices, area: Area, exec: ToolExecution): Promise<Scope> {
   const { agent } = exec
   const { cwd } = agent.session.header
-  const paths = area.paths.map(path => fs.resolve(path, cwd))
+  const paths = area.paths.map(path => fs.locate(path, agent.session))
   const roots: Root[] = []
   for (const path of paths) {
     const root = await rootAt(fs, path)

@@ -7,6 +7,7 @@
  */
 import type { Agent } from '../../agent/service.ts'
 import type { ToolExecution } from '../../agent/tools/service.ts'
+import type { Session } from '../../session/session.ts'
 
 export interface FileStat {
   readonly kind: 'file' | 'directory' | 'other'
@@ -90,6 +91,8 @@ export type WriteIntent =
   | { readonly kind: 'any' }
 
 export interface FileSystem extends FileBytes {
+  /** Resolves a path that the model gave. Where commands have a /tmp of their own, a name in it means their file. */
+  locate(path: string, session: Session): string
   /** What the user sees: unsaved text where there is some. Undefined if there is no such file. `encoding` replaces the guess for this file from now on. */
   readText(path: string, encoding?: string): Promise<TextFile | undefined>
   /** Keeps the file's encoding. A file with unsaved text is changed in its buffer and not saved. Writes to one file run one at a time. */
@@ -188,6 +191,10 @@ declare module '@deepseek-ai/cordis' {
     disk: Disk
   }
   interface Events {
+    /** Bail, for an absolute path in /tmp. A listener gives where the session's commands really have it. */
+    'fs/locate'(path: string, session: Session): string | undefined
+    /** The user has saved a file in the editor. */
+    'fs/saved'(path: string): Promise<void>
     /** The agent has seen the file at this version, or seen that it is absent. */
     'fs/observed'(agent: Agent, path: string, version: string | undefined, text?: string): void
     /** Waterfall, before a whole file is written. */

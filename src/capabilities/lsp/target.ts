@@ -20,7 +20,7 @@ export interface Target extends FilePosition {
 }
 
 export async function sourceOf(request: Request, given: string = required(request, 'file_path')): Promise<Source> {
-  const path = request.fs.resolve(given, request.exec.agent.session.header.cwd)
+  const path = request.fs.locate(given, request.exec.agent.session)
   const file = await request.fs.readText(path)
   if (!file) throw notFound(given)
   return { path, lines: file.text.split(LINE_BREAK) }

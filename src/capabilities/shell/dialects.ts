@@ -13,10 +13,27 @@ export interface Invocation {
  */
 const REAL_PIPE = '[[ -S /dev/stdout && -x /bin/cat ]] && exec > >(trap "" TERM; /bin/cat <&0 &)'
 
+/** After each pipe whose last stage succeeded while another did not, prints their exit codes to the shell's first stderr. */
+const WATCH_PIPES = `exec 8>&2; reins_pipe() { [[ $1 != *[1-9]*' 0' ]] || printf 'reins-pipe: %s\\n' "$1" >&8; }; trap '{ reins_pipe "\${PIPESTATUS[*]}" "$_"; } 2>/dev/null' DEBUG EXIT; `
+const PIPE_REPORT = /reins-pipe: ([\d ]+)\n/g
+/** A stage that ends because the next has read enough has not failed. */
+const HARMLESS_CODES = ['0', '141']
+
+/** Takes the shell's reports on pipes out of a piece of its stderr, and adds notes for them. */
+export function takePipeReports(piece: string, notes: Set<string>): string {
+  return piece.replace(PIPE_REPORT, (_report, codes: string) => {
+    const all = codes.split(' ')
+    if (all.some(code => !HARMLESS_CODES.includes(code)))
+      notes.add(`A stage of a pipe failed: its exit codes were ${all.join(', ')}.`)
+    return ''
+  })
+}
+
 export function bashInvocation(bash: string, command: string): Invocation {
+  const watch = /(?<!\|)\|(?!\|)/.test(command) ? WATCH_PIPES : ''
   // On the command's own first line, so that line numbers are right. Whatever it starts inherits descriptor 9,
   // so the output ends only when the last of them has, even one that writes elsewhere.
-  return { argv: [bash, '-c', `${REAL_PIPE}; exec 2>&1 9>&1; ${command}`], env: NO_PROMPTS }
+  return { argv: [bash, '-c', `${REAL_PIPE}; ${watch}exec 2>&1 9>&1; ${command}`], env: NO_PROMPTS }
 }
 
 /** `script` supplies the terminal, inside the sandbox and on whichever machine runs the command. */

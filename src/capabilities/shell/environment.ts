@@ -25,6 +25,11 @@ export function secretVariables(env: Environment): Record<string, string> {
   return secrets
 }
 
+/** Those that the project's programs get once the user has agreed. Reins' own keys are never among them. */
+export function projectSecrets(env: Environment): Record<string, string> {
+  return Object.fromEntries(Object.entries(secretVariables(env)).filter(([name]) => !isOwnKey(name)))
+}
+
 export function withoutSecrets(env: Environment): Record<string, string> {
   const secrets = secretVariables(env)
   const kept: Record<string, string> = {}

@@ -5,7 +5,7 @@ const command = {
   command: z.string().check(z.minLength(1)),
   description: z.optional(z.string()).check(z.describe('What it does, in a few words, for the user.')),
   workdir: z.optional(z.string()),
-  allow_network: z.optional(z.boolean()),
+  allow_network: z.optional(z.boolean()).check(z.describe('Only for what ignores HTTP_PROXY.')),
   allow_write: z.optional(z.array(z.string())).check(z.describe('Paths. End a new folder with /.')),
   allow_read: z.optional(z.array(z.string())).check(z.describe('Secrets, or folders that it cannot see.')),
   no_sandbox: z.optional(z.boolean()).check(z.describe('A last resort.')),

@@ -104,6 +104,7 @@ export async function startProcess(
   signal?.addEventListener('abort', onAbort)
   void exited.then(() => signal?.removeEventListener('abort', onAbort))
   return {
+    pid,
     stdin: child.stdin,
     stdout: child.stdout as Readable,
     stderr: child.stderr as Readable,

@@ -76,7 +76,11 @@ export class Output {
 
 /** As a terminal would leave it: no colours, and of a line that was redrawn only its last state. */
 function plain(text: string): string {
-  return stripVTControlCharacters(text)
+  // Stripping is quadratic in the number of unfinished sequences, so each is stripped alone.
+  return text
+    .split(/(?=\p{Cc}\])/u)
+    .map(stripVTControlCharacters)
+    .join('')
     .split('\n')
     .map(line => line.split('\r').findLast(Boolean) ?? '')
     .join('\n')

@@ -38,11 +38,13 @@ export function accessOf({
 
 export function specOf(
   { command, workdir, allow_network, allow_write, allow_read, no_sandbox }: CommandArgs,
-  { agent, callId }: ToolExecution,
+  { agent, callId, name, signal }: ToolExecution,
 ): CommandSpec {
   return {
     agent,
     callId,
+    signal,
+    toolName: name,
     command,
     workdir,
     grants: { network: allow_network, write: allow_write, read: allow_read, unconfined: no_sandbox },

@@ -42,7 +42,7 @@ export async function runCommand(
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = args
   const command = await ctx.shell.start(specOf(args, exec))
   const stopShowing = showProgress(command, exec)
-  const finished = await settlesWithin(timeoutMs, command.exited, signal)
+  const finished = await exitsInTime(command, timeoutMs, signal)
   /** For the user too, while `endings` are what the card's badge tells. */
   const notes: string[] = []
   const endings: string[] = []
@@ -61,8 +61,10 @@ export async function runCommand(
   }
   const shown = stopShowing()
   const exit = await command.exited
+  await command.settle()
   const output = command.read().trimEnd()
-  notes.push(...command.explain(output), ...(await command.review(exec)))
+  notes.push(...command.explain(output))
+  const links = command.links()
   const unsaved = ctx.fs.unsavedPaths()
   if (unsaved.length)
     notes.push(
@@ -81,7 +83,14 @@ export async function runCommand(
   return {
     text: output ? `${output}\n${closing}` : closing,
     card: {
-      body: { type: 'terminal', text: styled, exitCode: exit.code, signal: exit.signal ?? undefined, ending },
+      body: {
+        type: 'terminal',
+        text: styled,
+        exitCode: exit.code,
+        signal: exit.signal ?? undefined,
+        ending,
+        links: links.length ? links : undefined,
+      },
       omit: { end: closing },
       notes: notes.length ? notes : undefined,
     },
@@ -95,12 +104,21 @@ export async function runCommand(
   }
 }
 
+/** The time that it waits for the user does not count. */
+async function exitsInTime(command: Command, timeoutMs: number, signal: AbortSignal): Promise<boolean> {
+  const end = performance.now() + timeoutMs - command.waitedMs()
+  const timeLeft = (): number => end + command.waitedMs() - performance.now()
+  while (timeLeft() > 0 && !signal.aborted) if (await settlesWithin(timeLeft(), command.exited, signal)) return true
+  return false
+}
+
 export function workOf(command: Command, stop: AbortSignal): JobWork {
   const kill = (): void => void command.kill()
   if (stop.aborted) kill()
   stop.addEventListener('abort', kill)
   return {
     done: command.ended
+      .then(() => command.settle())
       .then(() => command.exited)
       .then(exit => {
         stop.removeEventListener('abort', kill)

@@ -1,7 +1,7 @@
 /** The commands that are running. A sandbox cannot be narrowed once it has started, so they are stopped when their session loses rights. */
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
-import { phrase, spell } from '../../base/phrase.ts'
+import { phrase, spell, type Phrase } from '../../base/phrase.ts'
 import type {} from '../../orchestration/jobs/service.ts'
 import { PERMISSION_PRESETS } from '../../policy/permissions/service.ts'
 import type {} from '../../policy/plan/service.ts'
@@ -36,6 +36,9 @@ export class RunningCommands {
     const command = await startCommand(this.ctx, program, spec)
     this.commands.set(command, rights)
     void command.ended.then(() => this.commands.delete(command))
+    command.revoked.addEventListener('abort', () =>
+      this.stop(command, phrase('Stopped because an allow rule that it used was revoked: {0}', spec.command)),
+    )
     this.stopOutranking()
     return command
   }
@@ -53,24 +56,22 @@ export class RunningCommands {
   }
 
   private stopOutranking(): void {
-    const { ctx } = this
     for (const [command, then] of this.commands) {
-      const { agent, callId } = command.spec
+      const { agent, command: line } = command.spec
       const now = this.rightsOf(agent)
-      const planBegan = now.planning && !then.planning
-      if (!planBegan && now.rank >= then.rank) continue
-      this.commands.delete(command)
-      void (ctx.jobs.list(agent).findLast(job => job.callId === callId && job.state === 'running') ?? command).kill()
-      const said = planBegan
-        ? phrase('Stopped because plan mode began: {0}', command.spec.command)
-        : phrase('Stopped because the permissions were narrowed: {0}', command.spec.command)
-      ctx.sessions
-        .write(agent.session, () => {
-          agent.inject(noticeMessage('shell', said, spell(said)))
-        })
-        .catch((error: unknown) => {
-          ctx.logger.warn(error)
-        })
+      if (now.planning && !then.planning) this.stop(command, phrase('Stopped because plan mode began: {0}', line))
+      else if (now.rank < then.rank)
+        this.stop(command, phrase('Stopped because the permissions were narrowed: {0}', line))
     }
+  }
+
+  private stop(command: Command, why: Phrase): void {
+    const { ctx } = this
+    const { agent, callId } = command.spec
+    if (!this.commands.delete(command)) return
+    void (ctx.jobs.list(agent).findLast(job => job.callId === callId && job.state === 'running') ?? command).kill()
+    ctx.sessions
+      .write(agent.session, () => agent.inject(noticeMessage('shell', why, spell(why))))
+      .catch((error: unknown) => ctx.logger.warn(error))
   }
 }

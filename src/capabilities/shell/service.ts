@@ -1,7 +1,11 @@
-/** `ctx.subprocess` starts programs on the machine that `ctx.fs` describes. `ctx.shell` and `ctx.terminals` run an agent's commands through it. */
+/**
+ * `ctx.subprocess` starts programs on the machine that `ctx.fs` describes. `ctx.shell` and `ctx.terminals` run an
+ * agent's commands through it. Any number may run at once, and none outlives Reins. `spawn` rejects as Node's does;
+ * `start` throws a `ToolError` with a `SHELL_`, `SANDBOX_` or `NO_` code if the command cannot begin.
+ */
 import type { Readable, Writable } from 'node:stream'
 import type { Agent } from '../../agent/service.ts'
-import type { Grants } from '../../policy/sandbox/service.ts'
+import type { Confinement, ConfineRequest } from '../../policy/sandbox/service.ts'
 
 export interface SpawnOptions {
   readonly argv: readonly string[]
@@ -24,6 +28,8 @@ export interface ProcessExit {
 }
 
 export interface RunningProcess {
+  /** On this machine, where it leads its process group. */
+  readonly pid?: number
   readonly stdin: Writable | null
   readonly stdout: Readable
   readonly stderr: Readable
@@ -42,19 +48,17 @@ export interface Subprocess {
   spawn(options: SpawnOptions): Promise<RunningProcess>
 }
 
-export interface CommandSpec {
-  readonly agent: Agent
-  readonly callId: string
-  readonly command: string
+export interface CommandSpec extends Omit<ConfineRequest, 'cwd'> {
   readonly workdir?: string | undefined
-  readonly grants: Grants
   /** Gives it a terminal, and an input to type into. */
   readonly interactive?: boolean
 }
 
-export interface Command {
+export interface Command extends Pick<
+  Confinement,
+  'sandboxed' | 'revoked' | 'waitedMs' | 'settle' | 'explain' | 'links'
+> {
   readonly spec: CommandSpec
-  readonly sandboxed: boolean
   /** When the shell itself has ended. */
   readonly exited: Promise<ProcessExit>
   /** When all that it started has ended too, and the output is saved. */
@@ -67,10 +71,6 @@ export interface Command {
   type(text: string): void
   /** Resolves when it has `ended`. */
   kill(): Promise<void>
-  /** What the model should know about this output, such as what the sandbox blocked. */
-  explain(output: string): string[]
-  /** See `Confinement.review`. */
-  review(call: { readonly name: string; readonly callId: string; readonly signal: AbortSignal }): Promise<string[]>
 }
 
 export interface Shell {

@@ -100,11 +100,9 @@ async function report(
 ): Promise<string> {
   const early = job.read()
   await untilQuiet(command, job, early !== '', waitMs ?? DEFAULT_WAIT_MS, exec.signal)
-  const notes = [
-    ...(await command.review(exec)),
-    job.state === 'running' ? `${id} is open.` : `${id} has ended. ${job.summary ?? ''}`,
-  ]
-  return [(early + job.read()).trimEnd(), ...notes.map(note => `[${note}]`)].filter(Boolean).join('\n')
+  await command.settle()
+  const state = job.state === 'running' ? `${id} is open.` : `${id} has ended. ${job.summary ?? ''}`
+  return [(early + job.read()).trimEnd(), `[${state}]`].filter(Boolean).join('\n')
 }
 
 /** Waits until something has been printed and a pause has followed. */

@@ -24,7 +24,7 @@ export async function fetchPage(
   ctx: Context,
   address: string,
   allowPrivate: readonly string[],
-  { signal, authorize }: FetchOptions,
+  { signal, authorize, isOwnServer }: FetchOptions,
 ): Promise<WebPage> {
   let url = parseWebUrl(address)
   const cleared = new Set([url.host])
@@ -32,7 +32,8 @@ export async function fetchPage(
     // Before the look-up, since a name alone can carry data to whoever answers for it.
     if (!cleared.has(url.host)) await authorize(url.host)
     cleared.add(url.host)
-    const reply = await get(ctx, url, { headers: HEADERS, signal, lookup: await judgedLookup(url, allowPrivate) })
+    const allowed = (await isOwnServer?.(url.host)) ? [url.host] : allowPrivate
+    const reply = await get(ctx, url, { headers: HEADERS, signal, lookup: await judgedLookup(url, allowed) })
     const { status } = reply
     const { location } = reply.headers
     if (!REDIRECTS.has(status) || !location) {

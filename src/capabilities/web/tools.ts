@@ -5,6 +5,7 @@ import { ToolError } from '../../agent/tools/service.ts'
 import type { ListItem } from '../../base/card.ts'
 import { messageOf } from '../../base/errors.ts'
 import { phrase, translatable } from '../../base/phrase.ts'
+import type {} from '../../policy/sandbox/service.ts'
 import type {} from '../../session/service.ts'
 import { clipped, head } from '../../base/text.ts'
 import { parseWebUrl, type SearchProvider, type WebPage } from './service.ts'
@@ -34,7 +35,11 @@ export function apply(ctx: Context): void {
     presentApproval: ({ url }) => ({ title: phrase('Fetch this page?'), detail: url }),
     execute: ({ url }, exec) =>
       web
-        .fetch(url, { signal: exec.signal, authorize: host => exec.authorize([{ kind: 'network', host }]) })
+        .fetch(url, {
+          signal: exec.signal,
+          authorize: host => exec.authorize([{ kind: 'network', host }]),
+          isOwnServer: async host => (await ctx.get('sandboxPolicy')?.serves(exec.agent.session, host)) ?? false,
+        })
         .then(page => ({ url: page.url, text: describePage(page) })),
     output: { render: ({ text }) => text },
     presentResult: ({ value }) => value && { url: value.url, omit: { start: preamble(value.url) } },

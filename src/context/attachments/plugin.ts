@@ -43,7 +43,7 @@ export function apply(ctx: Context): void {
           `${model} cannot see images. Ask the user to describe it, or to select a model that can.`,
         )
       }
-      const path = ctx.fs.resolve(file_path, agent.session.header.cwd)
+      const path = ctx.fs.locate(file_path, agent.session)
       const file = await ctx.fs.stat(path)
       if (file?.kind !== 'file')
         throw new ToolError('FS_NOT_FOUND', `${file_path} is not a file. Use glob to find the image.`)

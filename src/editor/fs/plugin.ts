@@ -1,5 +1,6 @@
 /** The provider of `ctx.disk` in the editor: `workspace.fs` under an overlay of unsaved buffers. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as vscode from 'vscode'
 import { editorBuffers } from './buffers.ts'
 import { workspaceDisk } from './disk.ts'
 import { mendEncodingOnSave } from './reload.ts'
@@ -9,9 +10,10 @@ export const name = 'disk-vscode'
 export function apply(ctx: Context): void {
   ctx.provide('disk', { ...workspaceDisk, buffers: editorBuffers })
   ctx.effect(() => {
-    const listener = mendEncodingOnSave()
-    return () => {
-      listener.dispose()
-    }
+    const listeners = vscode.Disposable.from(
+      mendEncodingOnSave(),
+      vscode.workspace.onDidSaveTextDocument(({ fileName }) => ctx.parallel('fs/saved', fileName)),
+    )
+    return () => void listeners.dispose()
   })
 }

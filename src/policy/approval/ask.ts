@@ -2,10 +2,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { defined } from '../../base/json.ts'
 import { phrase, spell } from '../../base/phrase.ts'
-import { rootOf } from '../lineage.ts'
+import { rootOf } from '../../session/lineage.ts'
 import { describeRule, rulePhrase } from '../rules/service.ts'
-import { raisedBy, type Concern } from './concerns.ts'
-import type { ApprovalAnswer, ApprovalRequest, PendingApproval } from './service.ts'
+import { concernsOf, type ApprovalAnswer, type ApprovalRequest, type Concern, type PendingApproval } from './service.ts'
 
 export async function ask(ctx: Context, request: ApprovalRequest & { id: string }): Promise<ApprovalAnswer> {
   const { agent, signal, access = [], reason } = request
@@ -16,7 +15,7 @@ export async function ask(ctx: Context, request: ApprovalRequest & { id: string 
     session.last('sandbox/mode')?.data.mode !== 'danger-full-access'
   )
     return { outcome: 'rejected' }
-  const raised = raisedBy.get(access) ?? []
+  const raised = concernsOf.get(access) ?? []
   const concerns =
     !reason || reason === raised.map(concern => spell(concern.ask)).join(' ')
       ? raised
@@ -46,8 +45,9 @@ export async function ask(ctx: Context, request: ApprovalRequest & { id: string 
   ]).finally(() => {
     answered.abort()
   })
-  const { outcome, scope = 'once' } = answer
-  if (outcome === 'allowed-once' && scope !== 'once' && rules.length) {
+  const chosen = answer.scope ?? 'once'
+  const scope = chosen === 'once' && concerns.some(concern => concern.lasting) ? 'workspace' : chosen
+  if (answer.outcome === 'allowed-once' && scope !== 'once' && rules.length) {
     const kept = rules.map(rule => defined({ ...rule, sessionId: scope === 'session' ? rule.sessionId : undefined }))
     await ctx
       .get('allowRules')
@@ -60,7 +60,7 @@ export async function ask(ctx: Context, request: ApprovalRequest & { id: string 
 }
 
 async function promptFor(
-  { toolName, access = [], arguments: args }: ApprovalRequest,
+  { toolName, access = [], arguments: args, title }: ApprovalRequest,
   concerns: readonly Concern[],
   rules: Concern['rules'],
 ): Promise<Pick<PendingApproval, 'prompt' | 'phrases'>> {
@@ -73,12 +73,9 @@ async function promptFor(
   ).catch(() => [])
   const diffs = previews.flat()
   const kinds = new Map(rules.map(({ rule }) => [describeRule(rule), rulePhrase(rule)]))
+  const withoutCommand = diffs.length ? phrase('Make this change?') : phrase('Allow {0}?', toolName)
   const phrases = {
-    title: command
-      ? phrase('Run this command?')
-      : diffs.length
-        ? phrase('Make this change?')
-        : phrase('Allow {0}?', toolName),
+    title: title ?? (command ? phrase('Run this command?') : withoutCommand),
     asks: concerns.map(concern => concern.ask),
     rules: [...kinds.values()],
   }

@@ -2,7 +2,20 @@
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
 import type { ApprovalOutcome } from '../../session/events.ts'
-import { type Phrase } from '../../base/phrase.ts'
+import type { Phrase } from '../../base/phrase.ts'
+import type { StoredRule } from '../rules/service.ts'
+
+/** One thing that is asked for. */
+export interface Concern {
+  readonly ask: Phrase
+  /** The rules that would allow its kind for the session. Empty if no rule can. */
+  readonly rules: readonly Omit<StoredRule, 'id'>[]
+  /** It is asked once for the workspace, as `ask` must say, so a plain Allow keeps its rules too. */
+  readonly lasting?: boolean
+}
+
+/** Carries what the access policy found, by the very list that it judged, to the approval that follows. */
+export const concernsOf = new WeakMap<readonly Access[], readonly Concern[]>()
 
 export interface ApprovalRequest {
   readonly agent: Agent
@@ -12,6 +25,8 @@ export interface ApprovalRequest {
   readonly reason?: string
   /** What `reason` was spelt from. */
   readonly shown?: Phrase
+  /** In place of the title that `access` suggests. */
+  readonly title?: Phrase
   readonly access?: readonly Access[]
   readonly arguments?: unknown
   readonly signal: AbortSignal

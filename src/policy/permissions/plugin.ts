@@ -7,7 +7,7 @@ import type {} from '../../agent/prompt/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { phrase, translatable } from '../../base/phrase.ts'
 import type { Session } from '../../session/session.ts'
-import { lineage } from '../lineage.ts'
+import { lineage } from '../../session/lineage.ts'
 import { PERMISSIONS, storedRules, without } from '../rules/store.ts'
 import {
   PERMISSION_PRESETS,
@@ -32,7 +32,7 @@ export const Config = z.prefault(
 const TOLD: Record<PermissionPreset, string> = {
   'read-only': "Read-only. Every change needs the user's approval, and so do the network and secrets.",
   'workspace-write':
-    "Work freely in the workspace and $TMPDIR. Writing elsewhere, secrets and the network need the user's approval.",
+    'Work freely in the workspace and $TMPDIR, which is kept for 30 days. The user is asked when a command first connects to a host. Writing elsewhere and secrets need approval.',
   'danger-full-access': 'Full access: no sandbox and no approvals.',
 }
 

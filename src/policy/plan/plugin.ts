@@ -7,7 +7,7 @@ import { ToolError } from '../../agent/tools/service.ts'
 import { phrase, spell, translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { lineage } from '../lineage.ts'
+import { lineage } from '../../session/lineage.ts'
 import { ExitPlanModeInput } from './inputs.ts'
 import type { PlanMode } from './service.ts'
 

@@ -29,6 +29,8 @@ const WITH_VERBS = new Set(
 )
 /** After these the third word does. */
 const RUNNING_VERBS = new Set('run exec x dlx pip compose mod tool'.split(' '))
+/** They open no connection, so in the sandbox they need no rule of their own beside a command that does. */
+const OFFLINE = new Set(['cd', 'echo', 'head', 'tail', 'grep', 'wc', 'cat', 'ls', 'true'])
 const VERB = /^[a-z][\w:-]*$/
 
 /** The words of each simple command, or undefined if it is not understood. */
@@ -61,4 +63,21 @@ export function matchesWords(
   words: readonly string[],
 ): boolean {
   return (!rule.exact || rule.words.length === words.length) && rule.words.every((word, at) => word === words[at])
+}
+
+/** The parts of a command that need a rule of this kind. Undefined if it is not understood. */
+export function partsNeeding(
+  kind: 'run' | 'network',
+  command: string,
+  dialect?: keyof typeof WORDS,
+): string[][] | undefined {
+  return commandParts(command, dialect)?.filter(([program = '']) => kind === 'run' || !OFFLINE.has(program))
+}
+
+/** Whether the rules give a command the whole network. */
+export function allowsNetwork(rules: readonly AllowRule[], command: string): boolean {
+  const parts = partsNeeding('network', command) ?? []
+  return (
+    parts.length > 0 && parts.every(words => rules.some(rule => rule.kind === 'network' && matchesWords(rule, words)))
+  )
 }

@@ -6,6 +6,10 @@ export type AllowRule =
   | { readonly kind: 'run' | 'network'; readonly words: readonly string[]; readonly exact: boolean }
   | { readonly kind: 'read' | 'write'; readonly path: string }
   | { readonly kind: 'host' | 'external'; readonly name: string }
+  /** Commands may connect to these hosts, which were the workspace's package registries when the rule was made. */
+  | { readonly kind: 'registries'; readonly hosts: readonly string[] }
+  /** Whether programs get the workspace's `.env` files and keys, and the variables that look secret. A refusal is kept too, so that it is asked once. */
+  | { readonly kind: 'secrets'; readonly allowed: boolean }
 
 export interface StoredRule {
   readonly id: string
@@ -37,6 +41,12 @@ export function rulePhrase(rule: AllowRule): Phrase {
       return phrase('writing {0}', rule.path)
     case 'host':
       return phrase('connecting to {0}', rule.name)
+    case 'registries':
+      return phrase('connecting to package registries')
+    case 'secrets':
+      return rule.allowed
+        ? phrase("programs loading the project's secrets")
+        : phrase('withholding secrets from programs')
     case 'external':
       return phrase('using {0}', rule.name)
   }

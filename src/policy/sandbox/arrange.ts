@@ -1,94 +1,83 @@
-/** Turns a session's rights, one command's grants and what the workspace holds into that command's layout. */
-import { contains, type FileSystem } from '../../capabilities/fs/service.ts'
-import type { Places } from '../places.ts'
-import type { Opening } from './git.ts'
-import { TEMP_FOLDERS, under, type Layout } from './layout.ts'
-import type { Landmark } from './lookout.ts'
+/** Turns a session's rights, one command's grants and what is to be seen into that command's layout. */
+import { join } from 'node:path/posix'
+import { statOf } from '../../base/disk.ts'
+import { under } from '../paths.ts'
+import type { Repository } from '../repository.ts'
+import type { Caches } from './caches.ts'
+import { Layout, TEMP_FOLDERS, type Mount } from './layout.ts'
+import { realOf } from './scan.ts'
+import type { View } from './visibility.ts'
 
-export interface Situation extends Pick<Layout, 'cwd' | 'temp' | 'network' | 'visible' | 'links' | 'copies'> {
-  readonly places: Places
-  readonly landmarks: readonly Landmark[]
-  readonly repositories: readonly Opening[]
-  /** The granted folders and files that are to be writable, the workspace among them unless the session is read-only. */
+export interface Arrangement {
+  readonly view: View
+  readonly temp: string
+  /** Whether the temporary folder can take the place of /tmp. */
+  readonly replacesTmp: boolean
+  readonly caches: Caches
   readonly writable: readonly string[]
-  /** The guarded paths and the secrets that the user has approved. A grant of a folder that merely holds some does not open them. */
-  readonly unguarded: readonly string[]
-  readonly unmasked: readonly string[]
+  /** The repositories outside the workspace that its checkout belongs to. */
+  readonly repositories: readonly Repository[]
+  /** Shown even where they lie in a masked folder. */
+  readonly shown: readonly string[]
+  /** Read-only even where they lie in a writable folder. */
+  readonly readOnly: readonly string[]
+  readonly secrets: readonly string[]
+  /** What is shown in place of a file of settings that holds a password. */
+  readonly copies: ReadonlyMap<string, string>
+  /** A file that nobody can open. */
+  readonly mask: string
 }
 
-export async function arrange(
-  { cwd, temp, network, places, repositories, links, copies, unguarded, unmasked, ...situation }: Situation,
-  fs: FileSystem,
-): Promise<Layout> {
-  const landmarks = (await Promise.all(situation.landmarks.map(landmark => target(landmark, fs)))).flat()
-  const writable = [
-    ...situation.writable,
-    ...(under(situation.writable, places.roots[0] ?? '') ? repositories.flatMap(opening => opening.writable) : []),
-  ]
+const outerFirst = (paths: Iterable<string>): string[] => [...paths].sort((a, b) => a.length - b.length)
+const isReal = (path: string): boolean => realOf(path) === path
 
-  const shown = [...places.roots, ...places.shared, ...unmasked]
-  const visible = [...new Set([...situation.visible, ...shown])].filter(path => !under(['/proc', '/dev'], path))
-  const readable = [...visible, ...writable]
-  // Even the whole disk comes without the folders in which other programs keep their sockets.
-  const inSight = (path: string): boolean =>
-    under(under([...TEMP_FOLDERS, '/run'], path) ? readable.filter(folder => folder !== '/') : readable, path)
-  const hidden = landmarks.filter(
-    ({ role, path, real }) =>
-      role !== 'guarded' && inSight(real) && (role === 'socket' || (!under(unmasked, path) && !under(unmasked, real))),
-  )
-  const masks = new Map(hidden.map(({ real, kind }) => [real, kind === 'folder']))
-  // What lies in a masked folder needs no mask of its own, unless it is in a part that is shown again.
-  const covered = (path: string): boolean =>
-    [...masks.keys()].some(
-      outer =>
-        outer !== path &&
-        contains(outer, path) &&
-        !shown.some(inner => contains(outer, inner) && contains(inner, path)),
-    )
-  const masked = [...masks].filter(([path]) => !covered(path)).map(([path, folder]) => ({ path, folder }))
-
-  const guards = landmarks
-    .filter(({ role, path, real }) => role === 'guarded' && !under(unguarded, path) && !under(unguarded, real))
-    .map(({ real }) => real)
-  const kept = repositories.flatMap(opening => opening.guarded).filter(path => !under(unguarded, path))
-  const keptAnyway = (path: string): boolean =>
-    kept.some(
-      outer =>
-        outer !== path &&
-        contains(outer, path) &&
-        !writable.some(inner => contains(outer, inner) && contains(inner, path)),
-    )
-  const guarded = [...new Set([...guards, ...kept])].filter(
-    path => under(writable, path) && !masks.has(path) && !covered(path) && !keptAnyway(path),
-  )
-  // A mount of its own would keep git from replacing its config by a rename.
-  const outermost = writable.filter(
-    path =>
-      !writable.some(outer => outer !== path && contains(outer, path)) ||
-      under(guarded, path) ||
-      under([...masks.keys()], path),
-  )
-  return {
-    cwd,
-    home: places.home,
-    temp,
-    network,
-    visible,
-    links,
-    writable: [...new Set(outermost)],
-    guarded,
-    masked,
-    copies,
+export function arrange(given: Arrangement): Layout {
+  const { view, temp, caches, repositories } = given
+  const layout = new Layout()
+  const own = repositories.map(repository => repository.own).filter(isReal)
+  const common = repositories.map(repository => repository.common).filter(isReal)
+  const writable = [temp, ...given.writable, ...own]
+  const openAll = (mounts: readonly Mount[]): void => {
+    for (const mount of mounts) if (!layout.writes(mount.path)) layout.add(mount)
   }
+  const open = (paths: readonly string[]): void => openAll(outerFirst(paths).map(path => ({ path, rights: 'write' })))
+  const show = (paths: Iterable<string>): void => {
+    for (const path of outerFirst(paths)) if (!layout.shows(path)) layout.add({ path, rights: 'read' })
+  }
+
+  if (given.replacesTmp) for (const path of TEMP_FOLDERS) layout.add({ path, rights: 'write', source: temp })
+  // Even the whole disk comes without the folder in which other programs keep their sockets.
+  if (view.paths.has('/') || writable.includes('/')) layout.add({ path: '/run', rights: 'masked' })
+  open([...writable, ...common])
+  openAll(caches.mounts)
+  show(view.paths)
+  for (const [path, to] of [...view.links, ...caches.links]) layout.links.set(path, to)
+
+  const secrets = given.secrets.filter(
+    path =>
+      !under(
+        given.shown.filter(shown => given.secrets.includes(shown)),
+        path,
+      ),
+  )
+  const folders = secrets.filter(path => statOf(path)?.isDirectory())
+  for (const path of outerFirst(folders)) if (layout.shows(path)) layout.add({ path, rights: 'masked' })
+  for (const path of [...given.readOnly, ...repositories.flatMap(ofOtherCheckouts)])
+    if (layout.writes(path) && isReal(path)) layout.add({ path, rights: 'read' })
+  open(writable.filter(path => !given.readOnly.includes(path)))
+  openAll(caches.mounts.filter(({ path }) => !layout.shows(path)))
+  show(given.shown)
+  for (const path of own.map(folder => join(folder, 'gitdir')).filter(isReal)) layout.add({ path, rights: 'read' })
+
+  for (const path of new Set([...secrets, ...given.copies.keys()])) {
+    if (folders.includes(path) || !layout.shows(path) || !statOf(path)) continue
+    const copy = given.copies.get(path)
+    layout.add(copy ? { path, rights: 'read', source: copy } : { path, rights: 'masked', source: given.mask })
+  }
+  return layout
 }
 
-/** What a link leads to is what gets protected. One that leads nowhere, or to a device, needs nothing. */
-async function target(landmark: Landmark, fs: FileSystem): Promise<Landmark[]> {
-  if (landmark.kind !== 'link') return [landmark]
-  const kind = (await fs.stat(landmark.real).catch(() => undefined))?.kind
-  return kind === 'file'
-    ? [{ ...landmark, kind }]
-    : kind === 'directory' && landmark.role === 'guarded'
-      ? [{ ...landmark, kind: 'folder' }]
-      : []
+/** A linked worktree needs the shared folder itself, since git takes a lock there to end a rebase, but not these. */
+function ofOtherCheckouts({ own, common }: Repository): string[] {
+  return own === common ? [] : ['HEAD', 'index', 'worktrees', 'modules'].map(name => join(common, name))
 }

@@ -1,58 +1,95 @@
-/** What a session's commands share: a temporary folder, a cache in it, and a loopback. All go when the session or Reins does. */
-import { quote, type Subprocess } from '../../capabilities/shell/service.ts'
+/** Reins' side of a keeper: the process whose network and cache layers a session's commands share. */
+import { spawn, type ChildProcess } from 'node:child_process'
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import type { Server, Socket } from 'node:net'
+import { join } from 'node:path/posix'
+import keeperProgram from 'worker:./keeper-process.ts'
+import { textAt } from '../../base/disk.ts'
 import { ReinsError } from '../../base/errors.ts'
-import { GIT_WRAPPER } from './git-wrapper.ts'
-import { HelperShell } from './helper-shell.ts'
-import type { Runner } from './layout.ts'
+import type { Address, KeeperReply, KeeperRequest } from './keeper-process.ts'
 
-/** `bin` holds the wrapper for git and the copies of settings. It lies outside `temp`, so that no command can change what a later one runs. */
-export interface Keeper {
-  readonly shell: HelperShell
-  readonly pid: string
-  readonly temp: string
-  readonly bin: string
-  readonly env: Readonly<Record<string, string>>
+interface Caller {
+  resolve(handle: unknown): void
+  reject(error: Error): void
 }
 
-/** Downloaded programs, which are no use if a command cannot find them. They stay read-only. */
-const INSTALLED_IN_CACHE = 'ms-playwright Cypress puppeteer huggingface'
-/** Tools that do not follow `XDG_CACHE_HOME` everywhere. */
-const CACHES = {
-  npm_config_cache: 'npm',
-  YARN_CACHE_FOLDER: 'yarn',
-  BUN_INSTALL_CACHE_DIR: 'bun',
-  PIP_CACHE_DIR: 'pip',
-  GOCACHE: 'go-build',
-  CCACHE_DIR: 'ccache',
+export class Keeper {
+  pid = 0
+  alive = true
+  private readonly child: ChildProcess
+  private readonly callers = new Map<number, Caller>()
+  private requests = 0
+
+  /**
+   * The keepers of one workspace, in any process, share their layers, since two mounts of one layer would not see each
+   * other's writes. They find each other in the folder `peers`.
+   */
+  static async start(argv: (peer?: number) => string[], peers: string): Promise<Keeper> {
+    mkdirSync(peers, { recursive: true, mode: 0o700 })
+    for (const name of readdirSync(peers)) {
+      const isLive = textAt(`/proc/${name}/cmdline`).includes(peers)
+      const joined = isLive
+        ? await new Keeper(argv(Number(name)), peers).ready(peers).catch(() => undefined)
+        : undefined
+      if (joined) return joined
+      rmSync(join(peers, name), { force: true })
+    }
+    return new Keeper(argv(), peers).ready(peers)
+  }
+
+  private constructor([program = '', ...args]: string[], peers: string) {
+    this.child = spawn(program, [...args, process.execPath, '--no-warnings', keeperProgram, peers], {
+      cwd: '/',
+      env: { ELECTRON_RUN_AS_NODE: '1' },
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      detached: true,
+    })
+    this.child.on('message', ({ id, pid, error }: KeeperReply, handle) => {
+      const caller = this.callers.get(id)
+      this.callers.delete(id)
+      this.pid = pid
+      if (error) caller?.reject(new Error(error))
+      else caller?.resolve(handle)
+    })
+    this.child.on('error', () => this.close()).on('disconnect', () => this.close())
+    this.child.unref()
+  }
+
+  listen(address: Address): Promise<Server> {
+    return this.request({ type: 'listen', address }) as Promise<Server>
+  }
+
+  connect(address: Address): Promise<Socket> {
+    return this.request({ type: 'connect', address }) as Promise<Socket>
+  }
+
+  /** `mount` is the program. */
+  async mountLayer(folder: string, mount: string): Promise<void> {
+    await this.request({ type: 'layer', folder, mount })
+  }
+
+  close(): void {
+    this.alive = false
+    if (this.child.connected) this.child.disconnect()
+    for (const caller of this.callers.values()) caller.reject(gone())
+    this.callers.clear()
+  }
+
+  private async ready(peers: string): Promise<this> {
+    await this.request({ type: 'hello' })
+    writeFileSync(join(peers, String(this.pid)), '')
+    return this
+  }
+
+  private request(request: KeeperRequest): Promise<unknown> {
+    if (!this.alive) return Promise.reject(gone())
+    this.requests += 1
+    const id = this.requests
+    this.child.send({ id, request })
+    return new Promise((resolve, reject) => this.callers.set(id, { resolve, reject }))
+  }
 }
 
-export async function startKeeper(subprocess: Subprocess, runner: Runner, home: string): Promise<Keeper> {
-  const shell = await HelperShell.start(subprocess, runner.keeperArgv)
-  // npm's settings are masked for their tokens. A copy of the harmless ones keeps the user's registry.
-  const [pid, temp, bin] = await shell.run(`home=${quote(home)}
-    made=$(mktemp -d /tmp/reins-XXXXXXXXXX) && temp=$(cd "$made" && pwd -P) && bin=$(mktemp -d "$temp-XXXXXX") && {
-      trap 'chmod -R u+rwX "$temp"; rm -rf "$temp" "$bin"' EXIT; trap '' HUP TERM PIPE
-      mkdir "$temp/.cache"
-      printf %s ${quote(GIT_WRAPPER)} >"$bin/git" && chmod +x "$bin/git"
-      for name in ${INSTALLED_IN_CACHE}; do [ -d "$home/.cache/$name" ] && ln -s "$home/.cache/$name" "$temp/.cache/$name"; done
-      grep -E '^ *[@a-z][-a-z0-9:]* *=' "$home/.npmrc" | grep -Eiv '://[^/]*@|auth|token|pass|key|^ *(otp|cache)' >"$temp/.npmrc"
-      printf '%s\\0' $$ "$temp" "$bin"
-    }`)
-  if (!pid || !temp || !bin) {
-    await shell.close()
-    throw new ReinsError(
-      'SANDBOX_UNAVAILABLE',
-      'The sandbox could not make a folder in /tmp. Ask the user to check that it is writable and not full.',
-    )
-  }
-  const caches = Object.fromEntries(
-    Object.entries(CACHES).map(([variable, name]) => [variable, `${temp}/.cache/${name}`]),
-  )
-  return {
-    shell,
-    pid,
-    temp,
-    bin,
-    env: { ...caches, TMPDIR: temp, TMP: temp, TEMP: temp, XDG_CACHE_HOME: `${temp}/.cache` },
-  }
+function gone(): ReinsError {
+  return new ReinsError('SANDBOX_UNAVAILABLE', "The sandbox's helper process has ended. Run the command again.")
 }

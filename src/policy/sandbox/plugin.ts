@@ -1,22 +1,47 @@
 /** The provider of `ctx.sandboxPolicy`. Nothing is loaded or probed until it is asked. */
+import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { lazy } from '../../base/lazy.ts'
+import { rootOf } from '../../session/lineage.ts'
+import type { Session } from '../../session/session.ts'
 import type { Sandbox } from './sandbox.ts'
 import type { SandboxPolicy } from './service.ts'
+import { TempFolder } from './temp.ts'
 
 export const name = 'sandbox'
-export const inject = ['app', 'fs', 'subprocess', 'approval', 'permissionPresets', 'planMode']
+export const inject = [
+  'app',
+  'fs',
+  'subprocess',
+  'tracker',
+  'sessions',
+  'approval',
+  'allowRules',
+  'permissionPresets',
+  'planMode',
+]
 
 export function apply(ctx: Context): void {
-  let sandbox: Sandbox | undefined
-  const load = async (): Promise<Sandbox> => {
-    const { Sandbox } = await import('./sandbox.ts')
-    return (sandbox ??= new Sandbox(ctx))
+  const store = lazy(() => ctx.fs.realPath(join(ctx.app.home, 'sandbox')))
+  const temps = new WeakMap<Session, TempFolder>()
+  const tempOf = (session: Session, folder: string): TempFolder => {
+    const root = rootOf(session, ctx.sessions)
+    const temp = temps.get(root) ?? new TempFolder(join(folder, 'tmp'), root.header)
+    temps.set(root, temp)
+    return temp
   }
+  const sandbox = lazy(async (): Promise<Sandbox> => {
+    const [{ Sandbox }, folder] = await Promise.all([import('./sandbox.ts'), store.get()])
+    const loaded = new Sandbox(ctx, folder, session => tempOf(session, folder))
+    ctx.on('fs/locate', (path, session) =>
+      loaded.runner?.keeperArgv && loaded.confines(session) ? tempOf(session, folder).locate(path) : undefined,
+    )
+    return loaded
+  })
   const policy: SandboxPolicy = {
-    status: async () => (sandbox ?? (await load())).status(),
-    confine: async (agent, command, cwd, grants) => (sandbox ?? (await load())).confine(agent, command, cwd, grants),
-    seenByCommands: async (agent, path) => (sandbox ?? (await load())).seenByCommands(agent, path),
-    tempFolder: agent => sandbox?.tempFolder(agent),
+    ...sandbox.methods('status', 'confine'),
+    serves: async (session, host) => (await sandbox.loaded)?.serves(session, host) ?? false,
+    tempFolder: async session => tempOf(session, await store.get()).path,
   }
   ctx.provide('sandboxPolicy', policy)
 }

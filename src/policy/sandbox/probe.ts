@@ -4,8 +4,7 @@ import { translatable } from '../../base/phrase.ts'
 import type { Subprocess } from '../../capabilities/shell/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { bubblewrap } from './bubblewrap.ts'
-import { HelperShell } from './helper-shell.ts'
-import type { Runner } from './layout.ts'
+import { Layout, type Runner } from './layout.ts'
 import { seatbelt } from './seatbelt.ts'
 
 const PATIENCE_MS = 20_000
@@ -22,46 +21,23 @@ export async function probe(subprocess: Subprocess): Promise<Runner | string> {
   const [bwrap, nsenter, sandboxExec] = await Promise.all(
     ['bwrap', 'nsenter', 'sandbox-exec'].map(program => subprocess.which(program)),
   )
-  const runner = bwrap && nsenter ? bubblewrap(bwrap, nsenter) : sandboxExec && seatbelt(sandboxExec)
-  if (!runner) return INSTALL
-  const failure = await tryOut(runner, subprocess).catch(messageOf)
-  return failure === undefined
-    ? runner
-    : `${runner.name} did not start (${failure}). ${runner.name === 'bubblewrap' ? ALLOW_NAMESPACES : 'It cannot run inside another sandbox.'}`
+  if (bwrap && nsenter) return tryOut(bubblewrap(bwrap, nsenter), subprocess, ALLOW_NAMESPACES)
+  if (sandboxExec) return tryOut(seatbelt(sandboxExec), subprocess, 'It cannot run inside another sandbox.')
+  return INSTALL
 }
 
-/** Runs an empty command as a session would. Gives what went wrong, if anything did. */
-async function tryOut(runner: Runner, subprocess: Subprocess): Promise<string | undefined> {
-  const keeper = await HelperShell.start(subprocess, runner.keeperArgv)
+/** Runs an empty command inside a keeper's namespaces, as a session would. */
+async function tryOut(runner: Runner, subprocess: Subprocess, advice: string): Promise<Runner | string> {
+  const layout = new Layout()
+  layout.add({ path: '/', rights: 'read' })
+  const launch = { layout, cwd: '/', home: '/', temp: '/tmp', network: false, keeperPid: undefined }
+  const argv = [...(runner.keeperArgv?.() ?? []), ...runner.argv(launch), '/bin/sh', '-c', ':']
   try {
-    const [pid] = await keeper.run("printf '%s\\0' $$").catch(() => [])
-    // A keeper that failed says nothing of why, so it is started again to hear that.
-    const wrapper = pid
-      ? runner.argv(
-          {
-            cwd: '/',
-            home: '/',
-            temp: '/tmp',
-            network: false,
-            visible: ['/'],
-            links: [],
-            writable: [],
-            guarded: [],
-            masked: [],
-            copies: new Map(),
-          },
-          pid,
-        )
-      : runner.keeperArgv
-    const child = await subprocess.spawn({
-      argv: [...wrapper, '/bin/sh', '-c', ':'],
-      cwd: '/',
-      signal: AbortSignal.timeout(PATIENCE_MS),
-    })
+    const child = await subprocess.spawn({ argv, cwd: '/', signal: AbortSignal.timeout(PATIENCE_MS) })
     child.stdout.resume()
     const [{ code }, errors] = await Promise.all([child.exited, text(child.stderr)])
-    return pid && code === 0 ? undefined : errors.trim() || `exit code ${code}`
-  } finally {
-    await keeper.close()
+    return code === 0 ? runner : `${runner.name} did not start (${errors.trim() || `exit code ${code}`}). ${advice}`
+  } catch (error) {
+    return `${runner.name} did not start (${messageOf(error)}). ${advice}`
   }
 }

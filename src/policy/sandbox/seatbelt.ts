@@ -1,6 +1,5 @@
 /** The macOS runner. Seatbelt has no namespaces, so a session's loopback is the machine's. */
-import { contains } from '../../capabilities/fs/service.ts'
-import { pinnedFolders, type Layout, type Runner } from './layout.ts'
+import type { Launch, Rights, Runner } from './layout.ts'
 
 const services = (...names: string[]): string =>
   `(allow mach-lookup ${names.map(name => `(global-name "com.apple.${name}")`).join(' ')})`
@@ -33,32 +32,30 @@ const NETWORK = [
   services('SystemConfiguration.configd', 'SystemConfiguration.DNSConfiguration', 'networkd', 'ocspd', 'trustd.agent'),
 ]
 
+const ACTIONS: Record<Rights, string[]> = {
+  read: ['allow file-read*', 'deny file-write*'],
+  write: ['allow file-read* file-write*'],
+  masked: ['deny file-read-data file-write*'],
+}
+
 export function seatbelt(sandboxExec: string): Runner {
-  return { name: 'seatbelt', keeperArgv: [], argv: layout => [sandboxExec, '-p', profile(layout)] }
+  return { name: 'seatbelt', argv: launch => [sandboxExec, '-p', profile(launch)] }
 }
 
 /** Of the rules that match, the last one holds. */
-function profile(layout: Layout): string {
-  const { temp, network, visible, writable, guarded, masked } = layout
-  const rule =
-    (action: string, filter = 'subpath') =>
-    (path: string) => ({ path, text: `(${action} (${filter} "${path.replace(/["\\]/g, '\\$&')}"))` })
-  const rules = [
-    ...visible.map(rule('allow file-read*')),
-    ...[temp, ...writable].map(rule('allow file-read* file-write*')),
-    rule('allow network-bind network-outbound')(temp),
-    ...guarded.map(rule('deny file-write*')),
-    ...masked.map(({ path }) => path).map(rule('deny file-read-data file-write*')),
-    ...[
-      ...writable.filter(folder =>
-        [...guarded, ...masked.map(({ path }) => path)].some(path => contains(folder, path)),
-      ),
-      ...pinnedFolders(layout),
-    ].map(rule('deny file-write-unlink', 'literal')),
-  ]
+function profile({ layout, temp, network }: Launch): string {
+  const rule = (action: string, filter: string, path: string): string =>
+    `(${action} (${filter} "${path.replace(/["\\]/g, '\\$&')}"))`
+  const mounts = layout.inOrder()
+  const writable = mounts.map(({ path }) => path).filter(path => layout.writes(path))
   return [
     ...BASE,
     ...(network ? NETWORK : LOOPBACK),
-    ...rules.sort((a, b) => a.path.length - b.path.length).map(({ text }) => text),
+    rule('allow network-bind network-outbound', 'subpath', temp),
+    // Seatbelt cannot show a copy in place of a file, so such a file is masked.
+    ...mounts.flatMap(({ path, rights, source }) =>
+      ACTIONS[source ? 'masked' : rights].map(action => rule(action, 'subpath', path)),
+    ),
+    ...[...writable, ...layout.pinnedFolders()].map(path => rule('deny file-write-unlink', 'literal', path)),
   ].join('\n')
 }

@@ -1,42 +1,52 @@
-/** Makes ready the paths that one command has been allowed to write. */
-import { dirname } from 'node:path/posix'
+/** Makes ready the paths that one command has been allowed to write. Only what exists can be mounted. */
+import { mkdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs'
+import { basename, dirname } from 'node:path/posix'
+import { statOf } from '../../base/disk.ts'
+import { attempt } from '../../base/errors.ts'
 import { ToolError } from '../../agent/tools/service.ts'
-import type { FileSystem } from '../../capabilities/fs/service.ts'
-import { quote } from '../../capabilities/shell/service.ts'
-import type { HelperShell } from './helper-shell.ts'
-import { under } from './layout.ts'
-import { SECONDS, surveyOutside, type Sighting } from './survey.ts'
+import { messageOf } from '../../base/errors.ts'
+import type { SimpleCommand } from '../command-line.ts'
+import { realOf } from './scan.ts'
 
-/** Only what exists can be mounted, so a granted path that is missing is made: a folder if it was given with a final slash. `free` is writable anyway. */
-export async function mountable(
-  grants: readonly [given: string, path: string][],
-  free: readonly string[],
-  shell: HelperShell,
-  fs: FileSystem,
-): Promise<string[]> {
-  const mounted = await Promise.all(
-    grants.map(async ([given, path]) => {
-      if ((await fs.realPath(path)) !== path) return []
-      if (await fs.stat(path)) return [path]
-      if (under(free, path)) return []
-      await shell.run(
-        given.endsWith('/') ? `mkdir -p ${quote(path)}` : `mkdir -p ${quote(dirname(path))} && touch ${quote(path)}`,
-      )
-      if (!(await fs.stat(path)))
-        throw new ToolError('SANDBOX_BAD_GRANT', `${path} does not exist and could not be created.`)
-      return [path]
-    }),
-  )
-  return mounted.flat()
+export interface WriteGrant {
+  /** What to mount. */
+  readonly path: string
+  /** For the model, if a guess was made. */
+  readonly note?: string
+  /** Removes what was made for the command, if it left that unused. */
+  tidy(): void
 }
 
-/** A folder that may be written can be read too, and keeps its own secrets and guarded files. */
-export async function lookThrough(folders: readonly string[], shell: HelperShell): Promise<Sighting[]> {
-  const found = await surveyOutside(shell, folders, SECONDS.needed)
-  if (!found)
-    throw new ToolError(
-      'SANDBOX_BAD_GRANT',
-      `There is too much in ${folders.join(', ')} to look through for secrets. Ask for a smaller folder.`,
-    )
-  return found
+/** `path` is where `given` led when it was judged. Undefined if it has been made to lead elsewhere since. */
+export function prepareGrant(given: string, path: string, commands: readonly SimpleCommand[]): WriteGrant | undefined {
+  let existing = path
+  while (!statOf(existing)) existing = dirname(existing)
+  if (realOf(existing) !== existing) return undefined
+  if (existing === path) return { path, tidy: () => undefined }
+
+  // In a folder that is new as well, the command can make what it likes.
+  const made = dirname(path) === existing ? path : dirname(path)
+  const isFile = made === path && meansAFile(given, path, commands)
+  try {
+    if (isFile) writeFileSync(made, '', { flag: 'wx' })
+    else mkdirSync(made, { recursive: true })
+  } catch (error) {
+    throw new ToolError('SANDBOX_BAD_GRANT', `${path} does not exist and could not be created: ${messageOf(error)}`)
+  }
+  const madeAt = statOf(made)?.ctimeMs
+  const tidy = (): void => {
+    if (isFile && statOf(made)?.ctimeMs === madeAt && !statOf(made)?.size) unlinkSync(made)
+    for (let folder = made; !isFile && folder !== existing; folder = dirname(folder)) attempt(() => rmdirSync(folder))
+  }
+  const note = `${path} was made beforehand, as an empty ${isFile ? 'file' : 'folder'}. If that was in the way, ask for the folder above it.`
+  return made === path ? { path, note, tidy } : { path: made, tidy }
+}
+
+function meansAFile(given: string, path: string, commands: readonly SimpleCommand[]): boolean {
+  const name = basename(path)
+  const takers = commands.filter(({ args }) => args.some(arg => basename(arg) === name)).map(({ program }) => program)
+  const words = commands.flatMap(({ args, outputs }) => [...args, ...outputs])
+  if (given.endsWith('/') || takers.includes('mkdir') || words.some(word => word.includes(`${name}/`))) return false
+  const isOutput = commands.some(({ outputs }) => outputs.some(output => basename(output) === name))
+  return isOutput || takers.includes('touch') || takers.includes('tee') || /\.[a-z]\w*$/i.test(name)
 }
