@@ -2,6 +2,7 @@ import js from '@eslint/js'
 import globals from 'globals'
 import ts from 'typescript-eslint'
 import { boundaries } from './scripts/lint/boundaries.mjs'
+import { denseSyntax, plainStatements } from './scripts/lint/plain-statements.mjs'
 
 export default ts.config(
   { ignores: ['dist', '.test-output', '.vscode-test'] },
@@ -38,12 +39,14 @@ export default ts.config(
       '@typescript-eslint/require-await': 'off',
     },
   },
+  { files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}', 'scripts/**/*.{mts,mjs}'], rules: plainStatements },
   {
     files: ['src/editor/**/*.ts'],
     ignores: ['src/editor/notices.ts'],
     rules: {
       'no-restricted-syntax': [
         'error',
+        ...denseSyntax,
         {
           selector: 'MemberExpression[property.name=/^show(Information|Warning|Error)Message$/]',
           message: 'Use notices.ts, which keeps links in the text from running commands.',

@@ -1,4 +1,4 @@
-// The lint rule that holds the import directions of docs/architecture.md, and forbids cycles.
+// The lint rule that holds the import directions of docs/architecture.md, and forbids cycles, of types too.
 import { readFileSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 
@@ -9,7 +9,7 @@ const CLI_FRONT_ENDS = ['headless', 'acp', 'sdk']
 /** The folders that may import one other at most. */
 const ONLY_IMPORTS = { 'base': undefined, 'session': 'base', 'webview-ui': 'view' }
 const PURE = ['base', 'session', 'view', 'webview-ui']
-const VALUE_IMPORT = /^(?:import|export) (?!type\b)[^'";]*?from '(\.[^']*)'/gm
+const STATIC_IMPORT = /^(?:import|export) [^'";]*?from '(\.[^']*)'/gm
 
 const partsOf = path => relative(ROOT, path).split(sep)
 const folderOf = path => (partsOf(path)[0] === 'src' ? partsOf(path)[1] : partsOf(path)[0])
@@ -43,9 +43,9 @@ function breach(file, specifier) {
 }
 
 const imports = new Map()
-function valueImports(file) {
+function importsOf(file) {
   if (!imports.has(file)) {
-    const matches = readFileSync(file, 'utf8').matchAll(VALUE_IMPORT)
+    const matches = readFileSync(file, 'utf8').matchAll(STATIC_IMPORT)
     imports.set(
       file,
       Array.from(matches, match => resolve(dirname(file), match[1])),
@@ -58,13 +58,13 @@ function reaches(from, goal, seen = new Set()) {
   if (from === goal) return true
   if (seen.has(from)) return false
   seen.add(from)
-  return valueImports(from).some(next => reaches(next, goal, seen))
+  return importsOf(from).some(next => reaches(next, goal, seen))
 }
 
 function makesCycle(file, node) {
   const specifier = node.source.value
-  const isType = (node.importKind ?? node.exportKind) === 'type'
-  if (isType || node.type === 'ImportExpression' || !specifier.startsWith('.')) return false
+
+  if (node.type === 'ImportExpression' || !specifier.startsWith('.')) return false
   return reaches(resolve(dirname(file), specifier), file)
 }
 
