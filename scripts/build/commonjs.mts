@@ -3,7 +3,9 @@
  * Splitting cuts what every start loads into some seventy chunks, by which late file shares which part. Those are joined
  * again as the core, which takes 4 ms off a start.
  */
-import { basename } from 'node:path'
+import { createHash } from 'node:crypto'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
 import { build, type BuildOptions, type Metafile, type OutputFile, type Plugin } from 'esbuild'
 
 export interface Chunk {
@@ -56,10 +58,12 @@ export function loadedWith(chunks: Chunks, name: string): Set<string> {
   return loaded
 }
 
-export async function writeCommonJs(chunks: Chunks, core: Core, options: BuildOptions): Promise<void> {
+/** Returns a hash of all that it wrote. The hashes in the names do not cover this pass. */
+export async function writeCommonJs(chunks: Chunks, core: Core, options: BuildOptions): Promise<string> {
   const others = [...chunks.keys()].filter(name => !core.members.includes(name))
-  await build({
+  const { outputFiles } = await build({
     ...options,
+    write: false,
     entryPoints: [core.file, ...others].map(name => ({ in: `./${name}`, out: basename(name, '.js') })),
     bundle: true,
     format: 'cjs',
@@ -68,6 +72,13 @@ export async function writeCommonJs(chunks: Chunks, core: Core, options: BuildOp
     supported: { 'dynamic-import': false },
     plugins: [chunksPlugin(chunks, core)],
   })
+  const hash = createHash('sha256')
+  for (const { path, contents } of outputFiles) {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, contents)
+    hash.update(contents)
+  }
+  return hash.digest('hex').slice(0, 16)
 }
 
 function chunksPlugin(chunks: Chunks, core: Core): Plugin {

@@ -54,12 +54,12 @@ export async function buildNode(): Promise<string[]> {
   const files = bundledFiles(metafile)
   refuseSecondCopies(files)
   const chunks = chunksOf(metafile, outputFiles)
-  await writeCommonJs(chunks, coreOf(chunks), { ...OUTPUT, outdir: DIST })
+  const hash = await writeCommonJs(chunks, coreOf(chunks), { ...OUTPUT, outdir: DIST })
   renameSync(join(DIST, chunkOf(chunks, EXTENSION)), join(DIST, 'extension.js'))
   await build({
     ...shared,
     entryPoints: { cli: 'src/cli/launch.ts' },
-    define: { MAIN_FILE: JSON.stringify(`./${chunkOf(chunks, MAIN)}`) },
+    define: { BUILD_HASH: JSON.stringify(hash), MAIN_FILE: JSON.stringify(`./${chunkOf(chunks, MAIN)}`) },
   })
   chmodSync(join(DIST, 'cli.js'), 0o755)
   writeFileSync(join(DIST, 'package.json'), '{"type":"commonjs"}\n')

@@ -8,7 +8,7 @@ import { Script } from 'node:vm'
 
 const KEEP_MS = 14 * 24 * 60 * 60 * 1000
 const WORTHWHILE_GROWTH = 1.02
-/** V8 checks only the length of the source, so a file is cached only if its name holds the hash of its content. */
+/** The files that the build's hash covers. */
 const HASHED_FILE = /^\.\/[\w.-]+-[\w-]{8}\.js$/
 
 type Wrapper = (
@@ -23,10 +23,13 @@ export class CodeCache {
   private readonly modules = new Map<string, { exports: unknown }>()
   private readonly scripts = new Map<string, Script>()
   private readonly dir: string
+  private readonly buildHash: string
   private missed = false
 
-  constructor(dir: string) {
+  /** V8 checks only the length of a source, so cached code serves only the build that wrote it. */
+  constructor(dir: string, buildHash: string) {
     this.dir = dir
+    this.buildHash = buildHash
   }
 
   readonly require = (id: string): unknown => {
@@ -84,6 +87,6 @@ export class CodeCache {
 
   /** Not by `join`, which takes a millisecond of every start. */
   private pathOf(id: string): string {
-    return `${this.dir}${sep}${id.slice('./'.length)}-${process.version}-${process.arch}`
+    return `${this.dir}${sep}${id.slice('./'.length)}-${this.buildHash}-${process.version}-${process.arch}`
   }
 }

@@ -7,9 +7,11 @@ import type * as Main from './main.ts'
 
 /** The file that the build made of `main.ts`. */
 declare const MAIN_FILE: string
+/** Of the content of all the files that the build split the code into. */
+declare const BUILD_HASH: string
 
 // Not in the shared temporary folder, where a sandboxed command could plant code.
-const cache = new CodeCache(join(resolveHome(process.env), 'cache', 'code'))
+const cache = new CodeCache(join(resolveHome(process.env), 'cache', 'code'), BUILD_HASH)
 const { main } = cache.require(MAIN_FILE) as typeof Main
 
 // Only a run that did its job has compiled what the next one needs.

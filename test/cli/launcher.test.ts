@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Validator } from '@cfworker/json-schema'
 import { expect, test } from 'vitest'
@@ -113,6 +114,23 @@ test('a CommonJS package that is loaded late has its named exports', async () =>
   })
   expect((await cli.run(['Read it.'])).code).toBe(0)
   expect(cli.model.requests[1].messages.at(-1).content).toContain('1\tcafé')
+})
+
+test('code that another build cached under the same file names is not run', async () => {
+  const cli = await setUpCli({ model: [says('Hi.')] })
+  await cli.run(['Hi.'])
+  const upgraded = join(cli.scratch.dir, 'dist')
+  cpSync(DIST, upgraded, { recursive: true })
+  const edit = (name: string, from: RegExp, to: string) =>
+    writeFileSync(join(upgraded, name), readFileSync(join(upgraded, name), 'utf8').replace(from, to))
+  edit('cli.js', /"[0-9a-f]{16}"/, '"another"')
+  for (const name of readdirSync(upgraded).filter(name => name.startsWith('main-'))) edit(name, /reins: /g, 'REINS: ')
+  const env = { REINS_HOME: cli.scratch.home }
+  const { stderr } = spawnSync(process.execPath, [join(upgraded, 'cli.js'), '--profile', 'none'], {
+    env,
+    encoding: 'utf8',
+  })
+  expect(stderr).toMatch(/^REINS: There is no profile/)
 })
 
 test('the notices hold the licence of what is bundled, and of nothing else', () => {
