@@ -21,11 +21,12 @@ test('sessions side by side each have the persona, tools and model of their own 
   const [reviewer, minimal, full, standard] = app.model.requests
   expect([toolsOf(reviewer), reviewer.model]).toEqual([['read', 'verdict'], 'deepseek-v4-pro'])
   expect(reviewer.messages[0].content).toContain('You only review.')
-  expect(reviewer.messages[0].content).not.toContain('Look before you change')
+  expect(reviewer.messages[0].content).not.toContain('Before you change code')
   expect(toolsOf(minimal)).toEqual(['bash', 'edit', 'read', 'write'])
   expect(toolsOf(full)).toEqual(
     app.ctx.tools
       .list()
+      .filter(({ variant }) => !variant)
       .map(({ name }) => name)
       .sort(),
   )
