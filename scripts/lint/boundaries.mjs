@@ -10,6 +10,8 @@ const CLI_FRONT_ENDS = ['headless', 'acp', 'sdk']
 const ONLY_IMPORTS = { 'base': undefined, 'session': 'base', 'webview-ui': 'view' }
 const PURE = ['base', 'session', 'view', 'webview-ui']
 const STATIC_IMPORT = /^(?:import|export) [^'";]*?from '(\.[^']*)'/gm
+/** The one part of base that is not pure, and so is not for the pure folders either. */
+const DISK = join(ROOT, 'src', 'base', 'disk.ts')
 
 const partsOf = path => relative(ROOT, path).split(sep)
 const folderOf = path => (partsOf(path)[0] === 'src' ? partsOf(path)[1] : partsOf(path)[0])
@@ -20,7 +22,8 @@ const isDefinition = path => /[/\\](service|events)\.ts$/.test(path)
 function breach(file, specifier) {
   const from = folderOf(file)
   if (specifier === 'vscode' && from !== 'editor') return 'Only src/editor may import vscode.'
-  if (specifier.startsWith('node:') && PURE.includes(from)) return `${from} is pure, and may not import ${specifier}.`
+  const needsNode = specifier.startsWith('node:') || resolve(dirname(file), specifier) === DISK
+  if (needsNode && PURE.includes(from) && file !== DISK) return `${from} is pure, and may not import ${specifier}.`
   if (!specifier.startsWith('.')) return undefined
 
   const target = resolve(dirname(file), specifier)
