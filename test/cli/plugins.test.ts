@@ -31,7 +31,7 @@ test("the first tool of the guide works from the guide's own text", async () => 
   )
   const cli = await setUpCli({
     files: { 'README.md': 'One two\nthree.' },
-    model: [calls('word_count', { file_path: 7 }), calls('word_count', { file_path: 'README.md' }), says('Three.')],
+    model: [calls('word_count', {}), calls('word_count', { file_path: 'README.md' }), says('Three.')],
   })
   writeFiles(cli.scratch.home, { 'word-count.ts': source, 'cordis.patch.yml': patch })
   expect(await cli.run(['How many words are in README.md?'])).toMatchObject({ code: 0, stdout: 'Three.\n' })
