@@ -23,7 +23,7 @@ const SYSTEM_CODES = new Map<string | undefined, string>([
 ])
 
 export const workspaceDisk: Disk = {
-  resolve: localDisk.resolve,
+  resolve: (path, cwd) => localDisk.resolve(path, cwd),
   realPath: localDisk.realPath,
   stat: localDisk.stat,
   readBytes: path => at(path, uri => fs.readFile(uri)),
