@@ -5,7 +5,7 @@ import type {} from '../boot/service.ts'
 import { contains } from '../capabilities/fs/service.ts'
 import type { Judge } from './judge.ts'
 import { isSecretName } from './paths.ts'
-import { placesOf } from './places.ts'
+import { pathPolicyOf } from './path-policy.ts'
 import type {} from './sandbox/service.ts'
 
 export const name = 'access-policy'
@@ -24,13 +24,13 @@ export function apply(ctx: Context): void {
   })
   ctx.on('fs/change', async ({ agent }, { path, movedFrom }, next) => {
     if (movedFrom !== undefined || !isSecretName(basename(path))) return next()
-    const made = await (await placesOf(agent.session, app, fs)).ownKeys.expect([path])
+    const made = await (await pathPolicyOf(agent.session, app, fs)).ownKeys.expect([path])
     return next().finally(made)
   })
   ctx.on('fs/hidden', async ({ session }, next) => {
     if (app.trusted() && permissionPresets.get(session) === 'danger-full-access') return next()
-    const [places, hidden] = await Promise.all([placesOf(session, app, fs), next()])
+    const [policy, hidden] = await Promise.all([pathPolicyOf(session, app, fs), next()])
     const temp = await ctx.get('sandboxPolicy')?.tempFolder(session)
-    return path => (places.isSecret(path) && !(temp && contains(temp, path))) || hidden(path)
+    return path => (policy.isSecret(path) && !(temp && contains(temp, path))) || hidden(path)
   })
 }

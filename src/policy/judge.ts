@@ -13,7 +13,7 @@ import { clearances, type Clearance } from './clearance.ts'
 import { simpleCommands } from './command-line.ts'
 import { under } from './paths.ts'
 import type { PermissionPreset, PermissionPresets } from './permissions/service.ts'
-import { placesOf, type Places } from './places.ts'
+import { pathPolicyOf, type PathPolicy } from './path-policy.ts'
 import type { PlanMode } from './plan/service.ts'
 import { gitThrough, isRepositoryConfig } from './repository.ts'
 import { matchesWords, partsNeeding, ruleFor } from './rules/command-parts.ts'
@@ -23,7 +23,7 @@ import type {} from './sandbox/service.ts'
 
 interface Case {
   readonly agent: Agent
-  readonly places: Places
+  readonly policy: PathPolicy
   readonly preset: PermissionPreset
   readonly planning: boolean
   readonly trusted: boolean
@@ -79,8 +79,8 @@ export class Judge {
     const command = access.find(item => item.kind === 'command')
     const clearance = command && { read: new Map(), write: new Map(), relies: [], destroys: false }
     if (clearance) clearances.set(agent, clearance)
-    const places = await placesOf(session, this.app, this.fs)
-    const at: Case = { agent, preset, planning, trusted, clearance, places }
+    const policy = await pathPolicyOf(session, this.app, this.fs)
+    const at: Case = { agent, preset, planning, trusted, clearance, policy }
     const needs: Need[] = []
     for (const item of access) {
       const finding = await this.examine(item, at)
@@ -134,13 +134,13 @@ export class Judge {
   }
 
   private async reading(given: string, at: Case): Promise<Finding> {
-    const { places, preset, trusted, clearance } = at
+    const { policy, preset, trusted, clearance } = at
     const located = await this.locate(given, at)
     if (!located || preset === 'danger-full-access') return undefined
     const [literal, path] = located
-    if (await holdsSecret(places, path, literal)) {
+    if (await holdsSecret(policy, path, literal)) {
       // A Python environment is often a folder named `.env`.
-      if (inWorkspace(places, path) && !under(places.secrets, path) && (await this.fs.stat(path))?.kind === 'directory')
+      if (inWorkspace(policy, path) && !under(policy.secrets, path) && (await this.fs.stat(path))?.kind === 'directory')
         return undefined
       clearance?.read.set(given, path)
       return {
@@ -148,18 +148,18 @@ export class Judge {
         wants: [{ rule: { kind: 'read', path }, coveredBy: rule => rule.kind === 'read' && contains(rule.path, path) }],
       }
     }
-    return trusted || inWorkspace(places, path) || under(places.shared, path)
+    return trusted || inWorkspace(policy, path) || under(policy.shared, path)
       ? undefined
       : { ask: phrase('Read {0}, which is outside this untrusted workspace.', path) }
   }
 
   private async writing(given: string, at: Case): Promise<Finding> {
-    const { places, preset, clearance } = at
+    const { policy, preset, clearance } = at
     const located = await this.locate(given, at)
     if (!located) return undefined
     const [literal, path] = located
-    const root = places.roots.find(folder => contains(folder, path))
-    const isSensitive = async (other: string): Promise<boolean> => places.isSecret(other) || places.isGuarded(other)
+    const root = policy.roots.find(folder => contains(folder, path))
+    const isSensitive = async (other: string): Promise<boolean> => policy.isSecret(other) || policy.isGuarded(other)
     const need = (ask: Phrase, sensitive: boolean, granted = path): Need => ({
       ask,
       // A rule for an ordinary folder does not reach the hooks and keys in it.
@@ -174,11 +174,11 @@ export class Judge {
       ],
     })
     clearance?.write.set(given, path)
-    if ((await places.isGuarded(path)) || (await places.isGuarded(literal)))
+    if ((await policy.isGuarded(path)) || (await policy.isGuarded(literal)))
       return need(phrase('Write {0}, which can later run outside the sandbox.', path), true)
     if (root === undefined)
-      return need(phrase('Write {0}, which is outside the workspace.', path), places.isSecret(path))
-    if ((await holdsSecret(places, path)) && (await this.fs.stat(path)))
+      return need(phrase('Write {0}, which is outside the workspace.', path), policy.isSecret(path))
+    if ((await holdsSecret(policy, path)) && (await this.fs.stat(path)))
       return need(phrase('Change {0}, which may hold secrets.', path), true)
     if (preset === 'read-only') return need(phrase('Write {0}, in a read-only session.', path), false, root)
     return this.presets.askBeforeEdits ? need(phrase('Change {0}.', path), false, root) : undefined
@@ -186,18 +186,18 @@ export class Judge {
 
   /** What the command plainly destroys that rewind cannot bring back. No rule allows that. */
   private async losses({ command, workdir = '.' }: Access & { kind: 'command' }, at: Case): Promise<Need[]> {
-    const { places, agent, clearance } = at
+    const { policy, agent, clearance } = at
     const tracker = this.ctx.get('tracker')
     const subprocess = this.ctx.get('subprocess')
     // The tracker's row is disabled where the files are on another machine.
     if (!tracker || !subprocess || !clearance) return []
     const { irreversible } = await import('./irreversible.ts')
     const cwd = this.fs.locate(workdir, agent.session)
-    const losses = await irreversible(simpleCommands(command, cwd, places.home), {
-      roots: places.roots,
+    const losses = await irreversible(simpleCommands(command, cwd, policy.home), {
+      roots: policy.roots,
       git: gitThrough(subprocess),
       since: agent.session.last('turn/start')?.time ?? Date.now(),
-      repositories: async () => (await Promise.all(places.roots.map(root => tracker.find(root, isDotGit)))).flat(),
+      repositories: async () => (await Promise.all(policy.roots.map(root => tracker.find(root, isDotGit)))).flat(),
     })
     clearance.destroys = losses.length > 0
     return losses.map(ask => ({ ask }))
@@ -243,13 +243,13 @@ export class Judge {
 }
 
 /** `path` is real, and `literal` is the name by which it was asked for. */
-async function holdsSecret(places: Places, path: string, literal = path): Promise<boolean> {
-  await places.links.lookAround(path)
-  if (isRepositoryConfig(path)) await places.settings.readGit([path])
-  return (places.isSecret(path) || (literal !== path && places.isSecret(literal))) && !(await places.ownKeys.has(path))
+async function holdsSecret(policy: PathPolicy, path: string, literal = path): Promise<boolean> {
+  await policy.links.lookAround(path)
+  if (isRepositoryConfig(path)) await policy.settings.readGit([path])
+  return (policy.isSecret(path) || (literal !== path && policy.isSecret(literal))) && !(await policy.ownKeys.has(path))
 }
 
-function inWorkspace({ roots }: Places, path: string): boolean {
+function inWorkspace({ roots }: PathPolicy, path: string): boolean {
   return under(roots, path)
 }
 

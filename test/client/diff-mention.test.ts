@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { readDiff } from '../../src/client/mentions/diff.ts'
-import { placesOf } from '../../src/policy/places.ts'
+import { pathPolicyOf } from '../../src/policy/path-policy.ts'
 import { bootApp } from '../support/app.ts'
 import { writeFiles } from '../support/scratch.ts'
 
@@ -19,11 +19,11 @@ async function repository(files: Record<string, string>) {
   writeFiles(top, files)
   git('init', '-q')
   git('add', '.')
-  const places = await placesOf(undefined, ctx.app, ctx.fs)
+  const policy = await pathPolicyOf(undefined, ctx.app, ctx.fs)
   return {
     top,
     git,
-    diff: (folder = '.') => readDiff(ctx.subprocess, 'git', join(top, folder), path => places.isSecret(path)),
+    diff: (folder = '.') => readDiff(ctx.subprocess, 'git', join(top, folder), path => policy.isSecret(path)),
   }
 }
 

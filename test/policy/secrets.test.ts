@@ -4,7 +4,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { placesOf } from '../../src/policy/places.ts'
+import { pathPolicyOf } from '../../src/policy/path-policy.ts'
 import { withoutPasswords } from '../../src/policy/tool-settings.ts'
 import { writeFiles } from '../support/scratch.ts'
 import { NO, NOBODY, ONCE, rig, secretsIn } from './rig.ts'
@@ -401,7 +401,7 @@ describe('a key that the session made', () => {
         ).join(),
       ),
     ).toEqual([])
-    expect(await (await placesOf(app.session, app.ctx.app, app.ctx.fs)).ownKeys.list()).toEqual([])
+    expect(await (await pathPolicyOf(app.session, app.ctx.app, app.ctx.fs)).ownKeys.list()).toEqual([])
   })
 })
 

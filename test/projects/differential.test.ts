@@ -57,6 +57,7 @@ async function treeOf(scratch: Scratch) {
 }
 
 const COMMIT = 'git add -A && git commit -qm Work'
+const MAVEN = 'mvn -B -q -Dmaven.repo.local=$HOME/.m2/repository'
 const node = (more: object) => JSON.stringify({ name: 'app', version: '1.0.0', type: 'module', ...more })
 const nodeTest = { 'a.test.js': "import isNumber from 'is-number'\nif (!isNumber(1)) process.exit(1)\n" }
 const pythonTest = {
@@ -101,7 +102,7 @@ const TASKS: Record<string, Task> = {
       'python3 -m venv .venv',
       '. .venv/bin/activate && pip install six==1.17.0',
       '.venv/bin/python -m unittest',
-      COMMIT,
+      `.venv/bin/pip freeze > requirements.txt && ${COMMIT}`,
     ],
     approvals: 1,
   },
@@ -149,7 +150,7 @@ const TASKS: Record<string, Task> = {
       'src/main/java/A.java': 'class A {}',
       'src/test/java/ATest.java': 'public class ATest { public void testA() { new A(); } }',
     },
-    commands: ['mvn -B -q test', 'mvn -B -q --offline test', COMMIT],
+    commands: [`${MAVEN} test`, `${MAVEN} --offline test`, `touch done && ${COMMIT}`],
     approvals: 1,
   },
   'make with a .env': {

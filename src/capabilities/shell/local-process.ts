@@ -6,6 +6,7 @@ import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path'
 import type { Readable } from 'node:stream'
 import which from 'which'
 import type { App } from '../../boot/service.ts'
+import { once as onlyOnce } from '../../base/lazy.ts'
 import { settlesWithin } from '../../base/waiting.ts'
 import { contains } from '../fs/service.ts'
 import { newMark, SIGNAL_MARKED, signalProcess } from './detached.ts'
@@ -96,9 +97,9 @@ export async function startProcess(
     signalGroup(pid, 'SIGKILL')
     track(pid, false)
   }
-  let ending: Promise<void> | undefined
-  const kill = (): Promise<void> =>
-    (ending ??= Promise.all([end(), mark?.end(pid, exited, graceMs)]).then(() => undefined))
+  const kill = onlyOnce(async () => {
+    await Promise.all([end(), mark?.end(pid, exited, graceMs)])
+  })
   const onAbort = (): void => void kill()
   if (signal?.aborted) onAbort()
   signal?.addEventListener('abort', onAbort)

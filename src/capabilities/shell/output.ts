@@ -40,7 +40,8 @@ export class Output {
     this.recent = (piece.length < SHOWN_CHARS ? earlier + piece : piece).slice(-SHOWN_CHARS)
     for (const listener of this.listeners) listener(piece)
     if (this.total <= SHOWN_CHARS || this.total > MAX_SPILLED_CHARS) return
-    const stream = (await (this.opening ??= this.startSpill(earlier)))?.stream
+    this.opening ??= this.startSpill(earlier)
+    const stream = (await this.opening)?.stream
     if (stream && !stream.destroyed && !stream.write(piece)) await once(stream, 'drain').catch(() => undefined)
   }
 

@@ -21,8 +21,10 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const dialect = config.dialect ?? (subprocess.platform === 'win32' ? 'pwsh' : 'bash')
   let running: RunningCommands | undefined
   let program: string | undefined
-  const findShell = async (): Promise<string | undefined> =>
-    (program ??= (await Promise.all(PROGRAMS[dialect].map(each => subprocess.which(each)))).find(Boolean))
+  const findShell = async (): Promise<string | undefined> => {
+    program ??= (await Promise.all(PROGRAMS[dialect].map(each => subprocess.which(each)))).find(Boolean)
+    return program
+  }
 
   const shell: Shell = {
     dialect,
@@ -33,7 +35,8 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
           'NO_SHELL',
           `${dialect} is not on the PATH, so no command can run. Ask the user to install it.`,
         )
-      return (running ??= new RunningCommands(ctx)).start(found, spec)
+      running ??= new RunningCommands(ctx)
+      return running.start(found, spec)
     },
     find: (sessionId, callId) => running?.find(sessionId, callId),
   }

@@ -5,7 +5,7 @@ import { ReinsError } from '../../base/errors.ts'
 import { phrase } from '../../base/phrase.ts'
 import { contains } from '../../capabilities/fs/service.ts'
 import type {} from '../../context/attachments/service.ts'
-import { placesOf } from '../../policy/places.ts'
+import { pathPolicyOf } from '../../policy/path-policy.ts'
 import type { Session } from '../../session/session.ts'
 import type { Chip } from '../../view/requests.ts'
 import type { Host, Problem, Selection } from '../host.ts'
@@ -35,8 +35,8 @@ export function workspaceName({ app }: Context, path: string): string {
 
 /** Gives a test of whether a file may hold secrets. Such a file is attached only if the user picks it. */
 export async function secretTest({ ctx, session }: MentionContext): Promise<(path: string) => boolean> {
-  const places = await placesOf(session, ctx.app, ctx.fs)
-  return path => places.isSecret(path)
+  const policy = await pathPolicyOf(session, ctx.app, ctx.fs)
+  return path => policy.isSecret(path)
 }
 
 export async function chipOfBytes(ctx: Context, name: string, bytes: Uint8Array, isImage: boolean): Promise<Chip> {

@@ -36,8 +36,10 @@ export function apply(ctx: Context): void {
   ctx.systemPrompt.context({
     name: 'plan-mode',
     order: 20,
-    text: ({ session }) =>
-      !planMode.isActive(session) ? undefined : session.header.origin === 'subagent' ? LOOK_ONLY : PLANNING,
+    text({ session }) {
+      if (!planMode.isActive(session)) return undefined
+      return session.header.origin === 'subagent' ? LOOK_ONLY : PLANNING
+    },
   })
   ctx.commands.register({
     name: 'plan',

@@ -1,7 +1,9 @@
 /** Lets package managers read the user's caches and write to a layer over them, which is kept for the workspace. */
 import { mkdirSync, symlinkSync } from 'node:fs'
+import { userInfo } from 'node:os'
 import { join } from 'node:path/posix'
-import { statOf } from '../../base/disk.ts'
+import { statOf, textAt } from '../../base/disk.ts'
+import { attempt } from '../../base/errors.ts'
 import type { App } from '../../boot/service.ts'
 import { under } from '../paths.ts'
 import type { Keeper } from './keeper.ts'
@@ -65,6 +67,9 @@ export async function openCaches(options: CacheOptions): Promise<Caches> {
   mkdirSync(own, { recursive: true, mode: 0o700 })
   const links = new Map<string, string>()
   const folders = [...VARIABLES.flatMap(name => env[name] ?? []), ...(env.GOPATH ? [join(env.GOPATH, 'pkg')] : [])]
+  // Java takes the home from the account, whatever HOME says.
+  const accountHome = attempt(() => userInfo().homedir) ?? home
+  if (accountHome !== home) folders.push(join(accountHome, '.m2/repository'))
   for (const [program, names] of Object.entries(FOLDERS)) {
     const installed = (env.PATH ?? '').split(':').some(folder => statOf(join(folder, program)))
     folders.push(
@@ -93,8 +98,21 @@ export async function openCaches(options: CacheOptions): Promise<Caches> {
   return {
     mounts: [{ path: own, rights: 'write' }, ...layers.flat()],
     links,
-    env: Object.fromEntries(redirected ? REDIRECTS.map(name => [name, join(own, name.toLowerCase())]) : []),
+    env: redirected
+      ? Object.fromEntries(REDIRECTS.map(name => [name, join(own, name.toLowerCase())]))
+      : pnpmStore(options),
   }
+}
+
+/** pnpm moves its store into the project when it cannot link from it, and would then refuse that project outside the sandbox. */
+function pnpmStore({ home, roots, env }: CacheOptions): Record<string, string> {
+  const settings = [
+    ...['.npmrc', '.config/pnpm/rc', '.config/pnpm/config.yaml'].map(name => join(home, name)),
+    ...roots.flatMap(root => [join(root, '.npmrc'), join(root, 'pnpm-workspace.yaml')]),
+  ]
+  if ([...settings.map(textAt), ...Object.keys(env)].some(text => /store[-_]?dir/i.test(text))) return {}
+  const pnpmHome = env.PNPM_HOME ?? join(env.XDG_DATA_HOME ?? join(home, '.local/share'), 'pnpm')
+  return { pnpm_config_store_dir: join(pnpmHome, 'store') }
 }
 
 /** Empty if the system cannot mount one. Programs are installed for the user, so `bin` stays the real, read-only folder. */

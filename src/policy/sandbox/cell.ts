@@ -3,7 +3,7 @@ import { utimesSync } from 'node:fs'
 import { join } from 'node:path/posix'
 import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import { openCaches, type Caches } from './caches.ts'
 import { Keeper } from './keeper.ts'
 import type { Runner } from './layout.ts'
@@ -33,8 +33,8 @@ export class Cell {
     this.runner = runner
   }
 
-  /** Call `leave` afterwards, whether or not this succeeds. A keeper that has died is replaced. */
-  enter(turn: string, places: Places, store: string): Promise<Opened> {
+  /** Call `release` afterwards, whether or not this succeeds. A keeper that has died is replaced. */
+  enter(turn: string, policy: PathPolicy, store: string): Promise<Opened> {
     this.users += 1
     clearTimeout(this.idle)
     return starting(async () => {
@@ -48,8 +48,8 @@ export class Cell {
         store,
         keeper,
         mount,
-        home: places.home,
-        roots: places.roots,
+        home: policy.home,
+        roots: policy.roots,
         env: ctx.app.env,
       })
       utimesSync(join(store, 'caches'), new Date(), new Date())
@@ -62,7 +62,7 @@ export class Cell {
     return this.opened?.turn === turn
   }
 
-  leave(): void {
+  release(): void {
     this.users -= 1
     if (!this.users) this.idle = setTimeout(() => void this.close(), IDLE_MS).unref()
   }

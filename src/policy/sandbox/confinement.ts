@@ -25,8 +25,8 @@ export interface Setup {
   readonly supervisors?: readonly Supervisor[]
   /** The guarded paths that it may write. */
   readonly granted?: readonly string[]
-  readonly network?: Network
-  readonly hosts?: Hosts
+  readonly network?: Network | undefined
+  readonly hosts?: Hosts | undefined
 }
 
 const TICK_MS = 250

@@ -1,82 +1,157 @@
-/** Decides whether one command gets the project's secrets. The user is asked once for the workspace. */
-import { basename, relative } from 'node:path/posix'
-import type { Context } from '@deepseek-ai/cordis'
+/** Decides which of the project's secrets one command gets. The user is asked once for the workspace. */
+import { basename, join, relative } from 'node:path/posix'
 import { phrase } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
+import { projectSecrets } from '../../capabilities/shell/environment.ts'
 import type { Session } from '../../session/session.ts'
-import type { SimpleCommand } from '../command-line.ts'
-import { some } from '../paths.ts'
+import { gitCall, type SimpleCommand } from '../command-line.ts'
+import { some, under } from '../paths.ts'
 import { heldRules } from '../rules/held.ts'
 import type { AllowRule } from '../rules/service.ts'
 import { mentions } from './explain.ts'
-import type { Questions } from './questions.ts'
-import { gitReadsTheTree, gitUsesItsConfig, runsAProgram, type SecretFile } from './secrets.ts'
+import type { SecretFile } from './secrets.ts'
+import type { Situation } from './situation.ts'
+import type { Surroundings, Workspace } from './workspace.ts'
 
-export interface Secrets {
-  readonly files: readonly SecretFile[]
-  /** The configs of the workspace's repositories that hold a password. */
-  readonly gitConfigs: readonly string[]
-  /** Their names. */
-  readonly variables: readonly string[]
+export interface Consent {
+  /** Whether programs may load the project's secrets. */
+  readonly given: boolean
+  /** The secret variables that the command gets. */
+  readonly env: Readonly<Record<string, string>>
 }
 
-export const givesSecrets = (rule: AllowRule): boolean => rule.kind === 'secrets' && rule.allowed
+export interface SecretAccess extends Consent {
+  /** The secrets that it was granted, or that the session made. */
+  readonly shown: readonly string[]
+  readonly masked: readonly string[]
+  /** What it gets in place of each file of settings that holds a password. */
+  readonly copies: ReadonlyMap<string, string>
+}
+
+/** They load no settings of their own accord. */
+const PLAIN_PROGRAMS =
+  `: [ [[ test true false cd pwd echo printf export set exit for sleep wait date ls cat head tail wc grep
+  rg find sed awk sort uniq cut tr tee diff cmp cp mv rm ln mkdir rmdir touch chmod stat file du df tree which type
+  basename dirname realpath readlink seq jq kill ps curl git`.split(/\s+/)
+const READS_THE_TREE = /^(?:add|commit|stash|checkout|switch|restore|reset|merge|rebase|pull|cherry-pick|revert|clean)$/
+const USES_ITS_CONFIG = /^(?:push|pull|fetch|remote|ls-remote|submodule|config|branch|checkout|switch)$/
+/** Each mask is a mount, which costs time and room on bubblewrap's command line. */
+const MAX_MASKS = 200
 
 const asking = new KeyedQueue()
 /** The turn in which a session last found nobody to ask. */
 const unanswered = new WeakMap<Session, number>()
 
-/** The secrets that the command may load, by their names. */
-export function secretsAtStake(
-  secrets: Secrets,
-  commands: readonly SimpleCommand[],
-  line: string,
-  cwd: string,
-): string[] {
-  const isProgram = runsAProgram(commands)
-  const inGitsWay = gitReadsTheTree(commands)
-  const files = secrets.files.filter(
-    ({ path, status }) => isProgram || (inGitsWay && status === 'exposed') || line.includes(basename(path)),
-  )
-  const paths = [...files.map(({ path }) => path), ...(gitUsesItsConfig(commands) ? secrets.gitConfigs : [])]
-  const variables = secrets.variables.filter(name => isProgram || mentions(line, name))
-  return [...paths.map(path => relative(cwd, path)), ...variables]
+const pathOf = ({ path }: SecretFile): string => path
+const runsAProgram = (commands: readonly SimpleCommand[]): boolean =>
+  commands.some(({ program }) => !PLAIN_PROGRAMS.includes(program))
+const runsGit = (commands: readonly SimpleCommand[], verbs: RegExp): boolean =>
+  commands.some(command => verbs.test(gitCall(command)?.verb ?? ''))
+
+export const givesSecrets = (rule: AllowRule): boolean => rule.kind === 'secrets' && rule.allowed
+
+/** For a sandboxed command. `others` are the secrets outside the project that lie in its sight. */
+export async function secretAccess(
+  situation: Situation,
+  workspace: Workspace,
+  surroundings: Surroundings,
+  others: readonly string[],
+): Promise<SecretAccess> {
+  const { policy, commands, clearance, questions } = situation
+  const shown = [...situation.reads.values(), ...(await policy.ownKeys.list())]
+  const configs = workspace.supervisor.guard.gitFolders().map(folder => join(folder, 'config'))
+  // A remote that was added a moment ago must be in the copy.
+  await policy.settings.readGit(configs)
+  const all = await workspace.secretFiles(policy, surroundings)
+
+  const isPlain = !runsAProgram(commands)
+  const isGitAlone = isPlain && commands.some(gitCall)
+  // Git would show a committed content anyway, and the user has seen a plain command that deletes.
+  const isOpen = ({ path, status, isEnv }: SecretFile): boolean =>
+    under(shown, path) ||
+    (status === 'committed' && (isGitAlone || !isEnv)) ||
+    (isPlain && clearance?.destroys === true)
+  const files = all.filter(file => !isOpen(file))
+  const gitConfigs = configs.filter(path => policy.settings.copies.has(path) && !under(shown, path))
+  const consent = await consentFor(situation, files, gitConfigs)
+  if (situation.fullAccess) return { ...consent, shown, masked: [], copies: new Map() }
+
+  const withheld = consent.given ? [] : files.map(pathOf)
+  if (withheld.length > MAX_MASKS && !isPlain)
+    questions.notes.add(`Only the oldest ${MAX_MASKS} of the workspace's ${withheld.length} key files were masked.`)
+  const loaded = new Set(consent.given ? [...gitConfigs, ...all.map(pathOf)] : [])
+  const masked = [...policy.secrets, ...others.filter(path => !loaded.has(path)), ...withheld.slice(0, MAX_MASKS)]
+  // Git would commit a copy that stood in for a file that it does not ignore.
+  const tracked = new Set(all.filter(({ status }) => status !== 'ignored').map(pathOf))
+  const copies = new Map<string, string>()
+  for (const path of policy.settings.copies.keys()) {
+    const text = policy.copyOf(path)
+    if (text === undefined || under(shown, path) || loaded.has(path) || tracked.has(path)) continue
+    copies.set(path, workspace.fileWith(text))
+  }
+  return { ...consent, shown, copies, masked: masked.filter(path => !under(shown, path)) }
 }
 
-/** `atStake` are the names of what the command may load. With none, nothing is asked. */
-export async function mayLoadSecrets(ctx: Context, questions: Questions, atStake: readonly string[]): Promise<boolean> {
-  const { agent } = questions.request
-  const { session } = agent
-  const decide = async (mayAsk: boolean): Promise<boolean | undefined> => {
-    const held = await heldRules(ctx, agent)
-    if (held.rules.some(({ rule }) => givesSecrets(rule))) return true
-    const isRefused = held.rules.some(({ rule }) => rule.kind === 'secrets')
-    if (isRefused || !atStake.length || unanswered.get(session) === session.position.turn) return false
-    if (!mayAsk) return undefined
+/** `files` and `gitConfigs` are those that are withheld unless the user agrees. */
+export async function consentFor(
+  situation: Situation,
+  files: readonly SecretFile[] = [],
+  gitConfigs: readonly string[] = [],
+): Promise<Consent> {
+  const { ctx, commands, request, questions } = situation
+  const env = projectSecrets(ctx.app.env)
+  const variables = Object.keys(env)
+  if (situation.fullAccess) return { given: true, env }
+  if (!files.length && !gitConfigs.length && !variables.length) return { given: false, env }
 
-    const ask = phrase(
+  const isProgram = runsAProgram(commands)
+  const gitReadsTheTree = runsGit(commands, READS_THE_TREE)
+  const mayLoad = ({ path, status }: SecretFile): boolean =>
+    isProgram || (gitReadsTheTree && status === 'exposed') || request.command.includes(basename(path))
+  const paths = [...files.filter(mayLoad).map(pathOf), ...(runsGit(commands, USES_ITS_CONFIG) ? gitConfigs : [])]
+  const atStake = [
+    ...paths.map(path => relative(request.cwd, path)),
+    ...variables.filter(name => isProgram || mentions(request.command, name)),
+  ]
+
+  let given = await storedAnswer(situation)
+  // A command that asked for particular secrets has had its question.
+  if (given === undefined && atStake.length && !situation.reads.size)
+    given = await asking.run(situation.policy.roots.join(), () => ask(situation, atStake))
+  if (given) return { given, env }
+  if (atStake.length)
+    questions.notes.add(
+      `Withheld from this command: ${some(atStake)}. If the result depends on that, run it again with a file in ` +
+        'allow_read, or ask the user to run: reins permissions allow --secrets',
+    )
+  return { given: false, env: {} }
+}
+
+async function storedAnswer({ ctx, request: { agent } }: Situation): Promise<boolean | undefined> {
+  const rules = (await heldRules(ctx, agent)).rules.map(({ rule }) => rule)
+  if (rules.some(givesSecrets)) return true
+  const isRefused = rules.some(rule => rule.kind === 'secrets')
+  return isRefused || unanswered.get(agent.session) === agent.session.position.turn ? false : undefined
+}
+
+async function ask(situation: Situation, atStake: readonly string[]): Promise<boolean> {
+  const { ctx, questions } = situation
+  const { agent } = situation.request
+  const meanwhile = await storedAnswer(situation)
+  if (meanwhile !== undefined) return meanwhile
+  const held = await heldRules(ctx, agent)
+  const { outcome } = await questions.ask(phrase("Let programs load the project's secrets?"), {
+    ask: phrase(
       "Let this workspace's programs load {0}, from now on. The model gets placeholders for the values.",
       some(atStake),
-    )
-    const rules = held.drafts([{ kind: 'secrets', allowed: true }])
-    const { outcome } = await questions.ask(phrase("Let programs load the project's secrets?"), {
-      ask,
-      rules,
-      lasting: true,
-    })
-    if (outcome === 'unavailable') unanswered.set(session, session.position.turn)
-    if (outcome === 'rejected') {
-      const refusals = held.drafts([{ kind: 'secrets', allowed: false }])
-      await ctx.allowRules.add(refusals.map(({ sessionId: _session, ...forWorkspace }) => forWorkspace))
-    }
-    return outcome === 'allowed-once'
+    ),
+    rules: held.drafts([{ kind: 'secrets', allowed: true }]),
+    lasting: true,
+  })
+  if (outcome === 'unavailable') unanswered.set(agent.session, agent.session.position.turn)
+  if (outcome === 'rejected') {
+    const refusals = held.drafts([{ kind: 'secrets', allowed: false }])
+    await ctx.allowRules.add(refusals.map(({ sessionId: _session, ...forWorkspace }) => forWorkspace))
   }
-  return (await decide(false)) ?? (await asking.run(session.header.cwd ?? '', () => decide(true))) ?? false
-}
-
-export function withheldNote(names: readonly string[]): string {
-  return (
-    `Withheld from this command: ${some(names)}. If the result depends on that, run it again with a file in allow_read, ` +
-    'or ask the user to run: reins permissions allow --secrets'
-  )
+  return outcome === 'allowed-once'
 }

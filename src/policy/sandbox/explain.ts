@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path/posix'
 import { escapedForPattern } from '../../base/text.ts'
 import { namedPaths } from '../command-line.ts'
 import { some, under } from '../paths.ts'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import { TEMP_FOLDERS, type Launch } from './layout.ts'
 import { realOf } from './scan.ts'
 
@@ -23,7 +23,7 @@ const SCRIPT = /\.(?:py|[cm]?[jt]s|sh|rb|pl)$/
 const LINES_READ = 50
 
 export interface Attempt extends Launch {
-  readonly places: Places
+  readonly policy: PathPolicy
   readonly limit: 'plan' | 'read-only' | undefined
   readonly command: string
   /** The paths in `allow_read` that are no secrets. */
@@ -59,7 +59,7 @@ function writeNote({ limit }: Attempt): string {
   return `The sandbox blocked a write: ${rule}. If the command needs it, run it again with the path in allow_write.`
 }
 
-function maskNotes({ layout, command, places }: Attempt, output: string): string[] {
+function maskNotes({ layout, command, policy }: Attempt, output: string): string[] {
   const blocked = linesOf(output, BLOCKED)
   if (!blocked) return []
   // A folder that holds a masked file cannot be moved.
@@ -71,7 +71,7 @@ function maskNotes({ layout, command, places }: Attempt, output: string): string
   const named = files.filter(path => mentions(`${command}\n${blocked}`, basename(path)) || under(pinned, path))
   // A bare `.env` means the project's, so the model is not sent to ask for another's.
   const meant = named.filter(
-    path => under(places.roots, path) || `${command}\n${blocked}`.includes(`${basename(dirname(path))}/`),
+    path => under(policy.roots, path) || `${command}\n${blocked}`.includes(`${basename(dirname(path))}/`),
   )
   const shown = meant.length ? meant : named
   return shown.length
@@ -79,7 +79,7 @@ function maskNotes({ layout, command, places }: Attempt, output: string): string
     : []
 }
 
-function sightNotes({ layout, places, command, cwd, asked }: Attempt, output: string): string[] {
+function sightNotes({ layout, policy, command, cwd, asked }: Attempt, output: string): string[] {
   const isHidden = (path: string): boolean => {
     const real = realOf(path)
     const isSpecial = path === '/' || TEMP_FOLDERS.includes(path) || under(['/dev', '/proc'], path)
@@ -91,16 +91,16 @@ function sightNotes({ layout, places, command, cwd, asked }: Attempt, output: st
       `The sandbox does not show ${some(refused)}: it is private to the system, or too large to scan for secrets. Ask for a part of it.`,
     ]
 
-  const named = namedPaths(command, cwd, places.home)
+  const named = namedPaths(command, cwd, policy.home)
   const missing = linesOf(output, MISSING)
   // A script that is named is shown without what lies beside it.
   const beside = named.filter(path => missing && SCRIPT.test(path)).map(path => dirname(path))
-  const partial = named.filter(path => path === places.home || layout.showsPartOf(path))
-  const spoken = missing ? [...named, ...namedPaths(missing, cwd, places.home)] : []
-  if (missing.includes('not a git repository')) spoken.push(`${places.home}/.git`)
+  const partial = named.filter(path => path === policy.home || layout.showsPartOf(path))
+  const spoken = missing ? [...named, ...namedPaths(missing, cwd, policy.home)] : []
+  if (missing.includes('not a git repository')) spoken.push(`${policy.home}/.git`)
   const hidden = [...partial, ...spoken, ...beside].filter(isHidden)
-  const secrets = hidden.filter(path => places.isSecret(path))
-  const others = hidden.filter(path => !places.isSecret(path))
+  const secrets = hidden.filter(path => policy.isSecret(path))
+  const others = hidden.filter(path => !policy.isSecret(path))
   const notes: string[] = []
   if (secrets.length)
     notes.push(

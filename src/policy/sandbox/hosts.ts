@@ -4,7 +4,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { phrase } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
 import type { ApprovalAnswer, Concern } from '../approval/service.ts'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import { hostName, hostNameOf, PUBLIC_REGISTRIES, registryHosts } from '../registries.ts'
 import { allowsNetwork } from '../rules/command-parts.ts'
 import { heldRules, type HeldRules } from '../rules/held.ts'
@@ -18,7 +18,7 @@ export class Hosts {
   /** Whether the command has connected to any. */
   used = false
   private readonly ctx: Context
-  private readonly places: Places
+  private readonly policy: PathPolicy
   private readonly questions: Questions
   /** Approved for this command alone. */
   private readonly approved = new Set<string>()
@@ -26,9 +26,9 @@ export class Hosts {
   private readonly refused = new Map<string, { turn: number; answer: ApprovalAnswer }>()
   private readonly sockets = new Map<Socket, string>()
 
-  constructor(ctx: Context, places: Places, questions: Questions) {
+  constructor(ctx: Context, policy: PathPolicy, questions: Questions) {
     this.ctx = ctx
-    this.places = places
+    this.policy = policy
     this.questions = questions
   }
 
@@ -36,7 +36,7 @@ export class Hosts {
     const name = hostName(host, port)
     const known = this.allows(name, await this.rules())
     if (!known) {
-      const answer = asking.run(this.places.roots.join(), () => this.ask(name, socket))
+      const answer = asking.run(this.policy.roots.join(), () => this.ask(name, socket))
       this.questions.track(answer)
       if (!(await answer)) return false
     }
@@ -74,7 +74,7 @@ export class Hosts {
     const { turn, turnOpen } = request.agent.session.position
     const held = await this.rules()
     if (this.allows(name, held)) return true
-    const registries = registryHosts(this.places.roots, this.places.home, this.ctx.app.env)
+    const registries = registryHosts(this.policy.roots, this.policy.home, this.ctx.app.env)
     const isRegistry = registries.includes(name)
     const subject = isRegistry ? 'registries' : name
     const earlier = this.refused.get(subject)

@@ -48,7 +48,9 @@ async function mountLayer(folder: string, mount: string): Promise<void> {
   const mounting = promisify(execFile)(mount, ['-n', '-t', 'overlay', '-o', options, 'overlay', 'merged'], {
     cwd: folder,
   })
-  await (mounted ? Promise.allSettled([mounting]) : mounting)
+  await mounting.catch((error: unknown) => {
+    if (!mounted) throw error
+  })
 }
 
 function reply(id: number, handle: Server | Socket | undefined, error?: string): void {

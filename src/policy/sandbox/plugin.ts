@@ -1,7 +1,7 @@
 /** The provider of `ctx.sandboxPolicy`. Nothing is loaded or probed until it is asked. */
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import { lazy } from '../../base/lazy.ts'
+import { getOrCreate, lazy } from '../../base/lazy.ts'
 import { rootOf } from '../../session/lineage.ts'
 import type { Session } from '../../session/session.ts'
 import type { Sandbox } from './sandbox.ts'
@@ -26,9 +26,7 @@ export function apply(ctx: Context): void {
   const temps = new WeakMap<Session, TempFolder>()
   const tempOf = (session: Session, folder: string): TempFolder => {
     const root = rootOf(session, ctx.sessions)
-    const temp = temps.get(root) ?? new TempFolder(join(folder, 'tmp'), root.header)
-    temps.set(root, temp)
-    return temp
+    return getOrCreate(temps, root, () => new TempFolder(join(folder, 'tmp'), root.header))
   }
   const sandbox = lazy(async (): Promise<Sandbox> => {
     const [{ Sandbox }, folder] = await Promise.all([import('./sandbox.ts'), store.get()])

@@ -3,20 +3,21 @@ import { basename, join } from 'node:path/posix'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
+import { getOrCreate } from '../../base/lazy.ts'
 import { translatable } from '../../base/phrase.ts'
 import { rootOf } from '../../session/lineage.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { placesOf, type Places } from '../places.ts'
+import { pathPolicyOf } from '../path-policy.ts'
 import { hostNameOf } from '../registries.ts'
 import { Cell } from './cell.ts'
 import { WatchedCommand, type Setup } from './confinement.ts'
-import { Launcher } from './launch.ts'
+import { prepareConfined, prepareUnconfined } from './launch.ts'
 import type { Runner } from './layout.ts'
 import { probe } from './probe.ts'
-import { Questions } from './questions.ts'
 import { isManifest } from './references.ts'
 import type { Confinement, ConfineRequest, SandboxStatus } from './service.ts'
+import { situationOf, type Situation } from './situation.ts'
 import { removeExpired, type TempFolder } from './temp.ts'
 import { Workspace } from './workspace.ts'
 
@@ -49,8 +50,8 @@ export class Sandbox {
     ctx.on('agent/turn-stopping', ({ agent }) => this.settleJobs(agent))
     // A tool's change has been through the access policy, even if a job is running meanwhile.
     ctx.on('fs/change', async ({ agent }, { path }, next) => {
-      const places = await placesOf(agent.session, ctx.app, ctx.fs)
-      const workspace = this.workspaces.get(places.roots.join('\0'))
+      const policy = await pathPolicyOf(agent.session, ctx.app, ctx.fs)
+      const workspace = this.workspaces.get(policy.roots.join('\0'))
       if (isManifest(basename(path))) workspace?.outdate()
       return workspace && this.running.size ? workspace.supervisor.excuse(await ctx.fs.realPath(path), next) : next()
     })
@@ -77,13 +78,12 @@ export class Sandbox {
   async confine(request: ConfineRequest): Promise<Confinement> {
     const { ctx } = this
     const { session } = request.agent
-    const [places] = await Promise.all([placesOf(session, ctx.app, ctx.fs), this.probing])
-    const questions = new Questions(ctx, request)
-    const launcher = new Launcher(ctx, places, questions)
+    const [policy] = await Promise.all([pathPolicyOf(session, ctx.app, ctx.fs), this.probing])
+    const situation = situationOf(ctx, policy, request)
     const isExempt = request.grants.unconfined && !ctx.planMode.isActive(session)
     const runner = this.confines(session) && !isExempt ? this.runner : undefined
-    const setup = await (runner ? this.confined(launcher, runner, session, places) : this.unconfined(launcher, places))
-    const command: WatchedCommand = new WatchedCommand(ctx, questions, {
+    const setup = runner ? await this.confined(situation, runner) : await this.unconfined(situation)
+    const command: WatchedCommand = new WatchedCommand(ctx, situation.questions, {
       ...setup,
       tidy: () => setup.tidy().finally(() => this.running.delete(command)),
     })
@@ -101,29 +101,29 @@ export class Sandbox {
     return own.some(command => command.links().includes(`http://${name}/`))
   }
 
-  private async confined(launcher: Launcher, runner: Runner, session: Session, places: Places): Promise<Setup> {
+  private async confined(situation: Situation, runner: Runner): Promise<Setup> {
+    const { policy } = situation
+    const { session } = situation.request.agent
     const root = rootOf(session, this.ctx.sessions)
-    const key = places.roots.join('\0')
-    const workspace = this.workspaces.get(key) ?? new Workspace(this.ctx, places, this.store)
-    this.workspaces.set(key, workspace)
+    const key = policy.roots.join('\0')
+    const workspace = getOrCreate(this.workspaces, key, () => new Workspace(this.ctx, policy, this.store))
     // A subagent in a worktree has that folder's caches.
     const owner = session.header.cwd === root.header.cwd ? root : session
-    const cell = this.cells.get(owner) ?? new Cell(this.ctx, runner)
-    this.cells.set(owner, cell)
+    const cell = getOrCreate(this.cells, owner, () => new Cell(this.ctx, runner))
     const turn = join(root.id, String(root.position.turn))
     try {
-      const setup = await launcher.confined({ runner, workspace, cell, turn, temp: this.tempOf(session) })
-      return { ...setup, tidy: () => setup.tidy().finally(() => cell.leave()) }
+      const setup = await prepareConfined(situation, { runner, workspace, cell, turn, temp: this.tempOf(session) })
+      return { ...setup, tidy: () => setup.tidy().finally(() => cell.release()) }
     } catch (error) {
-      cell.leave()
+      cell.release()
       throw error
     }
   }
 
   /** It has all of the user's rights, so a job that runs meanwhile is not blamed for what it changes. */
-  private async unconfined(launcher: Launcher, places: Places): Promise<Setup> {
-    const setup = await launcher.unconfined()
-    const supervisor = this.workspaces.get(places.roots.join('\0'))?.supervisor
+  private async unconfined(situation: Situation): Promise<Setup> {
+    const setup = await prepareUnconfined(situation)
+    const supervisor = this.workspaces.get(situation.policy.roots.join('\0'))?.supervisor
     const ended = Promise.withResolvers<void>()
     const excusing = supervisor?.excuse('/', () => ended.promise)
     return {

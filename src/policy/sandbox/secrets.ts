@@ -1,9 +1,8 @@
-/** The project's secrets, which programs get only once the user has agreed: its `.env` files and keys, and some variables. */
+/** The project's `.env` files and keys, and what git makes of each. */
 import { basename, dirname, join } from 'node:path/posix'
 import { statOf } from '../../base/disk.ts'
-import { gitCall, type SimpleCommand } from '../command-line.ts'
 import { isEnvName } from '../paths.ts'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import type { Git } from '../repository.ts'
 import { realOf, targetAt } from './scan.ts'
 
@@ -17,27 +16,6 @@ export interface SecretFile {
   readonly changedAt: number
 }
 
-/** They load no settings of their own accord. */
-const PLAIN_PROGRAMS = new Set(
-  `: [ [[ test true false cd pwd echo printf export set exit for sleep wait date ls cat head tail wc grep rg find sed awk sort
-  uniq cut tr tee diff cmp cp mv rm ln mkdir rmdir touch chmod stat file du df tree which type basename dirname realpath
-  readlink seq jq kill ps curl git`.split(/\s+/),
-)
-const READS_THE_TREE = /^(?:add|commit|stash|checkout|switch|restore|reset|merge|rebase|pull|cherry-pick|revert|clean)$/
-const USES_A_REMOTE = /^(?:push|pull|fetch|remote|ls-remote|submodule|config|branch|checkout|switch)$/
-
-export function runsAProgram(commands: readonly SimpleCommand[]): boolean {
-  return commands.some(({ program }) => !PLAIN_PROGRAMS.has(program))
-}
-
-export function gitReadsTheTree(commands: readonly SimpleCommand[]): boolean {
-  return commands.some(command => READS_THE_TREE.test(gitCall(command)?.verb ?? ''))
-}
-
-export function gitUsesItsConfig(commands: readonly SimpleCommand[]): boolean {
-  return commands.some(command => USES_A_REMOTE.test(gitCall(command)?.verb ?? ''))
-}
-
 export class SecretFiles {
   private known = new Map<string, SecretFile>()
   private readonly git: Git
@@ -47,7 +25,7 @@ export class SecretFiles {
   }
 
   /** `named` are the entries that are named like secrets. The oldest come first, and `.env` files before keys. */
-  async list(named: readonly string[], places: Places): Promise<SecretFile[]> {
+  async list(named: readonly string[], policy: PathPolicy): Promise<SecretFile[]> {
     const files = new Map<string, SecretFile>()
     const fresh: SecretFile[] = []
     for (const name of named) {
@@ -55,7 +33,7 @@ export class SecretFiles {
       const path = isLink ? realOf(name) : name
       const stats = path ? targetAt(path) : undefined
       if (!path || !stats?.isFile() || !stats.size) continue
-      if (isLink && !places.links.leadTo(path)) await places.links.add(name)
+      if (isLink && !policy.links.leadTo(path)) await policy.links.add(name)
       const known = this.known.get(path)
       if (known?.changedAt === stats.ctimeMs) files.set(path, known)
       else

@@ -7,7 +7,7 @@ import { statOf, textAt } from '../../base/disk.ts'
 import { userHome, type App } from '../../boot/service.ts'
 import { contains, type FileSystem } from '../../capabilities/fs/service.ts'
 import { isGuardedName, under } from '../paths.ts'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import { namedByUserConfig, type Repository } from '../repository.ts'
 import { TOOL_SETTINGS } from '../tool-settings.ts'
 import { INHERITED, pathsInFile, pathsInVariables, PROJECT_FILES, referencesIn, spelledTarget } from './references.ts'
@@ -64,19 +64,19 @@ function installationOf(folder: string): string {
 
 export class Visibility {
   private system: View | undefined
-  private readonly places: Places
+  private readonly policy: PathPolicy
   private readonly fs: FileSystem
   private readonly env: App['env']
 
-  constructor(places: Places, fs: FileSystem, env: App['env']) {
-    this.places = places
+  constructor(policy: PathPolicy, fs: FileSystem, env: App['env']) {
+    this.policy = policy
     this.fs = fs
     this.env = env
   }
 
   /** What every command sees. `repositories` are those that the workspace belongs to. */
   async standing(repositories: readonly Repository[]): Promise<View> {
-    const { roots, shared } = this.places
+    const { roots, shared } = this.policy
     this.system ??= await this.findSystem()
     const view = new View(this.system)
     await this.showTools(view)
@@ -89,7 +89,7 @@ export class Visibility {
     ]
     let sources = [...roots, ...projects]
     for (let hop = 0; hop < REFERENCE_HOPS && sources.length; hop++) {
-      for (const folder of sources) wanted.push(...(await referencesIn(folder, this.places.home)))
+      for (const folder of sources) wanted.push(...(await referencesIn(folder, this.policy.home)))
       sources = await this.showReferred(view, wanted)
       wanted = []
     }
@@ -101,13 +101,13 @@ export class Visibility {
     const view = new View(standing)
     await this.show(view, asked, WHOLE, true)
     const outside = named.filter(
-      path => !under(this.places.roots, realOf(path) ?? path) && !view.has(realOf(path) ?? path),
+      path => !under(this.policy.roots, realOf(path) ?? path) && !view.has(realOf(path) ?? path),
     )
     // A missing name may be a module, or a pattern.
     const folders = outside.filter(path => !targetAt(path)).map(path => dirname(path))
     await this.showReferred(view, [...folders, ...outside])
     // Only the top of a tool's folder in the home has been scanned, and a skill or a project may lie deeper.
-    const inTools = named.filter(path => contains(this.places.home, path) && standing.has(path))
+    const inTools = named.filter(path => contains(this.policy.home, path) && standing.has(path))
     for (const project of this.projectsAround(inTools)) await this.maskIn(view, project, TOOL)
     for (const path of named) this.addLinks(view, path)
     return view
@@ -141,7 +141,7 @@ export class Visibility {
       if (contains('/run', real) && targetAt(real)?.isFile()) view.paths.add(real)
       else await this.show(view, [installationOf(dirname(real)), real], TOOL)
     }
-    const holdsWorkspace = (folder: string): boolean => this.places.roots.some(root => contains(folder, root))
+    const holdsWorkspace = (folder: string): boolean => this.policy.roots.some(root => contains(folder, root))
     const others = entriesOf('/')
       .filter(entry => entry.isDirectory())
       .map(({ name }) => `/${name}`)
@@ -155,7 +155,7 @@ export class Visibility {
   }
 
   private async showTools(view: View): Promise<void> {
-    const { home } = this.places
+    const { home } = this.policy
     const { env } = this
     const dotted = entriesOf(home).filter(({ name }) => name.startsWith('.') && name !== '.git' && !LOGIN.test(name))
     const entries = dotted.map(({ name }) => join(home, name))
@@ -184,12 +184,12 @@ export class Visibility {
   private namedByRepository({ top, common }: Repository): string[] {
     const worktrees = entriesOf(join(common, 'worktrees')).map(({ name }) => join('worktrees', name, 'gitdir'))
     const files = ['config', 'objects/info/alternates', ...worktrees]
-    return files.flatMap(name => pathsInFile(join(common, name), this.places.home, top))
+    return files.flatMap(name => pathsInFile(join(common, name), this.policy.home, top))
   }
 
   /** A program comes with its installation, and a part of a project with the project. Gives the folders that it added. */
   private showReferred(view: View, paths: readonly string[]): Promise<string[]> {
-    const outside = [...new Set(paths)].filter(path => !under(this.places.roots, path) && targetAt(path))
+    const outside = [...new Set(paths)].filter(path => !under(this.policy.roots, path) && targetAt(path))
     const reals = outside
       .flatMap(path => realOf(path) ?? [])
       .filter(real => !view.has(real) && basename(real) !== '.git')
@@ -204,20 +204,20 @@ export class Visibility {
 
   /** Adds those of the paths that exist and are no secrets. Gives the folders that it added. */
   private async show(view: View, paths: readonly string[], scrutiny: Scrutiny, broad = false): Promise<string[]> {
-    const { places } = this
+    const { policy } = this
     const added: string[] = []
     for (const path of new Set(paths)) {
       const real = realOf(path)
       if (!real || PRIVATE.test(real) || (!broad && this.isBroad(real))) continue
       this.addLinks(view, path)
-      if (under(places.roots, real) || view.has(real)) continue
+      if (under(policy.roots, real) || view.has(real)) continue
       const stats = targetAt(real)
       if (stats?.isFile()) {
-        await places.links.lookAround(real)
-        if (![path, real].some(name => places.isSecret(name) && places.copyOf(name) === undefined)) view.paths.add(real)
+        await policy.links.lookAround(real)
+        if (![path, real].some(name => policy.isSecret(name) && policy.copyOf(name) === undefined)) view.paths.add(real)
       }
       // A Python environment is often a folder named `.env`, so a folder is judged by where it is.
-      if (!stats?.isDirectory() || places.isSecret(join(real, '_')) || !(await this.maskIn(view, real, scrutiny)))
+      if (!stats?.isDirectory() || policy.isSecret(join(real, '_')) || !(await this.maskIn(view, real, scrutiny)))
         continue
       view.paths.add(real)
       added.push(real)
@@ -252,7 +252,7 @@ export class Visibility {
   }
 
   private isBroad(path: string): boolean {
-    return contains(path, this.places.home) || BROAD.test(path) || PRIVATE.test(path)
+    return contains(path, this.policy.home) || BROAD.test(path) || PRIVATE.test(path)
   }
 }
 

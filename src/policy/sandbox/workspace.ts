@@ -7,7 +7,7 @@ import { statOf, textAt } from '../../base/disk.ts'
 import { contains } from '../../capabilities/fs/service.ts'
 import type { NameTest } from '../../capabilities/tracker/service.ts'
 import { HOME_STARTUP, isGuardedName, isSecretName, under } from '../paths.ts'
-import type { Places } from '../places.ts'
+import type { PathPolicy } from '../path-policy.ts'
 import { gitThrough, isRepositoryConfig, namedByUserConfig, type Git, type Repository } from '../repository.ts'
 import { History } from './git-content.ts'
 import { Guard, type GuardScope } from './guard.ts'
@@ -37,36 +37,36 @@ export class Workspace {
   readonly visibility: Visibility
   readonly supervisor: Supervisor
   private readonly ctx: Context
-  private readonly places: Places
+  private readonly policy: PathPolicy
   private readonly git: Git
   private readonly secrets: SecretFiles
   private histories: History[] = []
   private repositories: readonly Repository[] = []
   private latest: { readonly turn: string; surroundings: Promise<Surroundings> | undefined } | undefined
 
-  constructor(ctx: Context, places: Places, sandboxStore: string) {
+  constructor(ctx: Context, policy: PathPolicy, sandboxStore: string) {
     this.ctx = ctx
-    this.places = places
-    this.store = join(sandboxStore, 'workspaces', nameFor(places.roots.join(':')))
+    this.policy = policy
+    this.store = join(sandboxStore, 'workspaces', nameFor(policy.roots.join(':')))
     mkdirSync(this.store, { recursive: true, mode: 0o700 })
     this.git = gitThrough(ctx.subprocess)
     this.secrets = new SecretFiles(this.git)
-    this.visibility = new Visibility(places, ctx.fs, ctx.app.env)
+    this.visibility = new Visibility(policy, ctx.fs, ctx.app.env)
     const outer = (): string[] => this.repositories.map(({ common }) => join(common, 'HEAD'))
-    this.supervisor = this.supervise(places.roots, async () => {
+    this.supervisor = this.supervise(policy.roots, async () => {
       const found = await this.find(isGuardedName)
       const isGuarded = (path: string): boolean =>
-        places.roots.includes(dirname(path)) || /\/(?:\.git|HEAD)$/.test(path)
+        policy.roots.includes(dirname(path)) || /\/(?:\.git|HEAD)$/.test(path)
       return [...found.filter(isGuarded), ...outer()]
     })
   }
 
   /** Call before each command. `turn` names the turn that it belongs to. */
-  async prepare(turn: string, places: Places): Promise<Surroundings> {
+  async prepare(turn: string, policy: PathPolicy): Promise<Surroundings> {
     const isNewTurn = this.latest?.turn !== turn
     if (!this.latest || isNewTurn) this.latest = { turn, surroundings: undefined }
     const { latest } = this
-    latest.surroundings ??= this.survey(isNewTurn, places)
+    latest.surroundings ??= this.survey(isNewTurn, policy)
     const surroundings = await latest.surroundings
     await this.supervisor.prepare(isNewTurn)
     return surroundings
@@ -77,11 +77,11 @@ export class Workspace {
     if (this.latest) this.latest.surroundings = undefined
   }
 
-  async secretFiles(places: Places, { secrets }: Surroundings): Promise<SecretFile[]> {
-    const included = [...places.settings.copies.keys()].filter(
-      path => under(places.roots, path) && !isRepositoryConfig(path),
+  async secretFiles(policy: PathPolicy, { secrets }: Surroundings): Promise<SecretFile[]> {
+    const included = [...policy.settings.copies.keys()].filter(
+      path => under(policy.roots, path) && !isRepositoryConfig(path),
     )
-    return this.secrets.list([...new Set([...(await this.find(isSecretName)), ...secrets, ...included])], places)
+    return this.secrets.list([...new Set([...(await this.find(isSecretName)), ...secrets, ...included])], policy)
   }
 
   /** Guards folders outside the workspace for as long as one command may write them. Any of their folders may be the top of a project. `found` is what a whole scan found. */
@@ -108,19 +108,19 @@ export class Workspace {
   }
 
   private supervise(roots: readonly string[], find: GuardScope['find']): Supervisor {
-    const { places, git, store } = this
+    const { policy, git, store } = this
     // Those that exist are mounted read-only instead, since they can be large.
-    const mounted = [...HOME_STARTUP.map(name => join(places.home, name)), ...places.secrets].filter(path =>
+    const mounted = [...HOME_STARTUP.map(name => join(policy.home, name)), ...policy.secrets].filter(path =>
       statOf(path),
     )
     const derived = async (): Promise<string[]> =>
-      (await places.guarded()).filter(path => under(roots, path) && !mounted.includes(path))
+      (await policy.guarded()).filter(path => under(roots, path) && !mounted.includes(path))
     const guard = new Guard({ roots, find, derived, git, scratch: store, histories: () => this.histories })
     return new Supervisor(guard, store, text => this.ctx.logger.warn('%s', text))
   }
 
-  private async survey(isNewTurn: boolean, places: Places): Promise<Surroundings> {
-    const [all, outer] = await Promise.all([places.repositories(), places.outerRepositories()])
+  private async survey(isNewTurn: boolean, policy: PathPolicy): Promise<Surroundings> {
+    const [all, outer] = await Promise.all([policy.repositories(), policy.outerRepositories()])
     this.repositories = outer
     if (isNewTurn) {
       this.histories = all.map(({ top }) => new History(this.git, top))
@@ -128,7 +128,7 @@ export class Workspace {
     }
     const sockets = textAt('/proc/net/unix').match(/(?<= )\/.*/g) ?? []
     const view = await this.visibility.standing(all)
-    const project = [...places.roots, ...outer.map(({ top }) => top)]
+    const project = [...policy.roots, ...outer.map(({ top }) => top)]
     const secrets = [...view.secrets].filter(path => under(project, path) && !statOf(path)?.isDirectory())
     for (const path of secrets) view.secrets.delete(path)
     return { view, secrets, repositories: outer, sockets: [...new Set(sockets)] }
@@ -136,13 +136,13 @@ export class Workspace {
 
   /** Git copies the user's own hooks into each new repository. */
   private async trustTemplates(): Promise<void> {
-    const named = await namedByUserConfig(this.places.home, this.ctx.app, this.ctx.fs)
-    const hooks = named.map(({ path }) => join(path, 'hooks')).filter(path => !under(this.places.roots, path))
+    const named = await namedByUserConfig(this.policy.home, this.ctx.app, this.ctx.fs)
+    const hooks = named.map(({ path }) => join(path, 'hooks')).filter(path => !under(this.policy.roots, path))
     for (const [path, entry] of snapshot(hooks, new Map())) this.supervisor.guard.remember(basename(path), entry)
   }
 
   private async find(wanted: NameTest): Promise<string[]> {
-    const { roots, home } = this.places
+    const { roots, home } = this.policy
     const inRoot = async (root: string): Promise<string[]> =>
       contains(root, home)
         ? (await scan(root, { ...HOME_LIMITS, wanted })).matches

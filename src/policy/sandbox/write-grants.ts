@@ -6,9 +6,23 @@ import { attempt } from '../../base/errors.ts'
 import { ToolError } from '../../agent/tools/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import type { SimpleCommand } from '../command-line.ts'
+import { under } from '../paths.ts'
 import { realOf } from './scan.ts'
+import type { Situation } from './situation.ts'
+import type { Supervisor } from './supervisor.ts'
+import type { View } from './visibility.ts'
+import type { Workspace } from './workspace.ts'
 
-export interface WriteGrant {
+export interface Writing {
+  readonly paths: readonly string[]
+  /** The guarded paths among those that were granted. */
+  readonly guarded: readonly string[]
+  readonly supervisors: readonly Supervisor[]
+  /** Call when the command has ended. */
+  tidy(): void
+}
+
+interface WriteGrant {
   /** What to mount. */
   readonly path: string
   /** For the model, if a guess was made. */
@@ -17,8 +31,43 @@ export interface WriteGrant {
   tidy(): void
 }
 
+/** A folder that may be written can be read too, and keeps its own secrets, which are added to `view`, and its guarded files. */
+export async function openForWriting(situation: Situation, workspace: Workspace, view: View): Promise<Writing> {
+  const { policy, writes, commands, questions } = situation
+  const free = situation.limit ? [] : policy.roots
+  const isOutside = (path: string): boolean => !under(policy.roots, path)
+  const guarded: string[] = []
+  const guardedOutside: string[] = []
+  for (const path of writes.values()) {
+    if (await policy.isGuarded(path)) guarded.push(path)
+    if (!isOutside(path) || !statOf(path)?.isDirectory()) continue
+    const found = await workspace.visibility.scanGranted(view, path)
+    if (!found)
+      throw new ToolError(
+        'SANDBOX_BAD_GRANT',
+        `There is too much in ${path} to scan for secrets. Ask for a smaller folder.`,
+      )
+    guardedOutside.push(...found.matches)
+  }
+
+  const needed = [...writes].filter(([, path]) => !under(free, path))
+  const grants = needed.flatMap(([given, path]) => prepareGrant(given, path, commands) ?? [])
+  for (const { note } of grants) if (note) questions.notes.add(note)
+  const paths = [...free, ...grants.map(({ path }) => path)]
+  const supervisors = paths.length ? [workspace.supervisor] : []
+  if (paths.some(isOutside)) {
+    const supervisor = workspace.superviseGranted(paths.filter(isOutside), guardedOutside)
+    await supervisor.prepare(true)
+    supervisors.push(supervisor)
+  }
+  const tidy = (): void => {
+    for (const grant of grants) grant.tidy()
+  }
+  return { paths, guarded, supervisors, tidy }
+}
+
 /** `path` is where `given` led when it was judged. Undefined if it has been made to lead elsewhere since. */
-export function prepareGrant(given: string, path: string, commands: readonly SimpleCommand[]): WriteGrant | undefined {
+function prepareGrant(given: string, path: string, commands: readonly SimpleCommand[]): WriteGrant | undefined {
   let existing = path
   while (!statOf(existing)) existing = dirname(existing)
   if (realOf(existing) !== existing) return undefined

@@ -1,5 +1,6 @@
 /** Where a session's workspace and the user's secrets really are. Links are followed once, so that judging a path costs no more I/O. */
 import { basename, join, relative, resolve, sep } from 'node:path'
+import { once } from '../base/lazy.ts'
 import type { App } from '../boot/service.ts'
 import { contains, samePath, type FileSystem } from '../capabilities/fs/service.ts'
 import type { Session } from '../session/session.ts'
@@ -13,7 +14,7 @@ const KERNEL = ['/proc', '/dev']
 /** Where there are no turns to count. */
 const LINKS_FRESH_MS = 10_000
 
-export interface Places {
+export interface PathPolicy {
   /** The workspace folders. */
   readonly roots: readonly string[]
   readonly home: string
@@ -36,27 +37,30 @@ export interface Places {
   isGuarded(path: string): Promise<boolean>
 }
 
-const known = new WeakMap<Session | App, { key: string; turn?: number; places: Promise<Places> }>()
+const known = new WeakMap<Session | App, { key: string; turn?: number; policy: Promise<PathPolicy> }>()
 
 /** With no session, those of one that would start now. */
-export function placesOf(session: Session | undefined, app: App, fs: FileSystem): Promise<Places> {
+export function pathPolicyOf(session: Session | undefined, app: App, fs: FileSystem): Promise<PathPolicy> {
   const cwd = session?.header.cwd
   const open = app.roots()
   // A session in a folder of its own, such as a worktree, does not get the window's folders as well.
   const own = cwd === undefined || open.some(root => samePath(root, cwd)) ? undefined : cwd
   const key = own ?? open.join('\0')
   let entry = known.get(session ?? app)
-  if (entry?.key !== key) known.set(session ?? app, (entry = { key, places: locate(own, app, fs) }))
+  if (entry?.key !== key) {
+    entry = { key, policy: locate(own, app, fs) }
+    known.set(session ?? app, entry)
+  }
   const turn = session?.position.turn ?? Math.floor(performance.now() / LINKS_FRESH_MS)
   if (entry.turn !== turn)
-    entry.places = entry.places.then(places =>
-      Promise.all([places.links.walk(places.roots), places.settings.refresh()]).then(() => places),
+    entry.policy = entry.policy.then(policy =>
+      Promise.all([policy.links.walk(policy.roots), policy.settings.refresh()]).then(() => policy),
     )
   entry.turn = turn
-  return entry.places
+  return entry.policy
 }
 
-async function locate(own: string | undefined, app: App, fs: FileSystem): Promise<Places> {
+async function locate(own: string | undefined, app: App, fs: FileSystem): Promise<PathPolicy> {
   const real = (path: string): Promise<string> => fs.realPath(path).catch(() => path)
   const allReal = async (paths: readonly string[]): Promise<string[]> => [
     ...new Set(await Promise.all(paths.map(real))),
@@ -75,10 +79,7 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
   const secrets = [...new Set([...credentials, reinsHome, storage])]
   // A folder that is not open is named only by a log, which may be anyone's. It counts if it could be a project.
   const isProject = (folder: string): boolean =>
-    !(
-      contains(folder, home) ||
-      [...secrets, ...HOME_STARTUP.map(name => join(home, name))].some(place => contains(place, folder))
-    )
+    !(contains(folder, home) || under([...secrets, ...HOME_STARTUP.map(name => join(home, name))], folder))
   const roots = own === undefined ? folders : folders.filter(isProject)
   const shared = [join(reinsHome, 'skills'), join(reinsHome, 'spill')] as const
   // Lower case, since a disk that ignores case may not give a name its true one.
@@ -103,7 +104,7 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
   // Hooks are read from there.
   const claude = app.env.CLAUDE_CONFIG_DIR
   // The workspace may be the user's dotfiles.
-  const findDotfiles = async (): Promise<string[]> => {
+  const dotfiles = once(async (): Promise<string[]> => {
     const [named, linked] = await Promise.all([
       namedByUserConfig(home, app, fs),
       linksIn(join(home, '.config'), fs, () => true),
@@ -113,12 +114,11 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
       ...linked,
       ...named.filter(({ runs }) => runs).map(({ path }) => path),
     ])
-    return paths.filter(path => roots.some(root => contains(root, path)))
-  }
-  let dotfiles: Promise<string[]> | undefined
+    return paths.filter(path => under(roots, path))
+  })
   const guarded = async (): Promise<string[]> => {
     const [dotted, named, linked] = await Promise.all([
-      (dotfiles ??= findDotfiles()),
+      dotfiles(),
       Promise.all((await repositories()).map(repository => runByGit(repository, fs))),
       Promise.all(roots.map(root => linksIn(root, fs, name => name !== '.git' && isGuardedName(name)))),
     ])
@@ -136,7 +136,7 @@ async function locate(own: string | undefined, app: App, fs: FileSystem): Promis
     return (
       isSecretName(basename(path)) ||
       links.leadTo(path) ||
-      closed.some(place => contains(place.path, lower) && !place.except.some(inner => contains(inner, path)))
+      closed.some(area => contains(area.path, lower) && !under(area.except, path))
     )
   }
   return {
