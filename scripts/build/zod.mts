@@ -1,7 +1,7 @@
 /**
- * Keeps zod's compiler, serialiser and namespace objects out of a start, where they are 65 KB and some 3 ms of 90. Plugins and
- * some packages take zod whole, and esbuild then loads all that an index file re-exports for everyone who imports through it.
- * So our source gets its own, shorter instance of those index files, which hold no code and no state.
+ * Keeps zod's compiler, serialiser and namespace objects out of a start: 60 KB, and 2.6 of 111 ms of CPU time as the median
+ * of 60 starts. Plugins and some packages take zod whole, and esbuild then loads all that an index file re-exports for everyone
+ * who imports through it. So our source gets its own, shorter instance of those index files, which hold no code and no state.
  */
 import { readFileSync } from 'node:fs'
 import type { Plugin } from 'esbuild'
