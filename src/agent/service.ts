@@ -20,9 +20,13 @@ export interface AgentOptions {
   readonly maxTokens?: number
 }
 
-/** Input that is waiting. Every change is logged first, so it survives a restart. */
+/**
+ * Input that is waiting. Every change is logged first, so it survives a restart. A stop, a restart or a turn that does not complete
+ * pauses the user's messages: they run only after `wake`, and whatever is sent meanwhile goes ahead of them.
+ */
 export interface Inbox {
   pending(target: InboxTarget): readonly UserMessage[]
+  isPaused(message: UserMessage): boolean
   /** False if the message is no longer waiting. */
   replace(id: string, message: UserMessage): boolean
   remove(id: string): boolean
@@ -48,13 +52,13 @@ export interface Agent {
   steer(message: UserMessage): void
   /** Joins at the next step boundary, whenever that comes. */
   inject(message: UserMessage): void
-  /** Starts on input that a restart, a stop or a failure left waiting. */
-  wake(): void
+  /** Releases these paused messages, or all, and starts on what waits. */
+  wake(ids?: readonly string[]): void
   cancel(cause: CancelCause, options?: { readonly keepInbox?: boolean }): void
   /** Resolves when all activity has stopped. It is not the answer to any one message. */
   whenIdle(): Promise<void>
-  /** Only when idle. The session is held, and wake-ups wait, until the task ends. */
-  runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T>
+  /** Only when idle, or with `wait` after the turns that are running and queued. The session is held, and wake-ups wait, until the task ends. */
+  runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>, options?: { readonly wait?: boolean }): Promise<T>
 }
 
 export interface AgentHandle extends Pick<Agent, 'cancel' | 'status'> {

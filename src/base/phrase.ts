@@ -33,7 +33,7 @@ export function isPhrase(value: unknown): value is Phrase {
 export function spell(said: Wording, translate: (code: string) => string = english => english): string {
   if (typeof said === 'string') return translate(said)
   const { code, facts } = said
-  return translate(code).replace(/\{(\d)\}/g, (mark, at: string) => {
+  return translate(code).replace(/\{(\d+)\}/g, (mark, at: string) => {
     const fact = facts[Number(at)] ?? mark
     return typeof fact === 'string' ? fact : spell(fact, translate)
   })

@@ -4,8 +4,8 @@ import type { CommandOutcome, SlashCommand } from '../agent/commands/service.ts'
 import { runToEnd, type HeadlessFlags, type RunOutcome } from '../agent/events.ts'
 import type { Agent } from '../agent/service.ts'
 import { ReinsError } from '../base/errors.ts'
-import { defined } from '../base/json.ts'
-import { phrase, translatable } from '../base/phrase.ts'
+import { defined, seal } from '../base/json.ts'
+import { phrase } from '../base/phrase.ts'
 import { splitAttachments } from '../context/mentions/service.ts'
 import type {} from '../orchestration/jobs/service.ts'
 import type {} from '../orchestration/subagents/service.ts'
@@ -13,9 +13,10 @@ import type {} from '../policy/plan/service.ts'
 import type {} from '../policy/redaction/service.ts'
 import { readLog } from '../review/logs.ts'
 import type { ConflictChoice, Rewind } from '../review/service.ts'
-import { noticeMessage, textOf, userMessage, type Block, type UserMessage } from '../session/messages.ts'
+import { textOf, userMessage, type Block, type UserMessage } from '../session/messages.ts'
 import { promptsUpTo, withText } from '../view/earlier-prompts.ts'
 import { PLAIN_HOST, type Host } from './host.ts'
+import { continueNotice, leftWorkUndone, waitingForLastTurn, waitingIn } from './queue.ts'
 
 export interface SendOptions {
   /** Join the running turn at its next step, instead of waiting for the next turn. */
@@ -50,8 +51,6 @@ export interface Rewound {
   readonly rewindSeq: number | undefined
   readonly fork: Fork | undefined
 }
-
-const CONTINUE = 'The last turn ended before its work was done. Go on from where it stopped.'
 
 /** To tell them from the prompt of a slow command, during which the user goes on typing. */
 const typedMessages = new WeakSet<UserMessage>()
@@ -114,6 +113,7 @@ export class Conversation {
     const words: readonly Block[] = splitAttachments(content).own.filter(({ type }) => type === 'text')
     const text = textOf(words)
     if (!text.trim() && words.length === content.length) throw new ReinsError('USAGE', 'The prompt is empty.')
+    await this.checkSpelling(typed ?? text)
     const agent = await this.open()
     const given = [...content, ...(await this.mentionedIn(typed ?? text, content, agent))]
     const attached = given.filter(block => !words.includes(block))
@@ -128,6 +128,12 @@ export class Conversation {
       else agent.followup(message)
       return { messageId: message.id }
     })
+  }
+
+  private async checkSpelling(text: string): Promise<void> {
+    if (!text.trimStart().startsWith('/') || (await this.isCommand(text))) return
+    const { refuseMistyped } = await import('./slash.ts')
+    refuseMistyped(text, await this.commands())
   }
 
   /** Redacts piped input, and has the log ready to redact attachments. */
@@ -153,12 +159,14 @@ export class Conversation {
     return { ...sent, ...outcome }
   }
 
-  /** Keeps the message's attachments and its place. Gives its new id. */
+  /** Keeps the message's id, attachments and place. Gives the id. */
   editQueued(id: string, text: string): Promise<string> {
     return this.write(agent => {
-      const edited = typedMessage(withText(this.queued(agent, id).content, text))
+      const message = this.queued(agent, id)
+      const edited = seal({ ...message, content: withText(message.content, text) })
+      typedMessages.add(edited)
       agent.inbox.replace(id, edited)
-      return edited.id
+      return id
     })
   }
 
@@ -169,15 +177,20 @@ export class Conversation {
 
   /** Turns a queued message into steering. Gives its new id. */
   steerQueued(id: string): Promise<string> {
-    return this.write(agent => {
-      const steering = typedMessage(this.queued(agent, id).content)
-      agent.inbox.remove(id)
-      agent.steer(steering)
-      return steering.id
-    })
+    return this.requeue(id, 'steer')
   }
 
-  /** Stops the turn, its subagents and any slash command, if they run in this process. It does not wait for them. */
+  /** Runs one paused message as a turn of its own, and leaves the others paused. Gives its new id. */
+  runQueued(id: string): Promise<string> {
+    return this.requeue(id, 'followup')
+  }
+
+  /** Lets all paused messages run, in their order. */
+  releaseQueue(): Promise<void> {
+    return this.write(agent => agent.wake())
+  }
+
+  /** Stops the turn, its subagents and any slash command, if they run in this process, and pauses the queue. It does not wait for them. */
   async stop({ keepQueue = true } = {}): Promise<void> {
     const { agent } = this
     if (!agent) return
@@ -189,12 +202,15 @@ export class Conversation {
     else await this.ctx.sessions.write(agent.session, cancel)
   }
 
-  /** Starts again on what a stop, a failure or a crash left undone. */
+  /** Goes on with what a stop, a failure or a crash left undone, and then with the messages that waited for it. With nothing undone, runs the queue. */
   retry(): Promise<void> {
     return this.write(agent => {
       if (agent.status === 'running') return
-      if (agent.inbox.pending('next-turn').length) agent.wake()
-      else agent.followup(noticeMessage('continue', translatable('Continue'), CONTINUE))
+      const { session } = agent
+      const isFinished = session.last('turn/end')?.data.reason.kind === 'completed'
+      const behindIt = waitingForLastTurn(session)
+      if (leftWorkUndone(session) || !waitingIn(session).length) agent.followup(continueNotice())
+      agent.wake(isFinished ? undefined : behindIt)
     })
   }
 
@@ -284,8 +300,17 @@ export class Conversation {
     return command && { command, messageId }
   }
 
-  private queued({ inbox }: Agent, id: string): UserMessage {
-    const message = [...inbox.pending('next-step'), ...inbox.pending('next-turn')].find(pending => pending.id === id)
+  private requeue(id: string, how: 'steer' | 'followup'): Promise<string> {
+    return this.write(agent => {
+      const message = typedMessage(this.queued(agent, id).content)
+      agent.inbox.remove(id)
+      agent[how](message)
+      return message.id
+    })
+  }
+
+  private queued({ session }: Agent, id: string): UserMessage {
+    const message = waitingIn(session).find(pending => pending.id === id)
     if (!message) throw new ReinsError('MESSAGE_NOT_QUEUED', phrase('That message has already been sent.'))
     return message
   }

@@ -4,6 +4,7 @@ import type { Agent } from '../agent/service.ts'
 import type {} from '../agent/tools/service.ts'
 import { messageOf } from '../base/errors.ts'
 import { translatable } from '../base/phrase.ts'
+import { within } from '../base/waiting.ts'
 import type {} from '../history/transfer/service.ts'
 import type {} from '../llm/selection/service.ts'
 import { isChunkRun, type LogEntry } from '../session/entries.ts'
@@ -24,6 +25,8 @@ import { SOURCES } from './state/sources.ts'
 
 /** Changes are posted at once after a quiet spell, and otherwise this often. */
 const FLUSH_MS = 30
+/** How long a message waits for the command before it, which may run for minutes. */
+const COMMAND_WAIT_MS = 1000
 const EMPTY_PAGE: Page = { from: 0, total: 0, items: [] }
 
 /** What the views of one front end share. */
@@ -46,6 +49,8 @@ export interface Display {
   switched(sessionId: string | undefined): void
   /** The session or its title may have changed. */
   nameAfter(session: Session | undefined): void
+  /** Lets the user choose a model, for `/model` with no name. */
+  pickModel?(): void
 }
 
 export class View implements Client {
@@ -61,6 +66,7 @@ export class View implements Client {
   private readonly listeners: (() => unknown)[]
   private connected = false
   private loading: Promise<void> = Promise.resolve()
+  private sending: Promise<unknown> = Promise.resolve()
   private nextDraft: Draft | undefined
   private readonly cues: Cue[] = []
   private timer: NodeJS.Timeout | undefined
@@ -137,18 +143,20 @@ export class View implements Client {
     this.schedule()
   }
 
-  async send(draft: Draft, steer = false): Promise<Result<'send'>> {
-    const { conversation } = this
-    this.focused()
-    if (!(await conversation.isCommand(draft.text))) {
-      const model = await this.ctx.agentDefaultModel.status(this.session)
-      if (!model.usable) return 'held'
-    }
-    const content = await blocksOf(this, draft)
-    if (!content.length) return 'held'
-    this.drafts.remember(draft.text)
-    const { messageId } = await conversation.send(content, { steer })
-    return messageId === undefined && content.length > 1 ? 'text-only' : 'sent'
+  /** Drafts are queued in the order of the calls, however long their attachments take to read. */
+  send(draft: Draft, steer = false): Promise<Result<'send'>> {
+    const { conversation, sending } = this
+    const sent = sending.then(() => this.deliver(conversation, draft, steer))
+    const settled = sent.catch(() => undefined)
+    const mayBeCommand = draft.text.trimStart().startsWith('/')
+    this.sending = mayBeCommand ? sending.then(() => within(COMMAND_WAIT_MS, settled)) : settled
+    return sent
+  }
+
+  async releaseQueue(): Promise<void> {
+    await this.conversation.releaseQueue()
+    this.state.invalidate('log')
+    this.schedule()
   }
 
   /** Goes on in the fork. */
@@ -214,6 +222,43 @@ export class View implements Client {
     clearTimeout(this.timer)
     this.state.dispose()
     for (const stop of this.listeners) stop()
+  }
+
+  private async deliver(shown: Conversation, draft: Draft, steer: boolean): Promise<Result<'send'>> {
+    let conversation = shown
+    this.focused()
+    if (await this.runOwnCommand(draft.text.trim())) return 'text-only'
+    if (!(await conversation.isCommand(draft.text))) {
+      if (await this.leaveDemo()) conversation = this.conversation
+      const model = await this.ctx.agentDefaultModel.status(this.session)
+      if (!model.usable) return 'held'
+    }
+    const content = await blocksOf(this, draft)
+    if (!content.length) return 'held'
+    this.drafts.remember(draft.text)
+    const { messageId } = await conversation.send(content, { steer })
+    return messageId === undefined && content.length > 1 ? 'text-only' : 'sent'
+  }
+
+  /** Whether the line is a command that acts on the view and not on its session. A user's command of the same name wins. */
+  private async runOwnCommand(line: string): Promise<boolean> {
+    if (line !== '/clear' && line !== '/model') return false
+    const found = (await this.conversation.commands()).find(({ name }) => `/${name}` === line)
+    if (!found?.builtIn) return false
+    if (line === '/clear') await this.show(undefined)
+    else if (this.display.pickModel) this.display.pickModel()
+    else return false
+    return true
+  }
+
+  /** The demo's replies are fixed, so once there is a real model, a prompt starts a session with that. */
+  private async leaveDemo(): Promise<boolean> {
+    const chosen = this.session?.last('reins/model')?.data
+    if (chosen?.provider !== 'replay' || chosen.model !== 'demo') return false
+    const { usable, selection } = await this.ctx.agentDefaultModel.status()
+    if (!usable || selection.provider === 'replay') return false
+    await this.show(undefined, 'typed')
+    return true
   }
 
   private converse(sessionId: string | undefined): Conversation {

@@ -47,6 +47,8 @@ export const REQUESTS = {
   editQueued: z.object({ id: name, text: z.string() }),
   removeQueued: z.object({ id: name }),
   steerQueued: z.object({ id: name }),
+  runQueued: z.object({ id: name }),
+  releaseQueue: none,
   /** Starts again on what a stop, a failure or a crash left undone. */
   resume: none,
   resend: z.object({ seq: count, text: name }),

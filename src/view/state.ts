@@ -25,6 +25,8 @@ export type Ask = (ApprovalAsk | QuestionsAsk) & { readonly id: string; readonly
 export interface Queued extends Said {
   readonly id: string
   readonly steering: boolean
+  /** It runs only when the user says so. */
+  readonly paused: boolean
 }
 
 /** Why nothing can be sent to the session from here. */

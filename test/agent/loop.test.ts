@@ -146,6 +146,7 @@ describe('the inbox', () => {
     const off = app.ctx.on('agent/pre-step', listener, { prepend: true })
     expect(await app.send('precious')).toMatchObject({ kind: 'error', error: { code: 'UNKNOWN' } })
     off()
+    app.agent.wake()
     await app.send('again')
     expect(prompts(app.model.requests.at(-1))).toEqual(['precious', 'again'])
   })

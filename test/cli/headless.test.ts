@@ -153,7 +153,7 @@ test('/help lists the slash commands, and a mistyped one reaches no model, but a
   const cli = await setUpCli({ files: { '.reins/commands/fix.md': 'Fix issue $1' }, model: [says('Cleared.')] })
   expect(await cli.run(['/help'])).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/^\/compact .*^\/fix\n {4}Fix issue/ms),
+    stdout: expect.stringMatching(/^\/compact .*^\/fix · Fix issue/ms),
   })
   expect(await cli.run(['/compat'])).toMatchObject({
     code: 1,

@@ -165,7 +165,9 @@ test('prompts are queued, edited, steered and removed, kept through a cancel, an
     model: [
       calls('write', { file_path: 'a.txt', content: 'new' }, { hold: reply.promise }),
       says('Half ', { hold: FOREVER }),
+      says('Corrected.'),
       says('Served.'),
+      says('Last.'),
     ],
   })
   const sdk = connect(cli)
@@ -181,11 +183,16 @@ test('prompts are queued, edited, steered and removed, kept through a cancel, an
   expect((await ask('queue/steer', dropped)).data).toEqual({ code: 'MESSAGE_NOT_QUEUED' })
   reply.resolve()
   await expect.poll(() => cli.model.bodies[1]).toMatch(/Go left.*Go right/)
+  const [last, first] = await Promise.all(['Afterwards.', 'This first.'].map(sdk.prompt))
   await ask('session/cancel', { keepQueue: true })
   await sdk.idle()
+  await ask('queue/run', first)
+  await expect.poll(() => cli.model.bodies[2]).toContain('This first.')
+  await ask('queue/release')
+  await expect.poll(() => cli.model.bodies[4]).toMatch(/This first.*Edited\..*A note.*Afterwards/)
+  expect(cli.model.bodies[4]).not.toContain('Drop me')
+  expect(await ask('queue/remove', last)).toEqual({ removed: false })
   await ask('session/retry')
-  await expect.poll(() => cli.model.bodies[2]).toMatch(/Edited\..*A note/)
-  expect(cli.model.bodies[2]).not.toContain('Drop me')
 
   expect(existsSync(join(cli.workspace, 'a.txt'))).toBe(true)
   const { seq } = sdk.events().find(({ type, data }) => type === 'user/message' && data.source.kind === 'user')

@@ -27,7 +27,7 @@ test('with no usable model a prompt is held and no session is made, but a comman
   await expect.poll(() => ui.screen.items).toMatchObject([{ kind: 'command', status: 'success' }])
 })
 
-test('while a turn runs, messages are queued, edited, removed and steered; stop keeps the queue and retry runs it', async () => {
+test('while a turn runs, messages are queued, edited, removed and steered; stop keeps the queue until it is released', async () => {
   const reply = Promise.withResolvers()
   const ui = await openView({
     model: [
@@ -56,7 +56,7 @@ test('while a turn runs, messages are queued, edited, removed and steered; stop 
   await conversation.stop()
   await expect.poll(() => ui.screen.state.running).toBe(false)
   expect(ui.queue()).toEqual(['Second, edited'])
-  await conversation.retry()
+  await ui.view.releaseQueue()
   await ui.see('Served.')
   expect(ui.sent()).toMatch(/Second, edited[^]*A note/)
   expect(ui.sent()).not.toContain('Drop me')

@@ -57,3 +57,23 @@ export async function openView({ editor, ...options }: AppOptions & { editor?: P
     promptSeq: text => screen.items.findLast(item => item.kind === 'prompt' && item.text === text).seq,
   }
 }
+
+/** Shows a stored copy of the view's session as it is now, which is the log that a crash would leave. */
+export async function crash({ ctx, view }) {
+  const { header, entries } = view.session
+  const copy = { ...header, id: `session-${crypto.randomUUID()}` }
+  const logged = [...entries]
+  await (await ctx.agents.open(header.id)).dispose()
+  await ctx.sessionPersistence.create(copy)
+  await ctx.sessionPersistence.append(copy.id, logged)
+  await view.show(copy.id)
+}
+
+/** The user's prompts and each Continue, as they entered the model's history. */
+export function history({ view }) {
+  return view.session.ofType('user/message').flatMap(({ surfaceOp, data: { source, content } }) => {
+    if (surfaceOp !== 'append') return []
+    if (source.kind === 'user') return content[0].text
+    return source.plugin === 'continue' ? '(continue)' : []
+  })
+}

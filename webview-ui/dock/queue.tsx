@@ -6,7 +6,7 @@ import { focusComposer, putBack } from '../composer/draft.ts'
 import { attempt, tell } from '../host.ts'
 import { t } from '../l10n.ts'
 import { usePanel } from '../model.ts'
-import { Icon, IconButton } from '../ui/controls.tsx'
+import { Button, Icon, IconButton } from '../ui/controls.tsx'
 import { autoFocus, TextBox } from '../ui/text-box.tsx'
 
 export function QueueStrip(): VNode | null {
@@ -17,11 +17,24 @@ export function QueueStrip(): VNode | null {
       {queue.map(queued => (
         <QueuedLine key={queued.id} {...queued} />
       ))}
+      {queue.some(({ paused }) => paused) && (
+        <li class="head">
+          <span class="dim cut grow">{t('Paused messages wait for you.')}</span>
+          <Button
+            small
+            onClick={() => {
+              tell('releaseQueue', {})
+            }}
+          >
+            {t('Resume the queue')}
+          </Button>
+        </li>
+      )}
     </ul>
   )
 }
 
-function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode {
+function QueuedLine({ id, text, steering, paused, attachments, images }: Queued): VNode {
   const [edited, setEdited] = useState<string>()
   const running = usePanel('running')
   // The message may be sent while it is being edited. What was typed then goes to the composer.
@@ -62,17 +75,19 @@ function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode 
       </li>
     )
   }
+  const icon = steering ? 'debug-step-into' : 'watch'
+  const label = steering ? t('Steering') : t('Queued')
   const extras = attachments.length + images.length
   return (
     <li class="head">
-      <Icon name={steering ? 'debug-step-into' : 'watch'} />
-      <span class="dim fixed">{steering ? t('Steering') : t('Queued')}</span>
+      <Icon name={paused ? 'debug-pause' : icon} />
+      <span class="dim fixed">{paused ? t('Paused') : label}</span>
       <span class="cut grow" title={text}>
         {text}
       </span>
       {extras > 0 && <span class="dim fixed">+{extras}</span>}
       {running ? (
-        !steering && (
+        (paused || !steering) && (
           <IconButton
             icon="debug-step-into"
             label={t('Steer with this now')}
@@ -86,7 +101,7 @@ function QueuedLine({ id, text, steering, attachments, images }: Queued): VNode 
           icon="play"
           label={t('Run now')}
           onClick={() => {
-            tell('resume', {})
+            tell('runQueued', { id })
           }}
         />
       )}

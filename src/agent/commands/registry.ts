@@ -47,7 +47,9 @@ class CommandRegistry extends Service implements Commands {
   async list(agent?: Agent): Promise<SlashCommand[]> {
     const cwd = agent ? agent.session.header.cwd : this.app.roots()[0]
     const found = await Promise.all(this.sources.list(agent).map(({ find }) => find(cwd)))
-    const byName = new Map([...found.flat(), ...this.commands.list(agent)].map(command => [command.name, command]))
+    const all = [...found.flat(), ...this.commands.list(agent)]
+    const weakestFirst = [...all.filter(({ builtIn }) => builtIn), ...all.filter(({ builtIn }) => !builtIn)]
+    const byName = new Map(weakestFirst.map(command => [command.name, command]))
     return [...byName.values()].sort((a, b) => a.name.localeCompare(b.name))
   }
 

@@ -2,7 +2,7 @@
  * `ctx.commands`: what the user can type after a slash, in any front end. A command that throws gives an `error` outcome, so
  * `execute` rejects only if the session cannot be written. Commands may overlap each other and a running turn.
  */
-import type { Phrase, Wording } from '../../base/phrase.ts'
+import { phrase, sentences, type Phrase, type Wording } from '../../base/phrase.ts'
 import type { Agent } from '../service.ts'
 
 export interface CommandInvocation {
@@ -19,6 +19,8 @@ export interface SlashCommand {
   readonly description: string
   /** How its arguments are written, such as `[message]`. */
   readonly hint?: string
+  /** It gives way to any other command of its name, and a front end may serve it in its own way. */
+  readonly builtIn?: true
   /** Runs with the session held. What it returns is shown to the user, not the model; to start a turn, call `agent.followup`. */
   run(invocation: CommandInvocation): Wording | undefined | Promise<Wording | undefined>
 }
@@ -38,6 +40,14 @@ export interface Commands {
   list(agent?: Agent): Promise<SlashCommand[]>
   /** Runs and logs the command. Undefined if the line names none, in which case it is an ordinary prompt. */
   execute(agent: Agent, line: string, signal?: AbortSignal): Promise<CommandOutcome | undefined>
+}
+
+/** A line for each. */
+export function describeCommands(commands: readonly SlashCommand[]): Wording {
+  const lines = commands.map(({ name, hint, description }) =>
+    sentences(`/${name}`, hint ? phrase(hint) : '', '·', phrase(description)),
+  )
+  return { code: lines.map((_line, at) => `{${at}}`).join('\n'), facts: lines }
 }
 
 declare module '@deepseek-ai/cordis' {

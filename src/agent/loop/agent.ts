@@ -12,6 +12,13 @@ import { LoggedInbox } from './inbox.ts'
 import type { LoopServices } from './services.ts'
 import { runTurn, TurnCancelled } from './turn.ts'
 
+/** A maintenance task that waits for the running turn, and for the messages that were queued before it. */
+interface WaitingTask {
+  readonly behind: ReadonlySet<string>
+  start(): void
+  drop(reason: TurnCancelled): void
+}
+
 export class LoopAgent implements Agent {
   readonly session: Session
   readonly options: AgentOptions
@@ -25,6 +32,7 @@ export class LoopAgent implements Agent {
   /** A waking message has come that no turn has started on. */
   private woken = false
   private stopped = false
+  private readonly tasks: WaitingTask[] = []
 
   constructor(ctx: Context, services: LoopServices, session: Session, options: AgentOptions) {
     this.session = session
@@ -43,31 +51,30 @@ export class LoopAgent implements Agent {
 
   followup(message: UserMessage): void {
     this.inbox.push('next-turn', message)
-    this.wake()
+    this.start()
   }
 
   steer(message: UserMessage): void {
     this.inbox.push(this.abort?.signal.aborted ? 'next-turn' : 'next-step', message)
-    this.wake()
+    this.start()
   }
 
   inject(message: UserMessage): void {
     this.inbox.push('next-step', message)
   }
 
-  wake(): void {
-    if (this.stopped || this.inbox.isEmpty) return
-    this.woken = true
-    if (!this.activity)
-      this.occupy(signal => this.runTurns(signal)).catch((error: unknown) => {
-        this.report(error)
-      })
+  wake(ids?: readonly string[]): void {
+    this.inbox.release(ids)
+    this.start()
   }
 
   cancel(cause: CancelCause, { keepInbox = false }: { keepInbox?: boolean } = {}): void {
     this.woken = false
     if (!keepInbox) this.inbox.clear()
-    this.abort?.abort(new TurnCancelled(cause, keepInbox))
+    this.inbox.pause()
+    const reason = new TurnCancelled(cause, keepInbox)
+    for (const task of this.tasks.splice(0)) task.drop(reason)
+    this.abort?.abort(reason)
     this.events.emit('agent/cancelled', { agent: this, cause })
   }
 
@@ -75,10 +82,14 @@ export class LoopAgent implements Agent {
     while (this.activity) await this.activity
   }
 
-  async runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.activity || this.stopped)
+  async runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>, { wait = false } = {}): Promise<T> {
+    if (!this.activity && !this.stopped) return this.occupy(task)
+    if (!wait || this.stopped)
       throw new ReinsError('AGENT_BUSY', translatable('The agent is working. Wait for it to finish, or stop it.'))
-    return this.occupy(task)
+    const behind = new Set(this.inbox.ready('next-turn').map(({ id }) => id))
+    return new Promise((resolve, drop) => {
+      this.tasks.push({ behind, drop, start: () => resolve(this.occupy(task)) })
+    })
   }
 
   /** Ends all work for good. Waiting input stays in the log. */
@@ -88,34 +99,59 @@ export class LoopAgent implements Agent {
     return this.whenIdle()
   }
 
+  private start(): void {
+    if (this.stopped || !this.inbox.hasReady) return
+    this.woken = true
+    if (this.activity) return
+    this.woken = false
+    this.occupy(signal => this.runTurns(signal)).catch((error: unknown) => {
+      this.report(error)
+    })
+  }
+
   /** Runs the agent's one activity, as the session's one writer. */
   private occupy<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     this.abort = new AbortController()
     const { signal } = this.abort
-    this.woken = false
     const result = this.services.sessions.write(this.session, () => task(signal))
     this.activity = result
       .catch(() => undefined)
       .then(() => {
         this.activity = undefined
         this.abort = undefined
-        if (this.woken && !this.inbox.isEmpty) this.wake()
-        else this.setStatus('idle')
+        if (this.isTaskNext()) this.tasks.shift()?.start()
+        else if (this.woken && this.inbox.hasReady) this.start()
+        else this.rest()
       })
     this.setStatus('running')
     return result
   }
 
   private async runTurns(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && !this.inbox.isEmpty) {
+    while (!signal.aborted && this.inbox.hasReady) {
       this.woken = false
       const { kind } = await runTurn(this, this.services, signal)
+      if (signal.aborted) return
+      // What the user queued was meant to follow finished work.
+      if (kind !== 'completed') this.inbox.pause()
       if (kind === 'error' || kind === 'blocked') {
         this.woken = false
         return
       }
-      if (!this.inbox.pending('next-turn').length) return
+      if (!this.inbox.ready('next-turn').length) return
+      this.woken = true
+      if (this.isTaskNext()) return
     }
+  }
+
+  private isTaskNext(): boolean {
+    const [task] = this.tasks
+    return task !== undefined && !this.inbox.ready('next-turn').some(({ id }) => task.behind.has(id))
+  }
+
+  private rest(): void {
+    this.woken = false
+    this.setStatus('idle')
   }
 
   private setStatus(status: AgentStatus): void {

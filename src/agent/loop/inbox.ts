@@ -1,4 +1,4 @@
-/** An agent's waiting input. The queues live in the log; this only writes splices and tells listeners. */
+/** An agent's waiting input. The queues live in the log; this writes splices, tells listeners and knows which are paused. */
 import type { InboxTarget } from '../../session/events.ts'
 import { replayInbox } from '../../session/inbox-queues.ts'
 import type { UserMessage } from '../../session/messages.ts'
@@ -9,24 +9,46 @@ const TARGETS = ['next-step', 'next-turn'] as const
 
 export class LoggedInbox implements Inbox {
   private readonly agent: Agent
+  /** The ids of the messages that may run. It is not logged, so a restart pauses what the user had queued. */
+  private readonly released = new Set<string>()
 
   constructor(agent: Agent) {
     this.agent = agent
   }
 
-  get isEmpty(): boolean {
-    return TARGETS.every(target => !this.pending(target).length)
+  get hasReady(): boolean {
+    return TARGETS.some(target => this.ready(target).length > 0)
   }
 
   pending(target: InboxTarget): readonly UserMessage[] {
     return this.agent.session.position.inbox[target]
   }
 
+  ready(target: InboxTarget): readonly UserMessage[] {
+    return this.pending(target).filter(message => !this.isPaused(message))
+  }
+
+  isPaused({ id, source }: UserMessage): boolean {
+    return source.kind === 'user' && !this.released.has(id)
+  }
+
+  pause(): void {
+    this.released.clear()
+  }
+
+  release(ids: readonly string[] = TARGETS.flatMap(target => this.pending(target)).map(({ id }) => id)): void {
+    for (const id of ids) this.released.add(id)
+  }
+
+  /** Behind what is ready and ahead of what is paused, so that a queue lists its messages as they will run. */
   push(target: InboxTarget, message: UserMessage): void {
-    this.splice(target, this.pending(target).length, 0, [message])
+    const at = this.pending(target).findLastIndex(other => !this.isPaused(other)) + 1
+    this.released.add(message.id)
+    this.splice(target, at, 0, [message])
   }
 
   replace(id: string, message: UserMessage): boolean {
+    if (this.released.has(id)) this.released.add(message.id)
     return this.swap(id, [message])
   }
 
@@ -34,12 +56,10 @@ export class LoggedInbox implements Inbox {
     return this.swap(id, [])
   }
 
-  /** Takes all of `next-step` and, when a turn starts, the first of `next-turn`. `restore` puts them back, except those with the given ids. */
+  /** Takes all that is ready in `next-step` and, when a turn starts, the first in `next-turn`. `restore` puts them back, except those with the given ids. */
   claim(startsTurn: boolean): { messages: UserMessage[]; restore: (except: readonly string[]) => void } {
-    const steps = this.splice('next-step', 0, this.pending('next-step').length, [], 'claimed')
-    const turns = startsTurn
-      ? this.splice('next-turn', 0, Math.min(1, this.pending('next-turn').length), [], 'claimed')
-      : []
+    const steps = this.take('next-step', this.ready('next-step'))
+    const turns = startsTurn ? this.take('next-turn', this.ready('next-turn').slice(0, 1)) : []
     const restore = (except: readonly string[]): void => {
       const isKept = ({ id }: UserMessage): boolean => !except.includes(id)
       this.splice('next-step', 0, 0, steps.filter(isKept))
@@ -61,11 +81,18 @@ export class LoggedInbox implements Inbox {
       if (event.seq > since && event.seq >= seedLength) for (const message of taken) claimed.set(message.id, message)
       for (const { id } of event.data.inserted) claimed.delete(id)
     }
+    this.release([...claimed.keys()])
     this.splice('next-step', 0, 0, [...claimed.values()])
   }
 
   clear(): void {
     for (const target of TARGETS) this.splice(target, 0, this.pending(target).length, [])
+  }
+
+  /** In one splice, unless paused messages stay behind. */
+  private take(target: InboxTarget, messages: readonly UserMessage[]): UserMessage[] {
+    if (messages.length === this.pending(target).length) return this.splice(target, 0, messages.length, [], 'claimed')
+    return messages.flatMap(message => this.splice(target, this.pending(target).indexOf(message), 1, [], 'claimed'))
   }
 
   private swap(id: string, inserted: UserMessage[]): boolean {

@@ -52,11 +52,11 @@ async function runSteps(
     if (outcome === 'blocked' || outcome === 'completed') return { kind: outcome }
     capped ||= outcome === 'max-tokens'
     signal.throwIfAborted()
-    if (outcome === 'continue' || agent.inbox.pending('next-step').length) continue
+    if (outcome === 'continue' || agent.inbox.ready('next-step').length) continue
 
     await agent.events.serial('agent/turn-stopping', { agent, turn, signal })
     signal.throwIfAborted()
-    if (!agent.inbox.pending('next-step').length) return { kind: capped ? 'max-tokens' : 'completed' }
+    if (!agent.inbox.ready('next-step').length) return { kind: capped ? 'max-tokens' : 'completed' }
   }
 }
 

@@ -1,6 +1,7 @@
 /** The headless front end: one task in one stored session, with the answer on stdout. */
 import { isatty } from 'node:tty'
 import type { Context } from '@deepseek-ai/cordis'
+import { describeCommands } from '../../agent/commands/service.ts'
 import * as askUserTool from '../../agent/questions/tool.ts'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { spell } from '../../base/phrase.ts'
@@ -21,8 +22,6 @@ import { readTask, type HeadlessTask } from './task.ts'
 
 export const name = 'headless'
 export const inject = ['app', 'cmdlineArgs', 'agents', 'sessions', 'userQuestions', 'commands']
-
-const LONE_COMMAND = /^\/[\w:-]+$/
 
 export function apply(ctx: Context): void {
   ctx.provide('frontEnd', { description: 'a terminal, for one task', oneShot: true, run: () => run(ctx) })
@@ -51,9 +50,9 @@ async function run(ctx: Context): Promise<number> {
   ctx.on('app/shutdown', await ctx.sessions.hold(session))
   await conversation.applyFlags(task)
   signal.throwIfAborted()
-  // As a prompt it would mean nothing, and would still be paid for.
-  if (LONE_COMMAND.test(task.text) && !(await conversation.isCommand(task.text))) {
-    await printHelp(conversation, task.text)
+  // As a command it would leave a stored session behind.
+  if (task.text === '/help') {
+    print(spell(describeCommands(await conversation.commands())))
     return 0
   }
   const { command, start, reason, error } = await conversation.run(toBlocks(task.text), { typed: task.typed, signal })
@@ -96,13 +95,6 @@ function stopSignal(): AbortSignal {
       stopped.abort(new ReinsError('ABORTED', 'Stopped before the task began.'))
     })
   return stopped.signal
-}
-
-/** The answer to `/help`, and to a slash command that does not exist. */
-async function printHelp(conversation: Conversation, asked: string): Promise<void> {
-  if (asked !== '/help') throw new ReinsError('USAGE', `There is no command ${asked}. "reins /help" lists them.`)
-  for (const { name, hint, description } of await conversation.commands())
-    print(`/${name}${hint ? ` ${hint}` : ''}\n    ${description}`)
 }
 
 /** What the model said on its way to a call is progress. It stands for the answer only if the turn then completed. */

@@ -2,7 +2,7 @@
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
 import { modelFacts, providersInUse } from '../../llm/selection/connect.ts'
-import { parseModel } from '../../llm/selection/rules.ts'
+import { parseModel } from '../../llm/selection/service.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import { defined } from '../../base/json.ts'
 import { print, printable } from '../print.ts'

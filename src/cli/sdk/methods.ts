@@ -120,6 +120,13 @@ export function sdkMethods(ctx: Context, client: JSONRPCClient, inCommand: Map<u
     'queue/steer': inSession(Queued, async (conversation, { messageId }) => ({
       messageId: await conversation.steerQueued(messageId),
     })),
+    'queue/run': inSession(Queued, async (conversation, { messageId }) => ({
+      messageId: await conversation.runQueued(messageId),
+    })),
+    'queue/release': inSession(InSession, async conversation => {
+      await conversation.releaseQueue()
+      return {}
+    }),
     'queue/remove': inSession(Queued, async (conversation, { messageId }) => ({
       removed: await conversation.removeQueued(messageId),
     })),

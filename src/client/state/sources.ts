@@ -24,7 +24,12 @@ const session: Source = {
     const queue = (['next-step', 'next-turn'] as const).flatMap(target =>
       (session?.position.inbox[target] ?? [])
         .filter(({ source }) => source.kind === 'user')
-        .map(({ id, content }) => ({ ...saidIn(content), id, steering: target === 'next-step' })),
+        .map(message => ({
+          ...saidIn(message.content),
+          id: message.id,
+          steering: target === 'next-step',
+          paused: !view.stored.writer && (agent?.inbox.isPaused(message) ?? true),
+        })),
     )
     return {
       queue,

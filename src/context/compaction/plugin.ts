@@ -49,14 +49,10 @@ export function apply(ctx: Context): void {
     description: translatable('Summarise the conversation to make room'),
     hint: translatable('[what to keep]'),
     run: async ({ agent, args, commandId }) => {
-      const before = ctx.tokenMeter.measure(agent.session).tokens
       if (!(await compaction.compactNow(agent, defined({ focus: args || undefined, sourceCommandId: commandId }))))
         return translatable('There is nothing to compact yet.')
-      return phrase(
-        'Compacted from about {0} to {1} tokens.',
-        String(before),
-        String(ctx.tokenMeter.measure(agent.session).tokens),
-      )
+      const tokens = agent.session.last('compaction/summary')?.data.shadowedTokenCount ?? 0
+      return phrase('Compacted {0} tokens into a summary', tokens.toLocaleString('en-US'))
     },
   })
 }
@@ -112,9 +108,9 @@ class BasicCompaction implements Compaction {
   }
 
   compactNow(agent: Agent, options: Omit<CompactOptions, 'signal'> = {}): Promise<boolean> {
-    return agent.runMaintenance(async signal =>
-      (await import('./strategy.ts')).compactAllButNewest(await this.newJob(agent, { ...options, signal })),
-    )
+    const compact = async (signal: AbortSignal): Promise<boolean> =>
+      (await import('./strategy.ts')).compactAllButNewest(await this.newJob(agent, { ...options, signal }))
+    return agent.runMaintenance(compact, { wait: true })
   }
 
   async compactRegion(agent: Agent, region: { start: number; end: number }, options: CompactOptions): Promise<boolean> {

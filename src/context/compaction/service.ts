@@ -1,7 +1,7 @@
 /**
  * `ctx.compaction` and `ctx.toolResultPruner`: make room in the model's history. The log, and so the transcript, keeps everything.
  * A summary that fails leaves the history as it was: `compactIfNeeded` warns, and the others reject with `COMPACTION_FAILED`.
- * One compaction runs in a session at a time, as its writer; `compactNow` rejects with `AGENT_BUSY` during a turn.
+ * One compaction runs in a session at a time, as its writer; `compactNow` waits for the turns that are running and queued.
  */
 import type { Agent } from '../../agent/service.ts'
 import type { Session } from '../../session/session.ts'

@@ -72,9 +72,10 @@ export function apply(ctx: Context, { maxSteps, maxCost }: z.output<typeof Confi
       const said = first && text ? userMessage(text) : undefined
       const entersNow = goesOn && root === session
       const main = ctx.get('agents')?.get(root.id) ?? agent
-      if (said && !entersNow) main.inject(said)
       if (goesOn) new Set([session, root]).forEach(restart)
       else main.cancel({ kind: 'user' }, { keepInbox: true })
+      // After the cancel, which would pause it.
+      if (said && !entersNow) main.inject(said)
       signal.throwIfAborted()
       const decision = await next()
       return said && entersNow && decision.kind === 'enter'

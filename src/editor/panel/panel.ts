@@ -68,6 +68,10 @@ export class Panel implements Display {
     this.view.ctx.emit('panels/changed')
   }
 
+  pickModel(): void {
+    void vscode.commands.executeCommand('reins.selectModel', this.view.sessionId)
+  }
+
   nameAfter(session: Session | undefined): void {
     if (this.closed) return
     const title = shortTitle(session)

@@ -10,8 +10,8 @@ import { defined } from '../../base/json.ts'
 import type {} from '../../session/service.ts'
 import type { Session } from '../../session/session.ts'
 import { needsKey } from '../service.ts'
-import { findDefault, parseModel, SHIPPED_DEFAULT, sessionSelection } from './rules.ts'
-import type { ModelSelections } from './service.ts'
+import { findDefault, SHIPPED_DEFAULT, sessionSelection } from './rules.ts'
+import { parseModel, type ModelSelections } from './service.ts'
 
 export const name = 'agent-default-model'
 export const inject = ['app', 'systemPrompt', 'sessions', 'llm', 'credentials', 'modelSettings']

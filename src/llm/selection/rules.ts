@@ -1,7 +1,6 @@
 /** The rules by which a session, or a new one, gets its model. */
 import type { AgentOptions } from '../../agent/service.ts'
 import type { App } from '../../boot/service.ts'
-import { ReinsError } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import type { Session } from '../../session/session.ts'
@@ -79,14 +78,4 @@ function neverHadKey(session: Session, headerSeq: number): boolean {
   const end = session.last('turn/end')
   if (session.last('assistant/message') || !end || end.seq <= headerSeq) return false
   return end.data.reason.kind === 'error' && KEY_TROUBLE.has(end.data.reason.error.code)
-}
-
-export function parseModel(text: string): ModelSelection {
-  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(text.trim()) ?? []
-  if (!provider || !model)
-    throw new ReinsError(
-      'USAGE',
-      `A model is named PROVIDER/MODEL, such as deepseek-official/deepseek-v4-pro, but this is "${text}".`,
-    )
-  return { provider: provider.toLowerCase(), model }
 }

@@ -3,6 +3,7 @@
  * Any call may be made while a turn runs.
  */
 import type { Agent } from '../../agent/service.ts'
+import { ReinsError } from '../../base/errors.ts'
 import type { CallConfig, ModelSelection } from '../../session/events.ts'
 import type { Session } from '../../session/session.ts'
 
@@ -28,6 +29,16 @@ export interface ModelSelections {
   status(session?: Session): Promise<ModelStatus>
   /** Logs the choice in a live session, for its next turn. With no session, saves it as the default for new ones. */
   select(selection: ModelSelection, session?: Session): Promise<void>
+}
+
+export function parseModel(text: string): ModelSelection {
+  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(text.trim()) ?? []
+  if (!provider || !model)
+    throw new ReinsError(
+      'USAGE',
+      `A model is named PROVIDER/MODEL, such as deepseek-official/deepseek-v4-pro, but this is "${text}".`,
+    )
+  return { provider: provider.toLowerCase(), model }
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -100,7 +100,8 @@ export class LoggedGoals implements Goals {
   /** Queues the next round if the goal wants one and nothing else is waiting. */
   advance(agent: Agent): void {
     const state = goalOf(agent.session)
-    if (!state || !this.isArmed(agent) || agent.inbox.pending('next-turn').length) return
+    const { inbox } = agent
+    if (!state || !this.isArmed(agent) || inbox.pending('next-turn').some(message => !inbox.isPaused(message))) return
     const { goal } = state
     const { id: goalId, revision, objective, maxGoalRounds } = goal
     const round = state.roundsStarted + 1

@@ -9,5 +9,6 @@
     - { id: tool-use-tool, name: reins/agent/tools/use-tool }
     - { id: user-questions, name: reins/agent/questions/registry }
     - { id: commands, name: reins/agent/commands/registry }
+    - { id: built-in-commands, name: reins/agent/commands/built-in }
     - { id: request-invariant, name: reins/agent/request-invariant }
     - { id: agent-loop, name: reins/agent/loop/plugin }
