@@ -32,7 +32,8 @@ export function gitThrough(subprocess: Subprocess): Git {
     const child = await subprocess.spawn({ argv, cwd: '/', env, stdin: true })
     child.stdin?.on('error', () => undefined).end(input)
     child.stderr.resume()
-    return buffer(child.stdout)
+    const [output] = await Promise.all([buffer(child.stdout), child.exited])
+    return output
   }
 }
 

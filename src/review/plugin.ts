@@ -30,6 +30,19 @@ export function apply(ctx: Context): void {
     return import('./recorder.ts').then(({ Recorder }) => new Recorder(ctx))
   })
   ctx.on('fs/change', async (exec, change, next) => (await recorder.get()).aroundEdit(exec, change, next))
+  // The first snapshot overlaps whatever else a first command waits for, an approval among them.
+  ctx.on(
+    'tools/pre-execute',
+    (exec, next) => {
+      if (exec.access.some(mayWrite) && ctx.app.trusted())
+        recorder
+          .get()
+          .then(loaded => loaded.warmUp(exec))
+          .catch(warn)
+      return next()
+    },
+    { prepend: true },
+  )
   ctx.on('tools/execute', (exec, next) =>
     exec.access.some(mayWrite) ? recorder.get().then(loaded => loaded.aroundCommand(exec, next)) : next(),
   )

@@ -48,10 +48,7 @@ export class Recorder {
     })
     await this.log(author, changes)
     // A command is likely to follow. Only an editor lives long enough for that to be worth preparing.
-    if (ctx.app.profile === 'vscode')
-      void this.watcher.get().then(watcher => {
-        watcher.warmUp(exec)
-      })
+    if (ctx.app.profile === 'vscode') void this.warmUp(exec)
     return file
   }
 
@@ -70,6 +67,11 @@ export class Recorder {
     })
     await this.log(author, changes, gaps)
     return result as unknown as ToolResult
+  }
+
+  async warmUp(exec: ToolExecution): Promise<void> {
+    const watcher = await this.watcher.get()
+    watcher.warmUp(exec)
   }
 
   async close(): Promise<void> {

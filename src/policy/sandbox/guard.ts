@@ -58,7 +58,9 @@ export class Guard {
 
   async changes(): Promise<Change[]> {
     const found = await this.scope.find()
-    this.repositories = [...new Set(found.flatMap(gitFolderAt).flatMap(withSubmodules))]
+    // One that has lost its HEAD is still guarded, since it can get one again.
+    const remaining = this.repositories.filter(folder => statOf(folder)?.isDirectory())
+    this.repositories = [...new Set([...found.flatMap(gitFolderAt).flatMap(withSubmodules), ...remaining])]
     const named = found.filter(path => basename(path) !== 'HEAD' && !this.repositories.includes(path))
     this.latest = snapshot(
       [

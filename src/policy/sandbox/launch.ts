@@ -34,7 +34,6 @@ export async function prepareConfined(
 ): Promise<Setup> {
   const { ctx, policy, request, questions, reads, limit } = situation
   const { command, cwd, grants } = request
-  const isNewTurn = !cell.isIn(turn)
   temp.touch()
   const [{ keeper, network, caches }, surroundings] = await Promise.all([
     cell.enter(turn, policy, workspace.store),
@@ -69,7 +68,7 @@ export async function prepareConfined(
   noteLayeredOutputs(situation, layout, outputs, temp)
 
   const hosts = situation.fullAccess || grants.network ? undefined : new Hosts(ctx, policy, questions)
-  const connection = hosts && (await network.open(hosts.gate, ctx.app.env, isNewTurn))
+  const connection = hosts && (await network.open(hosts.gate, ctx.app.env, turn))
   // With a secret or the network at hand, a new key may be a copy of a real one.
   const mayCopyAKey = secrets.given || reads.size > 0 || !hosts
   const adoptKeys = await policy.ownKeys.expect(mayCopyAKey ? [] : named.filter(path => under(policy.roots, path)))
@@ -85,12 +84,13 @@ export async function prepareConfined(
     network: hosts && keeper && network,
     ruleIds: await rulesReliedOn(situation, secrets),
     async tidy() {
+      const shownNow = [...view.paths].filter(path => !surroundings.view.paths.has(path))
       connection?.close()
       writing.tidy()
       if (!hosts?.used) await adoptKeys()
       // A command that looks at another folder may link a package from it.
-      if (view.paths.size > surroundings.view.paths.size) workspace.outdate()
-      if (cell.users === 1) for (const path of layout.mounts.keys()) temp.removeMountPoint(tempEntry(path))
+      if (shownNow.length) workspace.outdate()
+      if (cell.users === 1) for (const path of shownNow) temp.removeMountPoint(tempEntry(path))
       void network.publish()
     },
   }

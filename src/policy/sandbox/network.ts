@@ -26,6 +26,7 @@ export class Network {
   private readonly proxies: Proxy[] = []
   /** Of the running commands, the latest last. */
   private readonly gates = new Set<Gate>()
+  private turn: string | undefined
   private readonly inTurn = pLimit(1)
 
   constructor(keeper: Keeper | undefined) {
@@ -34,10 +35,11 @@ export class Network {
     this.loopback = keeper && new Loopback(keeper, latestGate, port => this.proxies.some(proxy => proxy.port === port))
   }
 
-  /** `afresh` looks again for the machine's servers. */
-  open(gate: Gate, env: App['env'], afresh: boolean): Promise<Connection> {
+  /** `turn` names the command's turn. Each looks afresh for the machine's servers. */
+  open(gate: Gate, env: App['env'], turn: string): Promise<Connection> {
     return this.inTurn(async () => {
-      await this.loopback?.showMachine(afresh)
+      await this.loopback?.showMachine(turn !== this.turn)
+      this.turn = turn
       const proxy = this.proxies.find(each => !each.gate) ?? (await this.addProxy())
       proxy.gate = gate
       this.gates.add(gate)

@@ -42,4 +42,18 @@ export function apply(ctx: Context): void {
     tempFolder: async session => tempOf(session, await store.get()).path,
   }
   ctx.provide('sandboxPolicy', policy)
+  ctx.on(
+    'tools/pre-execute',
+    ({ access, agent }, next) => {
+      const isCommand = access.some(({ kind }) => kind === 'command') && ctx.app.trusted()
+      // The command meets a failure again, and reports it.
+      if (isCommand)
+        sandbox
+          .get()
+          .then(loaded => loaded.prepare(agent.session))
+          .catch(() => undefined)
+      return next()
+    },
+    { prepend: true },
+  )
 }

@@ -36,6 +36,7 @@ async function tryOut(runner: Runner, subprocess: Subprocess, advice: string): P
     const child = await subprocess.spawn({ argv, cwd: '/', signal: AbortSignal.timeout(PATIENCE_MS) })
     child.stdout.resume()
     const [{ code }, errors] = await Promise.all([child.exited, text(child.stderr)])
+    await child.kill()
     return code === 0 ? runner : `${runner.name} did not start (${errors.trim() || `exit code ${code}`}). ${advice}`
   } catch (error) {
     return `${runner.name} did not start (${messageOf(error)}). ${advice}`

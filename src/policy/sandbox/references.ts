@@ -23,7 +23,7 @@ const NAMES_A_TOOL =
   /^(?!XDG_(?:RUN|DATA_D)|REINS_|CLAUDE_|CODEX_|DSH_|VSCODE_|npm_[^c])(?:\w+_(?:HOME|PREFIX|CERTS|CA_BUNDLE)|\w*(?:ROOT|PATH)|(?:PIP|UV|CARGO|CONDA|MAVEN|GRADLE|NPM_CONFIG|SSL|NVM|ASDF|FNM|MISE|SDKMAN)_\w+|GO[A-Z]+|VIRTUAL_ENV|GIT_CONFIG_GLOBAL|npm_config_(?:cache|userconfig))$/
 /** Under WSL. They are slow to scan, and their programs cannot run in the sandbox. */
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//
-const LIMITS = { depth: 5, maxFolders: 500, wanted: isManifest }
+const LIMITS = { depth: 5, maxFolders: 200, wanted: isManifest }
 
 export function isManifest(name: string): boolean {
   return MANIFEST.test(name)

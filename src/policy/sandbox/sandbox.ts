@@ -1,5 +1,5 @@
 /** Confines commands. It holds what each workspace and each session keep from one command to the next. */
-import { basename, join } from 'node:path/posix'
+import { basename } from 'node:path/posix'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
@@ -8,11 +8,11 @@ import { translatable } from '../../base/phrase.ts'
 import { rootOf } from '../../session/lineage.ts'
 import { noticeMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { pathPolicyOf } from '../path-policy.ts'
+import { pathPolicyOf, type PathPolicy } from '../path-policy.ts'
 import { hostNameOf } from '../registries.ts'
 import { Cell } from './cell.ts'
 import { WatchedCommand, type Setup } from './confinement.ts'
-import { prepareConfined, prepareUnconfined } from './launch.ts'
+import { prepareConfined, prepareUnconfined, type Confines } from './launch.ts'
 import type { Runner } from './layout.ts'
 import { probe } from './probe.ts'
 import { isManifest } from './references.ts'
@@ -61,6 +61,19 @@ export class Sandbox {
     })
   }
 
+  /** The helper and the scans of a first command take a while, and can overlap the probe and rewind's snapshot. */
+  async prepare(session: Session): Promise<void> {
+    const { ctx } = this
+    const [policy] = await Promise.all([pathPolicyOf(session, ctx.app, ctx.fs), this.probing])
+    if (!this.runner || !this.confines(session)) return
+    const { cell, workspace, turn } = this.confinesOf(session, policy, this.runner)
+    if (cell.isIn(turn)) return
+    await Promise.all([
+      cell.enter(turn, policy, workspace.store).finally(() => cell.release()),
+      workspace.survey(turn, policy),
+    ])
+  }
+
   async status(): Promise<SandboxStatus> {
     const runner = await this.probing
     return typeof runner === 'string' ? { available: false, advice: runner } : { available: true, runner: runner.name }
@@ -101,21 +114,27 @@ export class Sandbox {
     return own.some(command => command.links().includes(`http://${name}/`))
   }
 
-  private async confined(situation: Situation, runner: Runner): Promise<Setup> {
-    const { policy } = situation
-    const { session } = situation.request.agent
-    const root = rootOf(session, this.ctx.sessions)
-    const key = policy.roots.join('\0')
-    const workspace = getOrCreate(this.workspaces, key, () => new Workspace(this.ctx, policy, this.store))
+  private confinesOf(session: Session, policy: PathPolicy, runner: Runner): Confines {
+    const { ctx } = this
+    const root = rootOf(session, ctx.sessions)
     // A subagent in a worktree has that folder's caches.
     const owner = session.header.cwd === root.header.cwd ? root : session
-    const cell = getOrCreate(this.cells, owner, () => new Cell(this.ctx, runner))
-    const turn = join(root.id, String(root.position.turn))
+    return {
+      runner,
+      workspace: getOrCreate(this.workspaces, policy.roots.join('\0'), () => new Workspace(ctx, policy, this.store)),
+      cell: getOrCreate(this.cells, owner, () => new Cell(ctx, runner)),
+      temp: this.tempOf(session),
+      turn: `${root.id} ${root.position.turn}`,
+    }
+  }
+
+  private async confined(situation: Situation, runner: Runner): Promise<Setup> {
+    const confines = this.confinesOf(situation.request.agent.session, situation.policy, runner)
     try {
-      const setup = await prepareConfined(situation, { runner, workspace, cell, turn, temp: this.tempOf(session) })
-      return { ...setup, tidy: () => setup.tidy().finally(() => cell.release()) }
+      const setup = await prepareConfined(situation, confines)
+      return { ...setup, tidy: () => setup.tidy().finally(() => confines.cell.release()) }
     } catch (error) {
-      cell.release()
+      confines.cell.release()
       throw error
     }
   }

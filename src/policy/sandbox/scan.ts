@@ -31,11 +31,16 @@ export interface Scan {
 export interface ScanLimits {
   readonly maxFolders: number
   readonly depth?: number
+  /** The names of further folders that are not entered. */
+  readonly skip?: readonly string[]
   readonly wanted?: (name: string) => boolean
 }
 
 /** Breadth first, so that a scan that is cut short has the top levels. */
-export async function scan(root: string, { maxFolders, depth = Infinity, wanted }: ScanLimits): Promise<Scan> {
+export async function scan(
+  root: string,
+  { maxFolders, depth = Infinity, skip = [], wanted }: ScanLimits,
+): Promise<Scan> {
   const found: Scan = { matches: [], links: [], skipped: [], secrets: [], complete: true }
   const folders = [{ path: root, level: 1 }]
   const pacer = new Pacer()
@@ -49,7 +54,7 @@ export async function scan(root: string, { maxFolders, depth = Infinity, wanted 
       if (name === '.git' || DEPENDENCY_NAMES.includes(name)) found.skipped.push(path())
       else if (!entry.isDirectory()) {
         if (isSecretName(name)) found.secrets.push(path())
-      } else if (level < depth) {
+      } else if (level < depth && !skip.includes(name)) {
         if (folders.length < maxFolders) folders.push({ path: path(), level: level + 1 })
         else found.complete = false
       }

@@ -68,15 +68,17 @@ export class Supervisor {
     return this.inTurn(async () => {
       const { guard, blamed } = this
       const changes = await this.blame()
-      const isDue = ({ path, inNewRepository }: Change): boolean =>
-        final || (!inNewRepository && Date.now() - (blamed.get(path)?.since ?? 0) >= GRACE_MS)
+      // A command may be in the middle of making or deleting a whole repository.
+      const canWait = ({ after, inNewRepository }: Change): boolean => !final && (!after || inNewRepository)
+      const isDue = (change: Change): boolean =>
+        final || (!canWait(change) && Date.now() - (blamed.get(change.path)?.since ?? 0) >= GRACE_MS)
       const commands = new Set(changes.filter(isDue).flatMap(({ path }) => blamed.get(path)?.command ?? []))
       for (const command of commands) {
         command.group?.signal('SIGSTOP')
         let settling: Promise<void> | undefined
         try {
           const own = (await this.blame()).filter(({ path }) => blamed.get(path)?.command === command)
-          const left = await guard.unexplained(own.filter(change => final || !change.inNewRepository))
+          const left = await guard.unexplained(own.filter(change => !change.inNewRepository || final))
           if (left.length) settling = this.settle(command, left)
           await guard.follow()
         } finally {

@@ -50,7 +50,9 @@ const LOGIN = /^\.?(?:credentials|auth|token|secrets?|hosts)(?:\.(?:json|ya?ml|t
 
 const WHOLE: Scrutiny = { maxFolders: 20_000 }
 const QUICK: Scrutiny = { maxFolders: 300 }
-const TOOL: Scrutiny = { maxFolders: 300, trusted: true }
+/** Installed libraries bring keys for their tests, which are nobody's secrets. */
+const LIBRARIES = ['lib', 'lib64', 'libexec', 'include', 'share', 'registry', 'toolchains', 'pkg']
+const TOOL: Scrutiny = { maxFolders: 100, skip: LIBRARIES, trusted: true }
 const HOME_ENTRY: Scrutiny = { maxFolders: 300, depth: 2, trusted: true, wanted: name => LOGIN.test(name) }
 const MAX_SECRETS = 500
 const REFERENCE_HOPS = 4
@@ -130,7 +132,7 @@ export class Visibility {
     }
     for (const path of SYSTEM_SECRETS) view.secrets.add(path)
     for (const folder of SYSTEM_WITH_SECRETS) {
-      const { secrets } = await scan(folder, { maxFolders: folder === '/etc' ? 1000 : 100 })
+      const { secrets } = await scan(folder, folder === '/etc' ? { maxFolders: 1000 } : TOOL)
       for (const secret of this.secretsAmong(secrets)) view.secrets.add(secret)
     }
     // Such as /etc/resolv.conf, which often leads into /run.
@@ -164,7 +166,7 @@ export class Visibility {
     // Each of these holds the folders of many tools.
     for (const folder of [config, data, join(home, '.local/state')]) await this.maskIn(view, folder, HOME_ENTRY)
 
-    const programs = (env.PATH ?? '').split(':').filter(folder => folder.startsWith('/') && !view.has(dirname(folder)))
+    const programs = (env.PATH ?? '').split(':').filter(folder => folder.startsWith('/') && !under(SYSTEM, folder))
     const linkedPrograms = [...programs, join(home, '.local/bin')].flatMap(linksIn).flatMap(spelledTarget)
     const variables = pathsInVariables(env)
     const settings = [...TOOL_SETTINGS.map(name => join(home, name)), env.PIP_CONFIG_FILE ?? '/etc/pip.conf']

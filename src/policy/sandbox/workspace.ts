@@ -40,6 +40,7 @@ export class Workspace {
   private readonly policy: PathPolicy
   private readonly git: Git
   private readonly secrets: SecretFiles
+  private guardedIn: string | undefined
   private histories: History[] = []
   private repositories: readonly Repository[] = []
   private latest: { readonly turn: string; surroundings: Promise<Surroundings> | undefined } | undefined
@@ -61,13 +62,19 @@ export class Workspace {
     })
   }
 
-  /** Call before each command. `turn` names the turn that it belongs to. */
-  async prepare(turn: string, policy: PathPolicy): Promise<Surroundings> {
+  /** `turn` names the turn that the next command belongs to. */
+  survey(turn: string, policy: PathPolicy): Promise<Surroundings> {
     const isNewTurn = this.latest?.turn !== turn
     if (!this.latest || isNewTurn) this.latest = { turn, surroundings: undefined }
-    const { latest } = this
-    latest.surroundings ??= this.survey(isNewTurn, policy)
-    const surroundings = await latest.surroundings
+    this.latest.surroundings ??= this.findSurroundings(isNewTurn, policy)
+    return this.latest.surroundings
+  }
+
+  /** Call just before each command. */
+  async prepare(turn: string, policy: PathPolicy): Promise<Surroundings> {
+    const surroundings = await this.survey(turn, policy)
+    const isNewTurn = this.guardedIn !== turn
+    this.guardedIn = turn
     await this.supervisor.prepare(isNewTurn)
     return surroundings
   }
@@ -119,7 +126,7 @@ export class Workspace {
     return new Supervisor(guard, store, text => this.ctx.logger.warn('%s', text))
   }
 
-  private async survey(isNewTurn: boolean, policy: PathPolicy): Promise<Surroundings> {
+  private async findSurroundings(isNewTurn: boolean, policy: PathPolicy): Promise<Surroundings> {
     const [all, outer] = await Promise.all([policy.repositories(), policy.outerRepositories()])
     this.repositories = outer
     if (isNewTurn) {

@@ -6,9 +6,9 @@
     - { id: user-approval, name: reins/policy/approval/plugin }
     - { id: permission-presets, name: reins/policy/permissions/plugin }
     - { id: plan-mode, name: reins/policy/plan/plugin }
+    - { id: redaction, name: reins/policy/redaction/plugin }
     - { id: sandbox, name: reins/policy/sandbox/plugin }
     - { id: access-policy, name: reins/policy/access }
-    - { id: redaction, name: reins/policy/redaction/plugin }
     - { id: trust, name: reins/policy/trust/plugin }
     - { id: tool-call-timeout-policy, name: reins/policy/tool-timeout }
     - { id: terminals, name: reins/capabilities/shell/terminals, disabled: true }
