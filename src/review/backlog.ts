@@ -15,7 +15,7 @@ import { liveSession } from './logs.ts'
 
 const RETRY_MS = 200
 
-type ReviewEventType = 'reins/review-decision' | 'reins/review-redo' | 'reins/review-state'
+type ReviewEventType = 'reins/review-decision' | 'reins/review-redo' | 'reins/review-state' | 'reins/files-rewound'
 export type ReviewEvent = {
   [T in ReviewEventType]: { readonly type: T; readonly data: SessionEventMap[T] }
 }[ReviewEventType]

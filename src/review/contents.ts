@@ -8,10 +8,11 @@ import { codeOf, ReinsError } from '../base/errors.ts'
 import { defined } from '../base/json.ts'
 import type { Blobs } from '../storage/blobs/service.ts'
 import { noteWrites } from './commands/journal.ts'
-import type { FileVersion, LineCounts, LoggedChange } from './events.ts'
+import type { FileVersion, LineCounts, LoggedChange, Transition } from './events.ts'
 import { cachePaths } from './paths.ts'
 import type { Change, Content, FileStatus } from './service.ts'
 import { countChanges } from './text/lines.ts'
+import { unsavedText, type Versions } from './versions.ts'
 
 const NOT_TEXT = ['FS_NOT_TEXT', 'FS_TOO_LARGE', 'FS_ENCODING']
 const BATCH_SIZE = 16
@@ -35,6 +36,10 @@ export function sameContent(a: Content | null, b: Content | null): boolean {
 
 export function sameMode(a: Pick<Content, 'mode'> | null, b: Pick<Content, 'mode'> | null): boolean {
   return a?.mode === undefined || b?.mode === undefined || a.mode === b.mode
+}
+
+export function sameVersions(a: Versions, b: Versions): boolean {
+  return sameContent(a.disk, b.disk) && sameContent(a.buffer ?? null, b.buffer ?? null)
 }
 
 /** `wanted`, less the access that the user has taken from others since the file was `left` with a mode. */
@@ -71,11 +76,13 @@ function ignoreBinary(error: unknown): undefined {
 }
 
 export class Contents {
+  private readonly ctx: Context
   private readonly fs: FileSystem
   private readonly blobs: Blobs
   private readonly home: string
 
   constructor(ctx: Context) {
+    this.ctx = ctx
     this.fs = ctx.fs
     this.blobs = ctx.blobs
     this.home = ctx.app.home
@@ -96,6 +103,16 @@ export class Contents {
     }
   }
 
+  async versions(path: string, linkItself = false): Promise<Versions> {
+    const visible = await this.read(path, linkItself)
+    return visible?.file?.unsaved ? { disk: await this.readDisk(path), buffer: visible } : { disk: visible }
+  }
+
+  async readDisk(path: string): Promise<Content | null> {
+    if ((await this.fs.stat(path))?.kind !== 'file') return null
+    return this.fromBytes(path, await this.fs.readBytes(path))
+  }
+
   async modeOf(path: string): Promise<number | undefined> {
     return (await this.fs.stat(path))?.mode
   }
@@ -114,25 +131,51 @@ export class Contents {
     }
   }
 
-  /** Makes the file, which was just read as `current`, hold `target`. Unsaved text is changed in its buffer, and stays unsaved. */
-  async write(path: string, current: Content | null, target: Content | null): Promise<void> {
+  /** What is wanted, in the form that each version takes: bytes for the disk, and text for a buffer, which cannot be deleted. */
+  async fitted(
+    path: string,
+    current: Versions,
+    wanted: { disk: Content | null; buffer: Content | null | undefined },
+  ): Promise<Versions> {
+    let { disk } = wanted
+    if (disk?.file && !disk.bytes) {
+      const bytes = await this.fs.encode(path, disk.file.text, current.disk?.file ?? disk.file)
+      disk = await this.fromBytes(path, bytes, disk.mode)
+    }
+    if (wanted.buffer === undefined) return { disk }
+    const text = textIn(wanted.buffer)
+    if (text !== undefined) return { disk, buffer: unsavedText(text) }
+    throw new ReinsError(
+      'FS_UNSAVED',
+      `${path} has unsaved text, and cannot be replaced by a binary file. Save or close it first.`,
+    )
+  }
+
+  /** Makes the file, which was just read as `current`, hold `target`, which is `fitted`. Unsaved text stays unsaved. */
+  async write(path: string, current: Versions, target: Versions): Promise<void> {
     noteWrites(this.home, [path])
+    const unsaved = current.buffer?.file
+    if (!unsaved) return this.writeDisk(path, current.disk, target.disk)
+    const text = target.buffer?.file?.text ?? unsaved.text
+    if (text !== unsaved.text) await this.fs.writeText(path, text, { kind: 'replace', version: unsaved.version })
+    const stat = await this.fs.stat(path)
+    // As bytes, since a write of text would go to the buffer.
+    await this.writeDisk(path, current.disk && { ...current.disk, file: undefined }, target.disk)
+    if (stat && !sameContent(current.disk, target.disk)) await this.ctx.parallel('fs/merged', path, stat.mtimeMs)
+  }
+
+  private async writeDisk(path: string, current: Content | null, target: Content | null): Promise<void> {
     const [old, next] = [current?.file, target?.file]
-    if (old?.unsaved && target && !next)
-      throw new ReinsError(
-        'FS_UNSAVED',
-        `${path} has unsaved text, and cannot be replaced by a binary file. Save or close it first.`,
-      )
     if (current?.link || target?.link) {
       if (current) await unlink(path)
-      if (!target?.link) return target ? this.write(path, null, target) : undefined
+      if (!target?.link) return target ? this.writeDisk(path, null, target) : undefined
       await mkdir(dirname(path), { recursive: true })
       return symlink(Buffer.from(target.bytes ?? []), path)
     }
-    if (old && (old.unsaved || (await this.canWriteAsText(path, current, target))))
+    if (old && (await this.canWriteAsText(path, current, target)))
       await this.fs.writeText(path, next?.text ?? '', { kind: 'replace', version: old.version })
     else if (target && !sameContent(current, target))
-      await this.fs.writeBytes(path, target.bytes ?? Buffer.from(next?.text ?? ''), target.mode)
+      await this.fs.writeBytes(path, target.bytes ?? new Uint8Array(), target.mode)
     if (!target) return this.fs.remove(path)
     if (target.mode === undefined) return
     const actual = (await this.modeOf(path)) ?? target.mode
@@ -142,7 +185,6 @@ export class Contents {
   /** Whether that gives the same bytes. It is preferred, since it is refused if the file has changed meanwhile. */
   private async canWriteAsText(path: string, current: Content | null, target: Content | null): Promise<boolean> {
     if (!target?.file) return false
-    if (!target.bytes) return true
     const { bytes } = await this.fromText(path, target.file.text, current)
     return sameContent(target, { file: undefined, bytes })
   }
@@ -179,14 +221,20 @@ export class Contents {
     const bytes = await this.get(version.blob)
     if (version.link) return linkTo(bytes)
     if (!version.unsaved) return this.fromBytes(path, bytes, version.mode)
-    return contentOf({ text: bytes.toString(), version: '', encoding: 'utf8', bom: false, unsaved: true }, version.mode)
+    return { ...unsavedText(bytes.toString()), mode: version.mode }
   }
 
   /** The changes as a log keeps them. Their blobs are durable when this resolves. */
   logged(changes: readonly Change[]): Promise<LoggedChange[]> {
-    return mapInBatches(changes, async ({ path, before, after, movedFrom, shared }) => {
-      const [old, next] = await Promise.all([this.store(before), this.store(after)])
-      return defined({ path, before: old, after: next, movedFrom, shared, ...countsOf(before, after) })
+    return mapInBatches(changes, async change => {
+      const { path, before, after, movedFrom, shared } = change
+      const [own, other] = await Promise.all([this.storeBoth(change), change.other && this.storeBoth(change.other)])
+      return defined({ path, ...own, other, movedFrom, shared, ...countsOf(before, after) })
     })
+  }
+
+  private async storeBoth(transition: Transition<Content>): Promise<Transition<FileVersion>> {
+    const [before, after] = await Promise.all([this.store(transition.before), this.store(transition.after)])
+    return { before, after }
   }
 }

@@ -19,10 +19,15 @@ export interface LineCounts {
 }
 
 /** `before` is null for a new file, and `after` for a deleted one. */
-export interface LoggedChange extends LineCounts {
+export interface Transition<T> {
+  readonly before: T | null
+  readonly after: T | null
+}
+
+export interface LoggedChange extends Transition<FileVersion>, LineCounts {
   readonly path: string
-  readonly before: FileVersion | null
-  readonly after: FileVersion | null
+  /** For a file with unsaved text, its second version: the disk if the change is to the buffer, and the reverse. */
+  readonly other?: Transition<FileVersion>
   readonly movedFrom?: string
   /** A command of another session ran at the same time, and may be the one that made the change. */
   readonly shared?: true
@@ -51,10 +56,10 @@ declare module '../session/events.ts' {
   interface SessionEventMap {
     /** `gaps` say what a command may have changed beyond what is listed. Only a command's event has them, though they may be none. */
     'reins/files-changed': Omit<Author, 'sessionId'> & { changes: readonly LoggedChange[]; gaps?: readonly string[] }
-    /** `undoes` is the seq of the rewind that this one takes back. */
+    /** `undoes` is the seq of the rewind that this one takes back. A fork made in between gets a copy. */
     'reins/files-rewound': { changes: readonly LoggedChange[]; promptSeq?: number; undoes?: number }
     'reins/review-decision': { verdict: Verdict; files: readonly DecidedFile[]; reason?: string }
-    /** The last undo was taken back, and its changes are pending again. */
+    /** An undo was taken back, and its changes are pending again. */
     'reins/review-redo': { paths: readonly string[] }
     /** By path, the blob that describes what now waits for review, or null for nothing. The newest in any log holds. */
     'reins/review-state': { files: Readonly<Record<string, string | null>> }

@@ -40,7 +40,7 @@ function describe(event: Reversal): string {
     const what =
       event.data.undoes === undefined
         ? 'rewound these files to how they were at an earlier prompt'
-        : 'took back their rewind of these files'
+        : 'took back a rewind, so these files again hold what they did before it'
     return `The user ${what}:\n${listed(event.data.changes.map(({ path, after }) => (after ? path : `${path} (deleted)`)))}`
   }
   if (event.type === 'reins/review-redo')

@@ -5,6 +5,7 @@ import type { FileChange, TextFile } from '../capabilities/fs/service.ts'
 import { messageOf } from '../base/errors.ts'
 import { defined } from '../base/json.ts'
 import { lazy, type Lazy } from '../base/lazy.ts'
+import { mergeIntoBuffers, timesOfUnsaved } from './commands/buffers.ts'
 import { noteWrites } from './commands/journal.ts'
 import type { CommandWatcher } from './commands/watch.ts'
 import { contentOf, Contents, sameContent } from './contents.ts'
@@ -33,6 +34,8 @@ export class Recorder {
     const before = planned.before ? contentOf(planned.before, await this.contents.modeOf(path)) : null
     // Stored first: an edit that could not be taken back is not made.
     await this.contents.store(before)
+    const disk = planned.before?.unsaved ? await this.contents.readDisk(path) : undefined
+    const other = disk === undefined ? undefined : { before: disk, after: disk }
     noteWrites(ctx.app.home, [path])
     let file: TextFile | undefined
     const changes = await ctx.waterfall('review/changing', { kind: 'tool', author }, async () => {
@@ -44,7 +47,10 @@ export class Recorder {
         ctx.logger.warn(error)
       }
       const after = file ? contentOf(file) : null
-      return sameContent(before, after) ? [] : [{ path, before, after, movedFrom }]
+      if (sameContent(before, after)) return []
+      if (!other || file?.unsaved) return [{ path, before, after, other, movedFrom }]
+      // The user saved just before the write.
+      return [{ path, before: await this.contents.fromText(path, planned.before?.text ?? '', after), after }]
     })
     await this.log(author, changes)
     // A command is likely to follow. Only an editor lives long enough for that to be worth preparing.
@@ -59,11 +65,12 @@ export class Recorder {
     let result: ToolResult | undefined
     let gaps: string[] = []
     const changes = await ctx.waterfall('review/changing', { kind: 'command', author }, async () => {
+      const times = await timesOfUnsaved(ctx.fs)
       const observed = await watcher.around(exec, author.sessionId, async () => {
         result = await run()
       })
       gaps = observed.gaps
-      return observed.changes
+      return mergeIntoBuffers(ctx, observed.changes, times)
     })
     await this.log(author, changes, gaps)
     return result as unknown as ToolResult

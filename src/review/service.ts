@@ -3,13 +3,14 @@
  *
  * Paths are absolute. Neither removes what the user or another session wrote unless told to overwrite, and each logs
  * what it did. Calls may overlap: review runs them in order, and a rewind throws `AGENT_BUSY` while its session works.
+ * A file with unsaved text has two versions. Both act on each, and never save or drop the unsaved one.
  * Review throws `REVIEW_FAILED`, leaving pending what it could not undo. Rewind throws `REWIND_CONFLICT` before any file
  * changes, `REWIND_INCOMPLETE` if some could not be written, and `REWIND_NOT_FOUND`, `REWIND_UNAVAILABLE` or
  * `INVALID_BOUNDARY` if there is nothing to go back to or to fork with.
  */
 import type { TextFile } from '../capabilities/fs/service.ts'
 import type { Session } from '../session/session.ts'
-import type { Author, LineCounts } from './events.ts'
+import type { Author, LineCounts, Transition } from './events.ts'
 
 /** What a file holds. Unsaved text has no `bytes`, and a binary file no `file`. The bytes of a `link` are its target. */
 export interface Content {
@@ -19,11 +20,10 @@ export interface Content {
   readonly link?: true
 }
 
-/** Null stands for no file. */
-export interface Change {
+export interface Change extends Transition<Content> {
   readonly path: string
-  readonly before: Content | null
-  readonly after: Content | null
+  /** For a file with unsaved text, its second version: the disk if the change is to the buffer, and the reverse. */
+  readonly other?: Transition<Content> | undefined
   readonly movedFrom?: string | undefined
   /** A command of another session may be the one that made it. */
   readonly shared?: true | undefined
@@ -36,6 +36,8 @@ export type FileStatus = 'created' | 'modified' | 'deleted'
 export interface PendingHunk {
   /** Stays the same while the user types. */
   readonly id: string
+  /** The hunks that it grew from, when the agent edited them again or typing joined them. */
+  readonly formerIds?: readonly string[]
   /** The line, counted from 0, where `added` starts and `removed` used to be. */
   readonly start: number
   /** Lines keep their line endings. */
@@ -54,6 +56,8 @@ export interface PendingFile extends LineCounts {
   readonly authors: readonly Author[]
   /** For a created file, the deleted one that it was moved from. The two are decided together. */
   readonly movedFrom?: string
+  /** Some of the change is on disk and not in the unsaved text. That part is counted, has no hunks, and is decided with the file. */
+  readonly diskOnly?: true
 }
 
 /** A file that a session or its subagents changed. The counts are of what still stands. */
@@ -70,15 +74,20 @@ export interface ReviewTarget {
   readonly callId?: string
   readonly path?: string
   readonly hunkId?: string
+  /** `hunkId` also selects what that hunk has become since the agent edited it. */
+  readonly followEdits?: boolean
 }
 
 export interface UndoOutcome {
+  /** For `redo`. */
+  readonly id: string
+  /** Empty if the target selected nothing. */
   readonly paths: readonly string[]
   /** The files in which lines that the user had edited were left standing. */
   readonly keptTyping: readonly string[]
 }
 
-/** Present in the editor. Several sessions may have changes pending in one file. */
+/** Present in the editor. Several sessions may have changes pending in one file, and all windows share them. */
 export interface Review {
   /** Resolves when what was pending before a restart is known again. */
   readonly ready: Promise<void>
@@ -88,13 +97,13 @@ export interface Review {
   keep(target: ReviewTarget): Promise<void>
   /** Never removes what the user typed. The model is told at its next step, with `reason`. */
   undo(target: ReviewTarget, reason?: string): Promise<UndoOutcome>
-  /** Takes back the last undo in this window. Refused if one of its files has changed since. */
-  redo(): Promise<void>
+  /** Takes back a recent undo of this window, by default the last. Refused if one of its files has changed since. */
+  redo(id?: string): Promise<void>
   /** The hunks as they lie in `text`, such as an editor's, which may be ahead of or behind the file. It is asked for only if needed. */
   hunksIn(path: string, text: () => string): readonly PendingHunk[]
   /** The file's text without its pending changes. Undefined if it has none, or is binary. */
   baseline(path: string): string | undefined
-  /** The files to `refresh`. Beside the pending ones, they are those whose changes the user may yet bring back with Redo. */
+  /** The files to `refresh`. Beside the pending ones, they are those whose changes went away in the last week, and may come back. */
   tracked(): string[]
   /** The user may have changed the file. */
   refresh(path: string): Promise<void>

@@ -6,7 +6,7 @@ import { cpSync, globSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Contents } from '../../src/review/contents.ts'
-import { EntryStore } from '../../src/review/pending/store.ts'
+import { ReviewStore } from '../../src/review/pending/store.ts'
 import { bootApp, says } from '../support/app.ts'
 import { expectEveryCallShown } from '../support/cards.ts'
 import { makeScratch } from '../support/scratch.ts'
@@ -64,7 +64,9 @@ describe.each(
   test('what was pending review is found again, hunk by hunk', async () => {
     const { ctx } = await open({ roots: () => [expected.cwd] })
     // From the store, since the file that review would compare it with is not here.
-    const [entry, ...others] = await new EntryStore(ctx, new Contents(ctx)).load()
+    const store = new ReviewStore(ctx, new Contents(ctx))
+    await store.open()
+    const [{ disk: entry }, ...others] = (await store.load()).values()
     expect([entry.path, entry.diff.lines.join(''), entry.diff.hunks.length, others]).toEqual([
       `${expected.cwd}/notes.txt`,
       expected.notes,

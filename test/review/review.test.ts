@@ -61,7 +61,7 @@ test('a change that the user types back is over, and does not come back with the
   const app = await bootReview({ files: { 'a.txt': '1 2 3\n' } })
   await app.turn('Change 2.', [edit('a.txt', '2', '4')])
   await app.save('a.txt', '1 2 3\n')
-  expect(app.review.tracked()).toEqual([])
+  expect(app.review.pending()).toEqual([])
   await app.turn('Change 3.', [edit('a.txt', '3', '1')])
   expect(app.readDisk('a.txt')).toBe('1 2 1\n')
   expect(app.hunks('a.txt')).toMatchObject([{ removed: ['1 2 3\n'], added: ['1 2 1\n'] }])

@@ -23,6 +23,8 @@ export interface AppOptions {
   patches?: Patch[]
   env?: Record<string, string | undefined>
   app?: Partial<App>
+  /** Services to provide in place of rows that `patches` disable. */
+  services?: Record<string, unknown>
   /** Share the folders of an earlier app, as a restart or a second process does. */
   scratch?: Scratch
   /** Resume this session instead of starting one. */
@@ -52,6 +54,7 @@ export async function bootApp(options: AppOptions = {}) {
   const { ctx, dispose } = await boot({
     app,
     bundles: [base],
+    services: options.services,
     layers: [{ source: 'test', patches: options.patches ?? [] }],
     log: (level, text) => logged.push(`${level}: ${text}`),
   })

@@ -195,6 +195,8 @@ declare module '@deepseek-ai/cordis' {
     'fs/locate'(path: string, session: Session): string | undefined
     /** The user has saved a file in the editor. */
     'fs/saved'(path: string): Promise<void>
+    /** The file's unsaved text has taken in all that was written to its disk since `mtimeMs`, so a save would lose none of that. */
+    'fs/merged'(path: string, mtimeMs: number): Promise<void>
     /** The agent has seen the file at this version, or seen that it is absent. */
     'fs/observed'(agent: Agent, path: string, version: string | undefined, text?: string): void
     /** Waterfall, before a whole file is written. */

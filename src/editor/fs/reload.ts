@@ -46,7 +46,7 @@ export function mendEncodingOnSave(): vscode.Disposable {
  * Asking for another encoding is the one call that reloads a document and is refused if it has unsaved text: Revert would drop that.
  * It needs a name that ends in the same encoding, and only UTF-8 has one. A BOM outranks `utf8`.
  */
-function reload({ uri, encoding, isDirty }: vscode.TextDocument): void {
+export function reload({ uri, encoding, isDirty }: vscode.TextDocument): void {
   const setting = vscode.workspace.getConfiguration('files', uri).get('encoding')
   if (isDirty || setting !== 'utf8' || !encoding.startsWith('utf8')) return
   vscode.workspace

@@ -53,7 +53,7 @@ export async function undoRewind(ctx: Context, given: string | undefined, rewind
   const { parentSession, seedLength = 0 } = session.header
   const sessionId =
     (session.last('reins/files-rewound')?.seq ?? -1) < seedLength ? (parentSession ?? session.id) : session.id
-  if (!(await stopIfRunning(ctx, sessionId))) return
+  for (const id of new Set([session.id, sessionId])) if (!(await stopIfRunning(ctx, id))) return
   try {
     await ctx.rewind.undo(sessionId, rewindSeq)
   } catch (error) {

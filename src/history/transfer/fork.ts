@@ -7,6 +7,7 @@ import type { SessionHeader } from '../../session/header.ts'
 import { defined } from '../../base/json.ts'
 import type {} from '../../session/service.ts'
 import type {} from '../../storage/service.ts'
+import type {} from './service.ts'
 
 export async function forkSession(ctx: Context, id: string, boundary?: number): Promise<SessionHeader> {
   const { sessionPersistence: persistence } = ctx
@@ -25,5 +26,8 @@ export async function forkSession(ctx: Context, id: string, boundary?: number): 
   })
   await persistence.create(copy.header)
   await persistence.append(copy.id, copy.entries)
+  await ctx.parallel('session/forked', copy.header).catch((error: unknown) => {
+    ctx.logger.warn(error)
+  })
   return copy.header
 }

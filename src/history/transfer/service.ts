@@ -30,4 +30,8 @@ declare module '@deepseek-ai/cordis' {
   interface Context {
     sessionTransfer: SessionTransfer
   }
+  interface Events {
+    /** A fork has been stored. */
+    'session/forked'(header: SessionHeader): Promise<void>
+  }
 }

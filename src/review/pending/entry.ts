@@ -1,9 +1,9 @@
-/** What waits for review in one file. */
+/** What waits for review in one version of a file. */
 import { defined } from '../../base/json.ts'
 import { splitLines } from '../../base/line-diff.ts'
 import { countsOf, sameContent, sameMode, statusOf, textIn, type Contents } from '../contents.ts'
 import type { Author } from '../events.ts'
-import type { Change, Content, PendingFile, ReviewTarget } from '../service.ts'
+import type { Change, Content, PendingFile, PendingHunk, ReviewTarget } from '../service.ts'
 import { afterAgentEdit, afterTyping, afterUndo, uniqueAuthors, type PendingDiff } from '../text/hunks.ts'
 import { sameLines } from '../text/lines.ts'
 
@@ -14,25 +14,40 @@ export interface Entry {
   readonly latest: Content | null
   /** Undefined for a file that is decided as a whole. */
   readonly diff: PendingDiff | undefined
+  /** Empty if nothing is pending. */
   readonly authors: readonly Author[]
   readonly movedFrom?: string | undefined
 }
 
-export function withHunks(entry: Entry, latest: Content | null, diff: PendingDiff): Entry | undefined {
-  return diff.hunks.length
-    ? { ...entry, latest, diff, authors: uniqueAuthors(diff.hunks.flatMap(hunk => hunk.authors)) }
-    : undefined
+export const isPending = ({ authors }: Entry): boolean => authors.length > 0
+export const hunksOf = ({ diff }: Entry): readonly PendingHunk[] => diff?.hunks ?? []
+
+/** The entry of a version in which nothing is pending. */
+export function settled(path: string, content: Content | null): Entry {
+  return { path, original: content, latest: content, diff: undefined, authors: [] }
+}
+
+export function withHunks(entry: Entry, latest: Content | null, diff: PendingDiff): Entry {
+  if (!diff.hunks.length) return settled(entry.path, latest)
+  return { ...entry, latest, diff, authors: uniqueAuthors(diff.hunks.flatMap(hunk => hunk.authors)) }
+}
+
+/** The same text, with these hunks no longer pending. An entry that has no hunks ends. */
+export function withoutHunks(entry: Entry, hunks: readonly PendingHunk[]): Entry {
+  const gone = new Set(hunks)
+  const left = hunksOf(entry).filter(hunk => !gone.has(hunk))
+  return withHunks(entry, entry.latest, { lines: entry.diff?.lines ?? [], hunks: left })
 }
 
 /** What is left of the entry, given that all the way from its `latest` to `current` is the user's doing. */
-export function afterUserEdit(entry: Entry | undefined, current: Content | null): Entry | undefined {
-  if (!entry) return undefined
+export function afterUserEdit(entry: Entry, current: Content | null): Entry {
+  if (!isPending(entry)) return settled(entry.path, current)
   const { diff, latest } = entry
   const isUnchanged = diff ? current !== null && textIn(current) === textIn(latest) : sameContent(latest, current)
   if (isUnchanged) {
     return { ...entry, latest: current && latest?.mode !== undefined ? { ...current, mode: latest.mode } : current }
   }
-  if (!diff || !current?.file) return undefined
+  if (!diff || !current?.file) return settled(entry.path, current)
   return withHunks(entry, current, afterTyping(diff, splitLines(current.file.text)))
 }
 
@@ -55,14 +70,14 @@ export function baselineOf({ diff, original }: Entry): string | undefined {
 
 /** The entry after a change by `by`. A change by nobody, as a rewind is, starts no review and only takes back from one. */
 export async function afterChange(
-  previous: Entry | undefined,
+  previous: Entry,
   change: Change,
   by: readonly Author[],
   contents: Contents,
-): Promise<Entry | undefined> {
+): Promise<Entry> {
   const { path, before, after } = change
-  const open = afterUserEdit(previous, before)
-  if (!open && !by.length) return undefined
+  const open = isPending(previous) ? previous : undefined
+  if (!open && !by.length) return settled(path, after)
   const authors = uniqueAuthors([...(open?.authors ?? []), ...by])
   const first = open ? open.original : before
   // A mode that no change has touched is the user's to keep.
@@ -83,12 +98,12 @@ export async function afterChange(
       ? afterAgentEdit(open.diff, lines, by)
       : afterAgentEdit({ lines: splitLines(oldText), hunks: [] }, lines, authors)
     if (!sameLines(afterUndo(diff, () => true).lines, lines)) return withHunks(entry, after, diff)
-    if (open?.diff && entry.original) return undefined
+    if (open?.diff && entry.original) return settled(path, after)
   }
   const original = open?.diff
     ? await contentAfterUndo({ ...open, original: entry.original }, baselineOf(open) ?? '', true, contents)
     : entry.original
-  return sameContent(original, after) && sameMode(original, after) ? undefined : { ...entry, original }
+  return sameContent(original, after) && sameMode(original, after) ? settled(path, after) : { ...entry, original }
 }
 
 export function isBy(authors: readonly Author[], { sessionId, callId }: ReviewTarget): boolean {
@@ -97,6 +112,10 @@ export function isBy(authors: readonly Author[], { sessionId, callId }: ReviewTa
       (sessionId === undefined || sessionId === author.sessionId || sessionId === author.subagentId) &&
       (callId === undefined || callId === author.callId),
   )
+}
+
+function isNamed({ id, formerIds = [] }: PendingHunk, { hunkId = id, followEdits = false }: ReviewTarget): boolean {
+  return hunkId === id || (followEdits && formerIds.includes(hunkId))
 }
 
 /** The part of the entry that the target selects. */
@@ -108,7 +127,7 @@ export function select(
   const file = defined({ path, status: statusOf(original, latest), movedFrom })
   if (!diff)
     return target.hunkId === undefined ? { ...file, hunks: [], authors, ...countsOf(original, latest) } : undefined
-  const hunks = diff.hunks.filter(hunk => isBy(hunk.authors, target) && (target.hunkId ?? hunk.id) === hunk.id)
+  const hunks = diff.hunks.filter(hunk => isBy(hunk.authors, target) && isNamed(hunk, target))
   if (!hunks.length) return undefined
   const count = (side: 'added' | 'removed'): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0)
   return {

@@ -1,6 +1,7 @@
 /** The `review` row: `ctx.review`, for front ends in which the user can keep or undo changes. */
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
+import type {} from '../../history/transfer/service.ts'
 import { PendingReview } from './review.ts'
 
 export const name = 'review'
@@ -12,6 +13,8 @@ export function apply(ctx: Context): void {
   const review = new PendingReview(ctx)
   ctx.provide('review', review)
   ctx.on('review/changing', (cause, next) => review.around(cause, next))
+  ctx.on('session/forked', header => review.forked(header))
+  ctx.effect(() => review.followOtherWindows())
   ctx.on('app/shutdown', () => review.idle())
   ctx.effect(() => {
     const timer = setTimeout(() => {

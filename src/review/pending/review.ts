@@ -1,48 +1,62 @@
 /**
- * The provider of `ctx.review`. For each file it saves the entry as of the last change or decision. What is pending now is
- * derived from that and the file's present text, so typing needs no record, and Undo and Redo in the editor cost no hunk.
+ * The provider of `ctx.review`. It saves each file as of its last change or decision. What is pending now is derived from
+ * that and the file's present versions, so typing needs no record, and Undo and Redo in the editor cost no hunk.
  */
 import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
 import { contains } from '../../capabilities/fs/service.ts'
 import { Dispatcher } from '../../base/dispatch.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
-import { splitLines } from '../../base/line-diff.ts'
+import type { SessionHeader } from '../../session/header.ts'
+import { newId } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { Contents, involvesLink, mapInBatches, sameContent } from '../contents.ts'
+import { Contents, involvesLink, mapInBatches, sameVersions } from '../contents.ts'
 import type { Verdict } from '../events.ts'
+import { readLog } from '../logs.ts'
+import { renamed } from '../renames.ts'
 import type {
   Change,
   ChangeCause,
   ChangedFile,
-  Content,
   PendingFile,
   PendingHunk,
   Review,
   ReviewTarget,
   UndoOutcome,
 } from '../service.ts'
-import { afterTyping, afterUndo } from '../text/hunks.ts'
-import { logDecision, logRedo } from './decisions.ts'
-import {
-  afterChange,
-  baselineOf,
-  contentAfterUndo,
-  isBy,
-  afterUserEdit,
-  select,
-  withHunks,
-  type Entry,
-} from './entry.ts'
+import { unsavedText } from '../versions.ts'
 import { changedFilesOf } from './changed-files.ts'
-import { EntryStore } from './store.ts'
+import { logDecision, logRedo } from './decisions.ts'
+import { baselineOf, hunksOf, isBy, isPending, type Entry } from './entry.ts'
+import { sharedWithFork } from './forks.ts'
+import { ReviewStore, type Updates } from './store.ts'
+import {
+  advance,
+  afterFileChange,
+  entriesFor,
+  entryFor,
+  hasPending,
+  hunkIdsOnlyIn,
+  listOf,
+  mapEntries,
+  selectIn,
+  versionsIn,
+  viewOf,
+  visibleIn,
+  withReturned,
+  type Entries,
+  type FileView,
+  type TrackedFile,
+} from './tracked-file.ts'
+import { afterKeep, redoIn, undoIn } from './verdicts.ts'
 
-type Updates = Map<string, Entry | undefined>
-/** `file` is the part of `entry` that was undone, and `content` what that left. */
+const UNDOS_REMEMBERED = 20
+
+/** `part` is what was undone of a file. */
 interface Undone {
-  readonly entry: Entry
-  readonly file: PendingFile
-  readonly content: Content | null
+  readonly part: PendingFile
+  readonly before: Entries
+  readonly after: Entries
 }
 
 export class PendingReview implements Review {
@@ -50,25 +64,29 @@ export class PendingReview implements Review {
   private readonly ctx: Context
   private readonly events: Dispatcher
   private readonly contents: Contents
-  private readonly store: EntryStore
-  private readonly saved = new Map<string, Entry>()
-  private readonly shown = new Map<string, Entry>()
-  private readonly inOrder = pLimit(1)
+  private readonly store: ReviewStore
+  private readonly saved = new Map<string, TrackedFile>()
+  private readonly shown = new Map<string, FileView>()
+  private readonly queue = pLimit(1)
   private commandsRunning = 0
-  private lastUndo: readonly Undone[] = []
+  /** Oldest first. */
+  private undos: { readonly id: string; readonly files: readonly Undone[] }[] = []
 
   constructor(ctx: Context) {
     this.ctx = ctx
     this.events = new Dispatcher(ctx)
     this.contents = new Contents(ctx)
-    this.store = new EntryStore(ctx, this.contents)
-    this.ready = this.inOrder(() => this.restore()).catch((error: unknown) => {
+    this.store = new ReviewStore(ctx, this.contents)
+    this.ready = this.queue(async () => {
+      await this.store.open()
+      await this.catchUp()
+    }).catch((error: unknown) => {
       ctx.logger.error('Pending changes could not be restored: %s', messageOf(error))
     })
   }
 
   pending(target: ReviewTarget = {}): PendingFile[] {
-    return this.entries(this.shown, target).flatMap(entry => select(entry, target) ?? [])
+    return among(this.shown, target).flatMap(view => selectIn(view, target) ?? [])
   }
 
   tracked(): string[] {
@@ -76,13 +94,14 @@ export class PendingReview implements Review {
   }
 
   hunksIn(path: string, text: () => string): readonly PendingHunk[] {
-    const diff = this.saved.get(path)?.diff
-    return diff ? afterTyping(diff, splitLines(text())).hunks : []
+    const file = this.saved.get(path)
+    return file ? hunksOf(entryFor(file, unsavedText(text()))) : []
   }
 
   baseline(path: string): string | undefined {
-    const entry = this.shown.get(path)
-    return entry && baselineOf(entry)
+    const view = this.shown.get(path)
+    if (!view || !hasPending(view)) return undefined
+    return baselineOf(isPending(visibleIn(view)) || view.disk.diff ? visibleIn(view) : view.disk)
   }
 
   changedFiles(session: Session): Promise<ChangedFile[]> {
@@ -91,35 +110,30 @@ export class PendingReview implements Review {
   }
 
   async keep(target: ReviewTarget): Promise<void> {
-    await this.decide('keep', target, undefined)
+    await this.inOrder(() => this.decide('keep', target, undefined))
   }
 
   undo(target: ReviewTarget, reason?: string): Promise<UndoOutcome> {
-    return this.decide('undo', target, reason)
+    return this.inOrder(() => this.decide('undo', target, reason))
   }
 
-  redo(): Promise<void> {
+  redo(id?: string): Promise<void> {
     return this.inOrder(async () => {
-      if (!this.lastUndo.length) throw new ReinsError('REVIEW_FAILED', 'There is no undone change to bring back.')
-      const files = await mapInBatches(this.lastUndo, async undone => ({
-        ...undone,
-        current: await this.contents.read(undone.entry.path),
-      }))
-      const changed = files.find(({ content, current }) => !sameContent(content, current))
-      if (changed)
-        throw new ReinsError(
-          'REVIEW_FAILED',
-          `${changed.entry.path} has changed since the undo, so nothing was brought back.`,
-        )
-      this.lastUndo = []
+      const undo = this.undos.findLast(each => each.id === (id ?? each.id))
+      if (!undo) throw new ReinsError('REVIEW_FAILED', 'There is no undone change to bring back.')
+      const files = await mapInBatches(undo.files, async undone => {
+        const { path } = undone.part
+        const file = await this.current(this.saved.get(path) ?? { ...undone.after, past: [] })
+        if (sameVersions(versionsIn(file), versionsIn(undone.after))) return { ...undone, file }
+        throw new ReinsError('REVIEW_FAILED', `${path} has changed since the undo, so nothing was brought back.`)
+      })
+      this.undos = this.undos.filter(each => each !== undo)
       const updates: Updates = new Map()
       try {
-        for (const { entry, current } of files.toReversed()) {
-          await this.contents.write(entry.path, current, entry.latest)
-          updates.set(entry.path, entry)
-        }
+        for (const { part, file, before, after } of files.toReversed())
+          updates.set(part.path, await redoIn(file, before, after, this.contents))
       } finally {
-        const redone = files.map(({ file }) => file).filter(({ path }) => updates.has(path))
+        const redone = files.map(({ part }) => part).filter(({ path }) => updates.has(path))
         await logRedo(this.ctx, redone)
         await this.commit(updates)
       }
@@ -130,24 +144,48 @@ export class PendingReview implements Review {
     return this.inOrder(async () => {
       const saved = this.saved.get(path)
       if (!saved) return
-      const current = await this.contents.read(path)
-      const entry = afterUserEdit(saved, current)
-      // Hunks that are gone from a saved file are gone for good, unless a command may be the one changing it.
-      const ended = entry?.diff?.hunks.length !== saved.diff?.hunks.length || !entry
-      const updates = new Map([[path, entry]])
-      if (ended && !current?.file?.unsaved && !this.commandsRunning) await this.commit(updates)
-      else this.show(updates)
+      const file = await this.current(saved)
+      const returned = hunkIdsOnlyIn(file, saved)
+      const wasSavedOrReverted = saved.buffer && this.shown.get(path)?.buffer && !file.buffer
+      const isNews = returned.size > 0 || wasSavedOrReverted || !samePending(saved.disk, file.disk)
+      // A running command may be the one that is changing the file.
+      if (!isNews || this.commandsRunning) return this.show(new Map([[path, file]]))
+      const undone = this.undos.flatMap(({ files }) => files.map(({ part }) => part))
+      const redone = undone.findLast(part => part.path === path && part.hunks.some(({ id }) => returned.has(id)))
+      if (redone) await logRedo(this.ctx, [redone])
+      await this.commit(new Map([[path, file]]), true)
     })
   }
 
   moved(from: string, to: string): Promise<void> {
     return this.inOrder(async () => {
+      const rename = (path: string): string => renamed(path, { from, to })
       const updates: Updates = new Map()
-      for (const saved of [...this.saved.values()].filter(({ path }) => contains(from, path))) {
-        const path = to + saved.path.slice(from.length)
-        updates.set(saved.path, undefined).set(path, afterUserEdit({ ...saved, path }, await this.contents.read(path)))
+      for (const [path, saved] of this.saved) {
+        const isMoved = contains(from, path)
+        if (!isMoved && !contains(from, saved.disk.movedFrom ?? '')) continue
+        const file = mapEntries(saved, entry => ({
+          ...entry,
+          path: rename(path),
+          movedFrom: entry.movedFrom && rename(entry.movedFrom),
+        }))
+        if (isMoved && !updates.has(path)) updates.set(path, undefined)
+        updates.set(rename(path), isMoved ? await this.joined(file, this.saved.get(rename(path))) : file)
       }
       await this.commit(updates)
+      await this.showCurrent(updates)
+    })
+  }
+
+  /** From now on the fork can decide, and is told of, what is pending of the calls that it inherited. */
+  async forked({ id }: SessionHeader): Promise<void> {
+    await this.ready
+    if (!this.saved.size) return
+    const fork = await readLog(this.ctx, id)
+    await this.inOrder(async () => {
+      const updates = sharedWithFork(this.saved, fork)
+      await this.commit(updates)
+      await this.showCurrent(updates)
     })
   }
 
@@ -157,34 +195,56 @@ export class PendingReview implements Review {
     this.commandsRunning++
     try {
       const changes = await make()
-      return await this.inOrder(() => this.record(cause, changes))
+      return changes.length ? await this.inOrder(() => this.record(cause, changes)) : changes
     } finally {
       this.commandsRunning--
     }
   }
 
-  async idle(): Promise<void> {
-    await this.inOrder(() => undefined)
+  /** Shows what other windows change and decide. Gives the way to stop. */
+  followOtherWindows(): () => void {
+    return this.store.watch(() => void this.idle())
   }
 
-  private async restore(): Promise<void> {
-    const entries = await this.store.load()
-    for (const entry of entries) this.saved.set(entry.path, entry)
-    const updates = await mapInBatches(entries, async entry => {
-      const current = await this.contents.read(entry.path).catch(() => undefined)
-      return [entry.path, current === undefined ? entry : afterUserEdit(entry, current)] as const
+  async idle(): Promise<void> {
+    await this.inOrder(() => Promise.resolve())
+  }
+
+  /** Each piece of work starts from what all windows have stored. */
+  private inOrder<T>(work: () => Promise<T>): Promise<T> {
+    return this.queue(async () => {
+      await this.catchUp().catch((error: unknown) => {
+        this.ctx.logger.warn(error)
+      })
+      return work()
     })
-    this.show(new Map(updates))
+  }
+
+  private async catchUp(): Promise<void> {
+    const updates = await this.store.load()
+    for (const [path, file] of updates) setOrDelete(this.saved, path, file)
+    await this.showCurrent(updates)
+  }
+
+  /** The file with all that the user has done to it since it was saved. */
+  private async current(saved: TrackedFile): Promise<TrackedFile> {
+    const { path } = saved.disk
+    return advance(saved, entriesFor(saved, await this.contents.versions(path)), this.shown.get(path))
+  }
+
+  /** A file that lands where changes were pending takes over those that are still there. */
+  private async joined(arriving: TrackedFile, replaced: TrackedFile | undefined): Promise<TrackedFile> {
+    if (!replaced || !hasPending(replaced)) return arriving
+    const file = await this.current(arriving)
+    return { ...file, disk: withReturned(file.disk, null, [replaced.disk]) }
   }
 
   private async record(cause: ChangeCause, changes: readonly Change[]): Promise<readonly Change[]> {
     try {
-      // What a command did on disk is not what the user sees of a file that has unsaved text.
-      const hidden = new Set(cause.kind === 'command' ? this.ctx.fs.unsavedPaths() : [])
       const updates: Updates = new Map()
       const authors = 'author' in cause ? [cause.author] : []
-      for (const change of changes.filter(each => !hidden.has(each.path) && !involvesLink(each))) {
-        updates.set(change.path, await afterChange(this.saved.get(change.path), change, authors, this.contents))
+      for (const change of changes.filter(each => !involvesLink(each))) {
+        updates.set(change.path, await afterFileChange(this.saved.get(change.path), change, authors, this.contents))
       }
       await this.commit(updates)
     } catch (error) {
@@ -193,103 +253,107 @@ export class PendingReview implements Review {
     return changes
   }
 
-  private decide(verdict: Verdict, target: ReviewTarget, reason: string | undefined): Promise<UndoOutcome> {
-    return this.inOrder(async () => {
-      const updates: Updates = new Map()
-      const decided: PendingFile[] = []
-      const undone: Undone[] = []
-      const keptTyping: string[] = []
-      const failures: string[] = []
-      const decideFile = async (saved: Entry, part: ReviewTarget): Promise<void> => {
-        const { path } = saved
-        try {
-          const current = await this.contents.read(path)
-          const entry = afterUserEdit(saved, current)
+  private async decide(verdict: Verdict, target: ReviewTarget, reason: string | undefined): Promise<UndoOutcome> {
+    const updates: Updates = new Map()
+    const decided: PendingFile[] = []
+    const undone: Undone[] = []
+    const keptTyping: string[] = []
+    const failures: string[] = []
+    const decideFile = async (saved: TrackedFile, wanted: ReviewTarget): Promise<void> => {
+      const { path } = saved.disk
+      try {
+        const before = await this.current(saved)
+        const part = selectIn(viewOf(before), wanted)
+        if (!part) {
           // The change went away while nobody was watching, as when its folder was removed.
-          if (!entry && !current?.file?.unsaved && !this.commandsRunning) updates.set(path, undefined)
-          const file = entry && select(entry, part)
-          if (!entry || !file) return
-          const result = verdict === 'undo' ? await this.undoIn(entry, file) : undefined
-          updates.set(path, result ? result.left : afterKeep(entry, file))
-          decided.push(file)
-          if (result) undone.push({ entry, file, content: result.content })
-          if (result?.clean === false) keptTyping.push(path)
-        } catch (error) {
-          failures.push(`${path}: ${messageOf(error)}`)
+          if (hasPending(saved) && !hasPending(before) && !this.commandsRunning) updates.set(path, before)
+          return
         }
+        if (verdict === 'keep') {
+          updates.set(path, afterKeep(before, wanted))
+        } else {
+          const { file, clean } = await undoIn(before, wanted, this.contents)
+          updates.set(path, file)
+          undone.push({ part, before, after: file })
+          if (!clean) keptTyping.push(path)
+        }
+        decided.push(part)
+      } catch (error) {
+        failures.push(`${path}: ${messageOf(error)}`)
       }
-      // New files go first, since one may stand where a deleted folder was.
-      for (const saved of this.entries(this.saved, target).sort((a, b) => Number(!a.latest) - Number(!b.latest))) {
-        if (isBy(saved.authors, target)) await decideFile(saved, target)
-      }
-      for (const saved of this.otherHalves(updates)) await decideFile(saved, {})
-      if (undone.length) this.lastUndo = undone
-      await logDecision(this.ctx, verdict, decided, reason)
-      await this.commit(updates)
-      if (failures.length)
-        throw new ReinsError('REVIEW_FAILED', `Some changes are still pending. ${failures.join(' ')}`)
-      return { paths: [...updates.keys()], keptTyping }
-    })
-  }
-
-  private async undoIn(
-    entry: Entry,
-    { hunks }: PendingFile,
-  ): Promise<{ left: Entry | undefined; content: Content | null; clean: boolean }> {
-    const { path, diff, latest, original } = entry
-    if (!diff) {
-      await this.contents.write(path, latest, original)
-      return { left: undefined, content: original, clean: true }
     }
-    const chosen = new Set(hunks)
-    const undone = afterUndo(diff, hunk => chosen.has(hunk))
-    const content = await contentAfterUndo(entry, undone.lines.join(''), !undone.hunks.length, this.contents)
-    await this.contents.write(path, latest, content)
-    return { left: withHunks(entry, content, undone), content, clean: undone.clean }
+    const files = among(this.saved, target).filter(file =>
+      [...listOf(file), ...file.past].some(({ authors }) => isBy(authors, target)),
+    )
+    // New files go first, since one may stand where a deleted folder was.
+    files.sort((a, b) => Number(!a.disk.latest) - Number(!b.disk.latest))
+    for (const saved of files) await decideFile(saved, target)
+    for (const saved of this.otherHalves(decided, updates)) await decideFile(saved, {})
+
+    const id = newId()
+    if (undone.length) this.undos = [...this.undos, { id, files: undone }].slice(-UNDOS_REMEMBERED)
+    await logDecision(this.ctx, verdict, decided, reason)
+    await this.commit(updates)
+    if (failures.length) throw new ReinsError('REVIEW_FAILED', `Some changes are still pending. ${failures.join(' ')}`)
+    return { id, paths: decided.map(({ path }) => path), keptTyping }
   }
 
   /** A move is a created file and a deleted one. These are the halves still open of the moves that have just been decided. */
-  private otherHalves(updates: Updates): Entry[] {
-    const done = (path: string | undefined): boolean => path !== undefined && updates.has(path) && !updates.get(path)
-    const sources = new Set([...updates.keys()].filter(done).map(path => this.saved.get(path)?.movedFrom))
-    return [...this.saved.values()].filter(
-      ({ path, latest, movedFrom }) => !updates.has(path) && (done(movedFrom) || (!latest && sources.has(path))),
-    )
+  private otherHalves(decided: readonly PendingFile[], updates: Updates): TrackedFile[] {
+    const done = decided.filter(({ path }) => !hasPending(updates.get(path)))
+    const paths = new Set<string | undefined>(done.map(({ path }) => path))
+    const sources = new Set(done.map(({ movedFrom }) => movedFrom))
+    return [...this.saved.values()].filter(({ disk: { path, latest, movedFrom } }) => {
+      if (updates.has(path)) return false
+      return paths.has(movedFrom) || (!latest && sources.has(path))
+    })
   }
 
-  private async commit(updates: Updates): Promise<void> {
-    for (const [path, entry] of updates) if (!entry && !this.saved.has(path)) updates.delete(path)
+  private async commit(files: Updates, unlessOvertaken = false): Promise<void> {
+    const updates: Updates = new Map()
+    for (const [path, file] of files) {
+      if (hasPending(file) || file?.past.length) updates.set(path, file)
+      else if (this.saved.has(path)) updates.set(path, undefined)
+    }
     if (!updates.size) return
-    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.saved.get(path)]))
-    assign(this.saved, updates)
+    const sessionIds = sessionsOf([...updates].flatMap(([path, file]) => [file, this.saved.get(path)]))
+    for (const [path, file] of updates) setOrDelete(this.saved, path, file)
     this.show(updates)
-    await this.store.save(updates, sessionIds)
+    await this.store.save(updates, sessionIds, unlessOvertaken)
+  }
+
+  /** A file that cannot be read is shown as it was saved. */
+  private async showCurrent(updates: Updates): Promise<void> {
+    const files = await mapInBatches([...updates], async ([path, file]) => {
+      const current = file && (await this.current(file).catch(() => file))
+      return [path, current] as const
+    })
+    this.show(new Map(files))
   }
 
   private show(updates: Updates): void {
-    const sessionIds = sessionsOf([...updates].flatMap(([path, entry]) => [entry, this.shown.get(path)]))
-    assign(this.shown, updates)
+    const sessionIds = sessionsOf([...updates].flatMap(([path, file]) => [file, this.shown.get(path)]))
+    for (const [path, file] of updates) setOrDelete(this.shown, path, file && viewOf(file))
     if (updates.size) this.events.emit('review/changed', [...updates.keys()], sessionIds)
   }
-
-  private entries(among: ReadonlyMap<string, Entry>, { path }: ReviewTarget): Entry[] {
-    return path === undefined ? [...among.values()] : [among.get(path) ?? []].flat()
-  }
 }
 
-function afterKeep(entry: Entry, { hunks }: PendingFile): Entry | undefined {
-  if (!entry.diff) return undefined
-  const chosen = new Set(hunks)
-  return withHunks(entry, entry.latest, { ...entry.diff, hunks: entry.diff.hunks.filter(hunk => !chosen.has(hunk)) })
+function among<T>(files: ReadonlyMap<string, T>, { path }: ReviewTarget): T[] {
+  if (path === undefined) return [...files.values()]
+  const file = files.get(path)
+  return file ? [file] : []
 }
 
-function assign(entries: Map<string, Entry>, updates: Updates): void {
-  for (const [path, entry] of updates) {
-    if (entry) entries.set(path, entry)
-    else entries.delete(path)
-  }
+function setOrDelete<T>(files: Map<string, T>, path: string, file: T | undefined): void {
+  if (file) files.set(path, file)
+  else files.delete(path)
 }
 
-function sessionsOf(entries: readonly (Entry | undefined)[]): string[] {
-  return [...new Set(entries.flatMap(entry => entry?.authors.map(({ sessionId }) => sessionId) ?? []))]
+function samePending(a: Entry, b: Entry): boolean {
+  return isPending(a) === isPending(b) && hunksOf(a).length === hunksOf(b).length
+}
+
+function sessionsOf(files: readonly (Entries | undefined)[]): string[] {
+  const authors = files.flatMap(listOf).flatMap(entry => entry.authors)
+  return [...new Set(authors.map(({ sessionId }) => sessionId))]
 }

@@ -4,11 +4,20 @@ import { dirname, resolve } from 'node:path'
 import { contains } from '../../capabilities/fs/service.ts'
 import { messageOf } from '../../base/errors.ts'
 import { splitLines } from '../../base/line-diff.ts'
-import { involvesLink, mapInBatches, restrictedMode, sameContent, sameMode, type Contents } from '../contents.ts'
-import type { LoggedChange } from '../events.ts'
-import type { Change, ConflictChoice } from '../service.ts'
+import {
+  involvesLink,
+  mapInBatches,
+  restrictedMode,
+  sameContent,
+  sameMode,
+  textIn,
+  type Contents,
+} from '../contents.ts'
+import type { FileVersion, LoggedChange, Transition } from '../events.ts'
+import type { Change, ConflictChoice, Content } from '../service.ts'
 import { terminated } from '../text/lines.ts'
-import { merge } from '../text/merge.ts'
+import { merge, preferOurs } from '../text/merge.ts'
+import { comesFromBuffer, type Versions } from '../versions.ts'
 
 export interface PlannedChange extends Change {
   readonly conflict: boolean
@@ -23,7 +32,7 @@ export interface Plan {
   readonly gaps: string[]
 }
 
-type Step = Pick<LoggedChange, 'before' | 'after' | 'shared'>
+type Step = Pick<LoggedChange, 'before' | 'after' | 'other' | 'shared' | 'movedFrom'>
 
 const IN_GIT = /(?:^|[/\\])\.git(?:[/\\]|$)/i
 
@@ -70,11 +79,21 @@ function stepsOf(changes: readonly Step[]): Step[] {
   const steps: Step[] = []
   for (const change of changes) {
     const last = steps.at(-1)
-    const continuesLast = last && last.shared === change.shared && last.after?.blob === change.before?.blob
-    if (continuesLast) steps[steps.length - 1] = { ...change, before: last.before }
-    else steps.push(change)
+    if (last && continues(change, last)) {
+      const other = last.other && change.other && { before: last.other.before, after: change.other.after }
+      steps[steps.length - 1] = { ...last, after: change.after, ...(other && { other }) }
+    } else {
+      steps.push(change)
+    }
   }
   return steps
+}
+
+function continues(step: Step, last: Step): boolean {
+  const same = (a: FileVersion | null | undefined, b: FileVersion | null | undefined): boolean =>
+    a?.blob === b?.blob && a?.unsaved === b?.unsaved
+  if (step.shared !== last.shared || Boolean(step.other) !== Boolean(last.other)) return false
+  return same(last.after, step.before) && same(last.other?.after, step.other?.before)
 }
 
 async function planFile(
@@ -84,44 +103,106 @@ async function planFile(
   contents: Contents,
 ): Promise<PlannedChange> {
   const linkItself = changes.some(involvesLink)
-  const current = await contents.read(path, linkItself)
-  let state = current
-  let conflict = false
-  let isShared = false
-  const choose = <T>(ours: T, theirs: T): T => {
-    conflict = true
-    return onConflict === 'keep' ? ours : theirs
+  const now = await contents.versions(path, linkItself)
+  const reversal = new Reversal(path, stepsOf(changes), onConflict, contents)
+  const wanted = await contents.fitted(path, now, {
+    disk: await reversal.of(now.disk, now.buffer !== undefined),
+    buffer: now.buffer && (await reversal.of(now.buffer, false)),
+  })
+  const actual = now.disk && !now.disk.link ? await contents.modeOf(path) : undefined
+  const disk = {
+    before: now.disk && { ...now.disk, mode: actual },
+    after: wanted.disk && { ...wanted.disk, mode: wanted.disk.link ? undefined : modeBefore(changes, actual) },
   }
-  for (const step of stepsOf(changes).toReversed()) {
-    const [before, after] = await Promise.all([contents.load(path, step.before), contents.load(path, step.after)])
-    if (step.shared && !sameContent(state, before)) {
-      isShared = true
-      if (choose(true, false)) continue
-    }
-    if (sameContent(state, after) || sameContent(state, before)) state = before
-    else if (sameContent(before, after)) continue
-    else if (!state?.file || !before?.file || !after?.file) state = choose(state, before)
-    else {
-      const [base, ours, theirs] = [
-        splitLines(after.file.text),
-        splitLines(state.file.text),
-        splitLines(before.file.text),
-      ]
-      const text = terminated(merge(base, ours, theirs, sides => choose(sides.ours, sides.theirs))).join('')
-      state = await contents.fromText(path, text, state)
-    }
+  const buffer = now.buffer && { before: now.buffer, after: wanted.buffer ?? null }
+  const { conflict, isShared } = reversal
+  const file = { path, conflict, isShared, linkItself, differs: differs(disk) || differs(buffer) }
+  // The version that a preview should show comes first.
+  const showsBuffer = buffer && differs(buffer) && Boolean(disk.before) === Boolean(disk.after)
+  return showsBuffer ? { ...file, ...buffer, other: disk } : { ...file, ...disk, other: buffer }
+}
+
+function differs(transition: Transition<Content> | undefined): boolean {
+  if (!transition) return false
+  return !sameContent(transition.before, transition.after) || !sameMode(transition.before, transition.after)
+}
+
+/** Takes the steps of one file back from each of its versions, and notes the conflicts on the way. */
+class Reversal {
+  conflict = false
+  isShared = false
+  private readonly path: string
+  private readonly steps: readonly Step[]
+  private readonly keeps: boolean
+  private readonly contents: Contents
+
+  constructor(path: string, steps: readonly Step[], onConflict: ConflictChoice, contents: Contents) {
+    this.path = path
+    this.steps = steps
+    this.keeps = onConflict === 'keep'
+    this.contents = contents
   }
-  const actual = current && !current.link ? await contents.modeOf(path) : undefined
-  const after = state && { ...state, mode: state.link ? undefined : modeBefore(changes, actual) }
-  const before = current && { ...current, mode: actual }
-  return {
-    path,
-    before,
-    after,
-    conflict,
-    isShared,
-    linkItself,
-    differs: !sameContent(before, after) || !sameMode(before, after),
+
+  /** `isHidden` says that this is the disk under an unsaved buffer. */
+  async of(current: Content | null, isHidden: boolean): Promise<Content | null> {
+    let state = current
+    for (const step of this.steps.toReversed()) {
+      const transition = await this.transitionFor(state, step, isHidden)
+      if (transition) state = await this.without(state, transition, step)
+    }
+    return state
+  }
+
+  /** What the step did to the version that `state` grew from. */
+  private async transitionFor(
+    state: Content | null,
+    step: Step,
+    isHidden: boolean,
+  ): Promise<Transition<Content> | undefined> {
+    const own = await this.load(step)
+    const isBuffer = step.before?.unsaved ?? step.after?.unsaved
+    if (!step.other) return isBuffer && isHidden ? undefined : own
+    const other = await this.load(step.other)
+    const [disk, buffer] = isBuffer ? [other, own] : [own, other]
+    const then: Versions = { disk: disk.after, buffer: buffer.after ?? undefined }
+    return comesFromBuffer(state, then, isHidden) ? buffer : disk
+  }
+
+  private async without(
+    state: Content | null,
+    { before, after }: Transition<Content>,
+    { shared, movedFrom }: Step,
+  ): Promise<Content | null> {
+    if (shared && !sameContent(state, before)) {
+      this.isShared = true
+      if (this.choose(true, false)) return state
+    }
+    if (sameContent(state, after) || sameContent(state, before)) return before
+    if (sameContent(before, after)) return state
+    const old = textIn(before)
+    // The lines of a moved file are not the session's to take out.
+    if (!state?.file || !after?.file || old === undefined || (!before && movedFrom)) return this.choose(state, before)
+
+    const lines = merge(splitLines(after.file.text), splitLines(state.file.text), splitLines(old), sides =>
+      this.choose(preferOurs(sides), sides.theirs),
+    )
+    const content = await this.contents.fromText(this.path, terminated(lines).join(''), state)
+    if (before) return content
+    return lines.length ? this.choose(content, null) : null
+  }
+
+  private choose<T>(ours: T, theirs: T): T {
+    this.conflict = true
+    return this.keeps ? ours : theirs
+  }
+
+  private async load(versions: Transition<FileVersion>): Promise<Transition<Content>> {
+    const { contents, path } = this
+    const [before, after] = await Promise.all([
+      contents.load(path, versions.before),
+      contents.load(path, versions.after),
+    ])
+    return { before, after }
   }
 }
 

@@ -6,13 +6,18 @@ import type { SessionEvent } from '../../session/events.ts'
 import { defined } from '../../base/json.ts'
 import { textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
-import { Contents, countsOf, deletionsFirst, sameContent, statusOf } from '../contents.ts'
-import type { LoggedChange } from '../events.ts'
+import { worktreeAt } from '../../orchestration/worktrees/service.ts'
+import { logOrQueue } from '../backlog.ts'
+import { Contents, countsOf, deletionsFirst, sameVersions, statusOf } from '../contents.ts'
 import { readLog, writeLog } from '../logs.ts'
 import type { Change, ConflictChoice, Rewind, RewindPlan } from '../service.ts'
+import { versionsAt } from '../versions.ts'
 import { planReversal } from './plan.ts'
+import { changesIn, eventsSince, type FileEvent } from './timeline.ts'
 
 const ACTIONS = { created: 'recreate', modified: 'restore', deleted: 'delete' } as const
+const WORKTREE_GAP =
+  'Only the worktree is rewound. What you have applied stays in the main checkout until you apply again.'
 
 export class Rewinder implements Omit<Rewind, 'originOf'> {
   private readonly ctx: Context
@@ -26,11 +31,10 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
   async preview(sessionId: string, promptSeq: number): Promise<RewindPlan> {
     const session = await readLog(this.ctx, sessionId)
     const start = turnStartAt(session, promptSeq)
-    const { changes, gaps } = await planReversal(changesSince(session, start), 'overwrite', this.contents)
-    const commandGaps = session
-      .ofType('reins/files-changed')
-      .filter(({ seq, data }) => seq > start && data.gaps)
-      .map(({ data }) => data.gaps ?? [])
+    const events = await eventsSince(this.ctx, session, start)
+    const { changes, gaps } = await planReversal(changesIn(this.ctx, events), 'overwrite', this.contents)
+    if (changes.some(({ path }) => worktreeAt(path))) gaps.push(WORKTREE_GAP)
+    const commandGaps = events.flatMap(({ data }) => ('gaps' in data && data.gaps ? [data.gaps] : []))
     const prompt = session.ofType('user/message').find(({ seq, data }) => seq > start && data.source.kind === 'user')
     return {
       prompt: textOf(prompt?.data.content ?? []),
@@ -49,17 +53,24 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
   }
 
   restoreFiles(sessionId: string, promptSeq: number, onConflict?: ConflictChoice): Promise<number | undefined> {
-    return this.whileIdle(sessionId, session =>
-      this.reverse(session, changesSince(session, turnStartAt(session, promptSeq)), onConflict, { promptSeq }),
-    )
+    return this.whileIdle(sessionId, async session => {
+      const events = await eventsSince(this.ctx, session, turnStartAt(session, promptSeq))
+      return this.reverse(session, events, onConflict, { promptSeq })
+    })
   }
 
   async undo(sessionId: string, rewindSeq?: number, onConflict?: ConflictChoice): Promise<void> {
-    await this.whileIdle(sessionId, session => {
+    await this.whileIdle(sessionId, async session => {
       const rewind = session.ofType('reins/files-rewound').findLast(({ seq }) => seq === (rewindSeq ?? seq))
       if (!rewind || (rewindSeq === undefined && rewind.data.undoes !== undefined))
         throw new ReinsError('REWIND_NOT_FOUND', 'This session has no rewind to undo.')
-      return this.reverse(session, rewind.data.changes, onConflict, { undoes: rewind.seq })
+      const { length } = session
+      try {
+        await this.reverse(session, [rewind], onConflict, { undoes: rewind.seq })
+      } finally {
+        const undo = session.last('reins/files-rewound')
+        if (undo && undo.seq >= length) await this.tellForks(session, rewind.time, undo)
+      }
     })
   }
 
@@ -78,6 +89,19 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
     return agent.id
   }
 
+  /** A fork that was made since a rewind went on from the rewound files. */
+  private async tellForks(parent: Session, since: number, undo: SessionEvent<'reins/files-rewound'>): Promise<void> {
+    const { ctx } = this
+    try {
+      for (const { id, parentSession, origin, createdAt } of await ctx.sessionPersistence.list()) {
+        const isFork = parentSession === parent.id && !origin
+        if (isFork && createdAt >= since) await logOrQueue(ctx, id, { type: undo.type, data: undo.data })
+      }
+    } catch (error) {
+      ctx.logger.warn('A fork of session %s could not be told of the rewind. %s', parent.id, messageOf(error))
+    }
+  }
+
   /** The session is held from before the first file changes, so the rewind is sure to be logged. */
   private whileIdle<T>(sessionId: string, work: (session: Session) => Promise<T>): Promise<T> {
     const agent = this.ctx.agents.get(sessionId)
@@ -86,12 +110,12 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
 
   private async reverse(
     session: Session,
-    logged: readonly LoggedChange[],
+    events: readonly FileEvent[],
     onConflict: ConflictChoice | undefined,
     why: { promptSeq: number } | { undoes: number },
   ): Promise<number | undefined> {
     const { contents } = this
-    const planned = (await planReversal(logged, onConflict ?? 'keep', contents)).changes
+    const planned = (await planReversal(changesIn(this.ctx, events), onConflict ?? 'keep', contents)).changes
     const conflicts = planned.filter(({ conflict }) => conflict).map(({ path }) => path)
     if (conflicts.length && !onConflict)
       throw new ReinsError(
@@ -109,9 +133,10 @@ export class Rewinder implements Omit<Rewind, 'originOf'> {
       const made: Change[] = []
       for (const change of changes) {
         try {
-          const current = await contents.read(change.path, change.linkItself)
-          if (!sameContent(current, change.before)) throw new Error('It changed just now.')
-          await contents.write(change.path, current && { ...current, mode: change.before?.mode }, change.after)
+          const current = await contents.versions(change.path, change.linkItself)
+          const before = versionsAt(change, 'before')
+          if (!sameVersions(current, before)) throw new Error('It changed just now.')
+          await contents.write(change.path, before, versionsAt(change, 'after'))
           made.push(change)
         } catch (error) {
           failures.push(`${change.path}: ${messageOf(error)}`)
@@ -136,15 +161,4 @@ function turnStartAt(session: Session, seq: number): number {
       `Event ${seq} of session ${session.id} is in no turn, so there is nothing to rewind to.`,
     )
   return start.seq
-}
-
-function changesSince(session: Session, start: number): LoggedChange[] {
-  const events: SessionEvent<'reins/files-changed' | 'reins/files-rewound'>[] = [
-    ...session.ofType('reins/files-changed'),
-    ...session.ofType('reins/files-rewound'),
-  ]
-  return events
-    .filter(({ seq }) => seq > start)
-    .sort((a, b) => a.seq - b.seq)
-    .flatMap(({ data }) => data.changes)
 }

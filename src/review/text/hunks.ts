@@ -15,6 +15,8 @@ import {
 } from './lines.ts'
 import { mergeKeepingOurs } from './merge.ts'
 
+const FORMER_IDS = 50
+
 export interface PendingDiff {
   readonly lines: Lines
   readonly hunks: readonly PendingHunk[]
@@ -26,9 +28,17 @@ const undone = ({ written, added, removed }: PendingHunk): { lines: Lines; clean
   sameLines(written, added) ? { lines: removed, clean: true } : mergeKeepingOurs(written, added, removed)
 
 export function uniqueAuthors(authors: readonly Author[]): Author[] {
-  return [
-    ...new Map(authors.map(author => [`${author.subagentId ?? author.sessionId} ${author.callId}`, author])).values(),
-  ]
+  return [...new Map(authors.map(author => [keyOf(author), author])).values()]
+}
+
+function keyOf({ sessionId, subagentId = '', callId }: Author): string {
+  return `${sessionId} ${subagentId} ${callId}`
+}
+
+/** The fields that say which hunks a new one grew from. */
+function grownFrom(hunks: readonly PendingHunk[]): Pick<PendingHunk, 'formerIds'> {
+  const ids = new Set(hunks.flatMap(({ id, formerIds = [] }) => [id, ...formerIds]))
+  return ids.size ? { formerIds: [...ids].slice(0, FORMER_IDS) } : {}
 }
 
 /** An agent's edit joins the hunks that it meets, or becomes one. With no authors it only takes back from them. */
@@ -51,6 +61,7 @@ export function afterAgentEdit({ lines, hunks }: PendingDiff, next: Lines, by: r
         offset += growthOf([edit])
         return {
           id: newId(),
+          ...grownFrom(touched),
           start,
           added: edit.lines,
           written: edit.lines,
@@ -64,10 +75,12 @@ export function afterAgentEdit({ lines, hunks }: PendingDiff, next: Lines, by: r
 
 /** Typing outside the hunks only moves them. Typing inside joins its hunk, which ends if it is typed back to what it replaced. */
 export function afterTyping({ lines, hunks }: PendingDiff, next: Lines): PendingDiff {
+  const typed = editsBetween(lines, next, withoutCr)
+  const standing = hunks.filter(hunk => !isTakenBack(hunk, typed))
   let shift = 0
   return {
     lines: next,
-    hunks: clustersOf(hunks.map(spanOf), editsBetween(lines, next, withoutCr)).flatMap(cluster => {
+    hunks: clustersOf(standing.map(spanOf), typed).flatMap(cluster => {
       const touched = cluster.left.map(({ hunk }) => hunk)
       const start = cluster.from + shift
       shift += growthOf(cluster.right)
@@ -81,7 +94,8 @@ export function afterTyping({ lines, hunks }: PendingDiff, next: Lines): Pending
       const key = cluster.right.length ? withoutCr : (line: string): string => line
       if (sameLines(added.map(key), removed.map(key))) return []
       return {
-        id: touched[0].id,
+        ...touched[0],
+        ...(touched.length > 1 && grownFrom(touched)),
         start,
         added,
         written: side('written'),
@@ -90,6 +104,62 @@ export function afterTyping({ lines, hunks }: PendingDiff, next: Lines): Pending
       }
     }),
   }
+}
+
+/** Whether one edit has put back what the hunk replaced, whatever else it did to the lines around. */
+function isTakenBack({ start, added, removed }: PendingHunk, edits: readonly Edit[]): boolean {
+  if (!removed.length) return false
+  const edit = edits.find(({ from, to }) => from <= start && start + added.length <= to)
+  if (!edit) return false
+  const textOf = (lines: Lines): string => `\n${lines.map(withoutCr).join('')}`
+  return textOf(edit.lines).includes(textOf(removed))
+}
+
+/** `diff` with the hunks of `source` that its text has gained, whole, since it was `before`. The same object if there are none. */
+export function withReturnedHunks(diff: PendingDiff, before: Lines, source: PendingDiff): PendingDiff {
+  const ids = new Set(diff.hunks.map(({ id }) => id))
+  const missing = { ...source, hunks: source.hunks.filter(({ id }) => !ids.has(id)) }
+  if (!missing.hunks.length || !mayHaveGained(before, diff.lines, missing.hunks)) return diff
+  const already = new Set(wholeIn(before, missing).map(({ id }) => id))
+  const gained = wholeIn(diff.lines, missing).filter(({ id }) => !already.has(id))
+  if (!gained.length) return diff
+  const hunks = clustersOf(diff.hunks.map(spanOf), gained.map(spanOf)).flatMap(({ from, to, left, right }) => {
+    // As when the editor's Undo goes back from the agent's second try to its first.
+    const isTypedOver = left.every(({ hunk }) => !sameLines(hunk.added, hunk.written))
+    const replaces = isTypedOver && right.some(span => span.from === from && span.to === to)
+    return (!left.length || replaces ? right : left).map(({ hunk }) => hunk)
+  })
+  return { lines: diff.lines, hunks }
+}
+
+/** A quick test, which spares most typing the diffs. */
+function mayHaveGained(before: Lines, after: Lines, hunks: readonly PendingHunk[]): boolean {
+  const edits = editsBetween(before, after, withoutCr)
+  const gained = new Set(edits.flatMap(({ lines }) => lines).map(withoutCr))
+  const lost = new Set(edits.flatMap(({ from, to }) => before.slice(from, to)).map(withoutCr))
+  return hunks.some(
+    ({ added, removed }) =>
+      added.some(line => gained.has(withoutCr(line))) || removed.some(line => lost.has(withoutCr(line))),
+  )
+}
+
+/** The hunks that `lines` hold unchanged, as they lie there. */
+function wholeIn(lines: Lines, diff: PendingDiff): PendingHunk[] {
+  const added = new Map(diff.hunks.map(hunk => [hunk.id, hunk.added.map(withoutCr)]))
+  return afterTyping(diff, lines).hunks.filter(hunk => sameLines(hunk.added.map(withoutCr), added.get(hunk.id) ?? []))
+}
+
+/** The hunks of `diff` that stand for the same changes as `hunks` do in another version of the text, `lines`. */
+export function counterparts(diff: PendingDiff, lines: Lines, hunks: readonly PendingHunk[]): PendingHunk[] {
+  let shift = 0
+  return clustersOf(diff.hunks.map(spanOf), editsBetween(diff.lines, lines, withoutCr)).flatMap(cluster => {
+    const from = cluster.from + shift
+    shift += growthOf(cluster.right)
+    const to = cluster.to + shift
+    const here = hunks.filter(({ start, added }) => start <= to && from <= start + added.length)
+    const calls = new Set(here.flatMap(({ authors }) => authors.map(keyOf)))
+    return cluster.left.map(({ hunk }) => hunk).filter(({ authors }) => authors.some(each => calls.has(keyOf(each))))
+  })
 }
 
 /** `clean` is false if lines that the user had edited were left standing. */

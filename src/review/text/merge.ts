@@ -68,10 +68,15 @@ export function mergeKeepingOurs(base: Lines, ours: Lines, theirs: Lines): { lin
   return { lines: terminated(lines), clean }
 }
 
+/** `theirs`, with the lines that we wrote. Where lines pair off, ours take the place of theirs. */
+export function preferOurs({ base, ours, theirs, union }: Conflict): Lines {
+  return base.length === theirs.length ? applyEdits(theirs, editsBetween(base, ours, withoutCr)) : union
+}
+
 const wordsOf = (line: string | undefined): string[] => line?.match(/[\p{L}\p{N}_]+|\r\n|./gsu) ?? []
 
 /** Only where the lines pair off, since otherwise what was typed would land in a line that it has nothing to do with. */
-function mergeWords({ base, ours, theirs }: Conflict): Lines | undefined {
+export function mergeWords({ base, ours, theirs }: Conflict): Lines | undefined {
   if (!base.length || base.length !== theirs.length || base.length !== ours.length) return undefined
   let clean = true
   const lines = base.map((line, at) =>
