@@ -28,8 +28,17 @@ export function formatDuration(ms: number): string {
   return t('{0} min {1} s', Math.floor(seconds / 60), seconds % 60)
 }
 
-export function formatCost({ cost, unpriced }: { cost: number; unpriced: number }): string {
+export function formatCost({
+  cost,
+  unpriced,
+  uncounted,
+}: {
+  cost: number
+  unpriced: number
+  uncounted?: number
+}): string {
   if (unpriced) return t('cost unknown')
+  if (uncounted) return `≥ $${cost.toFixed(cost < 1 ? 3 : 2)}`
   return cost && cost < 0.001 ? '<$0.001' : `$${cost.toFixed(cost < 1 ? 3 : 2)}`
 }
 

@@ -41,6 +41,11 @@ export class OpenAsks {
     return new Set([...this.open.values()].map(({ request }) => request.rootSessionId))
   }
 
+  /** Whether this agent itself asks, be it a subagent. */
+  isFrom(agentId: string | undefined): boolean {
+    return [...this.open.values()].some(({ request }) => request.agent.id === agentId)
+  }
+
   /** Oldest first. */
   of(sessionId: string | undefined): Ask[] {
     return [...this.open.values()].filter(({ request }) => request.rootSessionId === sessionId).map(({ ask }) => ask)

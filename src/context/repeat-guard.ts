@@ -109,8 +109,9 @@ export function apply(ctx: Context): void {
     })
     const said = text ? userMessage(text) : undefined
     if (!goesOn) {
-      if (said) agent.inject(said)
       agent.cancel({ kind: 'user' }, { keepInbox: true })
+      // After the cancel, which would pause it.
+      if (said) agent.inject(said)
     }
     signal.throwIfAborted()
     return said

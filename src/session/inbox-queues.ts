@@ -30,3 +30,8 @@ export function replayInbox(seedLength = 0): (event: SessionEvent<'agent/inbox/s
     return data.outcome ? [] : removed
   }
 }
+
+/** The notices that a splice queues. They are news now, however long they wait for the model's next step. */
+export function noticesIn({ data }: SessionEvent<'agent/inbox/spliced'>): UserMessage[] {
+  return data.target === 'next-step' ? data.inserted.filter(({ source }) => 'summary' in source) : []
+}

@@ -6,9 +6,9 @@ import { splitAddresses } from './card-text.ts'
 
 /** What the user should hear of at once: why they are kept waiting, or an address that they can open. */
 export function describeNews({ type, data }: SessionEvent): string | undefined {
-  if (type === 'user/message' && 'summary' in data.source) {
-    const { summary } = data.source
-    return splitAddresses(summary).length > 1 ? summary : undefined
+  if (type === 'agent/inbox/spliced') {
+    const summaries = data.inserted.flatMap(({ source }) => ('summary' in source ? source.summary : []))
+    return summaries.filter(summary => splitAddresses(summary).length > 1).join('\n') || undefined
   }
   if (type === 'llm/retry')
     return `${data.failure.message}\nRetry ${data.retry} in ${Math.ceil(data.delayMs / 1000)} s.`

@@ -1,5 +1,5 @@
 /** What the page shares with the core, since it may import only this folder. */
-export { addUsage, cacheHitRate, NO_USAGE, promptTokens, totalsOf, type UsageTotals } from '../context/usage/service.ts'
+export { addUsage, cacheHitRate, NO_USAGE, promptTokens, type UsageTotals } from '../context/usage/service.ts'
 export { escapedForPattern, spelledOut } from '../base/text.ts'
 export type { Body, Card, ListItem } from '../base/card.ts'
 export { once } from '../base/lazy.ts'

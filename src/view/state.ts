@@ -39,6 +39,8 @@ export interface ReadOnly {
 export interface PanelState {
   readonly cwd: string | null
   readonly running: boolean
+  /** It has asked the user. A subagent's ask is shown in its root session, and not here. */
+  readonly waiting: boolean
   readonly readOnly: ReadOnly | null
   readonly workspace: { readonly hasFolder: boolean; readonly trusted: boolean }
   /** Why commands have no sandbox, if they have none. */
@@ -57,8 +59,8 @@ export interface PanelState {
   readonly queue: readonly Queued[]
   readonly todos: readonly Todo[]
   readonly jobs: readonly { readonly id: string; readonly label: string }[]
-  /** The subagents that are at work, each with its latest call. */
-  readonly children: readonly { readonly id: string; readonly activity: string }[]
+  /** The subagents that are at work, each with its latest call. One that is `waiting` has asked the user. */
+  readonly children: readonly { readonly id: string; readonly activity: string; readonly waiting: boolean }[]
   /** An armed goal goes on by itself. After a stop or a restart it waits for the user. */
   readonly goal: (GoalState & { readonly armed: boolean }) | null
   readonly reminders: readonly Pick<Schedule, 'id' | 'prompt' | 'scheduledAt'>[]

@@ -1,8 +1,9 @@
 /** How a session ran: its turns, steps and tool calls in time, and its raw events. */
 import { unwrapCall } from '../agent/tools/service.ts'
+import { usageOf, type UsageTotals } from '../context/usage/service.ts'
 import type { SessionEvent, TurnEndReason } from '../session/events.ts'
 import { sessionFold } from '../session/fold.ts'
-import { textOf, type Usage } from '../session/messages.ts'
+import { textOf } from '../session/messages.ts'
 import { endSeqOf, firstSeqOf, isChunkRun, piecesOf, type LogEntry } from '../session/entries.ts'
 import type { Session } from '../session/session.ts'
 
@@ -21,46 +22,67 @@ export interface TimelineCall extends Span {
 export interface TimelineStep extends Span {
   readonly step: number
   repliedAt: number | undefined
-  usage: Usage | undefined
+  usage: UsageTotals | undefined
   readonly calls: TimelineCall[]
+}
+export interface TimelineCompaction extends Span {
+  usage: UsageTotals | undefined
 }
 export interface TimelineTurn extends Span {
   readonly turn: number
   prompt: string
   outcome: TurnEndReason['kind'] | undefined
   readonly steps: TimelineStep[]
+  /** Those during the turn, and after it until the next. */
+  readonly compactions: TimelineCompaction[]
 }
 
 const PREVIEW_CHARS = 160
 const EVENTS_A_PAGE = 100
 
-export const timelineOf: (session: Session) => readonly TimelineTurn[] = sessionFold<TimelineTurn[]>(
-  () => [],
-  (turns, event) => {
+export const timelineOf = (session: Session): readonly TimelineTurn[] => foldTimeline(session).turns
+
+const foldTimeline = sessionFold<{ session: Session; turns: TimelineTurn[] }>(
+  session => ({ session, turns: [] }),
+  (state, event) => {
+    const { session, turns } = state
     const span = { seq: event.seq, start: event.time, end: event.time }
     if (event.type === 'turn/start')
-      turns.push({ ...span, turn: event.data.turn, prompt: '', outcome: undefined, steps: [] })
+      turns.push({ ...span, turn: event.data.turn, prompt: '', outcome: undefined, steps: [], compactions: [] })
     const turn = turns.at(-1)
-    if (!turn || turn.outcome) return turns
-    turn.end = event.time
-    if (event.type === 'turn/end') turn.outcome = event.data.reason.kind
-    if (event.type === 'user/message' && event.data.source.kind === 'user')
-      turn.prompt ||= textOf(event.data.content).slice(0, PREVIEW_CHARS)
-    if (event.type === 'step/start')
-      turn.steps.push({ ...span, step: event.data.step, repliedAt: undefined, usage: undefined, calls: [] })
-    const step = turn.steps.at(-1)
-    if (step) followStep(step, event, span)
-    return turns
+    if (!turn) return state
+    const usage = usageOf(session).events.get(event.seq)
+    followCompactions(turn, event, span, usage)
+    if (!turn.outcome) followTurn(turn, event, span, usage)
+    return state
   },
 )
 
-function followStep(step: TimelineStep, event: SessionEvent, span: Span): void {
+function followCompactions({ compactions }: TimelineTurn, event: SessionEvent, span: Span, usage?: UsageTotals): void {
+  if (event.type === 'compaction/start') compactions.push({ ...span, usage: undefined })
+  const compaction = compactions.at(-1)
+  if (compaction && event.type === 'compaction/summary') compaction.usage = usage
+  if (compaction && event.type === 'compaction/end') compaction.end = event.time
+}
+
+function followTurn(turn: TimelineTurn, event: SessionEvent, span: Span, usage?: UsageTotals): void {
+  turn.end = event.time
+  if (event.type === 'turn/end') turn.outcome = event.data.reason.kind
+  if (event.type === 'user/message' && event.data.source.kind === 'user')
+    turn.prompt ||= textOf(event.data.content).slice(0, PREVIEW_CHARS)
+  if (event.type === 'step/start')
+    turn.steps.push({ ...span, step: event.data.step, repliedAt: undefined, usage: undefined, calls: [] })
+  const step = turn.steps.at(-1)
+  if (step) followStep(step, event, span, usage)
+}
+
+function followStep(step: TimelineStep, event: SessionEvent, span: Span, usage?: UsageTotals): void {
   if (event.type === 'step/end') {
     step.end = event.time
   } else if (event.type === 'assistant/message' && event.surfaceOp === 'append') {
     step.end = event.time
     step.repliedAt = event.time
-    step.usage = event.data.usage
+    step.usage = usage
   } else if (event.type === 'tool/call') {
     step.calls.push({
       ...span,

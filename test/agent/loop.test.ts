@@ -106,7 +106,7 @@ describe('the inbox', () => {
     const again = await bootApp({ scratch: app.scratch, resume: app.session.id, model: [says('B')] })
     again.agent.wake()
     await again.agent.whenIdle()
-    expect(prompts(again.model.requests[0])).toEqual(['first', 'queued'])
+    expect(prompts(again.model.requests[0])).toEqual(['first', expect.stringContaining('cut off'), 'queued'])
   })
 
   test('a cancel keeps the partial text, drops unfinished calls and the queue, and a message sent meanwhile gets a new turn', async () => {

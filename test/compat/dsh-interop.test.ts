@@ -3,6 +3,7 @@ import { cpSync, globSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, expect, test } from 'vitest'
+import { crash, openView } from '../client/support.ts'
 import { bootApp, calls, fails, FOREVER, says } from '../support/app.ts'
 import { setUpCli } from '../support/cli.ts'
 import { requireDsh } from './dsh-install.mts'
@@ -135,4 +136,21 @@ test('dsh accepts a log in which limits were learned and replies were repaired',
   expect([app.events('reins/limits').length, app.results().length]).toEqual([1, 1])
   await app.dispose()
   await assertDshAccepts(join(app.scratch.home, 'sessions'))
+})
+
+test("dsh accepts a log with a cut-off reply, and one that a crash left in a command's output", async () => {
+  const ui = await openView({
+    approve: true,
+    model: [says('Half', { hold: FOREVER }), calls('bash', { command: 'echo started; sleep 60' }), says('Done.')],
+  })
+  await ui.send('Go.')
+  await ui.see('Half')
+  await crash(ui)
+  await ui.view.conversation.retry()
+  await expect.poll(() => ui.view.session.last('reins/tool-output'), { timeout: 15_000 }).toBeDefined()
+  await crash(ui)
+  await ui.send('Finish.')
+  await ui.see('Done.')
+  await ui.dispose()
+  await assertDshAccepts(join(ui.scratch.home, 'sessions'))
 })

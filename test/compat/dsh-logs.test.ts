@@ -7,7 +7,7 @@ import { bootApp, says } from '../support/app.ts'
 import { expectEveryCallShown } from '../support/cards.ts'
 import { setUpCli } from '../support/cli.ts'
 import { SHARED } from './dsh-install.mts'
-import { assertDshAccepts, maskRepairs } from './dsh.ts'
+import { assertDshAccepts, isKeptReply, maskRepairs } from './dsh.ts'
 
 const FOLDER = join(SHARED, 'dsh-logs')
 const cases: { case: string; files: string[] }[] = JSON.parse(readFileSync(join(FOLDER, 'index.json'), 'utf8'))
@@ -25,8 +25,13 @@ test.each(logs)("%s gives dsh's answer, in memory and after repair on disk", asy
   } = await bootApp()
   const { meta, session, damage } = await persistence.inspectFile(file)
   expect(damage).toBeUndefined()
-  expect(session.length).toBe(expected.events)
-  expect(maskRepairs(session.deriveMessages())).toEqual(maskRepairs(expected.messages))
+  const events = session.events
+    .filter(({ data }) => !isKeptReply(data.message))
+    .map((event, seq) => ({ ...event, seq }))
+  expect(events).toHaveLength(expected.events)
+  expect(maskRepairs(session.deriveMessages().filter(message => !isKeptReply(message)))).toEqual(
+    maskRepairs(expected.messages),
+  )
 
   const path = logPath(persistence.root, meta, file.endsWith('.zstd') ? 'zstd' : 'none')
   mkdirSync(dirname(path), { recursive: true })
@@ -38,7 +43,7 @@ test.each(logs)("%s gives dsh's answer, in memory and after repair on disk", asy
     events.map(event =>
       event.data.message ? { ...event, data: { ...event.data, message: maskRepairs([event.data.message])[0] } } : event,
     )
-  expect(masked(session.events.slice(expected.repair.keptEvents))).toEqual(masked(expected.repair.closers))
+  expect(masked(events.slice(expected.repair.keptEvents))).toEqual(masked(expected.repair.closers))
   await assertDshAccepts(path)
 })
 
@@ -51,7 +56,8 @@ test.each(cases.map(({ case: name, files }) => [name, join(FOLDER, name, files[0
     // A subagent's session goes on only under its parent, or as a fork.
     const { meta } = await app.ctx.sessionPersistence.inspect(id)
     const { agent } = await app.ctx.agents.open(meta.origin ? (await app.ctx.sessionTransfer.fork(id)).id : id)
-    expect(maskRepairs(agent.session.deriveMessages())).toEqual(maskRepairs(expectedOf(file).messages))
+    const messages = agent.session.deriveMessages().filter(message => !isKeptReply(message))
+    expect(maskRepairs(messages)).toEqual(maskRepairs(expectedOf(file).messages))
     app.model.play(() => says('Carrying on.'))
     expect(await app.send('Go on.', agent)).toEqual({ kind: 'completed' })
   },

@@ -10,6 +10,9 @@ import { readReplica } from '../../src/storage/reading/replica.ts'
 import { makeScratch } from '../support/scratch.ts'
 import { DSH_LOADER, requireDsh } from './dsh-install.mts'
 
+/** Reins' repair keeps the reply that was streaming, and dsh's does not. */
+export const isKeptReply = message => message?.id.startsWith('interrupted-reply-')
+
 /** The words of a repair are each product's own. */
 export function maskRepairs(messages) {
   return messages.map(message =>
@@ -39,10 +42,13 @@ export async function assertDshAccepts(path: string) {
     for (const log of logs) {
       const { session, damage } = await readReplica(new LogFile(log))
       expect(damage).toBeUndefined()
-      session.adopt(closersOf(session))
+      const closers = closersOf(session)
+      session.adopt(closers)
+      const kept = closers.filter(({ type }) => type === 'assistant/message').map(({ data }) => data.message)
       const answer = answers.find(({ id }) => id === session.id)
-      expect(answer.eventCount).toBe(session.length)
-      expect(maskRepairs(answer.messages)).toEqual(maskRepairs(session.deriveMessages()))
+      expect(answer.eventCount).toBe(session.length - kept.length)
+      const messages = session.deriveMessages().filter(message => !kept.includes(message))
+      expect(maskRepairs(answer.messages)).toEqual(maskRepairs(messages))
     }
   } finally {
     scratch.remove()

@@ -210,7 +210,7 @@ describe('what rewind cannot bring back', () => {
     ['rm data/rows.csv', 'data/rows.csv'],
   ])('%s asks first, and names %s', async (command, name) => {
     const app = await rig({ files, git: true })
-    expect(await app.bash(command)).toMatch(/rewind cannot bring back.*not approved/)
+    expect(await app.bash(command)).toMatch(/not approved.*rewind cannot bring back/)
     expect([app.has(name), app.asked.length]).toEqual([true, 1])
     expect(app.asked[0].prompt.asks.join()).toContain(join(app.workspace, name))
     app.answers.push(ONCE)

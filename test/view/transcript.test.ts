@@ -38,7 +38,7 @@ test('with nothing replaced, the rows say what the derived messages say', async 
     ),
   )
   const said = derived.flatMap(({ role, source, content }) =>
-    source.kind === 'tool'
+    source.kind === 'tool' || source.form === 'snapshot'
       ? []
       : role === 'user'
         ? textOf(content)

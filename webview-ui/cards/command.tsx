@@ -15,7 +15,7 @@ import { tinted } from './tint.ts'
 export function CommandCard({ item, card, terminal }: CardProps & { terminal: Body<'terminal'> }): VNode {
   const command = card.input ? inputText(item, card) : worded(card.detail ?? '')
   const language = card.input?.language ?? 'bash'
-  const text = wentWrong(item) ? '' : item.text.replace(/^(?:\r?\n)+/, '').trimEnd()
+  const text = wentWrong(item) && !item.cutOff ? '' : item.text.replace(/^(?:\r?\n)+/, '').trimEnd()
   const output = useMemo(() => coloured(tinted(text)), [text])
   const ending = endingOf(terminal)
   const aside = (

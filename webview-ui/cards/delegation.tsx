@@ -72,12 +72,13 @@ function Work({
     stopped: ['circle-slash', t('Cut short')],
     open: ['debug-disconnect', t('Interrupted')],
   } as const
-  const [icon, state] = working ? ['loading', t('Running')] : ends[end]
+  const busy = child?.waiting ? (['shield', t('Waiting for you')] as const) : (['loading', t('Running')] as const)
+  const [icon, state] = working ? busy : ends[end]
   const line = (
     <>
       <Icon name={icon} label={state} />
       <span class="cut">
-        {label} <span class="detail">{child?.activity}</span>
+        {label} <span class="detail">{child?.waiting ? state : child?.activity}</span>
       </span>
     </>
   )

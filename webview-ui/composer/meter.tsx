@@ -16,13 +16,14 @@ export function Meter(): VNode | null {
   const share = contextWindow ? Math.min(1, tokens / contextWindow) : undefined
   const fill = share === undefined ? formatTokens(tokens) : formatPercent(Math.max(share, 0.01))
   const rate = cacheHitRate(total)
+  const atLeast = total.uncounted ? '≥ ' : ''
   const facts = [
     [
       t('Context'),
       contextWindow ? t('{0} of {1}', formatTokens(tokens), formatTokens(contextWindow)) : formatTokens(tokens),
     ],
-    [t('Input tokens'), formatTokens(promptTokens(total))],
-    [t('Output tokens'), formatTokens(total.outputTokens)],
+    [t('Input tokens'), atLeast + formatTokens(promptTokens(total))],
+    [t('Output tokens'), atLeast + formatTokens(total.outputTokens)],
     [t('Cache hit rate'), rate === undefined ? t('unknown') : formatPercent(rate)],
     [t('Cost'), total.unpriced ? t('unknown') : formatCost(total)],
   ]

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Span, TimelineStep, TimelineTurn } from '../../src/view/trajectory.ts'
-import { addUsage, NO_USAGE, totalsOf, type UsageTotals } from '../../src/view/shared.ts'
+import { addUsage, NO_USAGE, type UsageTotals } from '../../src/view/shared.ts'
 import { tell } from '../host.ts'
 import { formatDuration, t } from '../l10n.ts'
 import { Icon, IconButton } from '../ui/controls.tsx'
@@ -13,11 +13,8 @@ const AT_A_TIME = 50
 
 type Segment = readonly [kind: 'model' | 'tool' | 'failed', start: number, end: number]
 
-function tokensOf(steps: readonly TimelineStep[]): string {
-  const sum = steps.reduce(
-    (total: UsageTotals, { usage }) => (usage ? addUsage(total, totalsOf(usage)) : total),
-    NO_USAGE,
-  )
+function tokensOf(steps: readonly Pick<TimelineStep, 'usage'>[]): string {
+  const sum = steps.reduce((total: UsageTotals, { usage }) => (usage ? addUsage(total, usage) : total), NO_USAGE)
   return sum.requests ? tokenParts(sum).join(' · ') : ''
 }
 
@@ -160,6 +157,16 @@ export function Timeline({
           />
         </Line>
         {open && <Latest all={turn.steps} draw={drawStep} />}
+        {turn.compactions.map(compaction => (
+          <Line
+            key={compaction.seq}
+            label={<span class="cut step">{t('Compaction')}</span>}
+            span={compaction}
+            within={compaction.start < turn.end ? turn : compaction}
+            segments={[['model', compaction.start, compaction.end]]}
+            tokens={tokensOf([compaction])}
+          />
+        ))}
       </div>
     )
   }

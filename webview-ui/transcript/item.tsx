@@ -14,7 +14,12 @@ import { TurnEndItem } from './turn-end.tsx'
 
 const COMPONENTS: { [K in ItemKind]: (props: ItemProps<K>) => ComponentChildren } = {
   'prompt': PromptItem,
-  'text': ({ item }) => <Markdown text={item.text} live={item.live} />,
+  'text': ({ item }) => (
+    <>
+      <Markdown text={item.text} live={item.live} />
+      {item.cutOff && <p class="dim">{t('[Cut off here]')}</p>}
+    </>
+  ),
   'reasoning': ReasoningItem,
   'tool': ToolCard,
   'context': ContextItem,

@@ -12,14 +12,15 @@ import { linkedSentence } from '../ui/links.tsx'
 
 const GLIMPSE_CHARS = 200
 
-export function ReasoningItem({ item: { text, live }, last }: ItemProps<'reasoning'>): VNode {
+export function ReasoningItem({ item: { text, live, cutOff }, last }: ItemProps<'reasoning'>): VNode {
   const thinking = live && last
+  const title = cutOff ? t('Reasoning, cut off') : t('Reasoning')
   const glimpse = thinking && text.slice(-GLIMPSE_CHARS).trimEnd().split('\n').at(-1)
   return (
     <Fold
       class="quiet"
       icon={thinking ? 'loading' : 'lightbulb'}
-      title={thinking ? t('Thinking…') : t('Reasoning')}
+      title={thinking ? t('Thinking…') : title}
       aside={
         glimpse && (
           <span class="glimpse dim" aria-hidden="true">
@@ -36,12 +37,12 @@ export function ReasoningItem({ item: { text, live }, last }: ItemProps<'reasoni
 export function ContextItem({ item: { from, summary, text } }: ItemProps<'context'>): VNode {
   const known: Record<string, string> = {
     'agent-instructions': t('Project instructions'),
-    'skill-catalog': t('Available skills'),
+    'coordinator': t('A message from the parent session'),
     'continue': t('Continued'),
     'goal': t('A round for the goal'),
     'subagent-report': t('A subagent reported'),
   }
-  const sentence = known[from] ?? (summary ? worded(summary) : t('Context for the model'))
+  const sentence = known[from] ?? (summary ? worded(summary) : t('A note from {0} to the model', from))
   // The title is a button, which may not hold a link.
   const [title = '', ...fromAddress] = splitAddresses(sentence)
   const aside = fromAddress.length > 0 && <span class="cut with-address">{linkedSentence(fromAddress.join(''))}</span>

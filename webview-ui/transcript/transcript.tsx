@@ -167,7 +167,15 @@ function isBusy(item: Item): boolean {
 function Working(): VNode | null {
   const running = usePanel('running')
   const asked = usePanel('asks')?.length
+  const waiting = usePanel('waiting')
   const busy = loaded.value.items.slice(-8).some(isBusy)
+  if (waiting && !asked)
+    return (
+      <div class="working dim">
+        <Icon name="shield" />
+        {t('Waiting for your answer in the parent session')}
+      </div>
+    )
   return running && !asked && !busy ? (
     <div class="working dim">
       <Icon name="loading" />

@@ -8,7 +8,7 @@ import { action, tell } from '../host.ts'
 import { formatDuration, t, worded } from '../l10n.ts'
 import { loaded, usePanel, type ItemProps } from '../model.ts'
 import { Button, classes, CopyButton, Figures, IconButton, Notice } from '../ui/controls.tsx'
-import { ItemIndex } from '../ui/fold.tsx'
+import { Fold, ItemIndex } from '../ui/fold.tsx'
 import { usageParts } from '../ui/usage.ts'
 
 const KEY_FAILURES = ['MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'AUTH']
@@ -17,7 +17,7 @@ export function TurnEndItem({ item, last }: ItemProps<'turn-end'>): VNode {
   const at = useContext(ItemIndex)
   const running = usePanel('running')
   const readOnly = usePanel('readOnly')
-  const { seq, turn, steps, ms, usage, reason } = item
+  const { seq, turn, steps, ms, usage, reason, models, solved } = item
   const reply = (): string => {
     const before = loaded.value.items.slice(0, at - loaded.value.from)
     return before
@@ -27,7 +27,13 @@ export function TurnEndItem({ item, last }: ItemProps<'turn-end'>): VNode {
   }
   return (
     <>
-      <Outcome reason={reason} actionable={last && !running && !readOnly} />
+      {solved && reason.kind === 'error' ? (
+        <Fold class="quiet" icon="warning" title={t('This turn failed')}>
+          <p>{worded(loggedWording(reason.error.message, reason.error.shown))}</p>
+        </Fold>
+      ) : (
+        <Outcome reason={reason} actionable={last && !running && !readOnly} />
+      )}
       <div class={classes('turn-foot', !last && 'on-hover')}>
         <CopyButton label={t('Copy the reply')} text={reply} />
         <IconButton
@@ -46,7 +52,7 @@ export function TurnEndItem({ item, last }: ItemProps<'turn-end'>): VNode {
             }}
           />
         )}
-        <Figures parts={[formatDuration(ms), ...usageParts(usage)]} />
+        <Figures parts={[...models, formatDuration(ms), ...usageParts(usage)]} />
       </div>
     </>
   )

@@ -2,6 +2,7 @@
 import { limitsOf, windowWithin } from '../../llm/limits/service.ts'
 import type { LlmRequest, PreparedCall } from '../../llm/service.ts'
 import { ReplyAssembler } from '../../session/assembler.ts'
+import { cutOffReply } from '../../session/cut-off.ts'
 import { FailureError, type Failure } from '../../base/errors.ts'
 import type { RequestHeader } from '../../session/events.ts'
 import { defined, jsonEqual } from '../../base/json.ts'
@@ -18,11 +19,25 @@ interface Attempt {
   readonly request: LlmRequest
 }
 
-export async function requestReply(
-  services: LoopServices,
-  at: StepEvent,
-  prompt: Prompt,
-): Promise<{ message: AssistantMessage; capped: boolean }> {
+interface Answer {
+  readonly message: AssistantMessage
+  readonly capped: boolean
+}
+
+export async function requestReply(services: LoopServices, at: StepEvent, prompt: Prompt): Promise<Answer> {
+  const { session } = at.agent
+  try {
+    return await tryUntilAnswered(services, at, prompt)
+  } catch (error) {
+    const cut = cutOffReply(session)
+    // A whole reply that got no message was refused by a plugin.
+    if (cut && !cut.isWhole)
+      session.append('assistant/message', cut.data, { surfaceOp: 'append', sourceEventSeqs: cut.chunkSeqs })
+    throw error
+  }
+}
+
+async function tryUntilAnswered(services: LoopServices, at: StepEvent, prompt: Prompt): Promise<Answer> {
   const { agent, signal } = at
   for (;;) {
     const config = await agent.events.waterfall('agent/request', at, () =>
@@ -39,11 +54,7 @@ export async function requestReply(
       const content = blocks.filter(block => !capped || block.type !== 'tool-call')
       return { capped, message: logMessage(at, attempt, content) }
     }
-    if (signal.aborted) {
-      const partial = blocks.filter(block => (block.type === 'text' || block.type === 'reasoning') && block.text.trim())
-      if (partial.length) logMessage(at, attempt, partial, true)
-      signal.throwIfAborted()
-    }
+    signal.throwIfAborted()
     const { request } = attempt
     const failed = { ...at, provider: config.provider, request, failure: finish.failure, retryPolicy: call.retryPolicy }
     const decision = await agent.events.waterfall('agent/request-error', failed, () => Promise.resolve(undefined))
@@ -107,7 +118,6 @@ function logMessage(
   { agent, turn, step }: StepEvent,
   { reply, chunkSeqs, request }: Attempt,
   content: Block[],
-  interrupted?: true,
 ): AssistantMessage {
   const source = defined({
     kind: 'model',
@@ -116,7 +126,7 @@ function logMessage(
     replayState: reply.replayState,
   })
   const message: AssistantMessage = { id: newId(), role: 'assistant', content, source }
-  const data = defined({ turn, step, message, usage: reply.usage, interrupted })
+  const data = defined({ turn, step, message, usage: reply.usage })
   const event = agent.session.append('assistant/message', data, { surfaceOp: 'append', sourceEventSeqs: chunkSeqs })
   return event.data.message
 }

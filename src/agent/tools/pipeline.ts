@@ -34,7 +34,7 @@ export interface ResolvedCall extends Omit<CanonicalCall, 'error'> {
 const ALLOW: PreExecuteDecision = { kind: 'allow' }
 const ACCEPT: PostExecuteDecision = { kind: 'accept' }
 const REFUSALS = {
-  rejected: 'This call was not approved.',
+  rejected: 'This call was not approved. It did not go ahead.',
   cancelled: 'The request for approval was cancelled.',
   unavailable: 'This call needs approval, and there is nobody to ask. Go on without it, and say what you could not do.',
 }
@@ -164,7 +164,10 @@ export class Pipeline implements StagedCall {
     if (outcome === 'allowed-once') return
     const refused = feedback ? phrase('Not approved: {0}', feedback) : phrase('Not approved.')
     const shown = outcome === 'unavailable' ? phrase('It needed approval, and there was nobody to ask.') : refused
-    throw new Denial([reason, REFUSALS[outcome], feedback].filter(Boolean).join(' '), shown)
+    // The reason is worded as a request, and on its own would read as an order.
+    const asked = reason && `The request was: "${reason}"`
+    const answer = feedback && `The answer was: ${feedback}`
+    throw new Denial([REFUSALS[outcome], asked, answer].filter(Boolean).join(' '), shown)
   }
 
   private async review(result: ToolResult): Promise<ToolResult> {

@@ -20,7 +20,9 @@ function activityOf(session: Session): string {
 
 export const children: Source = {
   watch: (view, changed) => [
-    ...(['agent/status', 'subagent/started', 'subagent/finished'] as const).map(event => view.ctx.on(event, changed)),
+    ...(['agent/status', 'subagent/started', 'subagent/finished', 'asks/changed'] as const).map(event =>
+      view.ctx.on(event, changed),
+    ),
     view.ctx.on('session/entries', (session, [first]) => {
       if (first?.type === 'tool/call' && isChild(session, view)) changed()
     }),
@@ -30,7 +32,13 @@ export const children: Source = {
     const working = view.ctx.agents
       .list()
       .filter(({ id, session, status }) => isChild(session, view) && (status === 'running' || subagents?.isBusy(id)))
-    return { children: working.map(({ id, session }) => ({ id, activity: activityOf(session) })) }
+    return {
+      children: working.map(({ id, session }) => ({
+        id,
+        activity: activityOf(session),
+        waiting: view.asks.isFrom(id),
+      })),
+    }
   },
 }
 

@@ -35,6 +35,7 @@ const session: Source = {
       queue,
       cwd: view.cwd ?? null,
       running: agent?.status === 'running' || Boolean(view.stored.writer && session?.position.turnOpen),
+      waiting: view.asks.isFrom(view.sessionId),
       readOnly: readOnly(view),
       asks: view.asks.of(view.sessionId),
       todos: session?.last('todo/write')?.data.todos ?? [],
@@ -104,8 +105,8 @@ async function presetOf({ ctx, session, agent }: ViewContext): Promise<Permissio
 
 const usage: Source = {
   followsLog: true,
-  read: ({ ctx, session }) => {
-    const fill = session?.last('request/header') && ctx.get('tokenMeter')?.measure(session)
+  read: async ({ ctx, session }) => {
+    const fill = session?.last('request/header') && (await ctx.get('tokenMeter')?.measureNext(session))
     return { usage: session && fill ? { ...fill, total: usageOf(session).total } : null }
   },
 }

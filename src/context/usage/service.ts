@@ -1,6 +1,6 @@
 /**
  * `ctx.tokenMeter`, and what a session has used and cost, as a pure fold of its log.
- * Nothing here throws or waits, and a reading costs only what was logged since the last, unless the history was compacted.
+ * Nothing here throws, and a reading costs only what was logged since the last, unless the history was compacted.
  */
 import type {} from '@deepseek-ai/cordis'
 import { phrase, type Phrase } from '../../base/phrase.ts'
@@ -36,11 +36,16 @@ export interface UsageTotals {
   readonly unpriced: number
   /** Requests whose provider said nothing of its cache. Older logs lack it. */
   readonly cacheUnknown?: number
+  /** Paid requests that ended before their usage was told. While this is above zero, the figures are a lower bound. */
+  readonly uncounted?: number
 }
 
 export interface SessionUsage {
   readonly total: UsageTotals
+  /** What was used between turns, as by `/compact`, is only in the total. */
   readonly turns: ReadonlyMap<number, UsageTotals>
+  /** By the seq of each event that adds to the total. */
+  readonly events: ReadonlyMap<number, UsageTotals>
 }
 
 export interface ContextFill {
@@ -51,6 +56,8 @@ export interface ContextFill {
 export interface TokenMeter {
   /** What the next request would take. Also for a session that is not live. */
   measure(session: Session): ContextFill
+  /** Likewise, but in the window of a model that was chosen after the last request. It contacts no server. */
+  measureNext(session: Session): Promise<ContextFill>
   estimateMessage(message: Message): number
 }
 
@@ -86,6 +93,7 @@ export const NO_USAGE: UsageTotals = {
   cost: 0,
   unpriced: 0,
   cacheUnknown: 0,
+  uncounted: 0,
 }
 
 export function addUsage(a: UsageTotals, b: UsageTotals, sign: 1 | -1 = 1): UsageTotals {
@@ -106,9 +114,9 @@ export function cacheHitRate(usage: UsageTotals): number | undefined {
 }
 
 export function describeUsage(usage: UsageTotals): Phrase {
-  const { outputTokens, cost, unpriced } = usage
+  const { outputTokens, cost, unpriced, uncounted } = usage
   const rate = cacheHitRate(usage)
-  const price = unpriced ? phrase('cost unknown') : `$${cost.toFixed(cost < 1 ? 4 : 2)}`
+  const price = unpriced ? phrase('cost unknown') : `${uncounted ? '≥ ' : ''}$${cost.toFixed(cost < 1 ? 4 : 2)}`
   const [input, output] = [String(promptTokens(usage)), String(outputTokens)]
   if (rate === undefined) return phrase('{0} tokens in, {1} out, {2}', input, output, price)
   return phrase('{0} tokens in ({1} cached), {2} out, {3}', input, `${Math.round(100 * rate)}%`, output, price)
@@ -117,36 +125,81 @@ export function describeUsage(usage: UsageTotals): Phrase {
 interface UsageState {
   total: UsageTotals
   turns: Map<number, UsageTotals>
-  turn: number
+  events: Map<number, UsageTotals>
+  openTurn: number | undefined
   prices: Map<string, Price | undefined>
+  /** The model of the latest request, and whether its reply is still to come. */
+  asked: ModelSelection | undefined
+  awaitsReply: boolean
 }
 
+/** Failures after which the provider may well bill what it had produced. */
+const CUT_STREAM = new Set(['STREAM_CLOSED', 'TIMEOUT'])
+
 export const usageOf: (session: Session) => SessionUsage = sessionFold<UsageState>(
-  () => ({ total: NO_USAGE, turns: new Map(), turn: 0, prices: new Map() }),
+  () => ({
+    total: NO_USAGE,
+    turns: new Map(),
+    events: new Map(),
+    openTurn: undefined,
+    prices: new Map(),
+    asked: undefined,
+    awaitsReply: false,
+  }),
   (state, event) => {
-    if (event.type === 'turn/start') state.turn = event.data.turn
-    if (event.type === 'reins/price') state.prices.set(`${event.data.provider}/${event.data.model}`, event.data.price)
-    const used = usedBy(event, state.prices)
-    if (!used) return state
-    state.total = addUsage(state.total, used)
-    state.turns.set(state.turn, addUsage(state.turns.get(state.turn) ?? NO_USAGE, used))
+    const { openTurn, turns } = state
+    const used = usedBy(event, state)
+    if (used) {
+      state.total = addUsage(state.total, used)
+      state.events.set(event.seq, used)
+      if (openTurn !== undefined) turns.set(openTurn, addUsage(turns.get(openTurn) ?? NO_USAGE, used))
+    }
+    follow(state, event)
     return state
   },
 )
 
-function usedBy(event: SessionEvent, prices: UsageState['prices']): UsageTotals | undefined {
+function follow(state: UsageState, { type, data }: SessionEvent): void {
+  if (type === 'reins/price') state.prices.set(`${data.provider}/${data.model}`, data.price)
+  if (type === 'request/header') state.asked = data.header.config
+  if (type === 'turn/start') state.openTurn = data.turn
+  if (type === 'turn/end') state.openTurn = undefined
+  if (type === 'step/start' || type === 'llm/retry-started') state.awaitsReply = true
+  if (type === 'assistant/message' || type === 'llm/retry' || type === 'turn/end') state.awaitsReply = false
+}
+
+function usedBy(event: SessionEvent, { prices, asked, awaitsReply }: UsageState): UsageTotals | undefined {
+  const priceOf = ({ provider, model }: ModelSelection): Price | undefined => prices.get(`${provider}/${model}`)
   if (event.type === 'reins/usage') return event.data.usage
-  if (event.type === 'compaction/summary')
-    return priced(event.data.usage, prices.get(`${event.data.provider}/${event.data.model}`))
-  if (event.type !== 'assistant/message' || event.surfaceOp !== 'append') return undefined
-  if (event.data.interrupted && !event.data.usage) return undefined
-  const { provider, model } = event.data.message.source
-  return priced(event.data.usage, prices.get(`${provider}/${model}`))
+  if (event.type === 'compaction/summary') return priced(event.data.usage, priceOf(event.data))
+  if (event.type === 'assistant/message' && event.surfaceOp === 'append') {
+    const { usage, interrupted, message } = event.data
+    const price = priceOf(message.source)
+    return interrupted ? cutShort(usage, price) : priced(usage, price)
+  }
+  return asked && awaitsReply && endsRequest(event) ? cutShort(undefined, priceOf(asked)) : undefined
+}
+
+function endsRequest({ type, data }: SessionEvent): boolean {
+  if (type === 'llm/retry') return CUT_STREAM.has(data.failure.code)
+  if (type !== 'turn/end') return false
+  const { reason } = data
+  return reason.kind === 'error' ? CUT_STREAM.has(reason.error.code) : true
+}
+
+function isFree(price: Price | undefined): boolean {
+  return price !== undefined && !price.input && !price.output
 }
 
 function priced(usage: Usage | undefined, price: Price | undefined): UsageTotals | undefined {
   if (usage) return totalsOf(usage, price)
-  return price && !price.input && !price.output ? undefined : { ...NO_USAGE, unpriced: 1 }
+  return isFree(price) ? undefined : { ...NO_USAGE, unpriced: 1 }
+}
+
+/** Some providers tell the input's tokens at the start. */
+function cutShort(usage: Usage | undefined, price: Price | undefined): UsageTotals | undefined {
+  const told = usage && totalsOf(usage, price)
+  return isFree(price) ? told : { ...(told ?? NO_USAGE), uncounted: 1 }
 }
 
 /** Of one request: a price tier depends on the size of each prompt. */

@@ -1,6 +1,7 @@
 /** Brings the search index level with the stored logs, reading only what was added to each. */
 import type { Context } from '@deepseek-ai/cordis'
 import { messageOf } from '../../base/errors.ts'
+import { expandEntry } from '../../session/entries.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import { Pacer } from '../../base/pacer.ts'
 import { foldEntries } from '../../session/projections/fold.ts'
@@ -60,14 +61,15 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
     await queue(SESSION_CHARS, () => {
       index.begin(id, log.restarted ? old?.cursor : undefined)
     })
-    for (const event of log.events) {
+    const reading = readingOf(log, log.restarted ? undefined : old)
+    const recovered = reading.activity.turn === 'open' ? await recoveredAfterCrash(ctx, id, log.length) : []
+    for (const event of [...log.events, ...recovered]) {
       const text = conversationText(event)
       if (text)
         await queue(text.length, () => {
           index.add(id, { seq: event.seq, type: event.type, text })
         })
     }
-    const reading = readingOf(log, log.restarted ? undefined : old)
     await queue(0, () => {
       index.finish(id, reading, summarise(reading, false).updatedAt)
     })
@@ -76,6 +78,14 @@ export async function updateIndex(ctx: Context, index: IndexFile, quick: boolean
     index.progress = level ? cursor : undefined
   })
   commit()
+}
+
+/** The cut-off reply or output of a dead turn. It is stored, at the same seqs, only when the session is continued. */
+async function recoveredAfterCrash(ctx: Context, id: string, stored: number): Promise<SessionEvent[]> {
+  const persistence = ctx.sessionPersistence
+  if (ctx.get('sessions')?.get(id)?.position.turnOpen || (await persistence.writerOf(id))) return []
+  const view = await persistence.inspect(id).catch(() => undefined)
+  return view?.session.entriesFrom(stored).flatMap(expandEntry) ?? []
 }
 
 function readingOf({ header, path, revision, cursor, events, damage }: SkimmedLog, old: Reading | undefined): Reading {

@@ -43,8 +43,10 @@ function paragraphsOf(event: SessionEvent, toolNames: ReadonlyMap<string, string
         return content.flatMap(block => (block.type === 'text' ? quote(block.text) : paragraphsOfBlock(block)))
       return 'summary' in source && typeof source.summary === 'string' ? [note(source.summary)] : []
     }
-    case 'assistant/message':
-      return event.data.message.content.flatMap(paragraphsOfBlock)
+    case 'assistant/message': {
+      const paragraphs = event.data.message.content.flatMap(paragraphsOfBlock)
+      return event.data.interrupted ? [...paragraphs, note('The reply was cut off here.')] : paragraphs
+    }
     case 'tool/result': {
       const [{ toolCallId, content, isError }] = event.data.message.content
       const text = content.map(block => (block.type === 'text' ? block.text : `[${block.type}]`)).join('\n')

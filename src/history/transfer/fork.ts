@@ -24,10 +24,18 @@ export async function forkSession(ctx: Context, id: string, boundary?: number): 
     meta: { ...(damage && defined({ cwd: ctx.app.roots()[0] })), ...meta },
     seed,
   })
+  const inherited = copy.last('session/title')?.data
+  if (inherited) copy.append('session/title', { ...inherited, title: forkTitle(inherited.title) })
   await persistence.create(copy.header)
   await persistence.append(copy.id, copy.entries)
   await ctx.parallel('session/forked', copy.header).catch((error: unknown) => {
     ctx.logger.warn(error)
   })
   return copy.header
+}
+
+/** The mark goes first, since a tab shows only the start of a title. */
+function forkTitle(title: string): string {
+  const [mark, depth = '1'] = /^Fork(?: (\d+))?: /.exec(title) ?? []
+  return mark ? `Fork ${Number(depth) + 1}: ${title.slice(mark.length)}` : `Fork: ${title}`
 }

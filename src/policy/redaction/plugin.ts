@@ -19,6 +19,7 @@ const NOTE =
 const REDACTED_EVENTS = new Set([
   'tool/result',
   'tool/code-dispatch',
+  'reins/tool-output',
   'hook/result',
   'reins/prompt-blocked',
   'command/done',

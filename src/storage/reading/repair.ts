@@ -1,4 +1,5 @@
 /** The events that close a turn which a crash left open. */
+import { cutOffReply, loggedOutput } from '../../session/cut-off.ts'
 import type { SessionEvent } from '../../session/events.ts'
 import type { OpenCall } from '../../session/relations.ts'
 import { lastTimeOf } from '../../session/entries.ts'
@@ -13,6 +14,8 @@ const NOT_STARTED = {
   text: 'Reins stopped before this call began. Make it again if you still need it.',
 }
 
+const OUTPUT_CHARS = 16_000
+
 /** Empty when no turn is open. */
 export function closersOf(session: Session): SessionEvent[] {
   const { turn, step, turnOpen, stepOpen, openCalls } = session.position
@@ -22,7 +25,11 @@ export function closersOf(session: Session): SessionEvent[] {
   let seq = session.length
 
   const result = ({ id, callSeq }: OpenCall): SessionEvent => {
-    const { error, text } = callSeq === undefined ? NOT_STARTED : OUTCOME_UNKNOWN
+    const { error, text: warning } = callSeq === undefined ? NOT_STARTED : OUTCOME_UNKNOWN
+    const output = loggedOutput(session, id, callSeq ?? Infinity)
+      .slice(-OUTPUT_CHARS)
+      .toWellFormed()
+    const text = output ? `${warning}\nIts output, as far as it was saved:\n${output}` : warning
     const block = { type: 'tool-result', toolCallId: id, isError: true, content: [{ type: 'text', text }] } as const
     const message = {
       id: `interrupted-tool-result-${id}-${seq}`,
@@ -40,6 +47,11 @@ export function closersOf(session: Session): SessionEvent[] {
     }
   }
   const closers = openCalls.map(result)
+  const cut = cutOffReply(session)
+  if (cut) {
+    const { data, chunkSeqs: sourceEventSeqs } = cut
+    closers.push({ type: 'assistant/message', seq: seq++, time, data, surfaceOp: 'append', sourceEventSeqs })
+  }
   if (stepOpen) closers.push({ type: 'step/end', seq: seq++, time, data: { turn, step } })
   closers.push({ type: 'turn/end', seq, time, data: { turn, reason: { kind: 'interrupted' } } })
   return closers

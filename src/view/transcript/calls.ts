@@ -2,6 +2,7 @@
 import { unwrapCall } from '../../agent/tools/service.ts'
 import type {} from '../../review/events.ts'
 import { defined, isRecord, type Json } from '../../base/json.ts'
+import { loggedOutput } from '../../session/cut-off.ts'
 import { textOf } from '../../session/messages.ts'
 import { isPhrase, phrase, type Phrase } from '../../base/phrase.ts'
 import type { ToolStatus } from './items.ts'
@@ -9,6 +10,9 @@ import { imagesOf } from './prompts.ts'
 import type { Rule } from './item-list.ts'
 
 const NOT_RUN = phrase('Stopped before it ran.')
+const OUTPUT_CUT_OFF = phrase(
+  'Reins closed while this ran, so its output is cut off. It may or may not have taken effect.',
+)
 const STOPS = new Map([
   ['ABORTED_BEFORE_DISPATCH', NOT_RUN],
   ['TOOL_NOT_STARTED', NOT_RUN],
@@ -24,7 +28,7 @@ function failureOf(code: string, meta: unknown, rejected: boolean): { status: To
   return { status: STOPS.has(code) || code.includes('ABORT') ? 'stopped' : 'failed', why: STOPS.get(code) ?? shown }
 }
 
-export const callRule: Rule = list => {
+export const callRule: Rule = (list, session) => {
   const askedFor = new Map<string, string>()
   return event => {
     if (event.type === 'tool/call') {
@@ -52,6 +56,9 @@ export const callRule: Rule = list => {
         key,
         defined({ ...outcome, text: textOf(content), clipped: false, images: imagesOf(content), meta }),
       )
+      const isDead = error?.code === 'TOOL_OUTCOME_UNKNOWN'
+      const output = isDead ? loggedOutput(session, toolCallId, event.sourceEventSeqs?.[0] ?? Infinity) : ''
+      if (output) list.update('tool', key, { text: output, cutOff: true, why: OUTPUT_CUT_OFF })
     }
   }
 }

@@ -16,6 +16,13 @@ export interface Said {
   readonly attachments: readonly string[]
 }
 
+export interface Streamed {
+  readonly text: string
+  readonly live: boolean
+  /** The reply ends here because of a stop, a failure or a crash. */
+  readonly cutOff?: boolean
+}
+
 export type ToolStatus = 'streaming' | 'pending' | 'waiting' | 'running' | 'done' | 'failed' | 'denied' | 'stopped'
 
 /** A subagent that a call started, or a call that its script made. One that stays `open` after its work has gone was interrupted. */
@@ -39,6 +46,8 @@ export interface ToolItem {
   /** Why it was refused or cut short, for the user. `text` is what the model was told. */
   readonly why?: Phrase
   readonly clipped?: boolean
+  /** Reins closed while it ran, and `text` is its output as far as that was saved. */
+  readonly cutOff?: boolean
   readonly images?: readonly ImageAttachment[]
   /** As logged. The page gets `card` and `diffs` in its place. */
   readonly meta?: Json
@@ -56,8 +65,8 @@ export interface ItemKinds {
     readonly entered: boolean
     readonly blocked?: { readonly messageId: string; readonly reason: string }
   }
-  'text': { readonly text: string; readonly live: boolean }
-  'reasoning': { readonly text: string; readonly live: boolean }
+  'text': Streamed
+  'reasoning': Streamed
   'tool': ToolItem
   /** What the model was told by something other than the user. `summary` is the sender's own one line. */
   'context': { readonly from: string; readonly summary: Wording | undefined; readonly text: string }
@@ -82,6 +91,10 @@ export interface ItemKinds {
     readonly reason: TurnEndReason
     readonly ms: number
     readonly usage: UsageTotals | undefined
+    /** The models that answered. */
+    readonly models: readonly string[]
+    /** It failed, and a model has answered since. */
+    readonly solved?: boolean
   }
   /** Held the place of something that came to nothing, such as the start of a reply that was retried. */
   'gone': object

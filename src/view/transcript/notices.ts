@@ -85,7 +85,7 @@ export const compactionRule: Rule = list => {
   }
 }
 
-export const commandRule: Rule = list => event => {
+export const commandRule: Rule = (list, session) => event => {
   if (event.type === 'command/run') {
     const { commandId, name, args = '' } = event.data
     list.put(
@@ -94,7 +94,10 @@ export const commandRule: Rule = list => event => {
     )
   } else if (event.type === 'command/done') {
     const { commandId, kind, text = '', shown } = event.data
-    list.update('command', `command:${commandId}`, { status: kind, text, shown: loggedWording(text, shown) })
+    // A compaction's own item already says what it did.
+    const compacted = session.ofType('compaction/summary').some(({ data }) => data.sourceCommandId === commandId)
+    const answer = compacted && kind === 'success' ? {} : { text, shown: loggedWording(text, shown) }
+    list.update('command', `command:${commandId}`, { status: kind, ...answer })
   }
 }
 
@@ -102,11 +105,18 @@ export const turnRule: Rule = (list, session) => {
   let startedAt = 0
   let steps = 0
   let promptBlocked = false
+  const models = new Set<string>()
+  const unsolved: string[] = []
   return event => {
     if (event.type === 'turn/start') {
       startedAt = event.time
       steps = 0
       promptBlocked = false
+      models.clear()
+    }
+    if (event.type === 'assistant/message' && event.surfaceOp === 'append') {
+      models.add(event.data.message.source.model)
+      if (!event.data.interrupted) for (const key of unsolved.splice(0)) list.update('turn-end', key, { solved: true })
     }
     if (event.type === 'reins/prompt-blocked') promptBlocked = true
     if (event.type === 'step/start') steps = event.data.step
@@ -114,14 +124,10 @@ export const turnRule: Rule = (list, session) => {
     const { turn, reason } = event.data
     // The prompt's own item tells all of a turn that it never began, and there is nothing to continue.
     if (promptBlocked && !steps && reason.kind === 'blocked') return
-    list.put({
-      kind: 'turn-end',
-      seq: event.seq,
-      turn,
-      steps,
-      reason,
-      ms: event.time - startedAt,
-      usage: usageOf(session).turns.get(turn),
-    })
+    const key = `turn-end:${turn}`
+    const ms = event.time - startedAt
+    const usage = usageOf(session).turns.get(turn)
+    list.put({ kind: 'turn-end', seq: event.seq, turn, steps, reason, ms, usage, models: [...models] }, key)
+    if (reason.kind === 'error') unsolved.push(key)
   }
 }

@@ -2,10 +2,13 @@
 import { loggedWording, type Wording } from '../../base/phrase.ts'
 import { attachmentLabel, MENTIONS_PLUGIN, splitAttachments } from '../../context/mentions/service.ts'
 import type {} from '../../integrations/hooks/events.ts'
-import { replayInbox } from '../../session/inbox-queues.ts'
+import { noticesIn, replayInbox } from '../../session/inbox-queues.ts'
 import { textOf, type Block, type ImageAttachment, type UserMessage } from '../../session/messages.ts'
 import type { Said } from './items.ts'
 import type { Rule } from './item-list.ts'
+
+/** Forms of context, and plugins whose messages repeat what another item shows. */
+const UNSHOWN = new Set(['snapshot', 'cut-off'])
 
 export function imagesOf(content: readonly Block[]): ImageAttachment[] {
   return content.flatMap(block => (block.type === 'image' ? block.attachment : []))
@@ -30,10 +33,21 @@ export const promptRule: Rule = (list, session) => {
     else list.put({ kind: 'prompt', seq, ...said, entered }, key)
     lastPrompt = key
   }
+  const showContext = ({ id, source, content }: UserMessage, seq: number): void => {
+    const key = `context:${id}`
+    const from = source.kind === 'plugin' ? source.plugin : source.kind
+    const summary = summaryOf(source)
+    // The date, the folder and the like, which go with every session. The trajectory has them.
+    const isRoutine = source.kind === 'skill-catalog' || (source.kind === 'plugin' && UNSHOWN.has(source.form ?? from))
+    if (isRoutine) return
+    if (list.get('context', key)) list.update('context', key, { seq })
+    else list.put({ kind: 'context', seq, from, summary, text: textOf(content) }, key)
+  }
 
   return event => {
     if (event.type === 'agent/inbox/spliced') {
       for (const message of claimedBy(event)) if (message.source.kind === 'user') show(message, event.seq, false)
+      for (const notice of noticesIn(event)) showContext(notice, event.seq)
       // A step that could not start gives its input back to the queue.
       for (const { id } of event.data.inserted)
         if (list.get('prompt', `prompt:${id}`)?.entered === false) list.drop(list.indexOf(`prompt:${id}`) as number)
@@ -47,13 +61,7 @@ export const promptRule: Rule = (list, session) => {
     } else if (source.kind === 'plugin' && source.plugin === MENTIONS_PLUGIN) {
       list.update('prompt', lastPrompt, { attachments: saidIn(content).attachments })
     } else {
-      list.put({
-        kind: 'context',
-        seq: event.seq,
-        from: source.kind === 'plugin' ? source.plugin : source.kind,
-        summary: summaryOf(source),
-        text: textOf(content),
-      })
+      showContext(event.data, event.seq)
     }
   }
 }

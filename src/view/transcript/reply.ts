@@ -31,7 +31,7 @@ export class Reply {
 
   follow(event: SessionEvent): void {
     if (event.type === 'assistant/message' && event.surfaceOp === 'append')
-      this.settle(event.data.message.content, event.seq)
+      this.settle(event.data.message.content, event.seq, event.data.interrupted)
     else if (event.type === 'step/end' || event.type === 'llm/retry' || event.type === 'compaction/start')
       this.settle([], event.seq)
   }
@@ -60,21 +60,21 @@ export class Reply {
     }
   }
 
-  private settle(blocks: readonly Block[], seq: number): void {
+  private settle(blocks: readonly Block[], seq: number, cutOff = false): void {
     const indexes = [...this.live.values()]
     this.live.clear()
     this.unread = []
     for (const block of blocks) {
-      const item = itemOf(block, seq)
+      const item = itemOf(block, seq, cutOff && block === blocks.at(-1))
       if (item) this.list.put(item, item.kind === 'tool' ? `call:${item.callId}` : undefined, indexes.shift())
     }
     for (const at of indexes) this.list.drop(at)
   }
 }
 
-function itemOf(block: Block, seq: number): Item | undefined {
+function itemOf(block: Block, seq: number, cutOff: boolean): Item | undefined {
   if (block.type === 'text' || block.type === 'reasoning')
-    return block.text ? { kind: block.type, seq, text: block.text, live: false } : undefined
+    return block.text ? { kind: block.type, seq, text: block.text, live: false, ...(cutOff && { cutOff }) } : undefined
   if (block.type !== 'tool-call') return undefined
   const { name, args } = unwrapCall(block.name, block.arguments)
   return { kind: 'tool', seq, callId: block.id, name, args: args as Json, status: 'pending', text: '' }

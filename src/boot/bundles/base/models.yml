@@ -8,4 +8,5 @@
     - { id: llm-retry, name: reins/policy/retry }
     - { id: llm-limits, name: reins/llm/limits/plugin }
     - { id: reply-repair, name: reins/agent/replies/plugin }
+    - { id: cut-off, name: reins/agent/replies/cut-off }
     - { id: agent-default-model, name: reins/llm/selection/plugin }
