@@ -66,12 +66,14 @@ describe('what a command puts where it can later run', () => {
     const app = await rig({ git: true })
     app.git('config', 'core.pager', 'less')
     writeFiles(app.workspace, { '.git/hooks/pre-push': 'mine' })
-    await app.bash('git remote add origin x; git config core.pager evil; rm .git/hooks/pre-push')
-    expect([app.git('remote'), app.git('config', 'core.pager'), app.readDisk('.git/hooks/pre-push')]).toEqual([
-      'origin\n',
-      'less\n',
-      'mine',
-    ])
+    await app.bash(
+      'git remote add origin x; git config alias.co checkout; git config core.pager evil; rm .git/hooks/pre-push',
+    )
+    expect([
+      app.git('remote') + app.git('config', 'alias.co'),
+      app.git('config', 'core.pager'),
+      app.readDisk('.git/hooks/pre-push'),
+    ]).toEqual(['origin\ncheckout\n', 'less\n', 'mine'])
   })
 
   test("so it is with what a hook or .vscode links to and what git's config names, for tools and commands alike", async () => {

@@ -177,3 +177,12 @@ test('a placeholder is refused in another file, in a command, and when it is dam
   expect(readdirSync(app.workspace)).toEqual(['prod.env'])
   expect(app.readDisk('prod.env')).toBe(original)
 })
+
+test('a password of plain words is hidden beside its name and in base64, and the words stay elsewhere', async () => {
+  const app = await unconfined({ files: { '.env': 'DB_PASSWORD=correcthorse\n' } })
+  const [plain, encoded, elsewhere] = (
+    await app.call('bash', { command: 'cat .env; base64 .env; echo a correcthorse' })
+  ).split('\n')
+  expect([plain, encoded].map(line => placeholdersIn(line).length)).toEqual([1, 1])
+  expect(elsewhere).toBe('a correcthorse')
+})

@@ -176,6 +176,7 @@ describe('ordinary work outside the workspace needs no prompt', () => {
       '.config/chat/Local State': '',
       '.config/chat/Cookies': 'SECRET2',
       '.python_history': 'SECRET3',
+      '.newtool/a/b/c/d/id_rsa': 'SECRET4',
     }
     const app = await rig({
       homeFiles,

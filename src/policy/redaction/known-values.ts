@@ -17,6 +17,7 @@ const GRAM = 4
 /** Secrets that share a run, such as a prefix, are found by their other runs. */
 const ANCHORS_PER_GRAM = 8
 const RANDOM_PART = 12
+const SHORTEST_ENCODED = 6
 const ANY_PART = 20
 /** What lies between two lines of a wrapped value, with the line number that `read` adds. */
 const WRAP_AHEAD = /\r?\n[ \t]{0,40}(?:\d{1,9}\t[ \t]{0,40})?/y
@@ -24,18 +25,30 @@ const WRAP_BEHIND = /(?<=(\r?\n[ \t]{0,40}(?:\d{1,9}\t[ \t]{0,40})?))/y
 
 export class KnownValues {
   private readonly values = new Set<string>()
+  private readonly encoded = new Set<string>()
   private readonly anchors = new Map<number, Anchor[]>()
   /** Spares most characters the lookup in `anchors`. */
   private readonly filter = new Uint8Array(1 << 16)
 
   get size(): number {
-    return this.values.size
+    return this.values.size + this.encoded.size
   }
 
   add(value: string): void {
     if (this.values.has(value)) return
     this.values.add(value)
-    for (const form of formsOf(value)) {
+    this.index([...plainFormsOf(value), ...base64FormsOf(value)])
+  }
+
+  /** For a value that ordinary text holds too, but hardly in base64. */
+  addEncoded(value: string): void {
+    if (this.encoded.has(value) || value.length < SHORTEST_ENCODED) return
+    this.encoded.add(value)
+    this.index(base64FormsOf(value))
+  }
+
+  private index(forms: readonly string[]): void {
+    for (const form of new Set(forms)) {
       for (let offset = GRAM - 1; offset < form.length; offset++) {
         const gram = gramAt(form, offset)
         const anchors = this.anchors.get(gram) ?? []
@@ -49,7 +62,7 @@ export class KnownValues {
   /** One span for each line that a secret lies on. */
   find(text: string): Span[] {
     const found: Span[] = []
-    if (!this.values.size) return found
+    if (!this.anchors.size) return found
     let foundUpTo = 0
     for (const at of candidatesIn(text, this.filter)) {
       if (at < foundUpTo) continue
@@ -95,20 +108,24 @@ function slotOf(gram: number): number {
   return Math.imul(gram, 0x9e3779b1) >>> 16
 }
 
-function formsOf(value: string): Set<string> {
-  const forms = new Set([
+function plainFormsOf(value: string): string[] {
+  return [
     value,
     JSON.stringify(value).slice(1, -1),
     encodeURIComponent(value.toWellFormed()),
     new URLSearchParams({ '': value }).toString().slice(1),
-  ])
+  ]
+}
+
+function base64FormsOf(value: string): string[] {
+  const forms: string[] = []
   for (const shift of [0, 1, 2]) {
     const bytes = Buffer.from(' '.repeat(shift) + value)
     // The characters at either end depend on the bytes around the value too.
     const start = Math.ceil((shift * 4) / 3)
     const end = Math.floor((bytes.length * 4) / 3)
-    forms.add(bytes.toString('base64').slice(start, end))
-    forms.add(bytes.toString('base64url').slice(start, end))
+    forms.push(bytes.toString('base64').slice(start, end))
+    forms.push(bytes.toString('base64url').slice(start, end))
   }
   return forms
 }

@@ -40,7 +40,10 @@ export class Redactor {
       const parts = value.match(value.includes('-----') ? /[\w+/=]{16,}/g : /[\w+=-]{16,}/g) ?? []
       for (const part of parts.filter(looksRandom)) this.known.add(part)
     } else if (isDistinctive(value === setting ? name : 'password', value)) this.remember(value)
-    else if (value.length >= 4 && !isDummy(value)) this.weak.set(name, new Set(this.weak.get(name)).add(value))
+    else if (value.length >= 4 && !isDummy(value)) {
+      this.weak.set(name, new Set(this.weak.get(name)).add(value))
+      this.known.addEncoded(value)
+    }
   }
 
   /** The secrets in a text, in order and apart. */

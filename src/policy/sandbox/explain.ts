@@ -7,7 +7,7 @@ import type { PathPolicy } from '../path-policy.ts'
 import { TEMP_FOLDERS, type Launch } from './layout.ts'
 import { realOf } from './scan.ts'
 
-const READ_ONLY = /read-only file system|\bEROFS\b/i
+const READ_ONLY = /read-only file system|unable to create temporary object directory|\bEROFS\b/i
 /** Seatbelt says the last of these for all that it refuses. */
 const BLOCKED = /permission denied|\bEACCES\b|resource busy|\bEBUSY\b|operation not permitted/i
 const NO_ROUTE =

@@ -15,12 +15,14 @@ const HARMLESS_KEY = new RegExp(
     '(?:branch|advice|color|fetch|push|pull|rebase|rerere|index|extensions|status|feature)\\..+',
     'submodule\\.(?:.+\\.)?(?:url|active|branch|update|ignore|recurse)',
     'lfs\\.(?:repositoryformatversion|.+\\.(?:access|locksverify))',
-    'merge\\.(?:ff|conflictstyle|renames)|diff\\.(?:algorithm|renames)|(?:commit|tag)\\.gpgsign|gc\\.auto|init\\.defaultbranch',
+    'merge\\.(?:ff|conflictstyle|renames)|diff\\.(?:algorithm|renames)|(?:commit|tag)\\.gpgsign|commit\\.(?:template|verbose)|gc\\.auto|init\\.defaultbranch',
   ].join('|')})$`,
   's',
 )
 /** A remote helper, or a shell command. */
 const NAMES_A_PROGRAM = /^!|^\w+::/
+/** One of git's own commands with switches, none of which has a value. */
+const PLAIN_ALIAS = /^\w[\w-]*(?: +(?:-[a-w]{1,2}|--[a-z-]+))*$/
 const CONFLICT_MARK = /^(?:<{7}|\|{7}|={7}|>{7})/
 const MAX_COMMITS = '500'
 
@@ -45,6 +47,7 @@ export async function withoutHarm(
   const isHarmless = (setting: string): boolean => {
     const [key, value] = split(setting)
     if (key === 'core.worktree') return under(roots, resolve(dirname(path), value))
+    if (key.startsWith('alias.')) return PLAIN_ALIAS.test(value)
     return HARMLESS_KEY.test(key) && !NAMES_A_PROGRAM.test(value)
   }
   try {

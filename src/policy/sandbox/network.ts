@@ -88,7 +88,8 @@ export class Network {
 function proxyVariables(port: number, env: App['env']): Record<string, string> {
   const url = `http://127.0.0.1:${port}`
   const properties = ['http', 'https'].map(scheme => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
-  const java = [...properties, '-Daether.connector.http.useSystemProperties=true'].join(' ')
+  const maven = ['connector.http', 'transport.apache'].map(name => `-Daether.${name}.useSystemProperties=true`)
+  const java = [...properties, ...maven].join(' ')
   const variables = { http_proxy: url, https_proxy: url, all_proxy: '', no_proxy: DIRECT }
   return {
     ...variables,

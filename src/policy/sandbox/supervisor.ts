@@ -121,6 +121,7 @@ export class Supervisor {
     const ask = phrase('{0} changed while this command ran, and can later run outside the sandbox.', paths)
     const answer = await questions.ask(phrase('Keep this change?'), { ask, rules: [] }, changes.map(preview))
     let note = `The change to ${paths} was taken back, since it can later run outside the sandbox. ${refusal(answer)}`
+    if (changes.some(({ kept }) => kept)) note += " Of git's settings, only those that can start a program were."
     if (answer.outcome === 'allowed-once') {
       const left = await this.inTurn(async () => {
         const moved = this.guard.putBack(changes)

@@ -2,7 +2,7 @@
  * Decides what commands see outside the workspace: the system, the tools and settings in the home, and whatever those,
  * the project or the command refer to. A folder is scanned before it is shown, so that its secrets can be masked.
  */
-import { basename, dirname, join } from 'node:path/posix'
+import { basename, dirname, join, relative } from 'node:path/posix'
 import { statOf, textAt } from '../../base/disk.ts'
 import { userHome, type App } from '../../boot/service.ts'
 import { contains, type FileSystem } from '../../capabilities/fs/service.ts'
@@ -53,7 +53,9 @@ const QUICK: Scrutiny = { maxFolders: 300 }
 /** Installed libraries bring keys for their tests, which are nobody's secrets. */
 const LIBRARIES = ['lib', 'lib64', 'libexec', 'include', 'share', 'registry', 'toolchains', 'pkg']
 const TOOL: Scrutiny = { maxFolders: 100, skip: LIBRARIES, trusted: true }
-const HOME_ENTRY: Scrutiny = { maxFolders: 300, depth: 2, trusted: true, wanted: name => LOGIN.test(name) }
+const HOME_ENTRY: Scrutiny = { ...TOOL, wanted: name => LOGIN.test(name) }
+/** Each of these holds the folders of many tools. */
+const TOOL_FOLDERS = ['.config', '.local/share', '.local/state']
 const MAX_SECRETS = 500
 const REFERENCE_HOPS = 4
 
@@ -108,9 +110,12 @@ export class Visibility {
     // A missing name may be a module, or a pattern.
     const folders = outside.filter(path => !targetAt(path)).map(path => dirname(path))
     await this.showReferred(view, [...folders, ...outside])
-    // Only the top of a tool's folder in the home has been scanned, and a skill or a project may lie deeper.
-    const inTools = named.filter(path => contains(this.policy.home, path) && standing.has(path))
-    for (const project of this.projectsAround(inTools)) await this.maskIn(view, project, TOOL)
+    // Of a large folder in the home, only the top has been scanned.
+    const inTools = named.filter(
+      path => contains(this.policy.home, path) && standing.has(path) && !under(this.policy.roots, path),
+    )
+    for (const folder of new Set([...this.projectsAround(inTools), ...inTools]))
+      await this.maskIn(view, folder, { ...WHOLE, skip: LIBRARIES, trusted: true })
     for (const path of named) this.addLinks(view, path)
     return view
   }
@@ -162,9 +167,8 @@ export class Visibility {
     const dotted = entriesOf(home).filter(({ name }) => name.startsWith('.') && name !== '.git' && !LOGIN.test(name))
     const entries = dotted.map(({ name }) => join(home, name))
     await this.show(view, [...entries, join(home, 'go/pkg'), join(home, 'Library/Caches')], HOME_ENTRY)
-    const [config, data] = [join(home, '.config'), join(home, '.local/share')]
-    // Each of these holds the folders of many tools.
-    for (const folder of [config, data, join(home, '.local/state')]) await this.maskIn(view, folder, HOME_ENTRY)
+    for (const name of TOOL_FOLDERS) await this.maskIn(view, join(home, name), { ...HOME_ENTRY, maxFolders: 500 })
+    const config = join(home, '.config')
 
     const programs = (env.PATH ?? '').split(':').filter(folder => folder.startsWith('/') && !under(SYSTEM, folder))
     const linkedPrograms = [...programs, join(home, '.local/bin')].flatMap(linksIn).flatMap(spelledTarget)
@@ -230,7 +234,10 @@ export class Visibility {
   /** False if the folder is not safe to show. */
   private async maskIn(view: View, folder: string, scrutiny: Scrutiny): Promise<boolean> {
     const found = await scan(folder, scrutiny)
-    const logins = found.matches.map(file => (basename(file) === 'Local State' ? dirname(file) : file))
+    // Deeper down, such a name is a part of the tool.
+    const logins = found.matches
+      .filter(file => relative(folder, file).split('/').length <= 2)
+      .map(file => (basename(file) === 'Local State' ? dirname(file) : file))
     const secrets = [...this.secretsAmong(found.secrets), ...logins]
     if (secrets.length > MAX_SECRETS || !(found.complete || scrutiny.trusted)) return false
     for (const secret of secrets) view.secrets.add(secret)
