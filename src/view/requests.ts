@@ -70,6 +70,8 @@ export const REQUESTS = {
     action: z.enum([
       'stop',
       'setApiKey',
+      'replaceApiKey',
+      'openModelSettings',
       'playDemo',
       'selectModel',
       'selectEffort',

@@ -45,6 +45,8 @@ export interface PanelState {
   readonly workspace: { readonly hasFolder: boolean; readonly trusted: boolean }
   /** Why commands have no sandbox, if they have none. */
   readonly noSandbox: string | null
+  /** What is wrong with each skill or prompt file that is left out. */
+  readonly brokenSkills: readonly string[]
   readonly model: {
     readonly label: string
     readonly usable: boolean

@@ -114,3 +114,27 @@ test('a subagent that asks for approval is shown as waiting, and a denial does n
     /^Error: This call was not approved\..* The request was: "Read .*" The answer was: Private\.$/,
   )
 })
+
+test('a broken skill is named with its reason, until it is mended, and its command reaches no model', async () => {
+  const path = '.claude/skills/tidy/SKILL.md'
+  const ui = await openView({ files: { [path]: '---\n- a\n---\nBody.' } })
+  await expect.poll(() => ui.screen.state.brokenSkills).toEqual([expect.stringMatching(/SKILL\.md: its front matter/)])
+  await ui.send('/tidy this')
+  await expect
+    .poll(() => ui.screen.items)
+    .toMatchObject([{ status: 'error', text: expect.stringContaining('front matter') }])
+  writeFiles(ui.workspace, { [path]: '---\ndescription: Tidies\n---\nBody.' })
+  ui.view.focused()
+  await expect.poll(() => ui.screen.state.brokenSkills).toEqual([])
+  expect(ui.model.requests).toEqual([])
+})
+
+test('once a key is set, a prompt typed into the demo starts a real session', async () => {
+  const ui = await openView({ env: { DEEPSEEK_API_KEY: undefined }, model: [says('Real.')] })
+  const { session } = await ui.view.conversation.open()
+  await ui.ctx.sessions.write(session, () => session.append('reins/model', { provider: 'replay', model: 'demo' }))
+  await ui.ctx.credentials.set('DEEPSEEK_API_KEY', 'test-key')
+  await ui.send('Hello')
+  await expect.poll(ui.said).toEqual(['Hello', 'Real.'])
+  expect(ui.view.sessionId).not.toBe(session.id)
+})

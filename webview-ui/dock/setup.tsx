@@ -7,12 +7,14 @@ import { t, worded } from '../l10n.ts'
 import { sessionId, usePanel } from '../model.ts'
 import { Button, IconButton, Notice } from '../ui/controls.tsx'
 import { Fold } from '../ui/fold.tsx'
+import { linked } from '../ui/links.tsx'
 
 export function SetupStrip(): VNode {
   const readOnly = usePanel('readOnly')
   const model = usePanel('model')
   const workspace = usePanel('workspace')
   const noSandbox = usePanel('noSandbox')
+  const brokenSkills = usePanel('brokenSkills') ?? []
   const permissions = usePanel('permissions')
   const started = sessionId.value !== null
   const tried = heldBack.value
@@ -76,6 +78,20 @@ export function SetupStrip(): VNode {
             'This workspace is not trusted, so Reins only reads and answers. Trust it to let Reins edit files and run commands.',
           )}
         </Notice>
+      )}
+      {brokenSkills.length > 0 && (
+        <Fold
+          name="skills"
+          class="strip quiet"
+          icon="warning"
+          title={t('Skills or prompts that cannot be read: {0}', brokenSkills.length)}
+        >
+          {brokenSkills.map(reason => (
+            <p key={reason} class="verbatim">
+              {linked(reason)}
+            </p>
+          ))}
+        </Fold>
       )}
       {noSandbox && workspace?.trusted && permissions !== 'danger-full-access' && (
         <Fold

@@ -114,12 +114,18 @@ function Outcome({ reason, actionable }: { reason: Item<'turn-end'>['reason']; a
           </Notice>
         )
       const needsKey = KEY_FAILURES.includes(code)
+      const badSettings = code === 'INVALID_SETTINGS'
       const tooLong = code === 'CONTEXT_WINDOW_EXCEEDED'
       const actions = actionable && (
         <>
           {needsKey && (
-            <Button small primary onClick={action('setApiKey')}>
+            <Button small primary onClick={action(code === 'MISSING_CREDENTIAL' ? 'setApiKey' : 'replaceApiKey')}>
               {t('Set API key')}
+            </Button>
+          )}
+          {badSettings && (
+            <Button small primary onClick={action('openModelSettings')}>
+              {t('Open model settings')}
             </Button>
           )}
           {tooLong && (
@@ -127,7 +133,7 @@ function Outcome({ reason, actionable }: { reason: Item<'turn-end'>['reason']; a
               {t('Compact')}
             </Button>
           )}
-          {resume(t('Try again'), !needsKey && !tooLong)}
+          {resume(t('Try again'), !needsKey && !tooLong && !badSettings)}
           {code === 'UNKNOWN' ? (
             <Button small onClick={action('showLog')}>
               {t('Show log')}

@@ -4,7 +4,7 @@ import { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { parseArgs } from 'node:util'
 import type { Context } from '@deepseek-ai/cordis'
-import { connectProvider, knownAccount, realProviders, type Connected } from '../../llm/selection/connect.ts'
+import { connectProvider, knownAccount, realProviders, wantsKey, type Connected } from '../../llm/selection/connect.ts'
 import { needsKey, type AccountField, type Connection, type ProviderInfo } from '../../llm/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { print, printable } from '../print.ts'
@@ -40,14 +40,31 @@ async function run(ctx: Context): Promise<number> {
   const provider = named ? await findProvider(ctx, named, Boolean(baseUrl)) : await chooseProvider(ctx)
   const { credential = '' } = provider
   const account = await askAccount(ctx, provider, { baseUrl, region, project, profile })
-  const key = await askKey(provider)
-
-  const connected = await connectProvider(ctx, provider, { ...account, key })
+  const { key, ...connected } = await connect(ctx, provider, account)
+  if (connected.baseUrl !== account.baseUrl) print(`The server answers at ${connected.baseUrl}.`)
   if (key) print(`The key is saved in ${ctx.credentials.savedIn}.`)
   if (key && (await ctx.credentials.resolve(credential)) !== key)
     print(`${credential} is also set in the environment, and wins for as long as it is.`)
   await setDefault(ctx, provider, connected, values.model)
   return 0
+}
+
+/** A key is optional for a server of the user's own, until the server says otherwise. */
+async function connect(
+  ctx: Context,
+  provider: ProviderInfo,
+  account: Connection,
+): Promise<Connected & { key: string }> {
+  for (;;) {
+    const key = await askKey(provider)
+    try {
+      const given = provider.selfHosted ? key || undefined : key
+      return { ...(await connectProvider(ctx, provider, { ...account, key: given })), key }
+    } catch (error) {
+      if (key || !provider.selfHosted || !process.stdin.isTTY || !wantsKey(error)) throw error
+      process.stderr.write('The server wants a key.\n')
+    }
+  }
 }
 
 async function chooseProvider(ctx: Context): Promise<ProviderInfo> {
@@ -76,7 +93,7 @@ async function askAccount(ctx: Context, provider: ProviderInfo, flags: Connectio
 async function askKey(provider: ProviderInfo): Promise<string> {
   const { id, label, selfHosted, signInCommand } = provider
   let hint = ''
-  if (selfHosted) hint = ' (Enter for none)'
+  if (selfHosted) hint = ' (Enter for the saved one, or none)'
   if (signInCommand) hint = ` (Enter for your cloud credentials, as from "${signInCommand}")`
   const key = ((await ask(`${label} API key${hint}: `, true)) ?? (await text(process.stdin))).trim()
   if (!key && needsKey(provider))

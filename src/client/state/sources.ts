@@ -1,5 +1,6 @@
 /** Where each key of a view's state comes from. A service that is not mounted leaves its part out. */
 import { basename } from 'node:path'
+import type {} from '../../context/skills/service.ts'
 import { usageOf } from '../../context/usage/service.ts'
 import type {} from '../../history/feed/service.ts'
 import type {} from '../../llm/selection/service.ts'
@@ -59,6 +60,14 @@ const sandbox: Source = {
   read: async ({ ctx }) => {
     const status = await ctx.get('sandboxPolicy')?.status()
     return { noSandbox: status?.available === false ? status.advice : null }
+  },
+}
+
+const skills: Source = {
+  followsOutside: true,
+  read: async ({ ctx, cwd }) => {
+    const broken = (await ctx.get('skills')?.broken(cwd)) ?? []
+    return { brokenSkills: broken.map(({ reason }) => reason) }
   },
 }
 
@@ -170,6 +179,7 @@ export const SOURCES: readonly Source[] = [
   session,
   workspace,
   sandbox,
+  skills,
   model,
   modes,
   usage,

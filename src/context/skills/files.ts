@@ -7,7 +7,7 @@ import { defined } from '../../base/json.ts'
 import { userMessage } from '../../session/messages.ts'
 import { fillArguments } from './arguments.ts'
 import { descriptionOf, flagField, readMarkdown, textField, type Markdown } from './markdown.ts'
-import type { Skill } from './service.ts'
+import type { BrokenFile, Skill } from './service.ts'
 
 const MARKDOWN = /(?:\.prompt)?\.md$/i
 const IGNORED = /^(?:\.|(?:readme\.md|node_modules)$)/i
@@ -28,13 +28,7 @@ export class MarkdownFiles {
 
   /** `<name>.md`, or `<name>/SKILL.md`, which may be in a folder that groups skills. */
   async skills(dirs: readonly string[]): Promise<Skill[]> {
-    const files = dirs.flatMap(dir =>
-      this.entries(dir).flatMap(entry => {
-        const path = join(dir, entry)
-        return MARKDOWN.test(entry) ? { file: path, name: entry.replace(MARKDOWN, '') } : this.skillsIn(path, MAX_DEPTH)
-      }),
-    )
-    return this.readAll(files, ({ file, name }, markdown) =>
+    return this.readAll(this.skillFiles(dirs), ({ file, name }, markdown) =>
       defined({
         name: toName(textField(markdown, 'name') ?? name),
         description: [descriptionOf(markdown), textField(markdown, 'whenToUse') ?? textField(markdown, 'when_to_use')]
@@ -53,9 +47,9 @@ export class MarkdownFiles {
   /** `<name>.md`, or `<folder>/<name>.md` for the command `folder:name`. */
   async commands(dirs: readonly string[]): Promise<SlashCommand[]> {
     const files = dirs.flatMap(dir => this.promptsIn(dir, []))
-    return this.readAll(files, ({ file, prefix }, markdown): SlashCommand =>
+    return this.readAll(files, ({ file, name }, markdown): SlashCommand =>
       defined({
-        name: toName(prefix + basename(file).replace(MARKDOWN, '')),
+        name: toName(name),
         description: descriptionOf(markdown),
         hint: textField(markdown, 'argument-hint'),
         run: ({ agent, args }: Parameters<SlashCommand['run']>[0]) => {
@@ -68,6 +62,23 @@ export class MarkdownFiles {
     )
   }
 
+  async broken(skillDirs: readonly string[], commandDirs: readonly string[]): Promise<BrokenFile[]> {
+    const files = [...this.skillFiles(skillDirs), ...commandDirs.flatMap(dir => this.promptsIn(dir, []))]
+    const broken: BrokenFile[] = []
+    for (const { file, name } of files)
+      await this.read(file).catch((error: unknown) => broken.push({ name: toName(name), reason: messageOf(error) }))
+    return broken
+  }
+
+  private skillFiles(dirs: readonly string[]): { file: string; name: string }[] {
+    return dirs.flatMap(dir =>
+      this.entries(dir).flatMap(entry => {
+        const path = join(dir, entry)
+        return MARKDOWN.test(entry) ? { file: path, name: entry.replace(MARKDOWN, '') } : this.skillsIn(path, MAX_DEPTH)
+      }),
+    )
+  }
+
   private skillsIn(dir: string, depth: number): { file: string; name: string }[] {
     const entries = this.entries(dir)
     const own = entries.find(entry => /^skill\.md$/i.test(entry))
@@ -75,9 +86,10 @@ export class MarkdownFiles {
     return depth > 1 ? entries.flatMap(entry => this.skillsIn(join(dir, entry), depth - 1)) : []
   }
 
-  private promptsIn(dir: string, folders: readonly string[]): { file: string; prefix: string }[] {
+  private promptsIn(dir: string, folders: readonly string[]): { file: string; name: string }[] {
     return this.entries(dir).flatMap(entry => {
-      if (MARKDOWN.test(entry)) return { file: join(dir, entry), prefix: [...folders, ''].join(':') }
+      if (MARKDOWN.test(entry))
+        return { file: join(dir, entry), name: [...folders, entry.replace(MARKDOWN, '')].join(':') }
       return folders.length < MAX_DEPTH ? this.promptsIn(join(dir, entry), [...folders, entry]) : []
     })
   }

@@ -4,10 +4,11 @@ import * as z from 'zod/mini'
 import type { SlashCommand } from '../../agent/commands/service.ts'
 import { defined } from '../../base/json.ts'
 import { lazy } from '../../base/lazy.ts'
+import { translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import { offerSkills } from './offer.ts'
 import { commandDirs, skillDirs } from './folders.ts'
-import type { Skill, SkillProvider, Skills } from './service.ts'
+import type { BrokenFile, Skill, SkillProvider, Skills } from './service.ts'
 
 export const name = 'skills'
 export const inject = ['app', 'tools', 'commands']
@@ -15,13 +16,16 @@ export const Config = z.prefault(z.strictObject({ dirs: z._default(z.array(z.str
 
 export function apply(ctx: Context, config: z.output<typeof Config>): void {
   const { app } = ctx
-  const skills = new SkillRegistry(ctx, 'skills')
   const files = lazy(async () => {
     const { MarkdownFiles } = await import('./files.ts')
     return new MarkdownFiles(message => {
       ctx.logger.warn('%s', message)
     })
-  }).methods('skills', 'commands')
+  }).methods('skills', 'commands', 'broken')
+  const skills = new SkillRegistry(ctx, async cwd => {
+    const dirs = [skillDirs(app, cwd, config.dirs), commandDirs(app, cwd)] as const
+    return dirs.flat().length ? files.broken(...dirs) : []
+  })
 
   skills.registerProvider({
     name: 'files',
@@ -34,13 +38,20 @@ export function apply(ctx: Context, config: z.output<typeof Config>): void {
     const dirs = commandDirs(app, cwd)
     const invocable = (await skills.list(cwd)).filter(skill => skill.userInvocable)
     const prompts = dirs.length ? await files.commands(dirs) : []
-    return firstOfEachName([...invocable.map(commandOf), ...prompts])
+    const broken = (await skills.broken(cwd)).map(brokenCommand)
+    return firstOfEachName([...invocable.map(commandOf), ...prompts, ...broken])
   })
   offerSkills(ctx, skills)
 }
 
 class SkillRegistry extends Service implements Skills {
   private readonly providers = new Set<SkillProvider>()
+  readonly broken: Skills['broken']
+
+  constructor(ctx: Context, broken: Skills['broken']) {
+    super(ctx, 'skills')
+    this.broken = broken
+  }
 
   registerProvider(provider: SkillProvider): () => void {
     const dispose = this.ctx.effect(() => {
@@ -64,6 +75,15 @@ class SkillRegistry extends Service implements Skills {
 
 function firstOfEachName<Item extends { readonly name: string }>(items: readonly Item[]): Item[] {
   return [...new Map(items.toReversed().map(item => [item.name, item])).values()]
+}
+
+/** So that its name gets the reason, and does not go to the model as a prompt. */
+function brokenCommand({ name, reason }: BrokenFile): SlashCommand {
+  return {
+    name,
+    description: translatable('Its file cannot be read'),
+    run: () => Promise.reject(new Error(reason)),
+  }
 }
 
 /** The instructions join the message when its turn starts, so that they cannot slip into a turn that is still running. */

@@ -21,6 +21,13 @@ export interface Skill {
   read(): string | Promise<string>
 }
 
+/** A skill or prompt file that cannot be read. */
+export interface BrokenFile {
+  /** The command that it would be. */
+  readonly name: string
+  readonly reason: string
+}
+
 export interface SkillProvider {
   readonly name: string
   /** Asked at the start of every turn, so keep it cheap. */
@@ -32,6 +39,7 @@ export interface Skills {
   registerProvider(provider: SkillProvider): () => void
   list(cwd: string | undefined): Promise<Skill[]>
   get(name: string, cwd: string | undefined): Promise<Skill | undefined>
+  broken(cwd: string | undefined): Promise<BrokenFile[]>
 }
 
 declare module '@deepseek-ai/cordis' {

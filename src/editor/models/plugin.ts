@@ -25,8 +25,8 @@ export function apply(ctx: Context): void {
     }),
   )
 
-  editor.command(ctx, 'reins.setApiKey', async (provider?: unknown) =>
-    (await import('./set-up.ts')).setApiKey(ctx, provider),
+  editor.command(ctx, 'reins.setApiKey', async (provider?: unknown, model?: unknown) =>
+    (await import('./set-up.ts')).setApiKey(ctx, provider, model),
   )
   editor.command(ctx, 'reins.removeApiKey', async () => (await import('./set-up.ts')).removeApiKey(ctx))
   editor.command(ctx, 'reins.selectModel', async (target?: unknown) =>

@@ -12,9 +12,11 @@ import { sessionIdOf } from '../service.ts'
 import { worded } from '../word.ts'
 import { pickModel } from './model-picker.ts'
 import { setUpProvider, tellOfBilling } from './set-up.ts'
+import { settingsAreSound } from './settings-file.ts'
 
 export async function selectModel(ctx: Context, target: unknown): Promise<void> {
   const session = await sessionOf(ctx, target)
+  if (!(await settingsAreSound(ctx.modelSettings))) return
   const { selection: current } = await ctx.agentDefaultModel.status(session)
   const providers = await providersInUse(ctx, current.provider)
   const sources = providers.map(provider => ({

@@ -1,21 +1,34 @@
 /** **Set API key**, which is all of the first run: choose a provider, paste a key, and have it checked. Also **Remove API key**. */
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
-import { connectProvider, knownAccount, newServer, realProviders, type Connected } from '../../llm/selection/connect.ts'
+import {
+  connectProvider,
+  knownAccount,
+  newServer,
+  realProviders,
+  wantsKey,
+  type Connected,
+} from '../../llm/selection/connect.ts'
 import type { AccountField, Connection, ProviderInfo } from '../../llm/service.ts'
-import { codeOf, messageOf } from '../../base/errors.ts'
+import { messageOf } from '../../base/errors.ts'
 import type { ModelSelection } from '../../session/events.ts'
 import { inform, plainLine, warn, withoutLinks } from '../notices.ts'
 import type {} from '../service.ts'
 import { pickModel } from './model-picker.ts'
+import { settingsAreSound } from './settings-file.ts'
 
 const BILLING_TOLD = 'models.billingTold'
 
 type ProviderItem = vscode.QuickPickItem & { provider?: ProviderInfo; source?: string | undefined }
 
-export async function setApiKey(ctx: Context, provider: unknown): Promise<void> {
-  const selection = await setUpProvider(ctx, provider, (await ctx.agentDefaultModel.status()).selection)
+/** With a `model`, it mends the key of that model's provider for a session, and leaves a default that works alone. */
+export async function setApiKey(ctx: Context, provider: unknown, model: unknown): Promise<void> {
+  const usual = await ctx.agentDefaultModel.status()
+  const ofSession = typeof provider === 'string' && typeof model === 'string' ? { provider, model } : undefined
+  const selection = await setUpProvider(ctx, provider, ofSession ?? usual.selection)
   if (!selection) return
+  if (ofSession?.provider === selection.provider && usual.usable)
+    return void inform(vscode.l10n.t('The key works. Try again.'))
   await ctx.agentDefaultModel.select(selection)
   const { label } = await ctx.agentDefaultModel.status()
   void inform(vscode.l10n.t('Reins is ready. New sessions use {0}.', label))
@@ -42,6 +55,7 @@ export async function setUpProvider(
   wanted: unknown,
   current?: ModelSelection,
 ): Promise<ModelSelection | undefined> {
+  if (!(await settingsAreSound(ctx.modelSettings))) return undefined
   const provider = (await realProviders(ctx)).find(({ id }) => id === wanted) ?? (await pickProvider(ctx))
   const connected = provider && (await connect(ctx, provider))
   if (!provider || !connected) return undefined
@@ -121,10 +135,9 @@ async function connectServer(ctx: Context, provider: ProviderInfo): Promise<Conn
   }
   const reached = await ask(box, async (baseUrl, signal) => {
     try {
-      // A saved key is not sent to a new address.
-      return await connectProvider(ctx, provider, { baseUrl, key: baseUrl === value ? undefined : '' }, signal)
+      return await connectProvider(ctx, provider, { baseUrl }, signal)
     } catch (error) {
-      if (codeOf(error) === 'AUTH' || codeOf(error) === 'FORBIDDEN') return baseUrl
+      if (wantsKey(error)) return baseUrl
       throw error
     }
   })

@@ -1,4 +1,8 @@
 /** **Open model settings**. */
+import * as vscode from 'vscode'
+import { messageOf } from '../../base/errors.ts'
+import type { ModelSettings } from '../../llm/settings/service.ts'
+import { alert } from '../notices.ts'
 import { openOrStart } from '../starter-file.ts'
 
 const EXAMPLE = `# Endpoints and overrides, for the editor and the terminal. Changes apply to the next request.
@@ -17,4 +21,17 @@ const EXAMPLE = `# Endpoints and overrides, for the editor and the terminal. Cha
 
 export async function openSettings(path: string): Promise<void> {
   await openOrStart(path, EXAMPLE)
+}
+
+/** If the file has a mistake, says so and offers to open it. */
+export async function settingsAreSound(settings: ModelSettings): Promise<boolean> {
+  try {
+    await settings.read()
+    return true
+  } catch (error) {
+    void alert(messageOf(error), vscode.l10n.t('Open model settings')).then(async chosen => {
+      if (chosen) await openSettings(settings.path)
+    })
+    return false
+  }
 }

@@ -32,6 +32,10 @@ export const ACTIONS = {
       case 'undoAll':
       case 'reviewAll':
         return run(`reins.${action}`, { sessionId })
+      case 'replaceApiKey': {
+        const refused = view.session?.last('request/header')?.data.header.config
+        return run('reins.setApiKey', refused?.provider, refused?.model)
+      }
       case 'openFolder':
         await view.drafts.carry(sessionId)
         return run('vscode.openFolder')

@@ -29,6 +29,7 @@ export const vendor: Vendor = {
   ...guarded,
   apis: { [GUARDED_API]: guarded },
   baseUrl: rootOf,
+  chatPath: '/v1/chat/completions',
   list,
   async inspect(endpoint, model, signal) {
     const find = async (): Promise<ListedModel | undefined> =>

@@ -73,8 +73,17 @@ export class HttpAdapter implements LlmAdapter {
     const models = await vendor.list(endpoint, limited).catch((error: unknown) => {
       // A cloud's account may be allowed to call models and not to list them.
       if (trial && spec.signInCommand && codeOf(error) === 'FORBIDDEN') return []
+      // A compatible server need not list its models.
+      if (trial && vendor.chatPath && codeOf(error) === 'HTTP_404') return []
       throw error
     })
+    if (trial && vendor.chatPath) {
+      const { checkChat } = await import('../chat/check.ts')
+      await checkChat(endpoint, vendor.chatPath, limited, models[0]?.id).catch((error: unknown) => {
+        const isKnownAddress = !spec.selfHosted && !trial.baseUrl
+        if (!isKnownAddress || codeOf(error) === 'AUTH') throw error
+      })
+    }
     return models.map(listed => ({ ...vendor.describe(listed.id), ...listed }))
   }
 

@@ -15,6 +15,7 @@ export const vendor: Vendor<ChatHistory> = {
   ...chatVendor,
   apis: Object.fromEntries(LOCAL_SERVERS.flatMap(server => Object.entries(server.vendor.apis ?? {}))),
   list: listChatModels,
+  chatPath: '/chat/completions',
   async inspect(endpoint, model, signal) {
     const models = await fetchChatModels(endpoint, limitedTo(LIST_TIMEOUT_MS, signal))
     const local = models.length ? LOCAL_SERVERS.find(server => models.every(listed => server.lists(listed))) : undefined

@@ -43,7 +43,7 @@ export class Endpoints {
   async resolve(spec: ProviderSpec, vendor: Vendor, trial: Connection = {}): Promise<Endpoint> {
     const { label, credential, selfHosted, signInCommand } = spec
     const key = trial.key?.trim() ?? (await this.credentials.resolve(credential))
-    let keyAdvice = trial.key === undefined ? this.credentials.advice(credential) : 'Check that you copied all of it.'
+    let keyAdvice = trial.key ? 'Check that you copied all of it.' : this.credentials.advice(credential)
     if (!key && signInCommand) keyAdvice = `Sign in with "${signInCommand}", or give Reins an API key.`
     if (!key && needsKey(spec))
       throw new FailureError({

@@ -66,6 +66,8 @@ export interface Vendor<Wire extends Encoder = Encoder> extends Api<Wire> {
   list(endpoint: Endpoint, signal: AbortSignal): Promise<ListedModel[]>
   /** For a server that lists its models to anyone. */
   checkKey?(endpoint: Endpoint, signal: AbortSignal): Promise<unknown>
+  /** For servers that differ in what they list, and to whom: set-up tries this path, which takes Chat Completions. */
+  readonly chatPath?: string
 }
 
 export function apiOf(vendor: Vendor, name = ''): Api {

@@ -8,7 +8,11 @@ import { variablePrefix } from '../settings/service.ts'
 
 export const CONNECT_NEEDS = ['llm', 'credentials', 'modelSettings', 'agentDefaultModel']
 
+const UNREACHABLE = new Set(['TRANSPORT', 'CERTIFICATE'])
+
 export interface Connected {
+  /** The spelling of the given address that worked. */
+  readonly baseUrl: string | undefined
   readonly models: readonly ModelInfo[]
   /** The provider's usual model, if its server offers that or no other. Otherwise the user must choose. */
   readonly suggested: string | undefined
@@ -46,26 +50,72 @@ export async function knownAccount(ctx: Context, { id }: ProviderInfo): Promise<
   return { baseUrl: await ctx.llm.baseUrl(id), region, project, profile }
 }
 
-/** An empty key removes the saved one, so that it is not sent to a new address. */
+export function wantsKey(error: unknown): boolean {
+  return codeOf(error) === 'AUTH' || codeOf(error) === 'FORBIDDEN'
+}
+
+/** An empty key removes the saved one. With none, the saved one stays, unless a server of the user's own moves to another host. */
 export async function connectProvider(
   ctx: Context,
-  { id, credential, defaultModel, signInCommand }: ProviderInfo,
-  connection: Connection,
+  provider: ProviderInfo,
+  given: Connection,
   signal?: AbortSignal,
 ): Promise<Connected> {
-  const exists = ctx.llm.listProviders().some(provider => provider.id === id)
-  const listing = ctx.llm.listModels(exists ? id : 'openai-compatible', signal, defined(connection))
-  const models = await listing.catch((error: unknown) => {
-    // A compatible server need not list its models.
-    if (!defaultModel && !signInCommand && codeOf(error) === 'HTTP_404') return []
-    throw error
-  })
-  const { key, ...account } = defined(connection)
+  const { id, credential, defaultModel, signInCommand, selfHosted } = provider
+  const exists = ctx.llm.listProviders().some(other => other.id === id)
+  const moves =
+    selfHosted && given.baseUrl && originOf(given.baseUrl) !== originOf((await knownAccount(ctx, provider)).baseUrl)
+  const connection = defined({ ...given, key: given.key ?? (moves ? '' : undefined) })
+  const list = (baseUrl: string | undefined): Promise<readonly ModelInfo[]> =>
+    ctx.llm.listModels(exists ? id : 'openai-compatible', signal, defined({ ...connection, baseUrl }))
+  const addresses = given.baseUrl && !signInCommand ? spellingsOf(given.baseUrl) : [given.baseUrl]
+  const { baseUrl, models } = await firstThatWorks(addresses, list)
+
+  const { key, ...account } = defined({ ...connection, baseUrl })
+  if (baseUrl ?? signInCommand) await ctx.modelSettings.setProvider(id, account)
   if (credential && key === '') await ctx.credentials.unset(credential)
-  if (account.baseUrl ?? signInCommand) await ctx.modelSettings.setProvider(id, account)
   if (credential && key) await ctx.credentials.set(credential, key)
-  if (!models.length || models.some(model => model.id === defaultModel)) return { models, suggested: defaultModel }
-  return { models, suggested: models.length === 1 ? models[0]?.id : undefined }
+  if (!models.length || models.some(model => model.id === defaultModel))
+    return { models, suggested: defaultModel, baseUrl }
+  return { models, suggested: models.length === 1 ? models[0]?.id : undefined, baseUrl }
+}
+
+/** Some servers answer any path, so an address that lists models wins over an earlier one that does not. */
+async function firstThatWorks(
+  addresses: readonly (string | undefined)[],
+  list: (baseUrl: string | undefined) => Promise<readonly ModelInfo[]>,
+): Promise<Omit<Connected, 'suggested'>> {
+  const errors: unknown[] = []
+  let withoutModels: Omit<Connected, 'suggested'> | undefined
+  for (const baseUrl of addresses) {
+    try {
+      const models = await list(baseUrl)
+      if (models.length) return { baseUrl, models }
+      withoutModels ??= { baseUrl, models }
+    } catch (error) {
+      errors.push(error)
+      if (UNREACHABLE.has(codeOf(error) ?? '')) break
+    }
+  }
+  if (withoutModels) return withoutModels
+  throw errors.find(wantsKey) ?? errors.find(error => codeOf(error) !== 'INVALID_SETTINGS') ?? errors[0]
+}
+
+/** As it was typed, and then the usual ways to write it, all on the same server. */
+function spellingsOf(address: string): string[] {
+  const root = withScheme(address).replace(/(?:\/chat\/completions|\/models)?\/*$/, '')
+  const bare = root.replace(/\/v1$/, '')
+  return [...new Set([address, root, `${bare}/v1`, bare, `${bare}/api/v1`, `${bare}/api`])]
+}
+
+/** Only an address that is plainly local goes without TLS. */
+function withScheme(address: string): string {
+  if (address.includes('://')) return address
+  return `${/^(?:localhost|[\d.]+|\[.*\])(?:[:/]|$)/i.test(address) ? 'http' : 'https'}://${address}`
+}
+
+function originOf(address: string | undefined): string | undefined {
+  return address && (URL.parse(withScheme(address))?.origin ?? address)
 }
 
 /** Such as `1M context · $0.3 in, $1.2 out /M`, with prices for a million tokens. */
