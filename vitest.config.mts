@@ -24,6 +24,7 @@ export default defineConfig({
         setupFiles: 'test/support/setup-unit.ts',
         isolate: false,
         testTimeout: 60_000,
+        hookTimeout: 60_000,
         maxWorkers: '100%',
         sequence: { groupOrder: 0 },
         expect: { poll: { timeout: 15_000, interval: 20 } },

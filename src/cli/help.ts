@@ -30,6 +30,7 @@ Commands:
   sessions …                          list, show, search, fork, archive, unarchive, export, import, verify
   worktrees …                         list, apply, remove
   permissions …                       list, allow [--network] COMMAND…, revoke ID
+                                      allow --host HOST, --registries or --secrets
   mcp [--json]                        Start the MCP servers declared here, and list their state
   trust …                             Show what this folder declares; accept, list, revoke
 `

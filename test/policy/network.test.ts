@@ -79,6 +79,15 @@ describe('a host', () => {
     await expect.poll(() => open).toBe(0)
   })
 
+  test('serves hundreds of tunnels at once', async () => {
+    const [app, server] = await Promise.all([rig(), ownServer()])
+    app.answers.push(ONCE)
+    const result = await app.bash(
+      `curl --no-progress-meter --noproxy '' -p -Z --parallel-max 100 --parallel-immediate '${server.url}[1-600]' | grep -c hit`,
+    )
+    expect([result, app.asked.length]).toEqual(['600\n[Exit code 0.]', 1])
+  })
+
   test('is out of reach but through the proxy', async () => {
     const app = await rig()
     expect(await app.bash('tail -n +3 /proc/net/dev | cut -d: -f1; tail -n +2 /proc/net/route')).toMatch(/^ +lo\n/)

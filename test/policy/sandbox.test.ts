@@ -248,6 +248,12 @@ describe('ordinary work', () => {
     expect(await other.bash('cat ~/.cache/tool/*')).toMatch(/^old\n/)
   })
 
+  test("the user's own data and installed programs are no cache, and Reins' ripgrep is at hand", async () => {
+    const app = await rig({ files: { 'a.db': 'data' }, homeFiles: { '.local/share/notes/a': '', '.cache/a': '' } })
+    expect(await app.bash('mv a.db ~/.local/share/')).toMatch(/Read-only[^]*allow_write/)
+    expect(await app.bash('rg -c data a.db && cp a.db ~/.cache')).toMatch(/^1\n.*only in the sandbox's layer/)
+  })
+
   test('thousands of guarded folders and keys stop nothing', async () => {
     const names = [
       ...Array.from({ length: 2000 }, (_, at) => `p${at}/.vscode/a`),

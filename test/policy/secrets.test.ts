@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { chmodSync, readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, chownSync, readFileSync, symlinkSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
@@ -118,6 +118,16 @@ describe('secrets and commands', () => {
     expect(secretsIn(results.join())).toEqual([])
     expect(app.readDisk('a/b/c/.env.local')).toBe('SECRET2')
   })
+
+  test.runIf(process.getuid?.() === 0)(
+    "another user's closed folder stays closed to root's commands, which still run",
+    async () => {
+      const app = await rig({ files: { 'volume/server.key': 'SECRET1' } })
+      chownSync(join(app.workspace, 'volume'), 12345, 12345)
+      chmodSync(join(app.workspace, 'volume'), 0o700)
+      expect(await app.bash('echo ran; cat volume/*.key')).toMatch(/^ran\ncat: /)
+    },
+  )
 
   test('one that the user adds later, links to or names in capitals is masked too', async () => {
     const app = await rig()

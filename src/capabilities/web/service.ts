@@ -8,7 +8,7 @@ export interface FetchOptions {
   readonly signal: AbortSignal
   /** Called before a redirect leads to a host that this fetch has not been to. It throws to refuse. The first host is the caller's to clear. */
   readonly authorize: (host: string) => Promise<void>
-  /** Whether a host is a server of the session's own, which may be fetched although its address is private. */
+  /** Whether a host is a server of the session's or the user's own, which may be fetched although its address is private. */
   readonly isOwnServer?: (host: string) => Promise<boolean>
 }
 

@@ -5,14 +5,17 @@ import { ToolError } from '../../agent/tools/service.ts'
 import type { ListItem } from '../../base/card.ts'
 import { messageOf } from '../../base/errors.ts'
 import { phrase, translatable } from '../../base/phrase.ts'
+import type {} from '../../policy/permissions/service.ts'
 import type {} from '../../policy/sandbox/service.ts'
 import type {} from '../../session/service.ts'
+import type { Session } from '../../session/session.ts'
 import { clipped, head } from '../../base/text.ts'
 import { parseWebUrl, type SearchProvider, type WebPage } from './service.ts'
 
 export const name = 'tool-web'
 export const inject = ['tools', 'web']
 
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]']
 const RESULTS = 8
 const CARD_SNIPPET_CHARS = 160
 const ERROR_PAGE_CHARS = 2000
@@ -38,7 +41,7 @@ export function apply(ctx: Context): void {
         .fetch(url, {
           signal: exec.signal,
           authorize: host => exec.authorize([{ kind: 'network', host }]),
-          isOwnServer: async host => (await ctx.get('sandboxPolicy')?.serves(exec.agent.session, host)) ?? false,
+          isOwnServer: host => isOwnServer(ctx, exec.agent.session, host, parseWebUrl(url)),
         })
         .then(page => ({ url: page.url, text: describePage(page) })),
     output: { render: ({ text }) => text },
@@ -53,6 +56,13 @@ export function apply(ctx: Context): void {
     offered?.withdraw()
     offered = provider && { provider, withdraw: offerSearch(ctx, provider) }
   })
+}
+
+/** A server of the session's, or one on this machine that the user has just approved by name. Full access asks nobody. */
+async function isOwnServer(ctx: Context, session: Session, host: string, asked: URL): Promise<boolean> {
+  const preset = ctx.get('permissionPresets')?.get(session) ?? 'danger-full-access'
+  if (host === asked.host && LOOPBACK.includes(asked.hostname) && preset !== 'danger-full-access') return true
+  return (await ctx.get('sandboxPolicy')?.serves(session, host)) ?? false
 }
 
 function offerSearch({ tools }: Context, provider: SearchProvider): () => void {

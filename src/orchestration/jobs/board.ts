@@ -121,7 +121,7 @@ export class JobBoard {
       const notice = noticeMessage(
         'jobs',
         sentences(describe(job), clipped(job.label, 120)),
-        `${spell(describe(job))} It ran: ${job.label}\nGet its output with job_output.`,
+        `${spell(describe(job))} It ran: ${job.label}\njob_output has whatever output you have not read.`,
       )
       const isIdle = agent.status !== 'running'
       if (isIdle && !job.quiet) this.wakes++

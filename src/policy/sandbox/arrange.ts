@@ -1,5 +1,5 @@
 /** Turns a session's rights, one command's grants and what is to be seen into that command's layout. */
-import { join } from 'node:path/posix'
+import { dirname, join } from 'node:path/posix'
 import { statOf } from '../../base/disk.ts'
 import { under } from '../paths.ts'
 import type { Repository } from '../repository.ts'
@@ -42,7 +42,8 @@ export function arrange(given: Arrangement): Layout {
   }
   const open = (paths: readonly string[]): void => openAll(outerFirst(paths).map(path => ({ path, rights: 'write' })))
   const show = (paths: Iterable<string>): void => {
-    for (const path of outerFirst(paths)) if (!layout.shows(path)) layout.add({ path, rights: 'read' })
+    for (const path of outerFirst(paths))
+      if (!layout.shows(path) && isReachable(path)) layout.add({ path, rights: 'read' })
   }
 
   if (given.replacesTmp) for (const path of TEMP_FOLDERS) layout.add({ path, rights: 'write', source: temp })
@@ -61,7 +62,8 @@ export function arrange(given: Arrangement): Layout {
       ),
   )
   const folders = secrets.filter(path => statOf(path)?.isDirectory())
-  for (const path of outerFirst(folders)) if (layout.shows(path)) layout.add({ path, rights: 'masked' })
+  for (const path of outerFirst(folders))
+    if (layout.shows(path) && isReachable(path)) layout.add({ path, rights: 'masked' })
   for (const path of [...given.readOnly, ...repositories.flatMap(ofOtherCheckouts)])
     if (layout.writes(path) && isReal(path)) layout.add({ path, rights: 'read' })
   open(writable.filter(path => !given.readOnly.includes(path)))
@@ -70,11 +72,19 @@ export function arrange(given: Arrangement): Layout {
   for (const path of own.map(folder => join(folder, 'gitdir')).filter(isReal)) layout.add({ path, rights: 'read' })
 
   for (const path of new Set([...secrets, ...given.copies.keys()])) {
-    if (folders.includes(path) || !layout.shows(path) || !statOf(path)) continue
+    if (folders.includes(path) || !layout.shows(path) || !statOf(path) || !isReachable(path)) continue
     const copy = given.copies.get(path)
     layout.add(copy ? { path, rights: 'read', source: copy } : { path, rights: 'masked', source: given.mask })
   }
   return layout
+}
+
+/** Root sees into other users' folders, but not from inside the sandbox, where a mount below one would fail. */
+function isReachable(path: string): boolean {
+  if (process.getuid?.() !== 0 || path === '/') return true
+  const { uid = 0, gid = 0, mode = 0 } = statOf(dirname(path)) ?? {}
+  const canEnter = uid === 0 || (mode & (gid === 0 ? 0o010 : 0o001)) !== 0
+  return canEnter && isReachable(dirname(path))
 }
 
 /** A linked worktree needs the shared folder itself, since git takes a lock there to end a rebase, but not these. */

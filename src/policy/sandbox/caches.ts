@@ -1,7 +1,7 @@
 /** Lets package managers read the user's caches and write to a layer over them, which is kept for the workspace. */
 import { mkdirSync, symlinkSync } from 'node:fs'
 import { userInfo } from 'node:os'
-import { join } from 'node:path/posix'
+import { join, relative } from 'node:path/posix'
 import { statOf, textAt } from '../../base/disk.ts'
 import { attempt } from '../../base/errors.ts'
 import type { App } from '../../boot/service.ts'
@@ -19,7 +19,10 @@ export interface Caches {
 
 /** The folders in the home, by the program that writes them. */
 const FOLDERS = {
-  sh: '.cache .local',
+  sh: '.cache',
+  pnpm: '.local/share/pnpm .local/state/pnpm',
+  uv: '.local/share/uv/python',
+  pipenv: '.local/share/virtualenvs',
   node: '.npm .yarn .node-gyp .pnpm-store',
   bun: '.bun',
   cargo: '.cargo .rustup',
@@ -35,8 +38,7 @@ const FOLDERS = {
   julia: '.julia',
   composer: '.composer',
 }
-const VARIABLES =
-  `XDG_CACHE_HOME XDG_DATA_HOME npm_config_cache NPM_CONFIG_CACHE PNPM_HOME YARN_CACHE_FOLDER PIP_CACHE_DIR
+const VARIABLES = `XDG_CACHE_HOME npm_config_cache NPM_CONFIG_CACHE PNPM_HOME YARN_CACHE_FOLDER PIP_CACHE_DIR
   UV_CACHE_DIR PRE_COMMIT_HOME CARGO_HOME RUSTUP_HOME GOCACHE GOMODCACHE GRADLE_USER_HOME CCACHE_DIR`.split(/\s+/)
 /** Where there are no layers, these send package managers to empty caches of the workspace's own. */
 const REDIRECTS = [
@@ -71,7 +73,9 @@ export async function openCaches(options: CacheOptions): Promise<Caches> {
   const accountHome = attempt(() => userInfo().homedir) ?? home
   if (accountHome !== home) folders.push(join(accountHome, '.m2/repository'))
   for (const [program, names] of Object.entries(FOLDERS)) {
-    const installed = (env.PATH ?? '').split(':').some(folder => statOf(join(folder, program)))
+    const installed =
+      (env.PATH ?? '').split(':').some(folder => statOf(join(folder, program))) ||
+      roots.some(root => statOf(join(root, `${program}-lock.yaml`)))
     folders.push(
       ...names
         .split(' ')
@@ -88,8 +92,13 @@ export async function openCaches(options: CacheOptions): Promise<Caches> {
       ),
   )
   for (const path of outermost.filter(each => keeper && !statOf(each))) {
-    links.set(path, join(own, nameFor(path)))
-    mkdirSync(join(own, nameFor(path)), { recursive: true })
+    // A link can stand in only where commands do not see the real folder around it.
+    const top = path.startsWith(`${home}/`) ? join(home, relative(home, path).split('/')[0] ?? '') : undefined
+    if (top?.startsWith(`${home}/.`) && statOf(top)) attempt(() => mkdirSync(path, { recursive: true }))
+    else {
+      links.set(path, join(own, nameFor(path)))
+      mkdirSync(join(own, nameFor(path)), { recursive: true })
+    }
   }
 
   const existing = outermost.filter(path => targetAt(path)?.isDirectory()).flatMap(path => realOf(path) ?? [])
@@ -98,21 +107,25 @@ export async function openCaches(options: CacheOptions): Promise<Caches> {
   return {
     mounts: [{ path: own, rights: 'write' }, ...layers.flat()],
     links,
-    env: redirected
-      ? Object.fromEntries(REDIRECTS.map(name => [name, join(own, name.toLowerCase())]))
-      : pnpmStore(options),
+    env: {
+      // uv would warn each time that it cannot link from its cache.
+      UV_LINK_MODE: env.UV_LINK_MODE ?? 'copy',
+      ...(redirected
+        ? Object.fromEntries(REDIRECTS.map(name => [name, join(own, name.toLowerCase())]))
+        : pnpmStore(options, wanted)),
+    },
   }
 }
 
 /** pnpm moves its store into the project when it cannot link from it, and would then refuse that project outside the sandbox. */
-function pnpmStore({ home, roots, env }: CacheOptions): Record<string, string> {
+function pnpmStore({ home, roots, env }: CacheOptions, writable: readonly string[]): Record<string, string> {
   const settings = [
     ...['.npmrc', '.config/pnpm/rc', '.config/pnpm/config.yaml'].map(name => join(home, name)),
     ...roots.flatMap(root => [join(root, '.npmrc'), join(root, 'pnpm-workspace.yaml')]),
   ]
   if ([...settings.map(textAt), ...Object.keys(env)].some(text => /store[-_]?dir/i.test(text))) return {}
-  const pnpmHome = env.PNPM_HOME ?? join(env.XDG_DATA_HOME ?? join(home, '.local/share'), 'pnpm')
-  return { pnpm_config_store_dir: join(pnpmHome, 'store') }
+  const pnpmHome = env.PNPM_HOME ?? join(home, '.local/share/pnpm')
+  return under(writable, pnpmHome) ? { pnpm_config_store_dir: join(pnpmHome, 'store') } : {}
 }
 
 /** Empty if the system cannot mount one. Programs are installed for the user, so `bin` stays the real, read-only folder. */

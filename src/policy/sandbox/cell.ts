@@ -16,6 +16,8 @@ export interface Opened {
   readonly turn: string
 }
 
+/** After a longer pause the user may have changed a cache, so the layers forget what they know of them. */
+const FRESH_MS = 10_000
 const IDLE_MS = 5 * 60_000
 /** So that two keepers that start together do not both mount a layer. */
 const starting = pLimit(1)
@@ -25,6 +27,7 @@ export class Cell {
   users = 0
   private readonly ctx: Context
   private readonly runner: Runner
+  private usedAt = 0
   private opened: Opened | undefined
   private idle: NodeJS.Timeout | undefined
 
@@ -39,7 +42,8 @@ export class Cell {
     clearTimeout(this.idle)
     return starting(async () => {
       if (this.opened?.keeper?.alive === false) await this.close()
-      if (this.opened?.turn === turn) return this.opened
+      if (this.opened?.turn === turn && Date.now() - this.usedAt < FRESH_MS) return this.opened
+      this.usedAt = Date.now()
       const { runner, ctx } = this
       const argv = runner.keeperArgv?.bind(runner)
       const keeper = this.opened?.keeper ?? (argv && (await Keeper.start(argv, join(store, 'keepers'))))
@@ -64,6 +68,7 @@ export class Cell {
 
   release(): void {
     this.users -= 1
+    this.usedAt = Date.now()
     if (!this.users) this.idle = setTimeout(() => void this.close(), IDLE_MS).unref()
   }
 

@@ -71,16 +71,18 @@ export async function secretAccess(
     under(shown, path) ||
     (status === 'committed' && (isGitAlone || !isEnv)) ||
     (isPlain && clearance?.destroys === true)
-  const files = all.filter(file => !isOpen(file))
+  const closed = all.filter(file => !isOpen(file))
+  const isNamed = ({ path }: SecretFile): boolean => situation.request.command.includes(basename(path))
+  const files = [...closed.slice(0, MAX_MASKS), ...closed.slice(MAX_MASKS).filter(isNamed).slice(0, MAX_MASKS)]
   const gitConfigs = configs.filter(path => policy.settings.copies.has(path) && !under(shown, path))
   const consent = await consentFor(situation, files, gitConfigs)
   if (situation.fullAccess) return { ...consent, shown, masked: [], copies: new Map() }
 
   const withheld = consent.given ? [] : files.map(pathOf)
-  if (withheld.length > MAX_MASKS && !isPlain)
-    questions.notes.add(`Only the oldest ${MAX_MASKS} of the workspace's ${withheld.length} key files were masked.`)
+  if (withheld.length && closed.length > files.length && !isPlain)
+    questions.notes.add(`Only the oldest ${MAX_MASKS} of the workspace's ${closed.length} key files were masked.`)
   const loaded = new Set(consent.given ? [...gitConfigs, ...all.map(pathOf)] : [])
-  const masked = [...policy.secrets, ...others.filter(path => !loaded.has(path)), ...withheld.slice(0, MAX_MASKS)]
+  const masked = [...policy.secrets, ...others.filter(path => !loaded.has(path)), ...withheld]
   // Git would commit a copy that stood in for a file that it does not ignore.
   const tracked = new Set(all.filter(({ status }) => status !== 'ignored').map(pathOf))
   const copies = new Map<string, string>()
@@ -142,7 +144,7 @@ async function ask(situation: Situation, atStake: readonly string[]): Promise<bo
   const held = await heldRules(ctx, agent)
   const { outcome } = await questions.ask(phrase("Let programs load the project's secrets?"), {
     ask: phrase(
-      "Let this workspace's programs load {0}, from now on. The model gets placeholders for the values.",
+      "Let this workspace's programs load {0}. The model gets placeholders for the values. Either answer holds for the workspace.",
       some(atStake),
     ),
     rules: held.drafts([{ kind: 'secrets', allowed: true }]),

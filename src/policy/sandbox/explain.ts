@@ -11,7 +11,7 @@ const READ_ONLY = /read-only file system|unable to create temporary object direc
 /** Seatbelt says the last of these for all that it refuses. */
 const BLOCKED = /permission denied|\bEACCES\b|resource busy|\bEBUSY\b|operation not permitted/i
 const NO_ROUTE =
-  /network is unreachable|\b(?:ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|could(?: not|n't) resolve (?:host|proxy)|name resolution|name or service not known|UnknownHost/i
+  /network is unreachable|fetch failed|\b(?:ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|could(?: not|n't) resolve (?:host|proxy)|name resolution|name or service not known|UnknownHost/i
 const MISSING =
   /no such file|\bENOENT\b|no module named|not found|not permitted|non-existing|not a git repository|does not (?:exist|appear)|(?:cannot|can't|could not|failed to|unable to) (?:find|open|access|read|load|resolve)/i
 const NO_LOGIN = /\b(?:E?40[13]|ENEEDAUTH|unauthorized|authentication failed|could not read (?:username|password))\b/i
@@ -19,6 +19,7 @@ const NO_SIGNATURE = /failed to sign|couldn't load public key/i
 const SSH = /^ssh: |permission denied \(publickey|host key verification failed/im
 const NO_PROCESS = /no such process|no process found|kill: usage/i
 const NO_SOCKET = /(?:docker|podman)\.sock|connect to bus|your authentication agent/i
+const IN_THE_WAY = /\b(?:cp|mv) |exists|a directory/i
 const SCRIPT = /\.(?:py|[cm]?[jt]s|sh|rb|pl)$/
 const LINES_READ = 50
 
@@ -28,6 +29,8 @@ export interface Attempt extends Launch {
   readonly command: string
   /** The paths in `allow_read` that are no secrets. */
   readonly asked: readonly string[]
+  /** The paths in `allow_write` that had to be made before it ran. */
+  readonly made: readonly string[]
 }
 
 export function explain(attempt: Attempt, output: string): string[] {
@@ -45,6 +48,10 @@ export function explain(attempt: Attempt, output: string): string[] {
   if (!attempt.network && NO_ROUTE.test(output))
     notes.push(
       'The sandbox reaches other hosts only through HTTP_PROXY. For a program that ignores it, run it again with allow_network: true.',
+    )
+  if (attempt.made.length && IN_THE_WAY.test(`${attempt.command}\n${output}`))
+    notes.push(
+      `${some(attempt.made)} was made before the command ran. If that was in the way, ask for the folder above it.`,
     )
   if (NO_PROCESS.test(output))
     notes.push('In the sandbox a command sees only its own processes. Stop what an earlier one started with job_kill.')

@@ -14,6 +14,8 @@ import { refusal, type Questions } from './questions.ts'
 /** By workspace, so that an answer about the registries is there before the next host is asked about. */
 const asking = new KeyedQueue()
 
+const TOO_LATE = 'The connection was approved after the command had given up on it. If that failed it, run it again.'
+
 export class Hosts {
   /** Whether the command has connected to any. */
   used = false
@@ -36,11 +38,13 @@ export class Hosts {
     const name = hostName(host, port)
     const known = this.allows(name, await this.rules())
     if (!known) {
-      const answer = asking.run(this.policy.roots.join(), () => this.ask(name, socket))
+      const answer = asking.run(this.policy.roots.join(), () => this.ask(name))
       this.questions.track(answer)
       if (!(await answer)) return false
     }
     this.used = true
+    if (socket.destroyed || socket.readableEnded) this.questions.notes.add(TOO_LATE)
+    else this.questions.notes.delete(TOO_LATE)
     if (!this.sockets.has(socket)) socket.on('close', () => this.sockets.delete(socket))
     this.sockets.set(socket, name)
     return true
@@ -69,7 +73,7 @@ export class Hosts {
     return hosts.includes(name)
   }
 
-  private async ask(name: string, socket: Socket): Promise<boolean> {
+  private async ask(name: string): Promise<boolean> {
     const { notes, request } = this.questions
     const { turn, turnOpen } = request.agent.session.position
     const held = await this.rules()
@@ -85,10 +89,6 @@ export class Hosts {
         : await this.questions.ask(title, isRegistry ? aboutRegistries(name, registries, held) : aboutHost(name, held))
     if (answer.outcome === 'allowed-once') {
       if (!this.allows(name, await this.rules())) this.approved.add(name)
-      if (socket.destroyed || socket.readableEnded)
-        notes.add(
-          `${name} was approved after a connection to it had given up. If that failed the command, run it again.`,
-        )
       return true
     }
     if (turnOpen) this.refused.set(subject, { turn, answer })
@@ -106,7 +106,7 @@ function aboutHost(name: string, held: HeldRules): Concern {
 function aboutRegistries(name: string, hosts: string[], held: HeldRules): Concern {
   const configured = hosts.filter(host => !PUBLIC_REGISTRIES.includes(host))
   const ask = phrase(
-    'Connect to {0}, and from now on in this workspace to its package registries: {1}.',
+    "Connect to {0} and this workspace's other package registries: {1}. A plain Allow holds for the workspace.",
     name,
     [...configured, 'npm, PyPI, crates.io, Go, Maven…'].join(', '),
   )

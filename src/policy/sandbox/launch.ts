@@ -1,9 +1,10 @@
 /** Prepares one command: what it sees and may write, which secrets it gets, and who watches it. */
-import { join } from 'node:path/posix'
+import { delimiter, join, resolve } from 'node:path'
 import { namedPaths } from '../command-line.ts'
 import { HOME_STARTUP, some, under } from '../paths.ts'
 import { heldRules } from '../rules/held.ts'
 import { arrange } from './arrange.ts'
+import type { Caches } from './caches.ts'
 import type { Cell } from './cell.ts'
 import type { Setup } from './confinement.ts'
 import { consentFor, givesSecrets, secretAccess, type Consent } from './consent.ts'
@@ -25,7 +26,11 @@ export interface Confines {
 
 export async function prepareUnconfined(situation: Situation): Promise<Setup> {
   const consent = await consentFor(situation)
-  return { env: consent.env, ruleIds: await rulesReliedOn(situation, consent), tidy: async () => undefined }
+  return {
+    env: { ...consent.env, ...withOwnPrograms(situation) },
+    ruleIds: await rulesReliedOn(situation, consent),
+    tidy: async () => undefined,
+  }
 }
 
 export async function prepareConfined(
@@ -65,7 +70,7 @@ export async function prepareConfined(
     copies: secrets.copies,
     mask: workspace.mask(),
   })
-  noteLayeredOutputs(situation, layout, outputs, temp)
+  noteLayeredOutputs(situation, layout, caches, temp)
 
   const hosts = situation.fullAccess || grants.network ? undefined : new Hosts(ctx, policy, questions)
   const connection = hosts && (await network.open(hosts.gate, ctx.app.env, turn))
@@ -77,8 +82,16 @@ export async function prepareConfined(
   return {
     hosts,
     argv: runner.argv(launch),
-    env: { ...secrets.env, ...caches.env, ...connection?.env, TMPDIR: tmp, TMP: tmp, TEMP: tmp },
-    attempt: { ...launch, policy, limit, command, asked },
+    env: {
+      ...secrets.env,
+      ...withOwnPrograms(situation),
+      ...caches.env,
+      ...connection?.env,
+      TMPDIR: tmp,
+      TMP: tmp,
+      TEMP: tmp,
+    },
+    attempt: { ...launch, policy, limit, command, asked, made: writing.made },
     granted: writing.guarded,
     supervisors: writing.supervisors,
     network: hosts && keeper && network,
@@ -96,20 +109,29 @@ export async function prepareConfined(
   }
 }
 
+/** Many models reach for ripgrep first. The user's own comes before the one that Reins brings. */
+function withOwnPrograms({ ctx: { app } }: Situation): Record<string, string> {
+  return app.env.PATH ? { PATH: [app.env.PATH, ...app.programDirs].join(delimiter) } : {}
+}
+
 /** A write into a cache's layer succeeds, but the user will not find it. */
 function noteLayeredOutputs(
-  { questions }: Situation,
+  { questions, commands }: Situation,
   layout: Layout,
-  outputs: readonly string[],
+  caches: Caches,
   temp: TempFolder,
 ): void {
+  const outputs = commands.flatMap(({ program, args, outputs, cwd }) =>
+    program === 'mv' || program === 'cp' ? [...outputs, resolve(cwd, args.at(-1) ?? '')] : outputs,
+  )
   const layered = outputs.filter(path => {
     const mount = layout.mountOf(path)
-    return mount?.rights === 'write' && mount.source !== undefined && mount.source !== temp.path
+    const isLayer = mount?.rights === 'write' && mount.source !== undefined && mount.source !== temp.path
+    return isLayer || under([...caches.links.keys()], path)
   })
   if (layered.length)
     questions.notes.add(
-      `${some(layered)} changed only in the sandbox's layer over the user's caches. For the real one, use allow_write.`,
+      `${some(layered)} changed only in the sandbox's layer over the user's caches, which is kept for 30 days. For the real one, use allow_write.`,
     )
 }
 

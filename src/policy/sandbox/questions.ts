@@ -65,5 +65,5 @@ export class Questions {
 /** Why something was refused, for the model. */
 export function refusal({ outcome, feedback }: ApprovalAnswer): string {
   if (outcome !== 'rejected') return 'It needs approval, and nobody answered.'
-  return feedback ? `The user refused, and said: ${feedback}` : 'The user refused.'
+  return feedback ? `The user refused: ${JSON.stringify(feedback)}.` : 'The user refused.'
 }

@@ -71,8 +71,10 @@ export class Visibility {
   private readonly policy: PathPolicy
   private readonly fs: FileSystem
   private readonly env: App['env']
+  private readonly programDirs: readonly string[]
 
-  constructor(policy: PathPolicy, fs: FileSystem, env: App['env']) {
+  constructor(policy: PathPolicy, fs: FileSystem, { env, programDirs }: App) {
+    this.programDirs = programDirs
     this.policy = policy
     this.fs = fs
     this.env = env
@@ -177,6 +179,7 @@ export class Visibility {
     const wanted = [
       ...[...variables, ...linkedPrograms.map(path => dirname(path))].map(installationOf),
       ...variables,
+      ...this.programDirs,
       ...linkedPrograms,
       ...[config, join(config, 'git')].flatMap(linksIn),
       ...settings.flatMap(file => [file, ...pathsInFile(file, home)]),

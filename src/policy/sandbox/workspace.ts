@@ -52,7 +52,7 @@ export class Workspace {
     mkdirSync(this.store, { recursive: true, mode: 0o700 })
     this.git = gitThrough(ctx.subprocess)
     this.secrets = new SecretFiles(this.git)
-    this.visibility = new Visibility(policy, ctx.fs, ctx.app.env)
+    this.visibility = new Visibility(policy, ctx.fs, ctx.app)
     const outer = (): string[] => this.repositories.map(({ common }) => join(common, 'HEAD'))
     this.supervisor = this.supervise(policy.roots, async () => {
       const found = await this.find(isGuardedName)

@@ -17,6 +17,8 @@ export interface Writing {
   readonly paths: readonly string[]
   /** The guarded paths among those that were granted. */
   readonly guarded: readonly string[]
+  /** The granted paths that had to be made first, as a guess at a file or a folder. */
+  readonly made: readonly string[]
   readonly supervisors: readonly Supervisor[]
   /** Call when the command has ended. */
   tidy(): void
@@ -25,15 +27,14 @@ export interface Writing {
 interface WriteGrant {
   /** What to mount. */
   readonly path: string
-  /** For the model, if a guess was made. */
-  readonly note?: string
+  readonly made?: string
   /** Removes what was made for the command, if it left that unused. */
   tidy(): void
 }
 
 /** A folder that may be written can be read too, and keeps its own secrets, which are added to `view`, and its guarded files. */
 export async function openForWriting(situation: Situation, workspace: Workspace, view: View): Promise<Writing> {
-  const { policy, writes, commands, questions } = situation
+  const { policy, writes, commands } = situation
   const free = situation.limit ? [] : policy.roots
   const isOutside = (path: string): boolean => !under(policy.roots, path)
   const guarded: string[] = []
@@ -52,7 +53,6 @@ export async function openForWriting(situation: Situation, workspace: Workspace,
 
   const needed = [...writes].filter(([, path]) => !under(free, path))
   const grants = needed.flatMap(([given, path]) => prepareGrant(given, path, commands) ?? [])
-  for (const { note } of grants) if (note) questions.notes.add(note)
   const paths = [...free, ...grants.map(({ path }) => path)]
   const supervisors = paths.length ? [workspace.supervisor] : []
   if (paths.some(isOutside)) {
@@ -63,7 +63,7 @@ export async function openForWriting(situation: Situation, workspace: Workspace,
   const tidy = (): void => {
     for (const grant of grants) grant.tidy()
   }
-  return { paths, guarded, supervisors, tidy }
+  return { made: grants.flatMap(({ made }) => made ?? []), paths, guarded, supervisors, tidy }
 }
 
 /** `path` is where `given` led when it was judged. Undefined if it has been made to lead elsewhere since. */
@@ -87,8 +87,7 @@ function prepareGrant(given: string, path: string, commands: readonly SimpleComm
     if (isFile && statOf(made)?.ctimeMs === madeAt && !statOf(made)?.size) unlinkSync(made)
     for (let folder = made; !isFile && folder !== existing; folder = dirname(folder)) attempt(() => rmdirSync(folder))
   }
-  const note = `${path} was made beforehand, as an empty ${isFile ? 'file' : 'folder'}. If that was in the way, ask for the folder above it.`
-  return made === path ? { path, note, tidy } : { path: made, tidy }
+  return made === path ? { path, made, tidy } : { path: made, tidy }
 }
 
 function meansAFile(given: string, path: string, commands: readonly SimpleCommand[]): boolean {

@@ -53,7 +53,7 @@ test('nothing is sent without approval, or to a private address that is not allo
     'WEB_PRIVATE_ADDRESS',
   ])
   expect(site.requests).toEqual([])
-  expect((await fetchAll([`http://localhost:${site.port}`])).results()[0]).toContain('secret')
+  expect((await fetchAll([`http://localhost:${site.port}`], { patches: [] })).results()[0]).toContain('secret')
 })
 
 test('a redirect to another host is approved and judged anew', async () => {
