@@ -108,8 +108,9 @@ export class BlockWriter {
 }
 
 /** Servers have many words for a normal end. So a word that tells of no cap, filter or fault is one, and the reply is judged by what it holds. */
-export function endedWith(word: string): FinishReason {
-  const message = `The provider ended the reply with the reason "${word}".`
+export function endedWith(word: string, explanation = ''): FinishReason {
+  const said = explanation && ` It says: ${explanation}`
+  const message = `The provider ended the reply with the reason "${word}".${said}`
   if (FILTERED.test(word)) return { kind: 'error', failure: { code: word.toUpperCase(), message } }
   if (BROKEN.test(word)) return { kind: 'error', failure: { code: 'STREAM_CLOSED', message } }
   return { kind: CAPPED.test(word) ? 'max-tokens' : 'stop' }

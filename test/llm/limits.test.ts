@@ -33,6 +33,11 @@ test.each([
   ["a proxy's bare 413", { raw: response => response.writeHead(413).end() }],
   ['a 400 that says nothing', NO],
   ['a 500 that says nothing', fails(500, 'Internal error')],
+  ['a 429 that no wait ends', fails(429, 'Request too large on tokens per min (TPM): Limit 25000, Requested 29000.')],
+  ["a proxy's 502", fails(502, 'Bad Gateway')],
+  ['a dropped connection', { raw: response => response.destroy() }],
+  ['an empty reply', says('')],
+  ['an error in the stream', streams({ error: { message: 'Something is wrong.' } })],
 ])('a size limit behind %s is learned, and kept after a restart', async (_name, refusal) => {
   const rule = refusing(request => tokensOf(request) > 25_000, refusal)
   const app = await bootOnStrictServer({ files, rule, replies: longReads(15), provider: 'deepseek-official' })
@@ -101,6 +106,24 @@ test.each([
   const refusals = app.refused.length
   expect(await (await app.restart()).send('More.')).toEqual(COMPLETED)
   expect(app.refused).toHaveLength(refusals)
+})
+
+test('an outage during a long session teaches nothing', async () => {
+  let isDown = false
+  const rule = refusing(() => isDown, fails(502, 'Bad Gateway'))
+  const app = await bootOnStrictServer({ files, rule, replies: longReads(4) })
+  await app.send('Read.')
+  isDown = true
+  expect(await app.send('More.')).toMatchObject({ error: { code: 'SERVER' } })
+  expect([app.events('reins/trial'), app.events('compaction/start')]).toEqual([[], []])
+})
+
+test('credit that does not cover the whole cap lowers the cap', async () => {
+  const refusal = fails(402, 'This request requires more credits, or fewer max_tokens. You can only afford 9000.')
+  const rule = refusing(request => request.max_tokens > 9000, refusal)
+  const app = await bootOnStrictServer({ rule, provider: 'deepseek-official' })
+  expect(await app.send('Go.')).toEqual(COMPLETED)
+  expect(app.events('reins/limits')).toMatchObject([{ limits: { maxTokens: 9000 } }])
 })
 
 test('two causes behind one wording are both found, and cost nothing else', async () => {
@@ -191,6 +214,11 @@ test.each([
   const app = await bootApp({ model: [says('One.', { finish }), says('Two.')], env: { REINS_RETRY_DELAY_MS: '1' } })
   expect(await app.send('Go.')).toMatchObject(end)
   expect(app.events('llm/retry')).toHaveLength(retries)
+})
+
+test("a filter's explanation is passed on", async () => {
+  const app = await bootApp({ model: [streams(chunk({ refusal: 'It is about X.' }, 'content_filter'))] })
+  expect(await app.send('Go.')).toMatchObject({ error: { message: expect.stringContaining('It is about X.') } })
 })
 
 test("Chat's refusal is shown, and is not asked for again", async () => {

@@ -51,6 +51,7 @@ export class ReplyReader {
   private readonly shape = new DeltaShape()
   private readonly state: ChatReplayState = {}
   private usage: Usage | undefined
+  private refusal = ''
 
   constructor(source: ErrorSource) {
     this.source = source
@@ -78,7 +79,7 @@ export class ReplyReader {
 
   finish(): void {
     this.done = true
-    const reason = endedWith(String(this.finishReason ?? 'stop'))
+    const reason = endedWith(String(this.finishReason ?? 'stop'), this.refusal)
     if (this.writer.hasThinkTags) this.state.field = 'content'
     const chat = defined({ ...this.state, extras: this.calls.extras })
     this.writer.finish(reason, this.usage, Object.keys(chat).length ? { chat } : undefined)
@@ -97,6 +98,7 @@ export class ReplyReader {
       this.readContent('reasoning', reasoning)
     }
     for (const detail of delta.reasoning_details ?? []) this.readDetail(detail)
+    if (typeof delta.refusal === 'string') this.refusal += delta.refusal
     this.readContent('text', delta.content || delta.refusal)
     for (const piece of calls ?? []) this.calls.read(piece)
     if (call && !calls?.length) this.calls.read({ function: call })

@@ -103,6 +103,9 @@ function classify(status: number | undefined, body: string, source: ErrorSource)
   const passing = /PerMinute/.test(body) && !/PerDay/.test(body)
   if (status === 402 || (status !== 413 && !passing && QUOTA.test(body)))
     return ['QUOTA', phrase('Add credit to the account, or choose another model.')]
+  // No wait lets in one request that is larger than a whole minute's allowance.
+  if (status === 429 && isOverAllowance(body))
+    return ['CONTEXT_WINDOW_EXCEEDED', phrase('The conversation is too long for this model.')]
   if (status === 429 || ((!status || status === 403) && /rate[ _]?limit/i.test(body)))
     return ['RATE_LIMIT', phrase('Wait a little and try again.')]
   if (status === 403) return ['FORBIDDEN', phrase('Check that your account and network may use this model.')]
@@ -111,6 +114,11 @@ function classify(status: number | undefined, body: string, source: ErrorSource)
     return ['INVALID_REQUEST', '']
   if (!status || status >= 500 || status === 408) return ['SERVER', phrase('Try again in a moment.')]
   return [`HTTP_${status}`, status === 404 || status < 400 ? phrase('Check the base URL and the model name.') : '']
+}
+
+function isOverAllowance(body: string): boolean {
+  const [, limit, requested] = /\blimit:? (\d+)\b.{0,40}\brequested:? ~?(\d+)/i.exec(body) ?? []
+  return Number(requested) > Number(limit)
 }
 
 /** A proxy's error page says what happened in its title or first heading. Failing those, all its text is taken. */

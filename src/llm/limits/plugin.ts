@@ -35,15 +35,15 @@ export function apply(ctx: Context): void {
     next: () => Promise<RequestErrorDecision>,
   ): Promise<RequestErrorDecision> {
     const { agent, failure } = event
-    const { isDenial, isRefusal } = await import('./probe.ts')
+    const { isBreakdown, isDenial, isRefusal } = await import('./probe.ts')
     const running = searchOf(event)
     // A search that is making room sends its own failures down this waterfall.
-    if (!isRefusal(failure) || running?.isMakingRoom) return next()
+    if (!(isRefusal(failure) || isBreakdown(failure)) || running?.isMakingRoom) return next()
     const { LimitSearch } = await import('./search.ts')
     const search = running ?? new LimitSearch(llm, meter, event)
     // A chat template's complaint comes as a 500, but so does an outage, which waiting mends.
     const mayPass = failure.code === 'SERVER' || isDenial(failure)
-    const isInDoubt = mayPass && !running && !(await search.hasNamedCause())
+    const isInDoubt = isBreakdown(failure) || (mayPass && !running && !(await search.hasNamedCause()))
     if (isInDoubt) {
       const decision = await next()
       if (decision) return decision

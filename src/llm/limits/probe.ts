@@ -5,16 +5,33 @@ import { promptTokens } from '../../context/usage/service.ts'
 import { newId, userMessage } from '../../session/messages.ts'
 import type { Llm, LlmRequest } from '../service.ts'
 
+const BREAKDOWNS = new Set(['SERVER', 'TRANSPORT', 'STREAM_CLOSED', 'EMPTY_RESPONSE'])
 const REPLY_TOKENS = 2048
 const COUNTING_REPLY_TOKENS = 16
 /** The filler errs towards too long, as the estimate that it is made from errs towards too short. */
 const FILLER_MARGIN = 1.25
 
-/** Whether the request itself may be at fault. A key, a quota, a rate limit or the network never is. */
+/** Whether the request itself may be at fault. A key, a rate limit or the network never is, and a quota only if it blames the cap. */
 export function isRefusal(failure: Failure): boolean {
   const { code, status } = failure
   if (code === 'SERVER') return status === 500
+  if (code === 'QUOTA') return /max_tokens/.test(failure.message)
   return code === 'INVALID_REQUEST' || code === 'CONTEXT_WINDOW_EXCEEDED' || isDenial(failure)
+}
+
+/** It looks like an outage, but some servers and proxies fail in this way on every prompt above a size. */
+export function isBreakdown(failure: Failure): boolean {
+  return BREAKDOWNS.has(failure.code) && !isRefusal(failure)
+}
+
+/** Whether filler of `tokens` breaks down twice, each time between two short prompts that do not. */
+export async function breaksDownAt(llm: Llm, request: LlmRequest, tokens: number): Promise<boolean> {
+  for (const size of [0, tokens, 0, tokens, 0]) {
+    const failure = await failureOf(llm, bare(request, size))
+    const isAsExpected = size ? failure && isBreakdown(failure) : !failure
+    if (!isAsExpected) return false
+  }
+  return true
 }
 
 /** A 403, a 404 or the like. It is mostly about the address or the account, but firewalls and routers also judge what a request holds. */
@@ -36,15 +53,21 @@ export function bare({ provider, model, signal, sessionId, maxTokens, limits }: 
   return withoutHistory(defined({ provider, model, signal, sessionId, limits, maxTokens: cap, messages: [] }), tokens)
 }
 
-/** Hangs up as soon as a reply begins. Throws a failure that says nothing about the request. */
+/** Throws a failure that says nothing about the request. */
 export async function accepts(llm: Llm, request: LlmRequest): Promise<boolean> {
-  for await (const [first] of llm.stream(request)) {
-    if (first?.type !== 'finish' || !('failure' in first.reason)) break
-    const { failure } = first.reason
-    if (isRefusal(failure)) return false
-    if (failure.code !== 'EMPTY_RESPONSE') throw new FailureError(failure)
+  const failure = await failureOf(llm, request)
+  if (!failure || failure.code === 'EMPTY_RESPONSE') return true
+  if (isRefusal(failure)) return false
+  throw new FailureError(failure)
+}
+
+/** Hangs up as soon as a reply begins. */
+async function failureOf(llm: Llm, request: LlmRequest): Promise<Failure | undefined> {
+  for await (const run of llm.stream(request)) {
+    const first = run.find(({ type }) => type !== 'usage')
+    if (first) return first.type === 'finish' && 'failure' in first.reason ? first.reason.failure : undefined
   }
-  return true
+  return undefined
 }
 
 /** A low count may also be a fixed one, or leave out what was cached. A cut shows in a count that follows a new prompt's length, and then stops. */

@@ -3,7 +3,7 @@ import type { RequestErrorEvent } from '../../agent/events.ts'
 import { FailureError, type Failure } from '../../base/errors.ts'
 import { promptTokens, type TokenMeter } from '../../context/usage/service.ts'
 import type { Llm, LlmRequest } from '../service.ts'
-import { accepts, bare, withoutHistory } from './probe.ts'
+import { accepts, bare, breaksDownAt, isBreakdown, withoutHistory } from './probe.ts'
 import { limitsOf, type Limits } from './service.ts'
 import { findSuspects, lowerCaps, numbersIn, type Refusal } from './suspects.ts'
 
@@ -87,6 +87,12 @@ export class LimitSearch {
     const { llm, refusal } = this
     const { request, failure, tokens, isHeaderAccepted } = refusal
     if (failure.code === 'CONTEXT_WINDOW_EXCEEDED') return yield* this.planForSize()
+    if (failure.code === 'QUOTA') return yield* this.planForCredit()
+    if (isBreakdown(failure)) {
+      const isLong = tokens > 2 * SMALLEST_PROMPT_LIMIT
+      if (isLong && (await breaksDownAt(llm, request, tokens))) yield* this.planForSize()
+      return
+    }
 
     const suspects = await findSuspects(llm, refusal)
     yield* suspects.filter(({ isNamed }) => isNamed)
@@ -106,6 +112,12 @@ export class LimitSearch {
     }
     if (!(await accepts(llm, bare(request, tokens)))) return yield* this.planForSize()
     yield* this.planForContent()
+  }
+
+  /** Some servers want credit for the whole cap before they answer. */
+  private *planForCredit(): Generator<Try, void> {
+    const { stated, common } = lowerCaps(this.refusal)
+    for (const change of [...stated, ...common]) if (!change.promptTokens) yield { change }
   }
 
   private *planForSize(): Generator<Try, void> {

@@ -113,10 +113,7 @@ function reasonOf(
   if (unified === 'length') return { kind: 'max-tokens' }
   const word = unified === 'content-filter' ? (raw ?? 'refusal') : raw
   if (!word) return undefined
-  const reason = endedWith(word)
-  const explanation = Object.values(metadata).map(explanationIn).find(Boolean)
-  if (reason.kind !== 'error' || !explanation) return reason
-  return { kind: 'error', failure: { ...reason.failure, message: `${reason.failure.message} It says: ${explanation}` } }
+  return endedWith(word, Object.values(metadata).map(explanationIn).find(Boolean))
 }
 
 /** Anthropic's is in `stopDetails`, and Google's in the others. */
