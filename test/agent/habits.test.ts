@@ -58,6 +58,20 @@ test("other agents' calls, and values with one clear meaning, reach policy as th
     ['read', { arguments: { path: 'a' } }, 'read', { file_path: 'a' }],
     ['read', "{'path': 'a',}", 'read', { file_path: 'a' }],
     ['read', JSON.stringify('{"path":"a"}'), 'read', { file_path: 'a' }],
+    ['list_files', { path: 'a', recursive: 'true' }, 'glob', { path: 'a', pattern: '**' }],
+    ['list_files', { path: '', recursive: 'false' }, 'read', { file_path: '.' }],
+    ['list_dir', { dir_path: 'a', depth: 2 }, 'glob', { path: 'a', pattern: '**', exclude: '*/*/*' }],
+    ['read_file', { path: 'a', line_range: '2-4' }, 'read', { file_path: 'a', offset: 2, limit: 3 }],
+    ['execute_bash', { command: 'ls', is_input: 'false' }, 'bash', { command: 'ls' }],
+    ['exec_command', { cmd: 'ls', shell: '/bin/bash' }, 'bash', { command: 'ls' }],
+    ['run_command', { CommandLine: 'ls', Blocking: false }, 'bash', { command: 'ls', run_in_background: true }],
+    ['bash', { command: `apply_patch '${PATCH}'` }, 'apply_patch', { input: PATCH }],
+    [
+      'apply_diff',
+      { path: 'a', diff: '<<<<<<< SEARCH\n:start_line:1\n-------\na\n=======\nb\n>>>>>>> REPLACE' },
+      'edit',
+      { file_path: 'a', edits: [{ old_string: 'a\n', new_string: 'b\n' }] },
+    ],
     ['list_dir', {}, 'read', { file_path: '.' }],
     ['read', { file_path: 'a.png' }, 'read_image', { file_path: 'a.png' }],
     [
@@ -193,6 +207,47 @@ test("cwd is where the command runs; the log has the canonical call, and the mod
   })
   const sent = app.model.requests[1].messages.find(message => message.tool_calls).tool_calls[0].function
   expect(sent).toEqual({ name: 'Bash', arguments: JSON.stringify(args) })
+})
+
+test('a call with several files or commands runs as one call for each', async () => {
+  const app = await bootApp({
+    files: { a: 'a1\n', b: 'a2\n' },
+    model: [
+      calls('read_many_files', { include: ['a', 'b'] }),
+      calls('multi_replace_string_in_file', { replacements: ['a', 'b'].map(filePath => ({ filePath, ...edit })) }),
+      calls('run_commands', { commands: ['pwd', 'ls'] }),
+      calls('multi_tool_use.parallel', {
+        tool_uses: ['a', 'b'].map(path => ({ recipient_name: 'functions.read', parameters: { path } })),
+      }),
+      calls('bash', {
+        command: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: c\n+new\n*** End Patch\nEOF\ncat c",
+      }),
+      says('Done.'),
+    ],
+  })
+  await app.send('Go.')
+  const expected = ['a1', 'a2', 'Edited a', 'Edited b', '/', 'a\nb', 'b1', 'b2', 'Created c', 'new']
+  expect(app.results()).toEqual(expected.map(text => expect.stringContaining(text)))
+})
+
+test('text is inserted after a line of a file that was read, with its line endings', async () => {
+  const app = await bootApp({ files: { a: 'one\r\ntwo' } })
+  const { call, read } = toolsOf(app)
+  const insert = (insert_line, new_str) =>
+    call('str_replace_editor', { command: 'insert', path: 'a', insert_line, new_str })
+  expect((await insert(0, 'x')).code).toBe('FS_NOT_OBSERVED')
+  await read('a')
+  await insert(2, 'end')
+  await insert(0, 'top\n')
+  expect((await insert(9, 'x')).code).toBe('FS_PAST_END')
+  expect(app.readDisk('a')).toBe('top\r\none\r\ntwo\r\nend')
+})
+
+test("a pattern in another grep's syntax does not read as proof of absence", async () => {
+  const { grep } = toolsOf(await bootApp({ files: { a: 'one\ntwo\n' } }))
+  expect((await grep('one\\ntwo')).text).toBe('a:1:one\na:2:two')
+  expect((await grep('one[^\\n]*\\s+two')).text).toBe('No matches.')
+  expect((await grep('one\\|two')).text).toContain('write | alone')
 })
 
 test('questions with no ids each get their own answer', async () => {

@@ -3,6 +3,7 @@ import { isRecord, parseJson } from '../../base/json.ts'
 import { escapedForPattern } from '../../base/text.ts'
 import type { ToolSchema } from '../../session/events.ts'
 import { newCallId, textOf, toBlocks, type Block, type ToolCallBlock } from '../../session/messages.ts'
+import { HABITS } from '../tools/habits.ts'
 
 export interface ReadReply {
   readonly blocks: readonly Block[]
@@ -78,17 +79,26 @@ function withoutCode(text: string): string {
 /** With no markup around it, JSON is a call only if it is the whole reply and names a tool. */
 function startsWithJsonCall(text: string, tools: readonly ToolSchema[]): boolean {
   if (!/^\s*[[{]/.test(text)) return false
-  return readCalls(text)?.every(call => tools.some(({ name }) => name === call.name)) ?? false
+  return readCalls(text)?.every(call => namesOf(tools).includes(call.name)) ?? false
+}
+
+/** With those of other agents, unless they are ordinary words. */
+function namesOf(tools: readonly ToolSchema[]): string[] {
+  const others = tools.flatMap(({ name }) => HABITS.get(name)?.names?.split(' ') ?? [])
+  return [...tools.map(({ name }) => name), ...others.filter(name => name.includes('_'))]
 }
 
 /** Forms that models make up, or learned in other agents. Each holds the name of a tool. */
 function imitatesCall(prose: string, tools: readonly ToolSchema[]): boolean {
   if (!tools.length) return false
-  const name = `(?:${tools.map(tool => escapedForPattern(tool.name)).join('|')})`
+  const name = `(?:${namesOf(tools).map(escapedForPattern).join('|')})`
   const forms = [
     `^[ \\t]*<${name}(?:>\\s*<\\w| \\w+=")`,
     `^[ \\t]*\\[(?:call|tool)[\\w ]{0,12}:? ?${name}\\b`,
-    `^[ \\t]*\\[${name}\\(\\w+=`,
+    `^[ \\t]*(?:\\[|print\\()?(?:\\w+\\.)?${name}\\(\\w+=`,
+    `^[ \\t]*(?:call:${name}\\{|${name}[ :(]*\\{\\s*")`,
+    `^Action: ${name}\\s+Action Input:`,
+    '^\\*{3} Begin Patch$',
     `"(?:name|tool)":\\s*"${name}",\\s*"(?:arguments|args|parameters|input)":`,
   ]
   return new RegExp(forms.join('|'), 'im').test(prose)

@@ -1,12 +1,14 @@
 /** A reply that is not what the model meant does not end the turn: a call written as text is run, and otherwise the model is told and asked again. */
 import type { Context } from '@deepseek-ai/cordis'
+import { untraced } from '../../base/dispatch.ts'
 import { FailureError } from '../../base/errors.ts'
 import { phrase, translatable } from '../../base/phrase.ts'
-import { noticeMessage, textOf, toolCallsOf } from '../../session/messages.ts'
+import { noticeMessage, textOf, toolCallsOf, type Block } from '../../session/messages.ts'
 import type { Reply, ReplyEvent } from '../events.ts'
 import type { Agent } from '../service.ts'
 
 export const name = 'reply-repair'
+export const inject = ['tools']
 
 interface Slip {
   readonly code: string
@@ -18,7 +20,7 @@ interface Slip {
 
 const MAX_SLIPS_IN_A_ROW = 3
 /** Every form of call, and a stray `</think>`, has one of these. Most replies have none, and are not read further. */
-const MAY_HOLD_MARKUP = /[<[{]|to=functions/
+const MAY_HOLD_MARKUP = /[<[{]|to=functions|\(\w+=|^\*{3} /m
 
 const CUT_CALL: Slip = {
   code: 'CALL_CUT_OFF',
@@ -39,14 +41,23 @@ const NO_ANSWER: Slip = {
 }
 
 export function apply(ctx: Context): void {
+  const tools = untraced(ctx.tools)
   const slipsInARow = new WeakMap<Agent, number>()
+
+  async function splitCalls(reply: Reply, agent: Agent): Promise<Reply> {
+    if (!toolCallsOf(reply.blocks).length) return reply
+    const { splitCall } = await import('../tools/split-call.ts')
+    const isTool = (tool: string): boolean => Boolean(tools.get(tool, agent))
+    const blocks = reply.blocks.flatMap<Block>(block => (block.type === 'tool-call' ? splitCall(block, isTool) : block))
+    return { ...reply, blocks }
+  }
 
   ctx.on('agent/reply', async (event, next) => {
     const { agent, step } = event
     const { reply, slip } = await repair(event, await next())
     const earlier = step > 1 ? (slipsInARow.get(agent) ?? 0) : 0
     slipsInARow.set(agent, slip ? earlier + 1 : 0)
-    if (!slip) return reply
+    if (!slip) return splitCalls(reply, agent)
     if (earlier >= MAX_SLIPS_IN_A_ROW) {
       if (slip === CUT_CALL) return reply
       const message = phrase(

@@ -29,8 +29,10 @@ export interface Habit {
 export const REMARKS = 'explanation description reason justification thought task_progress'
 
 const MAX_TIMEOUT_MS = 600_000
+const MAX_DEPTH = 100
 const FILE = 'path file filename file_name absolute_path target_file relative_path'
 const FOLDER = 'dir dir_path directory folder target_directory relative_workspace_path'
+const LISTING = 'ls list list_dir list_directory list_files'
 const JOB = 'id task_id bash_id shell_id job'
 
 const SHELL: Habit = {
@@ -41,16 +43,20 @@ const SHELL: Habit = {
     command: 'cmd commands script command_line',
     workdir: `cwd working_directory working_dir path ${FOLDER}`,
     description: 'explanation justification reason',
+    blocking: '',
     timeout: '',
     timeout_seconds: 'timeout_s timeout_sec timeout_secs',
     run_in_background: 'background is_background',
     no_sandbox: 'dangerouslyDisableSandbox with_escalated_permissions',
   },
-  remarks: 'requires_approval yield_time_ms max_output_tokens prefix_rule security_risk goal login',
+  remarks: 'requires_approval safe_to_auto_run yield_time_ms max_output_tokens prefix_rule security_risk goal login',
   rewrite(args, notes) {
     if (Array.isArray(args.command)) args.command = commandLine(args.command.map(String))
     convert(args, 'sandbox_permissions', 'no_sandbox', oneOf({ require_escalated: true, use_default: false }))
-    for (const key of ['tty', 'restart']) dropIf(args, key, false)
+    convert(args, 'mode', 'run_in_background', oneOf({ sync: false, async: true }))
+    convert(args, 'blocking', 'run_in_background', negated)
+    for (const key of ['tty', 'restart', 'is_input']) dropIf(args, key, false)
+    if (/(^|\/)bash$/.test(String(args.shell))) take(args, 'shell')
     rewriteTimeout(args, 'timeoutMs', notes)
   },
   redirect: patchInCommand,
@@ -61,9 +67,9 @@ export const HABITS: ReadonlyMap<string, Habit> = new Map(
     bash: SHELL,
     pwsh: SHELL,
     read: {
-      names: 'read_file read_files view view_file open_file cat ls list list_dir list_directory list_files',
+      names: `read_file read_files read_many_files view view_file open_file cat ${LISTING}`,
       aliases: {
-        file_path: `${FILE} ${FOLDER} paths files file_paths`,
+        file_path: `${FILE} ${FOLDER} paths files file_paths include`,
         offset: 'start start_line line_start from_line line_offset start_line_one_indexed',
         limit: 'n_lines num_lines max_lines line_count',
         end_line: 'end line_end to_line end_line_one_indexed_inclusive',
@@ -88,11 +94,11 @@ export const HABITS: ReadonlyMap<string, Habit> = new Map(
     edit: {
       names:
         'edit_file multi_edit replace str_replace search_replace search_and_replace replace_in_file replace_string_in_file ' +
-        'multi_replace_string_in_file',
+        'multi_replace_string_in_file apply_diff',
       aliases: {
         file_path: FILE,
         old_string: 'old old_str old_text old_content search find',
-        new_string: 'new new_str new_text new_content replace replacement',
+        new_string: 'new new_str new_text new_content replace replacement insert_text',
         replace_all: 'allow_multiple all',
         edits: 'edit replacements changes',
         expected_replacements: 'expected_count occurrences',
@@ -197,12 +203,27 @@ export const HABITS: ReadonlyMap<string, Habit> = new Map(
 /** Tools of other agents that are several of ours in one, or that we have no tool for. */
 export function splitTool({ name, args }: NamedCall): NamedCall | undefined {
   if (!isRecord(args)) return undefined
-  if (goesBy('ls list list_dir list_directory list_files', name) && !Object.keys(args).length)
-    return { name: 'read', args: { file_path: '.' } }
+  if (goesBy(LISTING, name)) return listing(args)
   if (!goesBy('str_replace_editor str_replace_based_edit_tool', name)) return undefined
   const { command, ...rest } = args
-  const ours = oneOf({ view: 'read', create: 'write', str_replace: 'edit' })(command)
+  const ours = oneOf({ 'view': 'read', 'create': 'write', 'str_replace insert': 'edit' })(command)
   return ours === undefined ? undefined : { name: ours, args: rest }
+}
+
+/** `read` lists one folder, and `glob` the files below it. */
+function listing(given: Args): NamedCall {
+  const args = { ...given }
+  const pathKey = Object.keys(args).find(key => goesBy(`file_path ${FILE} ${FOLDER}`, key)) ?? 'path'
+  const path = take(args, pathKey) || '.'
+  for (const key of ['recursive', 'respect_git_ignore']) dropIf(args, key, false)
+  dropIf(args, 'depth', 1)
+  const depth = Math.max(0, numberOf(args.depth) ?? 0)
+  if (!depth && String(args.recursive) !== 'true') return { name: 'read', args: { ...args, file_path: path } }
+
+  for (const key of ['recursive', 'depth']) take(args, key)
+  convert(args, 'ignore', 'exclude', globs => [globs].flat().join(','))
+  if (depth) args.exclude = [args.exclude ?? [], `${'*/'.repeat(Math.min(depth, MAX_DEPTH))}*`].flat().join(',')
+  return { name: 'glob', args: { ...args, path, pattern: '**' } }
 }
 
 function take(args: Args, key: string): unknown {
@@ -213,7 +234,8 @@ function take(args: Args, key: string): unknown {
 
 /** For an argument that only asks for what happens anyway. Any other value stays, and is refused. */
 function dropIf(args: Args, key: string, value: unknown): void {
-  if (args[key] === value) take(args, key)
+  const isSpelledOut = typeof value === 'boolean' && args[key] === String(value)
+  if (args[key] === value || isSpelledOut) take(args, key)
 }
 
 /** Replaces `from` by `to`. If `meaning` knows no value, or `to` has another, `from` stays and is refused. */
@@ -248,9 +270,11 @@ function commandLine(words: readonly string[]): string {
 
 const PATCH_COMMAND =
   /^\s*(?:cd\s+(?:([\w./-]+)|'([^']+)'|"([^"$`]+)")\s*(?:&&|\n)\s*)?(?:apply_?patch\s*(?:<<-?\s*['"]?(\w+)['"]?\s*\n)?|cat\s*<<-?\s*['"]?(\w+)['"]?\s*\|\s*apply_?patch\s*\n)(?=\s*\*\*\* )/
+/** In single quotes, where the shell changes nothing. */
+const QUOTED_PATCH = /^(\s*apply_?patch)\s+'(\s*\*{3} [^']*)'\s*$/
 
 function patchInCommand({ command, workdir }: Args): NamedCall | undefined {
-  const text = String(command)
+  const text = String(command).replace(QUOTED_PATCH, '$1 $2')
   const start = PATCH_COMMAND.exec(text)
   if (!start) return undefined
   const folder = start[1] ?? start[2] ?? start[3]
@@ -290,9 +314,10 @@ function millisecondsOf(text: string): number | undefined {
 }
 
 function rewriteLines(args: Args): void {
+  if (typeof args.view_range === 'string') args.view_range = args.view_range.match(/(?<!\d)-?\d+/g) ?? args.view_range
   if (Array.isArray(args.view_range) && args.view_range.length === 2 && !('offset' in args)) {
     const [offset, end_line] = take(args, 'view_range') as unknown[]
-    Object.assign(args, { offset, end_line })
+    Object.assign(args, { offset, end_line: numberOf(end_line) ?? end_line })
   }
   if (take(args, 'should_read_entire_file') === true) for (const key of ['offset', 'end_line']) take(args, key)
   dropIf(args, 'offset', 0)
@@ -300,6 +325,7 @@ function rewriteLines(args: Args): void {
   dropIf(args, 'limit', -1)
   dropIf(args, 'end_line', -1)
   dropIf(args, 'recursive', false)
+  dropIf(args, 'mode', 'slice')
   convert(args, 'end_line', 'limit', value => {
     const end = numberOf(value)
     return end && end - Number(args.offset ?? 1) + 1
@@ -344,9 +370,9 @@ function hoistFilePath(args: Args): void {
   }
 }
 
-/** Cline's `diff`. Undefined unless the text is nothing but whole blocks. */
+/** Cline's and Roo Code's `diff`. Undefined unless the text is nothing but whole blocks. */
 function searchReplaceBlocks(diff: unknown): Args[] | undefined {
-  const block = /^[-<]{3,} SEARCH\n([^]*?)^={7}\n([^]*?)^[+>]{3,} REPLACE$/gm
+  const block = /^[-<]{3,} SEARCH\n(?::start_line:\d+\n-{7}\n)?([^]*?)^={7}\n([^]*?)^[+>]{3,} REPLACE$/gm
   const text = String(diff)
   if (text.replace(block, '').trim()) return undefined
   return [...text.matchAll(block)].map(([, old_string, new_string]) => ({ old_string, new_string }))

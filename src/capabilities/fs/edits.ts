@@ -2,7 +2,7 @@
 import type { Agent } from '../../agent/service.ts'
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
 import { changedLines } from './change-meta.ts'
-import { keepEndings } from './endings.ts'
+import { keepEndings, spliceWithEndings, toLf } from './endings.ts'
 import type { EditArgs, PatchArgs, WriteArgs } from './inputs.ts'
 import { checkIntent, intentOf, notFound, staleVersion } from './intent.ts'
 import { replaceIn, type Replaced, type Replacement } from './match.ts'
@@ -10,6 +10,7 @@ import type { Outcome } from './outcome.ts'
 import { parsePatch, type FilePatch } from './patch-format.ts'
 import { applyChunks } from './patch-match.ts'
 import type { FileEdit, FileSystem, TextFile, WriteIntent } from './service.ts'
+import { applySplices } from './splices.ts'
 
 export type ChangeArgs = WriteArgs | EditArgs | PatchArgs
 
@@ -48,7 +49,23 @@ function resolver(fs: FileSystem, { session }: Agent): Resolve {
 function planOf(args: ChangeArgs, agent: Agent, resolve: Resolve): Plan {
   if ('input' in args) return planPatch(parsePatch(args), agent, resolve)
   const path = resolve(args.file_path)
-  return 'content' in args ? planWrite(args, path, agent) : planEdit(args, path, agent)
+  if ('content' in args) return planWrite(args, path, agent)
+  return args.insert_line === undefined ? planEdit(args, path, agent) : planInsert(args, path, agent)
+}
+
+/** A line number holds only for the file as the model last read it. */
+function planInsert({ file_path, insert_line = 0, new_string = '' }: EditArgs, path: string, agent: Agent): Plan {
+  const plan = (before: TextFile | undefined): string => {
+    if (!before) throw notFound(file_path)
+    checkIntent(file_path, before, intentOf(agent, path))
+    const lines = before.text.match(/[^\n]*\n|[^\n]+/g) ?? []
+    if (insert_line > lines.length) throw new ToolError('FS_PAST_END', `The file ends at line ${lines.length}.`)
+    const above = lines.slice(0, insert_line).join('')
+    const added = toLf(new_string).replace(/\n$/, '')
+    const text = above && !above.endsWith('\n') ? `\n${added}` : `${added}\n`
+    return applySplices(before.text, [spliceWithEndings(before.text, { start: above.length, end: above.length, text })])
+  }
+  return { edits: [{ path, informed: true, plan }], report: [`Inserted after line ${insert_line} of ${file_path}.`] }
 }
 
 function planWrite({ file_path, content }: WriteArgs, path: string, agent: Agent): Plan {

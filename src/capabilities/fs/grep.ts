@@ -34,6 +34,10 @@ const LINE_RECORD =
   /(?:[^\0\n]*\(found "\\0" byte[^\0\n]*|(?<real>[^\0]*)\0(?<line>\d+)(?:-|(?<mark>:)(?:(?<column>\d+):)?)(?<text>[^\n]*))\n/gy
 const COUNT_RECORD = /(?<real>[^\0]*)\0(?<count>\d+)\r?\n/gy
 const CUT = / \[\.\.\. (?:omitted end of long line|\d+ more match(?:es)?)\]$/
+/** What means "or" in grep's basic syntax. */
+const BASIC_OPERATOR = /\\\|/
+/** Any escape or negated class, so that a `\n` in the group is a line break to match. */
+const ESCAPE = /\[\^(?:\\.|[^\]\\])*\]|(\\n|\n)|\\./g
 /** Lists the files with a line that is not UTF-8. */
 const NOT_UTF8 = ['--files-with-matches', '--invert-match', '--regexp=^.*$']
 
@@ -75,6 +79,8 @@ export async function grep(
     ...texts.hits.filter(({ real }) => !unlisted.has(real)),
   ].sort(byPosition)
   const notes = await scope.gaps(hits.length === 0)
+  if (!hits.length && !args.literal && BASIC_OPERATOR.test(args.pattern))
+    notes.push('[Here \\| is a literal bar. For alternatives, write | alone.]')
   if (disk.matchesBinary && !hits.length) notes.push('[A binary file matches, and is not shown.]')
   if (foreign.size >= MAX_DECODED_FILES || [...foreign].some(real => !texts.searched.has(real)))
     notes.push('[Some files that are not UTF-8 were searched only as bytes. Narrow the path to search them as text.]')
@@ -83,7 +89,11 @@ export async function grep(
 }
 
 function patternArguments(args: GrepArgs): string[] {
-  const flags = Object.entries(FLAGS).flatMap(([name, flags]) => (args[name as keyof typeof FLAGS] ? flags : []))
+  const flags: string[] = Object.entries(FLAGS).flatMap(([name, flags]) =>
+    args[name as keyof typeof FLAGS] ? flags : [],
+  )
+  const spansLines = !args.literal && [...args.pattern.matchAll(ESCAPE)].some(([, lineBreak]) => lineBreak)
+  if (spansLines) flags.push('--multiline')
   return ['--with-filename', '--crlf', '--engine=auto', ...flags, `--regexp=${args.pattern}`]
 }
 

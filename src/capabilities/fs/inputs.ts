@@ -22,10 +22,12 @@ export const EditInput = z
     new_string: text,
     replace_all: flag,
     expected_replacements: count,
+    insert_line: amount,
     edits: z.optional(z.array(z.object({ old_string: z.string(), new_string: z.string(), replace_all: flag }))),
   })
   .check(
-    z.refine(({ old_string, new_string, edits }) => {
+    z.refine(({ old_string, new_string, edits, insert_line }) => {
+      if (insert_line !== undefined) return Boolean(new_string) && !old_string && !edits?.length
       if (old_string !== undefined && new_string !== undefined) return true
       return Boolean(edits?.length) && !old_string && !new_string
     }, 'give old_string and new_string, or edits'),

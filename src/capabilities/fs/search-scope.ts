@@ -86,9 +86,9 @@ export async function openScope({ fs, subprocess }: SearchServices, area: Area, 
       const links = await linkedFolders(fs, roots, foundNothing)
       const names = links.slice(0, SHOWN_LINKS).map(link => shownPath(link, cwd))
       const gaps = isComplete ? [] : ['[Some files or folders could not be read.]']
-      if (foundNothing && !links.length && area.glob && !first.isFile) gaps.push(...(await whyNoFile()))
       if (links.length)
         gaps.push(`[Linked folders were not searched: ${names.join(', ')}. Give one as path to search it.]`)
+      if (foundNothing && area.glob && !first.isFile) gaps.push(...(await whyNoFile()))
       return gaps
     },
   }
@@ -105,7 +105,9 @@ export async function openScope({ fs, subprocess }: SearchServices, area: Area, 
       if (await firstFile()) return []
       const ignored = await firstFile('--no-ignore')
       if (ignored) return [`[Ignored files match the glob, such as ${ignored}. Set no_ignore to include them.]`]
-      return [`[No file fits the glob. It starts at ${area.paths.join(', ')}, and a folder needs /** after it.]`]
+      return [
+        `[No file fits the glob. It starts at ${area.paths.join(', ')}, a folder needs /** after it, and commas part several globs.]`,
+      ]
     } catch (error) {
       if (exec.signal.aborted || !signal.aborted) throw error
       return []

@@ -78,7 +78,7 @@ function registerChanges({ fs, tools }: Context): void {
     description:
       'Replace literal text in a file. old_string must occur once, unless replace_all. For several, give edits.',
     input: EditInput,
-    unlisted: ['expected_replacements'],
+    unlisted: ['expected_replacements', 'insert_line'],
     ...changing<EditArgs>(({ file_path }) => [file_path]),
     presentCall: ({ file_path }) => ({ title: translatable('Edit'), kind: 'edit', path: file_path }),
   })
