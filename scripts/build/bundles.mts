@@ -8,6 +8,7 @@ import { runSourceModule } from './source-module.mts'
 
 const BUNDLES = join(ROOT, 'src', 'boot', 'bundles')
 const ALWAYS_LOADED = ['base', 'headless', 'vscode']
+const PLUGIN_EXPORTS = ['name', 'inject', 'Config', 'apply']
 const quote = JSON.stringify
 
 const { readPatches } = await runSourceModule<typeof PatchFile>('boot/patch-file.ts')
@@ -29,11 +30,16 @@ export function bundleModule(bundle: string): string {
     if (!name || group) continue
     const path = quote(join(ROOT, 'src', `${name.replace(/^reins\//, '')}.ts`))
     if (!disabled) imports.push(`import * as plugin${at} from ${path}`)
-    loaders.set(name, disabled ? `() => import(${path})` : `() => plugin${at}`)
+    loaders.set(name, disabled ? `() => import(${path})` : `() => (${pluginObject(`plugin${at}`)})`)
   }
   const layer = quote({ source: `bundle ${bundle}`, patches })
   const plugins = [...loaders].map(([name, loader]) => `${quote(name)}: ${loader}`)
   return `${imports.join('\n')}\nexport const bundle = { layer: ${layer}, plugins: { ${plugins.join(', ')} } }`
+}
+
+/** Cheaper to make than the module's namespace object, which has a getter for each export. */
+function pluginObject(namespace: string): string {
+  return `{ ${PLUGIN_EXPORTS.map(key => `${key}: ${namespace}.${key}`).join(', ')} }`
 }
 
 export function shippedRows(): Row[] {

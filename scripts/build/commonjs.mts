@@ -7,6 +7,7 @@ import { createHash } from 'node:crypto'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { build, type BuildOptions, type Metafile, type OutputFile, type Plugin } from 'esbuild'
+import { LATE_MODULES, lateModule } from './late-modules.mts'
 
 export interface Chunk {
   readonly text: string
@@ -24,6 +25,8 @@ export interface Core {
   readonly file: string
   /** The names of the chunks to join. */
   readonly members: readonly string[]
+  /** The names of the chunks that the command loads at every start, the members among them. */
+  readonly atStart: ReadonlySet<string>
 }
 
 const quote = JSON.stringify
@@ -89,9 +92,12 @@ function chunksPlugin(chunks: Chunks, core: Core): Plugin {
         const name = basename(path)
         if (kind === 'entry-point' && chunks.get(name)?.isCommonJs) return { path: name, namespace: 'unwrapped' }
         if (kind === 'entry-point' || namespace === 'unwrapped') return { path: name, namespace: 'chunk' }
+        const isStatic = kind === 'import-statement'
+        if (isStatic && LATE_MODULES.has(path) && core.atStart.has(importer)) return { path, namespace: 'late' }
         if (!core.members.includes(name)) return { path, external: true }
-        const isJoined = kind === 'import-statement' && (importer === core.file || core.members.includes(importer))
-        return { path: name, namespace: isJoined ? 'chunk' : 'from-core' }
+        if (!isStatic) return { path: name, namespace: 'from-core' }
+        const isJoined = importer === core.file || core.members.includes(importer)
+        return { path: name, namespace: isJoined ? 'chunk' : 'by-name' }
       })
       plugin.onLoad({ filter: /./, namespace: 'chunk' }, ({ path }) => ({
         contents: chunks.get(path)?.text ?? coreEntry(chunks, core),
@@ -99,8 +105,14 @@ function chunksPlugin(chunks: Chunks, core: Core): Plugin {
       plugin.onLoad({ filter: /./, namespace: 'unwrapped' }, ({ path }) => ({
         contents: `module.exports = require(${quote(`./${path}`)}).default`,
       }))
+      plugin.onLoad({ filter: /./, namespace: 'late' }, ({ path }) => ({ contents: lateModule(path) }))
+      const exportsOf = (name: string): string => `require(${quote(`./${core.file}`)})[${quote(name)}]()`
       plugin.onLoad({ filter: /./, namespace: 'from-core' }, ({ path }) => ({
-        contents: `module.exports = require(${quote(`./${core.file}`)})[${quote(path)}]()`,
+        contents: `module.exports = ${exportsOf(path)}`,
+      }))
+      // Where only names are imported, they are inherited: esbuild would wrap each of a module's own in a getter.
+      plugin.onLoad({ filter: /./, namespace: 'by-name' }, ({ path }) => ({
+        contents: `module.exports = Object.create(${exportsOf(path)})`,
       }))
     },
   }

@@ -49,6 +49,8 @@ export async function buildNode(): Promise<string[]> {
     entryNames: '[name]-[hash]',
     format: 'esm',
     splitting: true,
+    // A bundle's module asks each plugin for exports that only some have.
+    logOverride: { 'import-is-undefined': 'silent' },
     write: false,
   })
   const files = bundledFiles(metafile)
@@ -79,12 +81,14 @@ export async function buildNode(): Promise<string[]> {
 /** What both the command and the editor load to start Reins. What activation needs stays out, or it would load all the rest. */
 function coreOf(chunks: Chunks): Core {
   const main = chunkOf(chunks, MAIN)
+  const atStart = loadedWith(chunks, main)
   const forEditor = loadedWith(chunks, chunkOf(chunks, PRODUCT))
   const forActivation = loadedWith(chunks, chunkOf(chunks, EXTENSION))
   return {
     // The hash in the name of the main file covers all that it imports.
     file: main.replace('main', 'core'),
-    members: [...loadedWith(chunks, main)].filter(name => forEditor.has(name) && !forActivation.has(name)),
+    members: [...atStart].filter(name => forEditor.has(name) && !forActivation.has(name)),
+    atStart,
   }
 }
 

@@ -33,7 +33,7 @@ export class CodeCache {
   }
 
   readonly require = (id: string): unknown => {
-    if (!HASHED_FILE.test(id)) return module.require(id)
+    if (!HASHED_FILE.test(id)) return process.getBuiltinModule(id) ?? module.require(id)
     let loaded = this.modules.get(id)
     if (!loaded) {
       loaded = { exports: {} }

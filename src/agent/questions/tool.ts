@@ -8,19 +8,21 @@ import type { Answer, Question } from './service.ts'
 export const name = 'tool-ask-user'
 export const inject = ['tools', 'userQuestions']
 
-const AskInput = z.object({
-  questions: z
-    .array(
-      z.object({
-        id: z.optional(z.string()),
-        question: z.string().check(z.minLength(1)),
-        header: z.optional(z.string()),
-        options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),
-        multi_select: z.optional(z.boolean()),
-      }),
-    )
-    .check(z.minLength(1)),
-})
+const AskInput = z.lazy(() =>
+  z.object({
+    questions: z
+      .array(
+        z.object({
+          id: z.optional(z.string()),
+          question: z.string().check(z.minLength(1)),
+          header: z.optional(z.string()),
+          options: z.optional(z.array(z.object({ label: z.string(), description: z.optional(z.string()) }))),
+          multi_select: z.optional(z.boolean()),
+        }),
+      )
+      .check(z.minLength(1)),
+  }),
+)
 
 export function apply(ctx: Context): void {
   ctx.tools.register({

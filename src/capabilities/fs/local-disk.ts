@@ -5,6 +5,7 @@ import {
   fstatSync,
   openSync,
   promises as files,
+  readdirSync,
   readlinkSync,
   readSync,
   realpathSync,
@@ -34,7 +35,7 @@ export const localDisk = {
   realPath: async path => realPath(path),
   stat: async path => unlessMissing(() => describe(statSync(path))),
   listDir: async path =>
-    (await files.readdir(path, { withFileTypes: true })).map(entry => ({ name: entry.name, kind: kindOf(entry) })),
+    readdirSync(path, { withFileTypes: true }).map(entry => ({ name: entry.name, kind: kindOf(entry) })),
   readBytes: path => files.readFile(path),
   writeBytes: async (path, bytes, mode) => (await import('./local-write.ts')).replaceFile(realPath(path), bytes, mode),
   remove: path => files.rm(path, { force: true }),

@@ -23,11 +23,13 @@ export const BashInput = z.object({
 })
 
 export const TerminalOpenInput = z.object({ ...command, ...wait })
-export const TerminalSendInput = z.object({
-  terminal_id: z.string(),
-  text: z.string().check(z.describe('\\u0003 is Ctrl+C, and \\u0004 Ctrl+D.')),
-  enter: z.optional(z.boolean()).check(z.describe('Press Enter after it. Default true.')),
-  ...wait,
-})
+export const TerminalSendInput = z.lazy(() =>
+  z.object({
+    terminal_id: z.string(),
+    text: z.string().check(z.describe('\\u0003 is Ctrl+C, and \\u0004 Ctrl+D.')),
+    enter: z.optional(z.boolean()).check(z.describe('Press Enter after it. Default true.')),
+    ...wait,
+  }),
+)
 export const TerminalReadInput = z.object({ terminal_id: z.string(), ...wait })
 export const TerminalCloseInput = z.object({ terminal_id: z.string() })

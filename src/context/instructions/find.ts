@@ -1,6 +1,8 @@
 /** Finds the instruction files that apply to a folder, and reads them. */
-import { readdir, readFile, stat } from 'node:fs/promises'
+import { readdirSync } from 'node:fs'
+import { readFile, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { attempt } from '../../base/errors.ts'
 import { contains, type FileSystem } from '../../capabilities/fs/service.ts'
 
 export interface InstructionFile {
@@ -54,7 +56,7 @@ export async function readFolder(fs: FileSystem, root: string, folder: string, w
 
 /** The home is on this machine, wherever `ctx.fs` points. */
 export async function readHome(fs: FileSystem, home: string, warn: Warn): Promise<InstructionFile[]> {
-  const name = (await readdir(home).catch(() => [])).find(entry => entry.toLowerCase() === NAMES[0])
+  const name = attempt(() => readdirSync(home))?.find(entry => entry.toLowerCase() === NAMES[0])
   if (!name) return []
   const path = join(home, name)
   try {

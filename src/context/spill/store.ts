@@ -1,4 +1,5 @@
 /** The provider of `ctx.spillStore` for the local disk. */
+import { createHash, randomUUID } from 'node:crypto'
 import { mkdir, open, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
@@ -11,7 +12,6 @@ export const inject = ['app']
 export function apply(ctx: Context): void {
   const root = join(ctx.app.home, 'spill')
   const newPath = async (sessionId: string): Promise<string> => {
-    const { createHash, randomUUID } = await import('node:crypto')
     const folder = join(root, createHash('sha256').update(sessionId).digest('hex').slice(0, 16))
     await mkdir(folder, { recursive: true, mode: 0o700 })
     return join(folder, `${randomUUID()}.txt`)

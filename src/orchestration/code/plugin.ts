@@ -24,10 +24,12 @@ const WALL_MS = 600_000
 const DESCRIPTION = `Run JavaScript that calls your other tools, to loop over many files or filter large results.
 code is the body of an async function. \`await tools.read({file_path})\`, and so for every tool, gives the result's text or throws. Only what you return or console.log comes back. There is no other access to files, the network or timers.`
 
-const RunCodeInput = z.object({
-  code: z.string().check(z.minLength(1)),
-  description: z.optional(z.string()).check(z.describe('A few words, for the user.')),
-})
+const RunCodeInput = z.lazy(() =>
+  z.object({
+    code: z.string().check(z.minLength(1)),
+    description: z.optional(z.string()).check(z.describe('A few words, for the user.')),
+  }),
+)
 
 export function apply(ctx: Context, { mode, ...limits }: z.output<typeof Config>): void {
   const runtime: CodeRuntime = { run: async job => (await import('./quickjs.ts')).runInQuickJs(job, limits) }

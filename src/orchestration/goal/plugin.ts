@@ -27,14 +27,16 @@ const rounds = z.optional(z.int().check(z.minimum(1), z.maximum(256)))
 
 const CreateGoalInput = z.object({ objective: text, max_goal_rounds: rounds })
 const GetGoalInput = z.object({})
-const UpdateGoalInput = z.object({
-  goal_id: text,
-  revision: z.int(),
-  action: z.enum(['edit', 'pause', 'resume', 'complete', 'blocked']),
-  objective: z.optional(text),
-  max_goal_rounds: rounds,
-  blocked_reason: z.optional(text),
-})
+const UpdateGoalInput = z.lazy(() =>
+  z.object({
+    goal_id: text,
+    revision: z.int(),
+    action: z.enum(['edit', 'pause', 'resume', 'complete', 'blocked']),
+    objective: z.optional(text),
+    max_goal_rounds: rounds,
+    blocked_reason: z.optional(text),
+  }),
+)
 
 export function apply(ctx: Context): void {
   const goals = new LoggedGoals()

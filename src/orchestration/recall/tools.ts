@@ -12,15 +12,19 @@ export const inject = ['app', 'tools', 'sessionQuery']
 const sessionId = z.optional(z.string()).check(z.describe('This session, unless given.'))
 const count = z.optional(z.int().check(z.minimum(0), z.maximum(50)))
 
-const SessionSearchInput = z.object({
-  query: z.optional(z.string()).check(z.describe('Literal text. Leave out to list recent sessions.')),
-  cursor: z.optional(z.string()),
-})
-const EventSearchInput = z.object({
-  query: z.string().check(z.minLength(1)),
-  session_id: sessionId,
-  cursor: z.optional(z.string()),
-})
+const SessionSearchInput = z.lazy(() =>
+  z.object({
+    query: z.optional(z.string()).check(z.describe('Literal text. Leave out to list recent sessions.')),
+    cursor: z.optional(z.string()),
+  }),
+)
+const EventSearchInput = z.lazy(() =>
+  z.object({
+    query: z.string().check(z.minLength(1)),
+    session_id: sessionId,
+    cursor: z.optional(z.string()),
+  }),
+)
 const EventReadInput = z.object({
   seq: z.int().check(z.minimum(0)),
   session_id: sessionId,

@@ -22,12 +22,14 @@ const ZONED_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:
 
 const TEN_YEARS = 315_360_000
 
-const ScheduleCreateInput = z.object({
-  prompt: z.string().check(z.minLength(1)),
-  after_seconds: z.optional(z.int().check(z.minimum(1), z.maximum(TEN_YEARS))),
-  every_seconds: z.optional(z.int().check(z.minimum(300), z.maximum(TEN_YEARS))),
-  at: z.optional(z.string()).check(z.describe('With a zone, such as 2030-01-31T09:00:00+01:00.')),
-})
+const ScheduleCreateInput = z.lazy(() =>
+  z.object({
+    prompt: z.string().check(z.minLength(1)),
+    after_seconds: z.optional(z.int().check(z.minimum(1), z.maximum(TEN_YEARS))),
+    every_seconds: z.optional(z.int().check(z.minimum(300), z.maximum(TEN_YEARS))),
+    at: z.optional(z.string()).check(z.describe('With a zone, such as 2030-01-31T09:00:00+01:00.')),
+  }),
+)
 const ScheduleListInput = z.object({})
 const ScheduleDeleteInput = z.object({ id: z.string() })
 

@@ -24,15 +24,19 @@ Children see only their prompt.`
 
 const text = z.string().check(z.minLength(1))
 
-const WorkflowInput = z.object({
-  script: text,
-  meta: z.object({ name: text, description: z.optional(z.string()) }),
-  args: z.optional(z.record(z.string(), z.unknown())),
-})
-const RalphInput = z.object({
-  objective: text,
-  maxRounds: z.optional(z.int().check(z.minimum(1), z.maximum(64))),
-})
+const WorkflowInput = z.lazy(() =>
+  z.object({
+    script: text,
+    meta: z.object({ name: text, description: z.optional(z.string()) }),
+    args: z.optional(z.record(z.string(), z.unknown())),
+  }),
+)
+const RalphInput = z.lazy(() =>
+  z.object({
+    objective: text,
+    maxRounds: z.optional(z.int().check(z.minimum(1), z.maximum(64))),
+  }),
+)
 
 export function apply(ctx: Context, { maxAtOnce }: z.output<typeof Config>): void {
   const engine: WorkflowEngine = {

@@ -1,4 +1,5 @@
 /** The provider of `ctx.trust`. */
+import { createHash } from 'node:crypto'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../boot/service.ts'
 import type { DomainSpec } from '../../storage/domains/service.ts'
@@ -17,8 +18,7 @@ type TrustState = {
 const TRUST: DomainSpec<TrustState> = { name: 'trust', version: 1, initial: { global: null, tables: { accepted: {} } } }
 
 const keyOf = ({ kind, source }: Origin): string => `${kind} ${source.replace(/^[a-z]:/, drive => drive.toUpperCase())}`
-const digestOf = async ({ content }: Declaration): Promise<string> =>
-  (await import('node:crypto')).createHash('sha256').update(content).digest('hex')
+const digestOf = ({ content }: Declaration): string => createHash('sha256').update(content).digest('hex')
 
 export function apply(ctx: Context): void {
   const { app } = ctx
@@ -36,8 +36,7 @@ export function apply(ctx: Context): void {
   }
   const trust: Trust = {
     isAccepted: async declaration =>
-      app.trusted() &&
-      (await domain.read()).tables.accepted[keyOf(declaration)]?.digest === (await digestOf(declaration)),
+      app.trusted() && (await domain.read()).tables.accepted[keyOf(declaration)]?.digest === digestOf(declaration),
     async request(declaration) {
       if (!app.trusted()) return false
       if (await trust.isAccepted(declaration)) return true
@@ -47,7 +46,7 @@ export function apply(ctx: Context): void {
       return trust.isAccepted(declaration)
     },
     async accept(declaration) {
-      const entry = { kind: declaration.kind, source: declaration.source, digest: await digestOf(declaration) }
+      const entry = { kind: declaration.kind, source: declaration.source, digest: digestOf(declaration) }
       await domain.update(({ global, tables }) => ({
         global,
         tables: { accepted: { ...tables.accepted, [keyOf(declaration)]: entry } },
