@@ -156,6 +156,6 @@ export function selectIn(view: FileView, target: ReviewTarget): PendingFile | un
   }
 }
 
-function sameWhole(a: Entry, b: Entry): boolean {
+export function sameWhole(a: Entry, b: Entry): boolean {
   return !a.diff && !b.diff && sameContent(a.latest, b.latest)
 }

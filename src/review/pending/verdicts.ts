@@ -1,9 +1,9 @@
 /** What Keep, Undo and its reversal make of a file. Each acts on the disk and on the unsaved text alike. */
 import type { Contents } from '../contents.ts'
 import type { PendingHunk, ReviewTarget } from '../service.ts'
-import { afterUndo } from '../text/hunks.ts'
+import { afterUndo, wholeIn } from '../text/hunks.ts'
 import { contentAfterUndo, hunksOf, isPending, select, settled, withHunks, withoutHunks, type Entry } from './entry.ts'
-import { advance, hunkIdsOnlyIn, sameHunksIn, versionsIn, type Entries, type TrackedFile } from './tracked-file.ts'
+import { advance, hunkIdsOnlyIn, sameHunksIn, sameWhole, versionsIn, type Entries, type TrackedFile } from './tracked-file.ts'
 
 /** The hunks to decide in each entry that has a part in a decision. An entry with no diff has none, and goes as a whole. */
 type Choice = ReadonlyMap<Entry, readonly PendingHunk[]>
@@ -14,15 +14,19 @@ export function afterKeep(file: TrackedFile, target: ReviewTarget): TrackedFile 
     const hunks = choice.get(entry)
     return hunks ? withoutHunks(entry, hunks) : entry
   }
-  // Or it would be pending again when the user next takes it out and puts it back.
-  function forgotten(entry: Entry): Entry {
-    if (!entry.diff) return entry
-    const same = [...choice].flatMap(([other, hunks]) => sameHunksIn(entry, other, hunks))
-    return withoutHunks(entry, same)
-  }
-  const isWhole = choice.has(file.disk) && !file.disk.diff
-  const past = isWhole ? [] : file.past.map(forgotten).filter(isPending)
+  const past = file.past.map(entry => withoutKept(entry, choice)).filter(isPending)
   return { disk: kept(file.disk), buffer: file.buffer && kept(file.buffer), past }
+}
+
+/** An earlier entry, less what has just been kept. That must not be pending again when it is taken out and put back. */
+function withoutKept(earlier: Entry, choice: Choice): Entry {
+  const { diff } = earlier
+  if (!diff) return [...choice.keys()].some(entry => sameWhole(entry, earlier)) ? withoutHunks(earlier, []) : earlier
+  const kept = [...choice].flatMap(([entry, hunks]) => {
+    const standing = new Set(wholeIn(entry.diff?.lines ?? [], diff).map(({ id }) => id))
+    return sameHunksIn(earlier, entry, hunks).filter(({ id }) => standing.has(id))
+  })
+  return withoutHunks(earlier, kept)
 }
 
 /** Writes the file. `clean` is false if lines that the user had edited were left standing. */

@@ -144,7 +144,7 @@ function mayHaveGained(before: Lines, after: Lines, hunks: readonly PendingHunk[
 }
 
 /** The hunks that `lines` hold unchanged, as they lie there. */
-function wholeIn(lines: Lines, diff: PendingDiff): PendingHunk[] {
+export function wholeIn(lines: Lines, diff: PendingDiff): PendingHunk[] {
   const added = new Map(diff.hunks.map(hunk => [hunk.id, hunk.added.map(withoutCr)]))
   return afterTyping(diff, lines).hunks.filter(hunk => sameLines(hunk.added.map(withoutCr), added.get(hunk.id) ?? []))
 }
