@@ -98,7 +98,9 @@ test('a conflict is shown and writes nothing, until markers are asked for', asyn
   })
   expect(cli.read('a.txt')).toBe(LINES.replace('three', 'user'))
   await cli.run(['worktrees', 'apply', cli.name, '--mark-conflicts'])
-  expect(cli.read('a.txt')).toMatch(/<{7} .*\r\nuser\r\n={7}\r\nagent\r\n>{7} /)
+  expect(cli.read('a.txt')).toMatch(
+    /<{7} reins\/main-checkout\r\nuser\r\n={7}\r\nagent\r\n>{7} reins\/worktree-\w{6}\r/,
+  )
 })
 
 test('applying never overwrites an ignored file of the main checkout', async () => {

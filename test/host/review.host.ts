@@ -58,7 +58,7 @@ hostTest('review: lenses follow typing, and Undo in an unsaved buffer keeps the 
   const { command } = (await app.lenses('Undo'))[1]
   await run(command!.command, ...command!.arguments!)
   await app.shows('ONE\ntwo\nthree\nmine\nfour\nfive\n')
-  assert.deepEqual([app.document.isDirty, app.disk()], [true, 'ONE\ntwo\nthree\nfour\nFIVE\n'])
+  assert.deepEqual([app.document.isDirty, app.disk()], [true, 'ONE\ntwo\nthree\nfour\nfive\n'])
   await run('reins.keepFile')
   assert.deepEqual(await app.lenses('Keep'), [])
 })

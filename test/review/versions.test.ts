@@ -189,6 +189,16 @@ test.each([
   expect(app.onDisk(name)).toBe(expected)
 })
 
+test('a rewind asks nothing about a part of a change that was undone, and does not restore it twice', async () => {
+  const app = await open()
+  const prompt = await app.turn('Add.', [edit('a.txt', 'two\nthree', 'new\ntwo')])
+  await app.review.keep({})
+  await app.turn('Change.', [edit('a.txt', 'two', 'TWO')])
+  await app.review.undo({})
+  await app.rewind.restoreFiles(app.session.id, prompt)
+  expect(app.onDisk('a.txt')).toBe(FIVE)
+})
+
 test('changes that are stashed are pending again when they are popped, after a reload and another edit', async () => {
   const first = await open({ 'gone.txt': 'gone\n' })
   const git = (...args: string[]) =>

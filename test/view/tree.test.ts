@@ -132,6 +132,13 @@ test('ages are short', () => {
   ])
 })
 
+test('a session in a worktree is listed under its project, even if the worktree has a workspace', () => {
+  const [old, fresh] = ['/proj.worktrees/reins-0a1b2c', '/proj.worktrees/reins-3d4e5f']
+  const sessions = [session('fresh', { cwd: fresh }), session('old', { cwd: old }), session('main', { cwd: '/proj' })]
+  const workspaces = [workspace(old, 'old'), workspace('/proj', 'main')]
+  expect(groupsOf({ ...history, sessions, workspaces })).toEqual(['/proj: fresh old main'])
+})
+
 test("a worktree of this window's folder counts as this window's", () => {
   const sessions = [session('other', { cwd: '/other' }), session('tree', { cwd: '/proj.worktrees/reins-0a1b2c' })]
   expect(outline(deriveFlat({ ...history, sessions }, { roots: ['/proj'] }))).toBe('tree other')

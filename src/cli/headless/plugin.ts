@@ -127,6 +127,7 @@ async function enterWorktree(ctx: Context, cwd: string): Promise<string> {
   process.stderr.write(
     `Working in ${worktree.path}. Bring the result here with: reins worktrees apply ${worktree.name}\n`,
   )
+  if (worktree.setupProblem) ctx.logger.warn('%s', worktree.setupProblem)
   return worktree.cwd
 }
 

@@ -15,7 +15,8 @@ export function apply(ctx: Context): void {
   ctx.provide('frontEnd', { run: () => run(ctx) })
 }
 
-async function run({ app, cmdlineArgs, worktrees }: Context): Promise<number> {
+async function run(ctx: Context): Promise<number> {
+  const { app, cmdlineArgs, worktrees } = ctx
   const options = {
     'mark-conflicts': { type: 'boolean', default: false },
     'with-ignored': { type: 'boolean', default: false },
@@ -24,8 +25,10 @@ async function run({ app, cmdlineArgs, worktrees }: Context): Promise<number> {
   const [action = 'list', wanted] = positionals
   const all = await worktrees.list(app.roots()[0] ?? '.')
   if (action === 'list') {
-    for (const worktree of all)
-      print(`${worktree.name}\t${(await worktrees.status(worktree)).unapplied.length} unapplied\t${worktree.path}`)
+    for (const worktree of all) {
+      const { unapplied, discarded } = await worktrees.status(worktree)
+      print(`${worktree.name}\t${unapplied.length + discarded.length} unapplied\t${worktree.path}`)
+    }
     return 0
   }
   if ((action !== 'apply' && action !== 'remove') || !wanted) throw new ReinsError('USAGE', USAGE)
@@ -33,13 +36,18 @@ async function run({ app, cmdlineArgs, worktrees }: Context): Promise<number> {
   if (!worktree)
     throw new ReinsError('NO_WORKTREE', `This repository has no worktree named ${wanted}. See reins worktrees list.`)
   if (action === 'remove') {
-    await worktrees.remove(worktree, { withLeftovers: values['with-ignored'] }).catch((error: ReinsError) => {
-      throw error.code === 'WORKTREE_LEFTOVERS'
-        ? new ReinsError(error.code, `${error.message} Add --with-ignored to delete them.`)
-        : error
-    })
+    const savedAs = await worktrees
+      .remove(worktree, { withLeftovers: values['with-ignored'] })
+      .catch((error: ReinsError) => {
+        throw error.code === 'WORKTREE_LEFTOVERS'
+          ? new ReinsError(error.code, `${error.message} Add --with-ignored to delete them.`)
+          : error
+      })
+    if (savedAs) print(`The main checkout no longer has all of this work as it was applied. It is saved as ${savedAs}.`)
     return 0
   }
+  // What is pending in the editor moves with the work.
+  await ctx.plugin(await import('../../review/pending/plugin.ts'))
   const { unapplied, conflicts, written } = await worktrees.apply(worktree, { markConflicts: values['mark-conflicts'] })
   for (const file of written ? unapplied : conflicts)
     print(`${conflicts.includes(file) ? 'conflict' : 'applied'}\t${file}`)

@@ -2,6 +2,7 @@
 // Not `node:fs/promises`, which a search would then have to load.
 import { promises as fs } from 'node:fs'
 import { basename } from 'node:path'
+import { mainFolderOf } from '../../orchestration/worktrees/service.ts'
 import type { Context } from '@deepseek-ai/cordis'
 import { getOrCreate } from '../../base/lazy.ts'
 import { Dispatcher } from '../../base/dispatch.ts'
@@ -98,10 +99,11 @@ export class Registry implements WorkspaceRegistry {
     const owned = ownedSessions(known)
     const realPaths = new Map<string, string | undefined>()
     const byFolder = new Map<string, string[]>()
-    for (const { id, cwd } of sessions
+    for (const { id, cwd: own } of sessions
       .filter(session => !owned.has(session.id))
       .sort((a, b) => b.createdAt - a.createdAt)) {
-      if (cwd === undefined) continue
+      if (own === undefined) continue
+      const cwd = mainFolderOf(own)
       // A folder that is gone, or is on another machine, gets no new workspace.
       if (!realPaths.has(cwd)) realPaths.set(cwd, await fs.realpath(cwd).catch(() => workspaceAt(known, cwd)?.path))
       const path = realPaths.get(cwd)

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { lazy } from '../../base/lazy.ts'
+import { contains } from '../../capabilities/fs/service.ts'
+import { mainFolderOf, worktreeAt } from '../../orchestration/worktrees/service.ts'
 import { findFiles, type ConfigFile } from '../config-paths.ts'
 import type { Hub } from './hub.ts'
 
@@ -13,8 +15,15 @@ export interface Groups {
   all(): Group[]
 }
 
+/** A worktree has the servers that its main checkout declares, perhaps in an ignored file, and they run in the worktree. */
 export function serverFiles({ app }: Context, folders: readonly string[]): ConfigFile[] {
-  return findFiles([join(app.home, 'mcp.json')], folders, PROJECT_FILES)
+  const files = findFiles([join(app.home, 'mcp.json')], folders.map(mainFolderOf), PROJECT_FILES)
+  const worktree = worktreeAt(folders[0])
+  return files.map(({ path, project }) => {
+    if (project === undefined) return { path }
+    const isInMain = worktree && contains(worktree.repository, project)
+    return { path, project: isInMain ? worktree.path + project.slice(worktree.repository.length) : project }
+  })
 }
 
 export class Group {

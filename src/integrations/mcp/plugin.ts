@@ -6,7 +6,8 @@ import type {} from '../../agent/events.ts'
 import type { Agent } from '../../agent/service.ts'
 import { translatable } from '../../base/phrase.ts'
 import type {} from '../../policy/redaction/service.ts'
-import { Group, serverFiles, type Groups } from './group.ts'
+import { groupsByCheckout, groupsByFolder } from './folder-groups.ts'
+import { Group, serverFiles } from './group.ts'
 import type { Server } from './server.ts'
 import { describeServers, type Mcp } from './service.ts'
 
@@ -14,8 +15,7 @@ export const name = 'mcp'
 export const inject = ['app', 'tools', 'commands', 'systemPrompt', 'trust', 'subprocess']
 export const Config = z.prefault(z.strictObject({ perFolder: z._default(z.boolean(), false) }), {})
 
-export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>): Promise<void> {
-  const { app } = ctx
+export function apply(ctx: Context, { perFolder }: z.output<typeof Config>): void {
   /** Whether a front end waits for the servers, as all but the editor do. */
   let headless = false
   const open = (scope: Context, folders: () => readonly string[]): Group => {
@@ -26,9 +26,7 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
     })
     return group
   }
-  const groups = perFolder
-    ? (await import('./folder-groups.ts')).groupsByFolder(ctx, open)
-    : oneForAll(open(ctx, () => app.roots()))
+  const groups = perFolder ? groupsByFolder(ctx, open) : groupsByCheckout(ctx, open)
   const each = async (act: (group: Group) => Promise<void> | undefined): Promise<void> => {
     await Promise.all(groups.all().map(async group => act(group)))
   }
@@ -85,8 +83,4 @@ export async function apply(ctx: Context, { perFolder }: z.output<typeof Config>
       ])
     },
   })
-}
-
-function oneForAll(group: Group): Groups {
-  return { of: () => group, all: () => [group] }
 }

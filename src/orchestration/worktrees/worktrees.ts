@@ -6,15 +6,29 @@ import type {} from '../../history/feed/service.ts'
 import { ReinsError } from '../../base/errors.ts'
 import { newId } from '../../session/messages.ts'
 import { forgetSnapshots, runGit, withSnapshot, type Git, type Snapshot } from './git.ts'
-import { worktreeAt, type Worktree, type Worktrees, type WorktreeStatus } from './service.ts'
+import { runSetup } from './setup.ts'
+import { worktreeAt, type NewWorktree, type Worktree, type Worktrees, type WorktreeStatus } from './service.ts'
 
 const BASES = 'refs/reins/worktrees/'
+const REMOVED = 'refs/reins/removed/'
 const fields = (output: string): string[] => output.split('\0').filter(Boolean)
 
-interface Merge extends WorktreeStatus {
+/** A merge of the worktree's files into the main checkout's. `changed` are the files in which its tree differs from those. */
+interface MergedTree {
+  readonly tree: string
+  readonly changed: readonly string[]
+  readonly conflicts: readonly string[]
+}
+
+interface Merge {
+  readonly status: WorktreeStatus
   readonly main: Snapshot
-  readonly merged: string
+  /** A commit of the worktree's files. */
   readonly theirs: string
+  /** Of the work since the last apply. */
+  readonly fresh: MergedTree
+  /** Of all the work since the worktree was made. */
+  readonly whole: MergedTree
 }
 
 export class GitWorktrees implements Worktrees {
@@ -24,16 +38,17 @@ export class GitWorktrees implements Worktrees {
     this.ctx = ctx
   }
 
-  async create(cwd: string): Promise<Worktree & { cwd: string }> {
+  async create(cwd: string, signal?: AbortSignal): Promise<NewWorktree> {
     const repository = await this.repositoryOf(cwd)
     const name = `reins-${newId().slice(0, 6)}`
     const path = join(`${repository}.worktrees`, name)
-    await this.restore({ name, path, repository })
+    const setupProblem = await this.restore({ name, path, repository }, signal)
     const inside = join(path, relative(worktreeAt(cwd)?.path ?? repository, await this.ctx.fs.realPath(cwd)))
-    return { name, path, repository, cwd: (await this.ctx.fs.stat(inside)) ? inside : path }
+    return { name, path, repository, setupProblem, cwd: (await this.ctx.fs.stat(inside)) ? inside : path }
   }
 
-  async restore({ name, path, repository }: Worktree): Promise<void> {
+  async restore(worktree: Worktree, signal?: AbortSignal): Promise<string | undefined> {
+    const { name, path, repository } = worktree
     const git = this.git(repository)
     const head = await git('rev-parse', '--verify', 'HEAD').catch(() => {
       throw new ReinsError('NO_COMMIT', 'A worktree needs a commit to start from. Make the first commit.')
@@ -46,6 +61,7 @@ export class GitWorktrees implements Worktrees {
     // Forced, because git still lists a worktree whose folder was deleted by hand. It refuses a folder that holds anything.
     await git('worktree', 'add', '--force', '--detach', path, base)
     await git('update-ref', BASES + name, base)
+    return runSetup(this.ctx, worktree, signal)
   }
 
   async list(cwd: string): Promise<Worktree[]> {
@@ -57,16 +73,18 @@ export class GitWorktrees implements Worktrees {
   }
 
   status(worktree: Worktree): Promise<WorktreeStatus> {
-    return this.merge(worktree, ({ unapplied, conflicts, leftovers }) =>
-      Promise.resolve({ unapplied, conflicts, leftovers }),
-    )
+    return this.merge(worktree, false, ({ status }) => Promise.resolve(status))
   }
 
   apply(worktree: Worktree, { markConflicts = false } = {}): Promise<WorktreeStatus & { written: boolean }> {
     const { name, repository } = worktree
-    return this.merge(worktree, async ({ main, merged, theirs, ...status }) => {
-      if (status.conflicts.length && !markConflicts) return { ...status, written: false }
-      this.refuseUnsaved(status.unapplied.map(file => join(repository, file)))
+    return this.merge(worktree, markConflicts, async ({ status, main, theirs, fresh, whole }) => {
+      const { conflicts } = status
+      if (conflicts.length && !markConflicts) return { ...status, written: false }
+      const isAgain = !status.unapplied.length && status.discarded.length > 0
+      const files = isAgain ? status.discarded : status.unapplied
+      const merged = isAgain ? await withoutConflicts(main, whole) : fresh.tree
+      this.refuseUnsaved(files.map(file => join(repository, file)))
       const blocked = await blockedByIgnored(main, merged)
       if (blocked.length)
         throw new ReinsError(
@@ -76,15 +94,17 @@ export class GitWorktrees implements Worktrees {
       await main.git('read-tree', '-m', '-u', main.tree, merged)
       // A conflict that has no markers, as in a binary file, leaves the worktree's side in the worktree alone: that is still unapplied.
       const texts = await Promise.all(
-        status.conflicts.map(file => this.ctx.fs.readText(join(repository, file)).catch(() => undefined)),
+        conflicts.map(file => this.ctx.fs.readText(join(repository, file)).catch(() => undefined)),
       )
       if (texts.every(file => /^<{7} /m.test(file?.text ?? '')))
         await this.git(repository)('update-ref', BASES + name, theirs)
-      return { ...status, written: true }
+      const clean = files.filter(file => !conflicts.includes(file))
+      await this.ctx.parallel('worktree/applied', worktree, clean, conflicts)
+      return { ...status, unapplied: files, discarded: isAgain ? [] : status.discarded, written: true }
     })
   }
 
-  async remove(worktree: Worktree, { withLeftovers = false } = {}): Promise<void> {
+  async remove(worktree: Worktree, { withLeftovers = false } = {}): Promise<string | undefined> {
     const { name, path, repository } = worktree
     const here = this.ctx.agents.list().filter(({ status }) => status === 'running')
     const feed = await this.ctx.get('sessionFeed')?.read()
@@ -92,7 +112,8 @@ export class GitWorktrees implements Worktrees {
     const working = [...here.map(({ session }) => session.header), ...elsewhere]
     if (working.some(({ cwd }) => worktreeAt(cwd)?.path === path))
       throw new ReinsError('WORKTREE_BUSY', `A session is working in ${name}. Stop it first.`)
-    const { unapplied, leftovers } = await this.status(worktree)
+    const { status, theirs, whole } = await this.merge(worktree, false, merge => Promise.resolve(merge))
+    const { unapplied, leftovers } = status
     if (unapplied.length)
       throw new ReinsError(
         'WORKTREE_UNAPPLIED',
@@ -103,18 +124,24 @@ export class GitWorktrees implements Worktrees {
         'WORKTREE_LEFTOVERS',
         `${name} holds files that git ignores, which removing it would delete: ${leftovers.join(', ')}.`,
       )
+    const isOnlyCopy = whole.changed.length > 0 || whole.conflicts.length > 0
+    const savedAs = isOnlyCopy ? `${REMOVED}${name}-${theirs.slice(0, 7)}` : undefined
+    if (savedAs) await this.git(repository)('update-ref', savedAs, theirs)
     await this.git(repository)('worktree', 'remove', '--force', path)
     await this.git(repository)('update-ref', '-d', BASES + name)
     await forgetSnapshots(this.ctx, repository, (await this.list(repository)).length ? [path] : [path, repository])
+    return savedAs
   }
 
-  private async merge<T>({ name, path, repository }: Worktree, use: (merge: Merge) => Promise<T>): Promise<T> {
+  private async merge<T>(worktree: Worktree, namesSides: boolean, use: (merge: Merge) => Promise<T>): Promise<T> {
+    const { name, path, repository } = worktree
     const git = this.git(repository)
     const base = await git('rev-parse', '--verify', BASES + name).catch(() => {
       throw new ReinsError('NO_WORKTREE', `${repository} has no worktree ${name}.`)
     })
     this.refuseUnsaved([path])
-    const commit = (tree: string): Promise<string> => git('commit-tree', '--no-gpg-sign', '-p', base, '-m', name, tree)
+    const commit = (tree: string, parent = base): Promise<string> =>
+      git('commit-tree', '--no-gpg-sign', '-p', parent, '-m', name, tree)
     const { theirs, leftovers } = await withSnapshot(this.ctx, repository, path, base, async snapshot => {
       const ignored = fields(
         await snapshot.git('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'),
@@ -128,15 +155,49 @@ export class GitWorktrees implements Worktrees {
         leftovers: [...ignored, ...links.filter((_link, at) => nested[at])],
       }
     })
+    // Each apply moves the base on by a commit that bears the worktree's name.
+    const start = await git('rev-list', '--first-parent', '-1', '--invert-grep', `--grep=^${name}$`, base)
     return withSnapshot(this.ctx, repository, repository, 'HEAD', async main => {
-      const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', await commit(main.tree), theirs]
-      const output = await runGit(this.ctx, repository, args, {}, [0, 1])
-      const [merged = '', ...conflicts] = fields(output)
-      const changed = fields(
-        await git('diff-tree', '-r', '-z', '--name-only', '--ignore-submodules', main.tree, merged),
-      )
-      return use({ main, merged, theirs, leftovers, conflicts, unapplied: [...new Set([...changed, ...conflicts])] })
+      const ours = await commit(main.tree)
+      const fresh = namesSides
+        ? await this.mergeWithNames(worktree, ours, theirs)
+        : await this.mergeTrees(repository, ours, theirs)
+      const whole = start === base ? fresh : await this.mergeTrees(repository, await commit(main.tree, start), theirs)
+      const { conflicts } = fresh
+      const unapplied = new Set([...fresh.changed, ...conflicts])
+      // What conflicts now has been worked on further in the main checkout.
+      const discarded = whole.changed.filter(file => !unapplied.has(file) && !whole.conflicts.includes(file))
+      return use({ main, theirs, fresh, whole, status: { unapplied: [...unapplied], conflicts, discarded, leftovers } })
     })
+  }
+
+  private async mergeTrees(repository: string, ours: string, theirs: string): Promise<MergedTree> {
+    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs]
+    const [tree = '', ...conflicts] = fields(await runGit(this.ctx, repository, args, {}, [0, 1]))
+    const changed = await this.git(repository)(
+      'diff-tree',
+      '-r',
+      '-z',
+      '--name-only',
+      '--ignore-submodules',
+      ours,
+      tree,
+    )
+    return { tree, conflicts, changed: fields(changed) }
+  }
+
+  /** Git labels each side of a conflict with the name that it was given, so the two commits get refs for the moment. */
+  private async mergeWithNames({ name, repository }: Worktree, ours: string, theirs: string): Promise<MergedTree> {
+    const git = this.git(repository)
+    const ourName = 'reins/main-checkout'
+    const theirName = `reins/worktree-${name.replace('reins-', '')}`
+    try {
+      await git('update-ref', `refs/${ourName}`, ours)
+      await git('update-ref', `refs/${theirName}`, theirs)
+      return await this.mergeTrees(repository, ourName, theirName)
+    } finally {
+      for (const each of [ourName, theirName]) await git('update-ref', '-d', `refs/${each}`)
+    }
   }
 
   private refuseUnsaved(paths: readonly string[]): void {
@@ -157,6 +218,17 @@ export class GitWorktrees implements Worktrees {
   private git(repository: string): Git {
     return (...args) => runGit(this.ctx, repository, args)
   }
+}
+
+/** The merged tree, with the main checkout's own version of each file that conflicts. */
+async function withoutConflicts({ git, tree }: Snapshot, merged: MergedTree): Promise<string> {
+  if (!merged.conflicts.length) return merged.tree
+  await git('read-tree', '-m', '-i', merged.tree)
+  await git('--literal-pathspecs', 'reset', '--quiet', tree, '--', ...merged.conflicts)
+  const result = await git('write-tree')
+  await git('read-tree', '-m', '-i', tree)
+  await git('update-index', '-q', '--refresh')
+  return result
 }
 
 /** The new paths of `merged` that would take the place of something ignored, which git deletes without a word. Case counts for nothing, as on some disks. */

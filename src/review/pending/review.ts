@@ -4,7 +4,6 @@
  */
 import type { Context } from '@deepseek-ai/cordis'
 import pLimit from 'p-limit'
-import { contains } from '../../capabilities/fs/service.ts'
 import { Dispatcher } from '../../base/dispatch.ts'
 import { messageOf, ReinsError } from '../../base/errors.ts'
 import type { SessionHeader } from '../../session/header.ts'
@@ -158,23 +157,11 @@ export class PendingReview implements Review {
   }
 
   moved(from: string, to: string): Promise<void> {
-    return this.inOrder(async () => {
-      const rename = (path: string): string => renamed(path, { from, to })
-      const updates: Updates = new Map()
-      for (const [path, saved] of this.saved) {
-        const isMoved = contains(from, path)
-        if (!isMoved && !contains(from, saved.disk.movedFrom ?? '')) continue
-        const file = mapEntries(saved, entry => ({
-          ...entry,
-          path: rename(path),
-          movedFrom: entry.movedFrom && rename(entry.movedFrom),
-        }))
-        if (isMoved && !updates.has(path)) updates.set(path, undefined)
-        updates.set(rename(path), isMoved ? await this.joined(file, this.saved.get(rename(path))) : file)
-      }
-      await this.commit(updates)
-      await this.showCurrent(updates)
-    })
+    return this.inOrder(() => this.move(path => renamed(path, { from, to })))
+  }
+
+  movedFiles(newPaths: ReadonlyMap<string, string>): Promise<void> {
+    return this.inOrder(() => this.move(path => newPaths.get(path) ?? path))
   }
 
   /** From now on the fork can decide, and is told of, what is pending of the calls that it inherited. */
@@ -230,6 +217,24 @@ export class PendingReview implements Review {
   private async current(saved: TrackedFile): Promise<TrackedFile> {
     const { path } = saved.disk
     return advance(saved, entriesFor(saved, await this.contents.versions(path)), this.shown.get(path))
+  }
+
+  private async move(rename: (path: string) => string): Promise<void> {
+    const updates: Updates = new Map()
+    for (const [path, saved] of this.saved) {
+      const newPath = rename(path)
+      const { movedFrom = path } = saved.disk
+      if (newPath === path && rename(movedFrom) === movedFrom) continue
+      const file = mapEntries(saved, entry => ({
+        ...entry,
+        path: newPath,
+        movedFrom: entry.movedFrom && rename(entry.movedFrom),
+      }))
+      if (!updates.has(path)) updates.set(path, undefined)
+      updates.set(newPath, newPath === path ? file : await this.joined(file, this.saved.get(newPath)))
+    }
+    await this.commit(updates)
+    await this.showCurrent(updates)
   }
 
   /** A file that lands where changes were pending takes over those that are still there. */

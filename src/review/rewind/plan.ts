@@ -15,7 +15,7 @@ import {
 } from '../contents.ts'
 import type { FileVersion, LoggedChange, Transition } from '../events.ts'
 import type { Change, ConflictChoice, Content } from '../service.ts'
-import { terminated } from '../text/lines.ts'
+import { sameLines, terminated } from '../text/lines.ts'
 import { merge, preferOurs } from '../text/merge.ts'
 import { comesFromBuffer, type Versions } from '../versions.ts'
 
@@ -183,9 +183,10 @@ class Reversal {
     // The lines of a moved file are not the session's to take out.
     if (!state?.file || !after?.file || old === undefined || (!before && movedFrom)) return this.choose(state, before)
 
-    const lines = merge(splitLines(after.file.text), splitLines(state.file.text), splitLines(old), sides =>
-      this.choose(preferOurs(sides), sides.theirs),
-    )
+    const lines = merge(splitLines(after.file.text), splitLines(state.file.text), splitLines(old), sides => {
+      const kept = preferOurs(sides)
+      return sameLines(kept, sides.theirs) ? kept : this.choose(kept, sides.theirs)
+    })
     const content = await this.contents.fromText(this.path, terminated(lines).join(''), state)
     if (before) return content
     return lines.length ? this.choose(content, null) : null

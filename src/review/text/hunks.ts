@@ -107,12 +107,14 @@ export function afterTyping({ lines, hunks }: PendingDiff, next: Lines): Pending
 }
 
 /** Whether one edit has put back what the hunk replaced, whatever else it did to the lines around. */
-function isTakenBack({ start, added, removed }: PendingHunk, edits: readonly Edit[]): boolean {
+function isTakenBack({ start, added, removed, written }: PendingHunk, edits: readonly Edit[]): boolean {
   if (!removed.length) return false
-  const edit = edits.find(({ from, to }) => from <= start && start + added.length <= to)
-  if (!edit) return false
+  const end = start + added.length
+  // All that a removal has added is typing, which may stay beside the lines that came back.
+  const reaches = ({ from, to }: Edit): boolean =>
+    written.length ? from <= start && end <= to : from <= end && start <= to
   const textOf = (lines: Lines): string => `\n${lines.map(withoutCr).join('')}`
-  return textOf(edit.lines).includes(textOf(removed))
+  return edits.some(edit => reaches(edit) && textOf(edit.lines).includes(textOf(removed)))
 }
 
 /** `diff` with the hunks of `source` that its text has gained, whole, since it was `before`. The same object if there are none. */

@@ -39,11 +39,23 @@ export function merge(base: Lines, ours: Lines, theirs: Lines, resolve: (conflic
     if (!cluster.left.length) edits.push({ from, to, lines: sides.theirs })
     else if (!sameLines(sides.ours.map(withoutCr), sides.theirs.map(withoutCr))) {
       // Edits that overlap leave no line of the stretch alone, so the union is what they added.
-      const union = [...cluster.right, ...cluster.left].sort((a, b) => a.from - b.from).flatMap(({ lines }) => lines)
+      const own = cluster.left.map(edit => ({ ...edit, lines: withoutShared(edit.lines, sides.theirs) }))
+      const union = [...cluster.right, ...own].sort((a, b) => a.from - b.from).flatMap(({ lines }) => lines)
       edits.push({ from, to, lines: resolve({ ...sides, union }) })
     }
   }
   return applyEdits(ours, edits)
+}
+
+/** `lines`, less the runs that `theirs` has too, as after a part of a change was undone. Brackets and blank lines alone match by chance. */
+function withoutShared(lines: Lines, theirs: Lines): Lines {
+  const edits = editsBetween(lines, theirs, withoutCr)
+  const end = { from: lines.length, to: lines.length }
+  return [...edits, end].flatMap(({ from, to }, at) => {
+    const shared = lines.slice(edits[at - 1]?.to ?? 0, from)
+    const isChance = !/[\p{L}\p{N}]/u.test(shared.join(''))
+    return [...(isChance ? shared : []), ...lines.slice(from, to)]
+  })
 }
 
 /** Whether `own` begins or ends with `edit`, as when a hunk was undone and the line next to it changed. */
@@ -70,7 +82,9 @@ export function mergeKeepingOurs(base: Lines, ours: Lines, theirs: Lines): { lin
 
 /** `theirs`, with the lines that we wrote. Where lines pair off, ours take the place of theirs. */
 export function preferOurs({ base, ours, theirs, union }: Conflict): Lines {
-  return base.length === theirs.length ? applyEdits(theirs, editsBetween(base, ours, withoutCr)) : union
+  const edits = editsBetween(base, ours, withoutCr)
+  const isAllTyped = edits.every(({ lines }) => withoutShared(lines, theirs).length === lines.length)
+  return isAllTyped && base.length === theirs.length ? applyEdits(theirs, edits) : union
 }
 
 const wordsOf = (line: string | undefined): string[] => line?.match(/[\p{L}\p{N}_]+|\r\n|./gsu) ?? []

@@ -1,7 +1,7 @@
 /** What the lists of sessions show: groups, the flat list and the archive. */
 import { sessionVisible, type History, type SessionSummary } from '../../history/feed/service.ts'
 import { folderKey, type Workspace } from '../../history/workspace/service.ts'
-import { mainFolderOf } from '../../orchestration/worktrees/service.ts'
+import { mainFolderOf, worktreeAt } from '../../orchestration/worktrees/service.ts'
 
 export interface SessionNode {
   readonly session: SessionSummary
@@ -35,7 +35,12 @@ export function deriveGroups(history: History, { roots = [], currentId }: Viewpo
     unplaced.delete(id)
     return session ? [session] : []
   }
-  const members = history.workspaces.map(workspace => ({
+  // A worktree that has a workspace of its own is still listed under its project.
+  const folders = new Set(history.workspaces.map(({ path }) => folderKey(path)))
+  const projects = history.workspaces.filter(
+    ({ path }) => !worktreeAt(path) || !folders.has(folderKey(mainFolderOf(path))),
+  )
+  const members = projects.map(workspace => ({
     workspace,
     owned: workspace.sessionIds.flatMap(take),
     fresh: [] as SessionSummary[],
@@ -43,7 +48,8 @@ export function deriveGroups(history: History, { roots = [], currentId }: Viewpo
   // A session that the registry has not taken in yet is shown where it will go.
   const byFolder = new Map(members.map(member => [folderKey(member.workspace.path), member.fresh]))
   const ungrouped: SessionSummary[] = []
-  for (const session of unplaced.values()) (byFolder.get(folderKey(session.cwd ?? '')) ?? ungrouped).push(session)
+  for (const session of unplaced.values())
+    (byFolder.get(folderKey(mainFolderOf(session.cwd ?? ''))) ?? ungrouped).push(session)
 
   const rank = ranker(roots)
   const nest = nester(history)
