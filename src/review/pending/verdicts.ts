@@ -3,7 +3,15 @@ import type { Contents } from '../contents.ts'
 import type { PendingHunk, ReviewTarget } from '../service.ts'
 import { afterUndo, wholeIn } from '../text/hunks.ts'
 import { contentAfterUndo, hunksOf, isPending, select, settled, withHunks, withoutHunks, type Entry } from './entry.ts'
-import { advance, hunkIdsOnlyIn, sameHunksIn, sameWhole, versionsIn, type Entries, type TrackedFile } from './tracked-file.ts'
+import {
+  advance,
+  hunkIdsOnlyIn,
+  sameHunksIn,
+  sameWhole,
+  versionsIn,
+  type Entries,
+  type TrackedFile,
+} from './tracked-file.ts'
 
 /** The hunks to decide in each entry that has a part in a decision. An entry with no diff has none, and goes as a whole. */
 type Choice = ReadonlyMap<Entry, readonly PendingHunk[]>

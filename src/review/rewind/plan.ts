@@ -32,7 +32,7 @@ export interface Plan {
   readonly gaps: string[]
 }
 
-type Step = Pick<LoggedChange, 'before' | 'after' | 'other' | 'shared' | 'movedFrom'>
+type Step = Pick<LoggedChange, 'before' | 'after' | 'other' | 'shared'>
 
 const IN_GIT = /(?:^|[/\\])\.git(?:[/\\]|$)/i
 
@@ -171,7 +171,7 @@ class Reversal {
   private async without(
     state: Content | null,
     { before, after }: Transition<Content>,
-    { shared, movedFrom }: Step,
+    { shared }: Step,
   ): Promise<Content | null> {
     if (shared && !sameContent(state, before)) {
       this.isShared = true
@@ -180,8 +180,7 @@ class Reversal {
     if (sameContent(state, after) || sameContent(state, before)) return before
     if (sameContent(before, after)) return state
     const old = textIn(before)
-    // The lines of a moved file are not the session's to take out.
-    if (!state?.file || !after?.file || old === undefined || (!before && movedFrom)) return this.choose(state, before)
+    if (!state?.file || !after?.file || old === undefined) return this.choose(state, before)
 
     const lines = merge(splitLines(after.file.text), splitLines(state.file.text), splitLines(old), sides => {
       const kept = preferOurs(sides)
