@@ -12,6 +12,7 @@ import { compatible } from '../llm/servers/chat.ts'
 import { gemini } from '../llm/servers/gemini.ts'
 import { responses } from '../llm/servers/responses.ts'
 import { KEY } from '../llm/servers/dialect.ts'
+import { startOwnServer } from '../llm/servers/own.ts'
 import { startProvider } from '../llm/servers/server.ts'
 import { setUpCli } from '../support/cli.ts'
 import { says } from '../support/model.ts'
@@ -91,6 +92,14 @@ test("login leaves the choice among a server's several models to the user", asyn
   expect((await login('--model', 'deepseek-v4-pro')).stdout).toContain(
     'New sessions use openai-compatible/deepseek-v4-pro.',
   )
+})
+
+test('login finds the address and the need for a key, and an empty answer keeps the saved key', async () => {
+  const [cli, { origin }] = [await setUpCli(), await startOwnServer()]
+  const login = (input: string) => cli.run(['login', 'openai-compatible', '--base-url', origin], { env, input })
+  expect(await login('')).toMatchObject({ code: 1, stderr: expect.stringContaining('401') })
+  expect(await login(KEY)).toMatchObject({ code: 0, stdout: expect.stringContaining(`answers at ${origin}/v1.`) })
+  expect(await login('')).toMatchObject({ code: 0 })
 })
 
 test.each([responses, gemini, compatible])('a key for $provider in the environment is enough', async dialect => {

@@ -6,9 +6,11 @@ import { anthropic } from '../llm/servers/anthropic.ts'
 import { bedrock } from '../llm/servers/bedrock.ts'
 import { compatible } from '../llm/servers/chat.ts'
 import { KEY } from '../llm/servers/dialect.ts'
+import { startOwnServer } from '../llm/servers/own.ts'
 import { startProvider } from '../llm/servers/server.ts'
 import { writeFiles } from '../support/scratch.ts'
 import { openWorkbench, type Workbench } from '../support/workbench.ts'
+import { drivePanel } from './panel/drive.ts'
 
 let bench: Workbench
 beforeAll(async () => {
@@ -88,4 +90,31 @@ test('a server can be named, and a cloud set up', async () => {
   await bench.screenshot('models-cloud-key')
   await enter(KEY, 'password')
   await expect.poll(settings).toMatch(/region: eu-west-1.*provider: bedrock/s)
+})
+
+test('broken settings can be opened, a server that hides its need for a key asks for one, and a 401 knows its provider', async () => {
+  const { origin } = await startOwnServer()
+  const ui = drivePanel(bench)
+  const box = bench.page.locator('.quick-input-widget')
+  writeFiles(bench.scratch.home, { 'models.yaml': 'providers: [' })
+  await ui.start()
+  await bench.send('Hello.')
+  await ui.button('Open model settings').waitFor()
+  await bench.screenshot('models-broken-settings')
+  await bench.palette('Reins: Set API key')
+  await bench.page.locator('.notification-toast').getByRole('button', { name: 'Open model settings' }).click()
+  await bench.page.getByRole('tab', { name: 'models.yaml' }).waitFor()
+
+  const settled = `default: {provider: vllm, model: only}\nproviders:\n  vllm:\n    baseUrl: ${origin}/v1\n`
+  writeFiles(bench.scratch.home, { 'models.yaml': settled })
+  await bench.palette('View: Close All Editors')
+  await ui.start()
+  await bench.send('Hello.')
+  await ui.button('Set API key').click()
+  await box.getByText('vLLM address').waitFor()
+  await enter(origin)
+  await box.getByText('Paste the key.').waitFor()
+  await enter(KEY, 'password')
+  await bench.page.locator('.notification-toast').getByText('The key works.').waitFor()
+  expect(settings()).toContain(`baseUrl: ${origin}/v1`)
 })

@@ -200,8 +200,8 @@ test('no answer of a hook widens what policy permits', async () => {
   )
   await app.send('Go.')
   expect(app.results()).toEqual([
-    expect.stringMatching(/outside, which.*needs approval/),
-    expect.stringMatching(/moved, which.*needs approval/),
+    expect.stringMatching(/needs approval.*outside, which/),
+    expect.stringMatching(/needs approval.*moved, which/),
   ])
   expect(['../outside', '../moved', 'inside'].map(app.exists)).toEqual([false, false, false])
 })
@@ -255,6 +255,7 @@ test('a blocked prompt never reaches the model, and context does', async () => {
   const rows = new Transcript(app.session).items
   expect(rows).toMatchObject([
     { kind: 'prompt', text: 'My password is x.', entered: false, blocked: { reason: 'It holds a secret.' } },
+    { kind: 'context', from: 'hooks' },
   ])
   expect(queuedPrompt(app.session, rows[0].blocked.messageId)).toEqual([{ type: 'text', text: 'My password is x.' }])
   await app.send('Hello.')

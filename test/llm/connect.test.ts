@@ -1,29 +1,10 @@
 /** Setting up a server of one's own, as the editor and `reins login` both do it. */
-import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
-import { createServer } from 'node:http'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { connectProvider } from '../../src/llm/selection/connect.ts'
 import { bootApp } from '../support/app.ts'
-
-const KEY = 'sk-right-key'
-
-/** Its list of models is public, and its chat needs `key`. Any other path gets `elsewhere`. */
-async function startServer({ base = '/v1', key = KEY, lists = true, elsewhere = [404, 'Not found'] } = {}) {
-  const seen = []
-  const server = createServer((request, response) => {
-    const answer = (status, body) => response.writeHead(status).end(body)
-    const { authorization } = request.headers
-    seen.push(authorization)
-    if (lists && request.url === `${base}/models`) return answer(200, '{"data":[{"id":"only"}]}')
-    if (request.url !== `${base}/chat/completions`) return answer(...elsewhere)
-    if (key && authorization !== `Bearer ${key}`) return answer(401, '{"error":{"message":"Unauthorized"}}')
-    answer(400, '{"error":{"message":"messages is empty"}}')
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close().closeAllConnections())
-  return { origin: `http://127.0.0.1:${server.address().port}`, seen }
-}
+import { KEY } from './servers/dialect.ts'
+import { startOwnServer } from './servers/own.ts'
 
 async function setUp() {
   const { ctx } = await bootApp()
@@ -38,7 +19,7 @@ async function setUp() {
 }
 
 test('a server whose list is public and whose chat is not needs the right key, and nothing is saved before', async () => {
-  const [reins, { origin }] = [await setUp(), await startServer()]
+  const [reins, { origin }] = [await setUp(), await startOwnServer()]
   for (const key of [undefined, 'sk-wrong'])
     await expect(reins.connect({ baseUrl: origin, key })).rejects.toMatchObject({ code: 'AUTH' })
   expect([reins.file(), await reins.key()]).toEqual([false, undefined])
@@ -57,7 +38,7 @@ test.each([
   ['for a server with a web page at every path', { elsewhere: [200, '<html>App</html>'] }, origin => origin],
   ['for a server that answers 200 to anything', { elsewhere: [200, '{"error":"Unexpected"}'] }, origin => origin],
 ])('an address %s is saved as it works, and keeps the saved key', async (_, options, spell) => {
-  const [reins, { origin }] = [await setUp(), await startServer(options)]
+  const [reins, { origin }] = [await setUp(), await startOwnServer(options)]
   const baseUrl = origin + (options.base ?? '/v1')
   await reins.connect({ baseUrl, key: KEY })
   await reins.connect({ baseUrl: spell(origin) })
@@ -66,9 +47,9 @@ test.each([
 
 test('an address that serves no chat changes nothing, and the saved key goes to no other server', async () => {
   const reins = await setUp()
-  await reins.connect({ baseUrl: (await startServer()).origin, key: KEY })
+  await reins.connect({ baseUrl: (await startOwnServer()).origin, key: KEY })
   const before = reins.file()
-  const [wrong, open] = [await startServer({ base: '/elsewhere' }), await startServer({ key: '' })]
+  const [wrong, open] = [await startOwnServer({ base: '/elsewhere' }), await startOwnServer({ key: '' })]
   await expect(reins.connect({ baseUrl: wrong.origin })).rejects.toThrow('Check the base URL')
   expect([reins.file(), await reins.key()]).toEqual([before, KEY])
   await reins.connect({ baseUrl: open.origin })

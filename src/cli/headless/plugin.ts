@@ -5,9 +5,11 @@ import { describeCommands } from '../../agent/commands/service.ts'
 import * as askUserTool from '../../agent/questions/tool.ts'
 import type { Agent, AgentHandle } from '../../agent/service.ts'
 import { spell } from '../../base/phrase.ts'
+import { clipped } from '../../base/text.ts'
 import { STOP_SIGNALS } from '../../boot/service.ts'
 import { routeAsks } from '../../client/asks.ts'
 import { Conversation } from '../../client/conversation.ts'
+import { waitingIn } from '../../client/queue.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../orchestration/jobs/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
@@ -22,6 +24,8 @@ import { readTask, type HeadlessTask } from './task.ts'
 
 export const name = 'headless'
 export const inject = ['app', 'cmdlineArgs', 'agents', 'sessions', 'userQuestions', 'commands']
+
+const PAUSED_CHARS = 80
 
 export function apply(ctx: Context): void {
   ctx.provide('frontEnd', { description: 'a terminal, for one task', oneShot: true, run: () => run(ctx) })
@@ -68,6 +72,7 @@ async function run(ctx: Context): Promise<number> {
     })
     .catch(async (failure: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, failure))
   reportRunningJobs(ctx, agent)
+  reportPaused(agent)
   if (command?.kind === 'error') throw new ReinsError('COMMAND_FAILED', command.text ?? 'The command failed.')
   if (command && !reason && !error) return 0
 
@@ -85,6 +90,13 @@ async function run(ctx: Context): Promise<number> {
 function reportRunningJobs(ctx: Context, agent: Agent): void {
   for (const { id, label, state } of ctx.get('jobs')?.list(agent) ?? []) {
     if (state === 'running') process.stderr.write(`Job ${id} is stopped, since this run ends: ${printable(label)}\n`)
+  }
+}
+
+function reportPaused({ session, inbox }: Agent): void {
+  for (const message of waitingIn(session).filter(waiting => inbox.isPaused(waiting))) {
+    const text = printable(clipped(textOf(message.content), PAUSED_CHARS))
+    process.stderr.write(`A queued message stays paused until you run it in the panel: ${text}\n`)
   }
 }
 

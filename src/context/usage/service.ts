@@ -96,10 +96,18 @@ export const NO_USAGE: UsageTotals = {
   uncounted: 0,
 }
 
-export function addUsage(a: UsageTotals, b: UsageTotals, sign: 1 | -1 = 1): UsageTotals {
-  const sum = { ...a }
-  for (const key of Object.keys(NO_USAGE) as (keyof UsageTotals)[]) sum[key] = (a[key] ?? 0) + sign * (b[key] ?? 0)
-  return sum
+export function addUsage(a: UsageTotals, b: UsageTotals, sign: 1 | -1 = 1): Required<UsageTotals> {
+  return {
+    requests: a.requests + sign * b.requests,
+    inputTokens: a.inputTokens + sign * b.inputTokens,
+    outputTokens: a.outputTokens + sign * b.outputTokens,
+    cacheReadTokens: a.cacheReadTokens + sign * b.cacheReadTokens,
+    cacheWriteTokens: a.cacheWriteTokens + sign * b.cacheWriteTokens,
+    cost: a.cost + sign * b.cost,
+    unpriced: a.unpriced + sign * b.unpriced,
+    cacheUnknown: (a.cacheUnknown ?? 0) + sign * (b.cacheUnknown ?? 0),
+    uncounted: (a.uncounted ?? 0) + sign * (b.uncounted ?? 0),
+  }
 }
 
 /** All that was sent. `inputTokens` leaves out what was read from the provider's cache or written to it. */

@@ -356,6 +356,8 @@ test('while a turn runs, Enter queues and Ctrl+Enter steers; Stop keeps the queu
   await ui.box.press('Shift+X')
   await ui.see('Stopped.')
   expect(await ui.box.inputValue()).toBe('')
+  await ui.button('Resume the queue').waitFor()
+  await bench.screenshot('panel-queue-paused')
   await ui.button('Run now').click()
   await ui.see('Queue served.')
   expect(sent()).toContain('Second, edited.')
@@ -438,6 +440,8 @@ test('a refused key, a retry and a cut-off reply each offer the next step', asyn
   await ui.see('output limit')
   await ui.button('Continue').click()
   await ui.see('Finished.')
+  await ui.see('This turn failed')
+  await bench.screenshot('panel-error-solved')
   expect(sent()).toContain('Try this.')
 })
 
