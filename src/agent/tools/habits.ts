@@ -222,7 +222,8 @@ function listing(given: Args): NamedCall {
 
   for (const key of ['recursive', 'depth']) take(args, key)
   convert(args, 'ignore', 'exclude', globs => [globs].flat().join(','))
-  if (depth) args.exclude = [args.exclude ?? [], `${'*/'.repeat(Math.min(depth, MAX_DEPTH))}*`].flat().join(',')
+  if (depth)
+    args.exclude = [args.exclude ?? [], `${'*/'.repeat(Math.min(depth, MAX_DEPTH))}*`].flat().map(String).join(',')
   return { name: 'glob', args: { ...args, path, pattern: '**' } }
 }
 
