@@ -59,6 +59,8 @@ async function run(ctx: Context): Promise<number> {
     print(spell(describeCommands(await conversation.commands())))
     return 0
   }
+  // The first request needs it, and it takes 2 ms to load, in which the disk syncs the prompt.
+  setImmediate(() => process.getBuiltinModule('node:http'))
   const { command, start, reason, error } = await conversation.run(toBlocks(task.text), { typed: task.typed, signal })
 
   // The answer is printed even if it cannot be saved.

@@ -61,8 +61,9 @@ export class LogFile implements StoredLog {
   async scan(cursor?: string, tolerant?: boolean): Promise<LogScan> {
     const { offset, before } = parseCursor(cursor ?? '')
     if (offset > 0 && offset >= before.length) {
-      const framing = await this.framing(tolerant)
       const { bytes, revision } = this.read(offset - before.length)
+      // If nothing was added, as when a session has just been resumed, only the header is left to read.
+      const framing = await (bytes.length === before.length ? this.headFraming() : this.framing(tolerant))
       const fits = bytes.subarray(0, before.length).equals(before)
       if (fits)
         return {
@@ -104,6 +105,10 @@ export class LogFile implements StoredLog {
 
   private async framing(tolerant?: boolean): Promise<Framing> {
     return this.compression === 'zstd' ? zstdFraming(await loadZstd(), tolerant) : PLAIN_FRAMING
+  }
+
+  private headFraming(): Promise<Framing> {
+    return this.framingFor(this.read(0, HEAD_BYTES).bytes, 1)
   }
 
   /** One that need only serve for these bytes, up to `until`. */
