@@ -5,15 +5,35 @@ import { App } from './app.tsx'
 import { compose, composerBox, focusComposer, history, restoreDraft } from './composer/draft.ts'
 import { failure, listen, tell } from './host.ts'
 import { listenForKeys } from './keys.ts'
-import { applyChanges, following, overlay, reveal, loaded, sessionId, state, target, toggled } from './model.ts'
+import {
+  applyChanges,
+  following,
+  openFind,
+  overlay,
+  reveal,
+  loaded,
+  sessionId,
+  state,
+  target,
+  told,
+  toggled,
+} from './model.ts'
 import { passFocusOn } from './ui/focus.ts'
 
 function follow(cue: Cue): void {
-  if (overlay.value === 'trajectory' && cue.kind !== 'find') overlay.value = undefined
-  else if (cue.kind === 'trajectory' || cue.kind === 'find') overlay.value = cue.kind
-  if (cue.kind === 'reveal') void reveal(cue.at)
-  else if (cue.kind === 'compose') compose(cue.draft, cue.send)
-  else if (cue.kind === 'focus') focusComposer()
+  if (cue.kind === 'inform') told.value = cue
+  else if (cue.kind === 'find') openFind()
+  else if (overlay.value === 'trajectory') overlay.value = undefined
+  else if (cue.kind === 'trajectory') overlay.value = cue.kind
+
+  if (cue.kind === 'reveal') {
+    void reveal({ at: cue.at })
+    if (cue.query) openFind({ query: cue.query, at: cue.at })
+  } else if (cue.kind === 'compose') {
+    compose(cue.draft, cue.send)
+  } else if (cue.kind === 'focus') {
+    focusComposer()
+  }
 }
 
 function reset(message: Extract<HostMessage, { type: 'reset' }>): void {
@@ -21,6 +41,9 @@ function reset(message: Extract<HostMessage, { type: 'reset' }>): void {
     overlay.value = undefined
     failure.value = undefined
     toggled.value = {}
+    // Until the host sends this session's, its draft must not be compared with another's queue.
+    const { queue: _stale, ...rest } = state.value
+    state.value = rest
   }
   sessionId.value = message.sessionId
   loaded.value = message.page

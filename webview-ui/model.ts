@@ -1,6 +1,6 @@
 /** The page's copy of what the host has sent: the state, and a window of the transcript's items. */
 import { computed, signal, useComputed } from '@preact/signals'
-import { PAGE_ITEMS } from '../src/view/protocol.ts'
+import { PAGE_ITEMS, type Cue } from '../src/view/protocol.ts'
 import type { PanelState } from '../src/view/state.ts'
 import { withAppended, type Change, type Item, type ItemKind, type Page } from '../src/view/transcript/items.ts'
 import { attempt } from './host.ts'
@@ -11,6 +11,20 @@ export interface ItemProps<K extends ItemKind> {
   last: boolean
 }
 
+/** The item to scroll to and open, with which match of a query to mark in it. `excerpt` shows a match that the item leaves out. */
+export interface Target {
+  readonly at: number
+  readonly query?: string
+  readonly nth?: number
+  readonly excerpt?: string | undefined
+}
+
+/** What a search of the sessions found, and in which item. */
+export interface FindOpening {
+  readonly query?: string
+  readonly at?: number
+}
+
 const KEPT_ITEMS = 5 * PAGE_ITEMS
 
 /** Undefined until the host has spoken, and null in the New Session view. */
@@ -19,14 +33,22 @@ export const state = signal<Partial<PanelState>>({})
 export const loaded = signal<Page>({ from: 0, total: 0, items: [] })
 /** Whether the view sticks to the end of the transcript. */
 export const following = signal(true)
-/** The item to scroll to and open. `query` is the text to mark in it. */
-export const target = signal<{ readonly at: number; readonly query?: string } | undefined>(undefined)
+export const target = signal<Target | undefined>(undefined)
+/** A new object each time that Find is asked for, so that it takes the focus again. */
+export const findOpening = signal<FindOpening>({})
 export const overlay = signal<'find' | 'trajectory' | undefined>(undefined)
+/** The host's latest notice, until the user answers it or sends something. */
+export const told = signal<Extract<Cue, { kind: 'inform' }> | undefined>(undefined)
 /** What the user has opened or closed, by key. It outlives the elements, which go when they leave the screen. */
 export const toggled = signal<Readonly<Record<string, boolean>>>({})
 
 /** Whether nothing has been said yet: the New Session view, or a session that a command has just made. */
 export const isBlank = computed(() => !loaded.value.total && !state.value.running && !state.value.readOnly)
+
+export const canStop = computed(() => {
+  const { running, children, readOnly } = state.value
+  return Boolean(running || children?.length) && !readOnly
+})
 
 /** Renders again only when this key changes. A component must always ask for the same key. */
 export function usePanel<K extends keyof PanelState>(key: K): PanelState[K] | undefined {
@@ -76,10 +98,21 @@ async function ensureLoaded(at: number): Promise<void> {
   if (page) loaded.value = page
 }
 
-export async function reveal(at: number, query?: string): Promise<void> {
+export async function reveal(sought: Target): Promise<void> {
   following.value = false
-  await ensureLoaded(at)
-  target.value = query ? { at, query } : { at }
+  await ensureLoaded(sought.at)
+  target.value = sought
+}
+
+export function openFind(opening: FindOpening = {}): void {
+  findOpening.value = opening
+  overlay.value = 'find'
+}
+
+export function closeFind(): void {
+  // What the search opened stays open, or the text would move away.
+  if (target.value) target.value = { ...target.value, query: '' }
+  overlay.value = undefined
 }
 
 export async function showEnd(): Promise<void> {

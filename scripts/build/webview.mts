@@ -6,6 +6,7 @@ import { DIST, ROOT } from '../paths.mts'
 import { bundledFiles } from './notices.mts'
 
 const CODICONS = join(ROOT, 'node_modules', '@vscode', 'codicons', 'dist')
+const TEMML = join(ROOT, 'node_modules', 'temml', 'dist')
 
 /** Returns the paths of the files that were bundled. */
 export async function buildWebview(): Promise<string[]> {
@@ -23,11 +24,13 @@ export async function buildWebview(): Promise<string[]> {
   })
   const sheets = [
     join(CODICONS, 'codicon.css'),
+    join(TEMML, 'Temml-Local.css'),
     ...globSync('webview-ui/**/*.css', { cwd: ROOT })
       .sort()
       .map(file => join(ROOT, file)),
   ]
   writeFileSync(join(dir, 'main.css'), sheets.map(file => readFileSync(file, 'utf8')).join('\n'))
   copyFileSync(join(CODICONS, 'codicon.ttf'), join(dir, 'codicon.ttf'))
+  copyFileSync(join(TEMML, 'Temml.woff2'), join(dir, 'Temml.woff2'))
   return [join(CODICONS, 'codicon.css'), ...bundledFiles(metafile)]
 }

@@ -42,7 +42,8 @@ export class Drafts {
   }
 
   set(sessionId: string | undefined, draft: Draft): void {
-    void this.workspace.update(keyOf(sessionId), draft.text || draft.chips.length ? draft : undefined)
+    const holdsSomething = draft.text || draft.chips.length || draft.recalled || draft.queuedEdits
+    void this.workspace.update(keyOf(sessionId), holdsSomething ? draft : undefined)
   }
 
   /** Opening a folder makes this another workspace, whose first New Session view gets the draft. */

@@ -188,21 +188,16 @@ export class View implements Client {
     else this.cues.push(cue)
   }
 
-  async reveal(seq: number): Promise<void> {
+  /** `query` is the text that a search found there. */
+  async reveal(seq: number, query?: string): Promise<void> {
     await this.loading
     this.flush()
-    if (this.transcript) this.cue({ kind: 'reveal', at: this.transcript.indexOfSeq(seq) })
+    if (this.transcript) this.cue({ kind: 'reveal', at: this.transcript.indexOfSeq(seq), query })
   }
 
   page(from: number, count: number): Page {
     this.flush()
     return this.transcript?.page(from, count) ?? EMPTY_PAGE
-  }
-
-  /** The indexes of the items that hold the text. */
-  find(query: string): number[] {
-    this.flush()
-    return this.transcript?.find(query) ?? []
   }
 
   post(update: Update): void {

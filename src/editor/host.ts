@@ -2,24 +2,14 @@
 import * as vscode from 'vscode'
 import { within } from '../base/waiting.ts'
 import type { CodeSymbol, Host, LineRange, Problem, Selection } from '../client/host.ts'
+import { lastSelectingEditor, openUris } from './last-editor.ts'
 import { worded } from './word.ts'
 
-const SCHEMES = ['file', 'untitled']
 const OUTLINE_PATIENCE_MS = 2000
 
 export const VSCODE_HOST: Host = {
   word: worded,
   editor: { selection, problems, openPaths, findSymbols, declarationAt, watch },
-}
-
-let lastActive: vscode.TextEditor | undefined
-
-/** The text editor that was active last, if it is still on screen. While a panel has focus, VS Code has no active one. */
-export function lastEditor(): vscode.TextEditor | undefined {
-  const editors = vscode.window.visibleTextEditors.filter(({ document }) => SCHEMES.includes(document.uri.scheme))
-  const candidates = [vscode.window.activeTextEditor, lastActive]
-  lastActive = candidates.find(editor => editor && editors.includes(editor)) ?? editors[0]
-  return lastActive
 }
 
 export function selectionOf(document: vscode.TextDocument, range: vscode.Range): Selection {
@@ -47,7 +37,7 @@ export function problemOf(uri: vscode.Uri, { range, severity, source, message }:
 }
 
 function selection(): Selection | undefined {
-  const editor = lastEditor()
+  const editor = lastSelectingEditor()
   return editor && !editor.selection.isEmpty ? selectionOf(editor.document, editor.selection) : undefined
 }
 
@@ -59,8 +49,7 @@ function problems(): Problem[] {
 }
 
 function openPaths(): string[] {
-  const tabs = vscode.window.tabGroups.all.flatMap(group => group.tabs)
-  return tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? input.uri.fsPath : []))
+  return openUris().map(({ fsPath }) => fsPath)
 }
 
 function linesOf({ start, end }: vscode.Range): LineRange {
@@ -90,17 +79,13 @@ async function declarationAt(path: string, line: number): Promise<LineRange | un
 }
 
 function watch(changed: () => void): () => void {
-  const listener = (): void => {
-    // Notes the active editor while there still is one.
-    lastEditor()
-    changed()
-  }
   const listening = vscode.Disposable.from(
-    vscode.window.onDidChangeTextEditorSelection(listener),
-    vscode.window.onDidChangeActiveTextEditor(listener),
-    vscode.window.onDidChangeVisibleTextEditors(listener),
-    vscode.workspace.onDidChangeWorkspaceFolders(listener),
-    vscode.workspace.onDidGrantWorkspaceTrust(listener),
+    vscode.window.onDidChangeTextEditorSelection(changed),
+    vscode.window.onDidChangeActiveTextEditor(changed),
+    vscode.window.onDidChangeVisibleTextEditors(changed),
+    vscode.window.tabGroups.onDidChangeTabs(changed),
+    vscode.workspace.onDidChangeWorkspaceFolders(changed),
+    vscode.workspace.onDidGrantWorkspaceTrust(changed),
   )
   return () => void listening.dispose()
 }

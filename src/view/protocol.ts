@@ -1,5 +1,6 @@
 /** What the host sends to the page: one page of the transcript, then only changes. */
-import type { Chip, Draft, Method } from './requests.ts'
+import type { Hit } from './find.ts'
+import type { Chip, Draft, Method, Params } from './requests.ts'
 import type { PanelState } from './state.ts'
 import type { EventPage, TimelineTurn } from './trajectory.ts'
 import type { Change, Page } from './transcript/items.ts'
@@ -16,9 +17,24 @@ export interface CommandEntry {
   readonly hint: string | undefined
 }
 
+export interface MenuItem {
+  readonly icon?: string
+  readonly label: string
+  /** At the end of the label's line. */
+  readonly aside?: string
+  /** Under the label. */
+  readonly detail?: string
+  /** Absent if the item is an action, and not one of the alternatives. */
+  readonly current?: boolean
+  readonly choice: Params<'choose'>
+}
+
 interface Results {
   page: Page
-  find: number[]
+  find: Hit[]
+  providers: { readonly id: string; readonly label: string }[]
+  models: MenuItem[]
+  efforts: MenuItem[]
   /** For `held`, the panel already says why. `text-only` is a command that had no use for the attachments. */
   send: 'sent' | 'held' | 'text-only'
   longestPath: string | undefined
@@ -38,7 +54,8 @@ export type Result<M extends Method> = M extends keyof Results ? Results[M] : un
 /** What a command of the editor asks the page to do. */
 export type Cue =
   | { readonly kind: 'focus' | 'find' | 'trajectory' }
-  | { readonly kind: 'reveal'; readonly at: number }
+  | { readonly kind: 'reveal'; readonly at: number; readonly query?: string | undefined }
+  | { readonly kind: 'inform'; readonly text: string; readonly choices: readonly string[] }
   | { readonly kind: 'compose'; readonly draft: Draft; readonly send: boolean }
 
 export type HostMessage =
@@ -67,4 +84,6 @@ export interface SavedPage {
   readonly sessionId: string | null
   readonly visit?: Visit | undefined
   readonly draft: Draft
+  /** The key of the editor's selection that was removed or already sent. */
+  readonly spentSelection?: string | undefined
 }

@@ -27,8 +27,25 @@ const Chip = z.discriminatedUnion('kind', [
 ])
 export type Chip = z.output<typeof Chip>
 
-export const Draft = z.object({ text: z.string(), chips: z.array(Chip) })
+const Message = z.object({ text: z.string(), chips: z.array(Chip) })
+
+export const Draft = z.extend(Message, {
+  /** How many prompts back the box is, and what it held at each step that it has left. The first is what was being typed. */
+  recalled: z.optional(z.object({ back: count, setAside: z.array(Message) })),
+  /** Unsaved edits of queued messages, by their ids. */
+  queuedEdits: z.optional(z.record(name, z.string())),
+})
 export type Draft = z.output<typeof Draft>
+
+/** A command that offers a list, with what was chosen from it. */
+const Choice = z.discriminatedUnion('command', [
+  z.object({
+    command: z.literal('selectModel'),
+    value: z.union([z.object({ provider: name, model: name }), z.object({ setUp: name })]),
+  }),
+  z.object({ command: z.literal('selectEffort'), value: z.object({ effort: z.optional(name) }) }),
+  z.object({ command: z.literal('selectPermissions'), value: name }),
+])
 
 const Answer = z.object({
   id: z.string(),
@@ -43,7 +60,7 @@ export const REQUESTS = {
   page: z.object({ from: count, count: count.check(z.maximum(200)) }),
   find: z.object({ query: z.string() }),
   saveDraft: Draft,
-  send: z.extend(Draft, { steer: z.boolean() }),
+  send: z.extend(Message, { steer: z.boolean() }),
   editQueued: z.object({ id: name, text: z.string() }),
   removeQueued: z.object({ id: name }),
   steerQueued: z.object({ id: name }),
@@ -64,6 +81,11 @@ export const REQUESTS = {
   answer: z.object({ id: name, answers: z.array(Answer) }),
   openAskedDiff: z.object({ id: name, path: name }),
   setPlan: z.object({ active: z.boolean() }),
+  providers: none,
+  models: z.object({ provider: name }),
+  efforts: none,
+  choose: Choice,
+  answerNotice: z.object({ choice: z.optional(z.string()) }),
   stopJob: z.object({ id: name }),
   interruptChild: z.object({ id: name }),
   act: z.object({
@@ -74,8 +96,7 @@ export const REQUESTS = {
       'openModelSettings',
       'playDemo',
       'selectModel',
-      'selectEffort',
-      'selectPermissions',
+      'unarchiveSession',
       'openFolder',
       'manageTrust',
       'showLog',

@@ -11,7 +11,8 @@ import type { Schedule, Todo } from '../session/events.ts'
 import type { FileDiff } from './diff.ts'
 import type { Said } from './transcript/items.ts'
 
-export interface ApprovalAsk extends Pick<ApprovalPrompt, 'justification' | 'command' | 'detail'>, ApprovalPhrases {
+export interface ApprovalAsk
+  extends Pick<ApprovalPrompt, 'justification' | 'command' | 'detail' | 'lasting'>, ApprovalPhrases {
   readonly kind: 'approval'
   readonly diffs: readonly FileDiff[]
 }
@@ -42,6 +43,7 @@ export interface PanelState {
   /** It has asked the user. A subagent's ask is shown in its root session, and not here. */
   readonly waiting: boolean
   readonly readOnly: ReadOnly | null
+  readonly archived: boolean
   readonly workspace: { readonly hasFolder: boolean; readonly trusted: boolean }
   /** Why commands have no sandbox, if they have none. */
   readonly noSandbox: string | null

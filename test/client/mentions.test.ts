@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process'
-import { symlinkSync } from 'node:fs'
+import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { ROOT } from '../../scripts/paths.mts'
 import { chipOfBytes } from '../../src/client/mentions/chips.ts'
 import { suggest } from '../../src/client/mentions/suggest.ts'
 import { says } from '../support/model.ts'
@@ -36,12 +37,11 @@ test('a typed mention attaches a file, a folder or the diff once, whatever punct
 })
 
 test('a typed mention of a secret, of what is outside or of nothing stays a word', async () => {
-  const { ask, at, scratch } = await attaching({ files: { ...FILES, 'blob.bin': Buffer.from([0, 1, 2, 0]) } })
+  const { ask, at, scratch } = await attaching()
   writeFiles(scratch.dir, { 'outside.txt': 'far\n' })
   symlinkSync(at('.env'), at('to-secret.txt'))
   symlinkSync(at('../outside.txt'), at('to-outside.txt'))
-  const text =
-    '@.env @to-secret.txt @../outside.txt @to-outside.txt @blob.bin @test @nothing me@src/a.ts @diff @problems'
+  const text = '@.env @to-secret.txt @../outside.txt @to-outside.txt @test @nothing me@src/a.ts @diff @problems'
   const sent = await ask(text)
   expect([labelsIn(sent), sent.includes(text)]).toEqual([[], true])
 })
@@ -92,4 +92,32 @@ test('what cannot be attached says why, and starts no session', async () => {
   expect(view.sessionId).toBeUndefined()
   await expect(chipOfBytes(ctx, 'a.bin', Uint8Array.of(0, 1, 2, 0), false)).rejects.toThrow('neither text nor')
   expect(await chipOfBytes(ctx, 'a.txt', Buffer.from('\uFEFFé', 'utf16le'), false)).toMatchObject({ text: 'é' })
+})
+
+test('an image is attached once, picked or typed, and any other binary file blocks nothing', async () => {
+  const files = { 'logo.png': readFileSync(join(ROOT, 'media/icon.png')), 'a.bin': Buffer.from([0, 1, 2, 0]) }
+  const ui = await attaching({ files })
+  const picked = async name => (await suggest(ui.view, name))[0].chip
+  for (const chips of [[], [await picked('logo.png')]]) {
+    await ui.ask('See @logo.png', chips)
+    await expect.poll(() => ui.screen.items[0]).toMatchObject({ images: [{ name: 'logo.png' }], attachments: [] })
+  }
+  expect(labelsIn(await ui.ask('See @a.bin', [await picked('a.bin')]))).toEqual(['a.bin'])
+})
+
+test('a path that is typed in full comes first, also if the listing ignores it', async () => {
+  const ui = await attaching({ files: { '.ignore': 'out/\n', 'out/a.js': 'built', 'about/a.js': 'other' } })
+  const offered = await suggest(ui.view, 'out/a.js')
+  expect(offered.map(({ chip }) => chip.label)).toEqual(['out/a.js', 'about/a.js'])
+})
+
+test('a prompt says so when its image does not reach the model, until it does', async () => {
+  const ui = await attaching({ files: { 'logo.png': readFileSync(join(ROOT, 'media/icon.png')) } })
+  const select = model => ui.ctx.agentDefaultModel.select({ provider: 'deepseek-official', model }, ui.view.session)
+  await select('deepseek-v4-pro')
+  await ui.ask('See @logo.png')
+  await expect.poll(() => ui.screen.items[0].imageLeftOut).toBe('this model cannot see images')
+  await select('deepseek-flash')
+  await ui.send('And now?')
+  await expect.poll(() => ui.screen.items[0].imageLeftOut).toBeNull()
 })

@@ -21,13 +21,10 @@ test('a preset chosen before the session applies to it, and a rule made in an ap
     .panel()
     .getByRole('button', { name: /Permissions/ })
     .click()
-  await page.getByText('No sandbox and no questions.').waitFor()
+  await bench.panel().getByText('No sandbox and no questions.').waitFor()
   await bench.screenshot('permissions-presets')
-  await bench.choose('Read only')
-  await bench
-    .panel()
-    .getByText(/Read.only/)
-    .waitFor()
+  await bench.panel().getByRole('menuitemradio', { name: 'Read only' }).click()
+  await bench.panel().getByRole('button', { name: 'Permissions: Read only' }).waitFor()
 
   bench.model.play([
     calls('bash', { command: 'touch made && seq 41 43', description: 'Make a file', allow_write: ['.'] }),

@@ -98,6 +98,8 @@ test('a search hit opens at its message', async () => {
       }),
     )
     .toBe(true)
+  const marked = () => message.evaluate(() => [...(CSS.highlights.get('current') ?? [])].map(String))
+  await expect.poll(marked).toEqual(['登录'])
   await bench.screenshot('tree-search-hit')
 })
 
@@ -124,9 +126,14 @@ test('an archived session stays hidden after a reload with its log intact, and i
   expect(readFileSync(log)).toEqual(bytes)
 
   await bench.page.getByRole('button', { name: 'Archived Section' }).click()
+  await row('Upgrade the database driver', 'Archived').click()
+  await bench.panel().getByText('This session is archived').waitFor()
+  await bench.panel().getByRole('log').getByText('Upgrade the database driver').waitFor()
+  expect([await outline(), readFileSync(log)]).toEqual([others, bytes])
   await row('Upgrade the database driver', 'Archived').hover()
   await bench.screenshot('tree-archived')
   await view('Archived').getByRole('button', { name: 'Unarchive session' }).click()
+  await bench.panel().getByText('This session is archived').waitFor({ state: 'detached' })
   await expect.poll(outline).toEqual(ALL)
 })
 

@@ -1,9 +1,10 @@
 import * as fc from 'fast-check'
-import { Lexer } from 'marked'
 import { expect, test } from 'vitest'
+import { lexMarkdown, promptParts } from '../../src/view/markdown.ts'
+import { afterSending, recall, withText } from '../../webview-ui/composer/edits.ts'
 import { GrowingMarkdown } from '../../webview-ui/markdown/blocks.ts'
 import { groupItems } from '../../webview-ui/transcript/group.ts'
-import { longerPaths, locationInCode, splitLocations } from '../../webview-ui/ui/paths.ts'
+import { longerPaths, locationInCode, splitLocations, withRelativePaths } from '../../webview-ui/ui/paths.ts'
 
 test('Markdown that is lexed as it grows has the blocks of the whole text', async () => {
   const block = fc.constantFrom(
@@ -17,6 +18,7 @@ test('Markdown that is lexed as it grows has the blocks of the whole text', asyn
     '| a | b |\n|---|---|\n| 1 | 2 |',
     '> quote',
     '---',
+    '$$\nx\n=\n- y\n$$',
     '中文段落。',
   )
   const outline = tokens =>
@@ -28,7 +30,7 @@ test('Markdown that is lexed as it grows has the blocks of the whole text', asyn
       const text = blocks.join('\n\n')
       const growing = new GrowingMarkdown()
       for (let end = 0; end < text.length; end += step) growing.lex(text.slice(0, end))
-      expect(outline(growing.lex(text))).toEqual(outline(Lexer.lex(text)))
+      expect(outline(growing.lex(text))).toEqual(outline(lexMarkdown(text)))
     }),
     { seed: 7 },
   )
@@ -94,6 +96,10 @@ test('a code span is a file only if it looks like one', () => {
   ).toEqual(['cart.js', 'src/x.zig', 'my dir/Makefile:3'])
 })
 
+test("an approval shortens only the paths inside the session's folder", () => {
+  expect(withRelativePaths('Write /p/.a, /p, /p2/b and /x/p/c.', '/p')).toBe('Write .a, /p, /p2/b and /x/p/c.')
+})
+
 test('reads and searches fold together, with the reasoning between them but not after', () => {
   const items = ['read', 'reasoning', 'search', 'reasoning', 'edit', 'read'].map(kind =>
     kind === 'reasoning' ? { kind, text: '…' } : { kind: 'tool', card: { kind }, status: 'done' },
@@ -104,4 +110,54 @@ test('reads and searches fold together, with the reasoning between them but not 
     [14],
     [15],
   ])
+})
+
+const formulasIn = tokens =>
+  tokens.flatMap(token => (token.type === 'math' ? token.tex.trim() : formulasIn(token.tokens ?? token.items ?? [])))
+
+test.each([
+  ['So $x^2$, \\(a_1 * b_2\\) and **$n$**.', ['x^2', 'a_1 * b_2', 'n']],
+  ['Thus:\n$$\nx\n=\n- y\n$$\nholds.', ['x\n=\n- y']],
+  ['1. Sum:\n   \\[\n   \\sum_i i\n   \\]', ['\\sum_i i']],
+  ['面积是$\\pi r^2$。', ['\\pi r^2']],
+  ['It costs $5 and $10, or $5-$10, or US$3 to US$4.', []],
+  ['Set $HOME/$USER, $A:$B, ${a}${b}, "$@" "$1" and `$x$`.', []],
+  ['\\$x\\$, a \\[note\\] and $$ alone', []],
+])('the formulas in %j', (text, formulas) => {
+  expect(formulasIn(lexMarkdown(text))).toEqual(formulas)
+})
+
+test('in a prompt only code is marked up, and a fence may be left open', () => {
+  expect(promptParts('Fix *a* `b`:\n\n```js\nlet `c`\n```\n# d\n~~~\ne')).toEqual([
+    { kind: 'words', text: 'Fix *a* ' },
+    { kind: 'code', text: 'b' },
+    { kind: 'words', text: ':' },
+    { kind: 'fence', text: 'let `c`', language: 'js' },
+    { kind: 'words', text: '# d' },
+    { kind: 'fence', text: 'e', language: '' },
+  ])
+})
+
+test('a chip goes with its name, and one that was never named stays', () => {
+  const chips = ['a.ts', 'a.tsx', 'pasted.txt'].map(label => ({ kind: 'text', label, text: '' }))
+  const { chips: left } = withText({ text: '@a.ts @a.tsx', chips }, '@a.t @a.tsx')
+  expect(left.map(({ label }) => label)).toEqual(['a.tsx', 'pasted.txt'])
+})
+
+test('no walk through earlier prompts, with typing on the way, loses the draft', async () => {
+  const typed = { text: 'mine', chips: [{ kind: 'diff', label: 'diff' }] }
+  const prompts = ['one', 'two', 'three']
+  await fc.assert(
+    fc.property(fc.array(fc.constantFrom(1, -1, 'type')), steps => {
+      let draft = typed
+      for (const step of steps) {
+        if (step !== 'type') draft = recall(draft, prompts, step) ?? draft
+        else if (draft.recalled?.back) draft = withText(draft, `${draft.text}!`)
+      }
+      if (draft.recalled?.back) expect(afterSending(draft)).toMatchObject(typed)
+      while (draft.recalled?.back) draft = recall(draft, prompts, -1)
+      expect(draft).toMatchObject(typed)
+    }),
+    { seed: 7 },
+  )
 })

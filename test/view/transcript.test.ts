@@ -100,7 +100,7 @@ test('a delta is posted as its own text, and a reply that is stopped stays', asy
 test('an edit shows its lines where they are in the file, and a search hit leads to its row', async () => {
   const { session } = await worked()
   const transcript = new Transcript(session)
-  const [at] = transcript.find('three\nFOUR')
+  const at = transcript.items.findIndex(({ name }) => name === 'edit')
   expect(transcript.indexOfSeq(session.ofType('tool/result')[2].seq)).toBe(at)
   const [
     {

@@ -49,7 +49,7 @@ export function CommandCard({ item, card, terminal }: CardProps & { terminal: Bo
         class="boxed"
         title={worded(card.caption ?? card.title)}
         aside={aside}
-        open={item.status !== 'waiting'}
+        open={item.status !== 'waiting' || Boolean(text)}
       >
         {(command || text || terminal.links) && (
           <>

@@ -1,74 +1,26 @@
 /** The bar under the box: model, effort, permissions, plan mode, the context meter, and Send or Stop. */
 import type { VNode } from 'preact'
 import { action, tell } from '../host.ts'
-import { t, worded } from '../l10n.ts'
-import { usePanel } from '../model.ts'
+import { t } from '../l10n.ts'
+import { canStop, usePanel } from '../model.ts'
 import { Icon, IconButton } from '../ui/controls.tsx'
+import { pickFiles } from './attach.ts'
 import { sendDraft } from './draft.ts'
+import { ModelMenus, PermissionsMenu } from './menus.tsx'
 import { Meter } from './meter.tsx'
 
-function Picker({
-  icon,
-  name,
-  value,
-  tone = '',
-  onClick,
-}: {
-  icon?: string
-  name: string
-  value: string
-  tone?: string
-  onClick: () => void
-}): VNode {
-  const label = `${name}: ${value}`
-  return (
-    <button class={`picker ${icon ? 'with-icon' : ''} ${tone}`} aria-label={label} title={label} onClick={onClick}>
-      {icon && <Icon name={icon} />}
-      <span class="cut">{value}</span>
-    </button>
-  )
-}
-
 export function Toolbar({ empty, onMention }: { empty: boolean; onMention: () => void }): VNode {
-  const model = usePanel('model')
-  const permissions = usePanel('permissions')
   const plan = usePanel('plan')
   const running = usePanel('running')
   const readOnly = usePanel('readOnly')
-  const delegating = Boolean(usePanel('children')?.length)
-  const presets = {
-    'read-only': ['eye', t('Read only')],
-    'workspace-write': ['shield', t('Workspace write')],
-    'danger-full-access': ['unlock', t('Full access')],
-  } as const
-  const [presetIcon, presetName] = presets[permissions ?? 'read-only']
   return (
     <fieldset class="toolbar" disabled={Boolean(readOnly)}>
-      <IconButton icon="mention" label={t('Add context')} onClick={onMention} />
-      {model && (
-        <Picker
-          name={t('Model')}
-          value={model.usable ? model.label : t('Not set up')}
-          onClick={action(model.usable ? 'selectModel' : 'setApiKey')}
-        />
-      )}
-      {model?.usable && model.hasEfforts && (
-        <Picker
-          icon="lightbulb"
-          name={t('Effort')}
-          value={model.effort ? worded(model.effort) : t('default')}
-          onClick={action('selectEffort')}
-        />
-      )}
-      {permissions && (
-        <Picker
-          icon={presetIcon}
-          name={t('Permissions')}
-          value={presetName}
-          tone={permissions === 'danger-full-access' ? 'risky' : ''}
-          onClick={action('selectPermissions')}
-        />
-      )}
+      <IconButton icon="attach" label={t('Attach files or images')} onClick={pickFiles} />
+      <span class="mention">
+        <IconButton icon="mention" label={t('Add context')} onClick={onMention} />
+      </span>
+      <ModelMenus />
+      <PermissionsMenu />
       {typeof plan === 'boolean' && (
         <button
           class="picker with-icon"
@@ -85,11 +37,7 @@ export function Toolbar({ empty, onMention }: { empty: boolean; onMention: () =>
       )}
       <span class="grow" />
       <Meter />
-      {(running || delegating) && !readOnly && (
-        <span class="halt">
-          <IconButton icon="stop-circle" label={t('Stop')} onClick={action('stop')} />
-        </span>
-      )}
+      {canStop.value && <button class="halt" aria-label={t('Stop')} title={t('Stop (Esc)')} onClick={action('stop')} />}
       {(!running || !empty) && (
         <span class="send">
           <IconButton

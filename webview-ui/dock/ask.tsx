@@ -11,7 +11,7 @@ import { Highlighted } from '../markdown/code.tsx'
 import { usePanel } from '../model.ts'
 import { Button, Counts, Icon, IconButton } from '../ui/controls.tsx'
 import { DiffLines } from '../ui/diff.tsx'
-import { relativePath } from '../ui/paths.ts'
+import { relativePath, withRelativePaths } from '../ui/paths.ts'
 import { TextBox } from '../ui/text-box.tsx'
 import { Questions } from './questions.tsx'
 
@@ -36,8 +36,9 @@ export function AskStrip(): VNode | null {
   )
 }
 
-function Approval({ id, asks, justification, command, diffs, detail, rules }: ApprovalAsk & { id: string }): VNode {
-  const [scope, setScope] = useState<Params<'approve'>['scope']>('once')
+function Approval(ask: ApprovalAsk & { id: string }): VNode {
+  const { id, asks, justification, command, diffs, detail, rules, lasting } = ask
+  const [scope, setScope] = useState<Params<'approve'>['scope']>(lasting ? 'workspace' : 'once')
   const [feedback, setFeedback] = useState('')
   const cwd = usePanel('cwd')
   // The strip above already has it.
@@ -51,7 +52,7 @@ function Approval({ id, asks, justification, command, diffs, detail, rules }: Ap
     <>
       <div class="content" tabIndex={0}>
         {asks.map(sentence => (
-          <p>{worded(sentence).replace(sandboxAdvice, '')}</p>
+          <p>{withRelativePaths(worded(sentence).replace(sandboxAdvice, ''), cwd)}</p>
         ))}
         {command && (
           <pre class="exact">
@@ -84,7 +85,7 @@ function Approval({ id, asks, justification, command, diffs, detail, rules }: Ap
           </pre>
         )}
       </div>
-      {rule && scope !== 'once' && <p class="dim">{t('Reins will not ask again about: {0}', rule)}</p>}
+      {rule && scope !== 'once' && !lasting && <p class="dim">{t('Reins will not ask again about: {0}', rule)}</p>}
       <div class="actions">
         <Button
           primary
@@ -102,7 +103,7 @@ function Approval({ id, asks, justification, command, diffs, detail, rules }: Ap
               setScope(currentTarget.value as typeof scope)
             }}
           >
-            <option value="once">{t('Once')}</option>
+            {!lasting && <option value="once">{t('Once')}</option>}
             <option value="session">{t('For this session')}</option>
             <option value="workspace">{t('For this workspace')}</option>
           </select>

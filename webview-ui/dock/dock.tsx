@@ -3,12 +3,15 @@ import type { VNode } from 'preact'
 import { AskStrip } from './ask.tsx'
 import { ChangesStrip } from './changes.tsx'
 import { GoalStrip, RemindersStrip, WorktreeStrip } from './commitments.tsx'
+import { ArchivedStrip, ToldStrip } from './notices.tsx'
 import { JobsStrip, TodoStrip } from './progress.tsx'
 import { QueueStrip } from './queue.tsx'
 import { FailureStrip, SetupStrip } from './setup.tsx'
 
 const STRIPS = [
   SetupStrip,
+  ArchivedStrip,
+  ToldStrip,
   WorktreeStrip,
   GoalStrip,
   RemindersStrip,

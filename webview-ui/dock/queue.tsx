@@ -1,16 +1,36 @@
 /** Messages that wait for the running turn. */
+import { useComputed, useSignalEffect } from '@preact/signals'
 import type { VNode } from 'preact'
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import type { Queued } from '../../src/view/state.ts'
-import { focusComposer, putBack } from '../composer/draft.ts'
+import { draft, focusComposer, putBack, setDraft } from '../composer/draft.ts'
 import { attempt, tell } from '../host.ts'
 import { t } from '../l10n.ts'
-import { usePanel } from '../model.ts'
+import { state, usePanel } from '../model.ts'
 import { Button, Icon, IconButton } from '../ui/controls.tsx'
 import { autoFocus, TextBox } from '../ui/text-box.tsx'
 
+/** An unsaved edit is part of the draft, so that it outlives a reload. */
+function noteEdit(id: string, text: string | undefined): void {
+  const edits = Object.entries(draft.value.queuedEdits ?? {}).filter(([other]) => other !== id)
+  if (text !== undefined) edits.push([id, text])
+  setDraft({ ...draft.value, queuedEdits: edits.length ? Object.fromEntries(edits) : undefined })
+}
+
+/** A message may be sent while it is being edited. What was typed then goes to the box. */
+function rescueEdits(): void {
+  const { queue } = state.value
+  for (const [id, text] of Object.entries(draft.value.queuedEdits ?? {})) {
+    if (!queue || queue.some(queued => queued.id === id)) continue
+    noteEdit(id, undefined)
+    putBack({ text, chips: [] })
+    focusComposer()
+  }
+}
+
 export function QueueStrip(): VNode | null {
   const queue = usePanel('queue')
+  useSignalEffect(rescueEdits)
   if (!queue?.length) return null
   return (
     <ul class="strip queue" aria-label={t('Queued')}>
@@ -35,22 +55,12 @@ export function QueueStrip(): VNode | null {
 }
 
 function QueuedLine({ id, text, steering, paused, attachments, images }: Queued): VNode {
-  const [edited, setEdited] = useState<string>()
+  const [opened, setOpened] = useState(false)
   const running = usePanel('running')
-  // The message may be sent while it is being edited. What was typed then goes to the composer.
-  const unsaved = useRef<string | undefined>(undefined)
-  unsaved.current = edited === text ? undefined : edited
-  useEffect(
-    () => () => {
-      if (!unsaved.current) return
-      putBack({ text: unsaved.current, chips: [] })
-      focusComposer()
-    },
-    [],
-  )
+  const edited = useComputed(() => draft.value.queuedEdits?.[id]).value ?? (opened ? text : undefined)
   const close = (): void => {
-    unsaved.current = undefined
-    setEdited(undefined)
+    setOpened(false)
+    noteEdit(id, undefined)
     focusComposer()
   }
   if (edited !== undefined) {
@@ -66,7 +76,9 @@ function QueuedLine({ id, text, steering, paused, attachments, images }: Queued)
         <TextBox
           label={t('Queued text')}
           value={edited}
-          onChange={setEdited}
+          onChange={value => {
+            noteEdit(id, value)
+          }}
           onEnter={save}
           onEscape={close}
           boxRef={autoFocus}
@@ -109,7 +121,7 @@ function QueuedLine({ id, text, steering, paused, attachments, images }: Queued)
         icon="edit"
         label={t('Edit')}
         onClick={() => {
-          setEdited(text)
+          setOpened(true)
         }}
       />
       <IconButton

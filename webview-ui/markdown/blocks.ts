@@ -1,5 +1,6 @@
 /** Lexes Markdown that grows at its end. All but the last two blocks are final, as are all but the last two items of a list, and are not read again. */
-import { Lexer, type Token, type Tokens } from 'marked'
+import type { Token, Tokens } from 'marked'
+import { lexMarkdown } from '../../src/view/markdown.ts'
 
 export class GrowingMarkdown {
   private settled: Token[] = []
@@ -9,7 +10,7 @@ export class GrowingMarkdown {
 
   /** `text` must extend what it was last given, and have only `\n` for line ends. */
   lex(text: string): Token[] {
-    const tail: Token[] = Lexer.lex(text.slice(this.settledChars))
+    const tail: Token[] = lexMarkdown(text.slice(this.settledChars))
     const joined = tail.map((token, at) =>
       at === 0 && token.type === 'list' ? this.join(token as Tokens.List) : token,
     )

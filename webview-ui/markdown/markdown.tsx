@@ -1,17 +1,19 @@
 /** Markdown as elements. Nothing in it is ever HTML, no image loads, and only web links and files can be followed. */
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked'
+import type { MarkedToken, Token, Tokens } from 'marked'
 import { h, type ComponentChildren, type VNode } from 'preact'
 import { useMemo, useRef } from 'preact/hooks'
+import { lexMarkdown, type MathToken } from '../../src/view/markdown.ts'
 import { t } from '../l10n.ts'
 import { Icon } from '../ui/controls.tsx'
 import { FileLink, linked, WebLink } from '../ui/links.tsx'
 import { parseLocation, locationInCode } from '../ui/paths.ts'
 import { GrowingMarkdown } from './blocks.ts'
 import { CodeBlock } from './code.tsx'
+import { Formula } from './math.tsx'
 
 export function Markdown({ text, live = false }: { text: string; live?: boolean }): VNode {
   const growing = useMemo(() => new GrowingMarkdown(), [live])
-  const tokens = useMemo(() => (live ? growing.lex(text.replaceAll('\r', '')) : Lexer.lex(text)), [text, live])
+  const tokens = useMemo(() => (live ? growing.lex(text.replaceAll('\r', '')) : lexMarkdown(text)), [text, live])
   // A link's definition changes blocks that came before it.
   const definitions = live ? 0 : tokens.filter(({ type }) => type === 'def').length
   return (
@@ -44,7 +46,7 @@ function List({ list: { ordered, start, items } }: { list: Tokens.List }): Compo
 const drawAll = (tokens: readonly Token[]): ComponentChildren => tokens.map(token => draw(token))
 
 function draw(any: Token, unfinished = false): ComponentChildren {
-  const token = any as MarkedToken
+  const token = any as MarkedToken | MathToken
   switch (token.type) {
     case 'paragraph':
       return <p>{drawAll(token.tokens)}</p>
@@ -54,6 +56,8 @@ function draw(any: Token, unfinished = false): ComponentChildren {
       return (
         <CodeBlock code={token.text} language={token.lang?.match(/^[\w+#-]+/)?.[0] ?? ''} unfinished={unfinished} />
       )
+    case 'math':
+      return <Formula {...token} />
     case 'blockquote':
       return <blockquote>{drawAll(token.tokens)}</blockquote>
     case 'list':
@@ -109,7 +113,7 @@ function plain(tokens: readonly Token[]): ComponentChildren {
   return (tokens as MarkedToken[]).map(token => {
     if (token.type === 'codespan') return <code>{token.text}</code>
     if (token.type !== 'image' && 'tokens' in token && token.tokens) return plain(token.tokens)
-    return 'text' in token && decode(token.text)
+    return 'text' in token ? decode(token.text) : token.raw
   })
 }
 

@@ -34,13 +34,7 @@ export function Trajectory(): VNode {
     overlay.value = undefined
   }
   return (
-    <section
-      class="trajectory"
-      aria-label={t('Trajectory')}
-      onKeyDown={({ key, isComposing }) => {
-        if (key === 'Escape' && !isComposing) close()
-      }}
-    >
+    <section class="trajectory" aria-label={t('Trajectory')}>
       <header class="head">
         <IconButton icon="arrow-left" label={t('Back to the conversation')} onClick={close} />
         <h1>{t('Trajectory')}</h1>

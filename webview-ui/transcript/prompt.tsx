@@ -1,11 +1,13 @@
 /** What the user said, with the ways to go back to it. */
-import type { VNode } from 'preact'
+import type { ComponentChildren, VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { promptParts, type PromptPart } from '../../src/view/markdown.ts'
 import { focusComposer, putBack } from '../composer/draft.ts'
 import { attempt, tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
+import { CodeBlock } from '../markdown/code.tsx'
 import { usePanel, type ItemProps } from '../model.ts'
-import { Button, classes, CopyButton, IconButton, Notice } from '../ui/controls.tsx'
+import { Button, classes, CopyButton, Icon, IconButton, Notice } from '../ui/controls.tsx'
 import { useOpen } from '../ui/fold.tsx'
 import { linked } from '../ui/links.tsx'
 import { Attached } from '../ui/said.tsx'
@@ -52,13 +54,18 @@ export function PromptItem({ item }: ItemProps<'prompt'>): VNode {
     <div class="prompt">
       <h2 class="unseen">{t('You')}</h2>
       <div class="bubble">
-        {text && <div class={classes('verbatim', long && !whole && 'clamped')}>{linked(text)}</div>}
+        {text && <div class={classes('verbatim', long && !whole && 'clamped')}>{promptParts(text).map(drawPart)}</div>}
         {long && (
           <button class="link" onClick={toggle}>
             {whole ? t('Show less') : t('Show more')}
           </button>
         )}
         <Attached {...item} />
+        {item.imageLeftOut && (
+          <p class="left-out">
+            <Icon name="warning" /> {t('Image not sent: {0}.', worded(item.imageLeftOut))}
+          </p>
+        )}
       </div>
       <div class="on-hover">
         <CopyButton text={() => text} />
@@ -106,6 +113,11 @@ export function PromptItem({ item }: ItemProps<'prompt'>): VNode {
       )}
     </div>
   )
+}
+
+function drawPart(part: PromptPart): ComponentChildren {
+  if (part.kind === 'fence') return <CodeBlock code={part.text} language={part.language} unfinished={false} />
+  return part.kind === 'code' ? <code>{linked(part.text)}</code> : linked(part.text)
 }
 
 async function takeBack(messageId: string): Promise<void> {

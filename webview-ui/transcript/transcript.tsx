@@ -8,7 +8,7 @@ import { classes, Icon, IconButton } from '../ui/controls.tsx'
 import { Welcome } from '../welcome.tsx'
 import { forgetGesture, userMayScroll } from './gesture.ts'
 import { groupItems, type IndexedItem } from './group.ts'
-import { markMatches } from './marks.ts'
+import { markTarget } from './marks.ts'
 import { Entry } from './item.tsx'
 
 const NEAR = '800px 0px'
@@ -140,12 +140,22 @@ function Slot({ entry, eager, last }: { entry: IndexedItem[]; eager: boolean; la
     if (element.firstChild) height.current = `${element.getBoundingClientRect().height}px`
     setDrawn(near)
   })
-  useEffect(() => (sought && ref.current ? markMatches(ref.current, sought) : undefined), [sought])
+  useEffect(() => (sought && ref.current ? markTarget(ref.current, sought) : undefined), [sought])
   const shown = drawn || Boolean(sought)
   const content = useMemo(() => shown && <Entry entry={entry} last={last} />, [shown, last, useSameItems(entry)])
   return (
     <div ref={ref} class={classes('slot', !shown && 'empty')} style={{ height: shown ? undefined : height.current }}>
       {content}
+      {sought?.excerpt && <Excerpt text={sought.excerpt} />}
+    </div>
+  )
+}
+
+function Excerpt({ text }: { text: string }): VNode {
+  return (
+    <div class="excerpt">
+      <span class="badge">{t('Not shown on the card')}</span>
+      <pre class="verbatim">…{text}…</pre>
     </div>
   )
 }

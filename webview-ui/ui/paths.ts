@@ -1,4 +1,5 @@
 /** Finds locations in files, such as `src/a.ts:12`, in text. */
+import { escapedForPattern } from '../../src/view/shared.ts'
 
 export interface FileLocation {
   readonly path: string
@@ -70,6 +71,10 @@ export function longerPaths(lead: string, path: string): string[] {
 
 export function relativePath(path: string, cwd: string | null | undefined): string {
   return cwd && path.startsWith(cwd) && /[/\\]/.test(path[cwd.length] ?? '') ? path.slice(cwd.length + 1) : path
+}
+
+export function withRelativePaths(sentence: string, cwd: string | null | undefined): string {
+  return cwd ? sentence.replace(new RegExp(`(?<!\\S)${escapedForPattern(cwd)}[/\\\\](?=[\\w.])`, 'g'), '') : sentence
 }
 
 export function splitName(path: string): [folder: string, name: string] {

@@ -10,7 +10,7 @@ import type { Session } from '../../session/session.ts'
 import type { Chip } from '../../view/requests.ts'
 import type { Host, Problem, Selection } from '../host.ts'
 
-const IMAGE_NAME = /\.(?:png|jpe?g|webp|gif)$/i
+export const IMAGE_NAME = /\.(?:png|jpe?g|webp|gif)$/i
 const MAX_TEXT_BYTES = 1 << 20
 
 /** Where a message is being written. It has no session if it will start one. */

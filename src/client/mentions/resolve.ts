@@ -8,7 +8,9 @@ import { attachmentBlock } from '../../context/mentions/service.ts'
 import { textOf, type Block } from '../../session/messages.ts'
 import type { Chip, Draft } from '../../view/requests.ts'
 import {
+  chipOfPath,
   chipOfSelection,
+  IMAGE_NAME,
   currentSelection,
   describeProblems,
   nameIn,
@@ -22,8 +24,8 @@ const ATTACHMENT_CHARS = 50_000
 const NOTE_CHARS = 100
 
 export async function blocksOf(context: MentionContext, { text, chips }: Draft): Promise<Block[]> {
-  checkImageCount(chips.filter(({ kind }) => kind === 'image').length)
   const attached = await Promise.all(chips.map(chip => blockOf(context, chip)))
+  checkImageCount(attached.filter(block => block?.type === 'image').length)
   const words: Block[] = text.trim() ? [{ type: 'text', text }] : []
   return [...words, ...attached.filter(block => block !== undefined)]
 }
@@ -46,7 +48,7 @@ export async function blockOf(context: MentionContext, chip: Chip): Promise<Bloc
       return selection && blockOf(context, chipOfSelection(cwd, selection))
     }
     case 'file':
-      return attach(nameIn(cwd, chip.path), await readFile(context, chip))
+      return fileBlock(context, chip)
     case 'symbol': {
       // Many language servers place a workspace symbol at its name alone.
       const whole = chip.endLine > chip.line ? chip : await host.editor?.declarationAt(chip.path, chip.line)
@@ -70,6 +72,17 @@ function attach(label: string, text: string, keep: 'start' | 'end' = 'start'): B
   const note = `[${text.length - ATTACHMENT_CHARS} more characters were left out here.]`
   const kept = keep === 'end' ? [note, text.slice(-ATTACHMENT_CHARS)] : [text.slice(0, ATTACHMENT_CHARS), note]
   return attachmentBlock(label, kept.join('\n').toWellFormed())
+}
+
+/** A file that is neither text nor an image goes by its name, for the model to open with a tool. */
+async function fileBlock(context: MentionContext, chip: { path: string; label: string }): Promise<Block> {
+  const image = IMAGE_NAME.test(chip.path) ? await chipOfPath(context.ctx, chip.path) : undefined
+  if (image?.kind === 'image') return { type: 'image', attachment: image.image }
+  const text = await readFile(context, chip).catch((error: unknown) => {
+    if (error instanceof ReinsError && error.code === 'FS_NOT_TEXT') return `[${error.message}]`
+    throw error
+  })
+  return attach(nameIn(context.cwd, chip.path), text)
 }
 
 async function readFile({ ctx }: MentionContext, chip: { path: string; label: string }): Promise<string> {

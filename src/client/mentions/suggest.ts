@@ -7,6 +7,7 @@ import { within } from '../../base/waiting.ts'
 import type {} from '../../history/feed/service.ts'
 import type { Mention } from '../../view/protocol.ts'
 import { workspaceName, type MentionContext } from './chips.ts'
+import { chipOfWord } from './typed.ts'
 
 const FILES = 10
 const OTHERS = 4
@@ -45,7 +46,8 @@ async function soon(finding: Promise<Mention[]>): Promise<Mention[]> {
   return (await within(PATIENCE_MS, finding).catch(() => undefined)) ?? []
 }
 
-async function paths({ ctx, host, cwd }: MentionContext, query: string): Promise<Mention[]> {
+async function paths(context: MentionContext, query: string): Promise<Mention[]> {
+  const { ctx, host, cwd } = context
   const open = ctx.app.roots()
   const entries = await entriesOf(ctx, cwd && !open.includes(cwd) ? [cwd] : open)
   let best: Entry[]
@@ -55,7 +57,15 @@ async function paths({ ctx, host, cwd }: MentionContext, query: string): Promise
     const openPaths = new Set(host.editor?.openPaths())
     best = [...new Set([...entries.filter(({ path }) => openPaths.has(path)), ...entries.slice(0, FILES)])]
   }
+  const named = await typedInFull(context, query)
+  if (named) best = [named, ...best.filter(({ path }) => path !== named.path)]
   return best.slice(0, FILES).map(chip => ({ chip, detail: '' }))
+}
+
+/** The listing lacks files that are ignored or new, and Enter must not swap such a name for the nearest that it has. */
+async function typedInFull(context: MentionContext, query: string): Promise<Entry | undefined> {
+  const chip = await chipOfWord(context, query).catch(() => undefined)
+  return chip?.kind === 'file' || chip?.kind === 'folder' ? chip : undefined
 }
 
 /** One listing serves all the keys of a mention. */

@@ -26,7 +26,7 @@ export async function attachTyped(context: MentionContext, text: string, content
       if (!chip || labels.has(chip.label)) continue
       labels.add(chip.label)
       const block = await blockOf(context, chip)
-      if (block) blocks.push(block)
+      if (block && ![...content, ...blocks].some(other => isSameImage(other, block))) blocks.push(block)
     } catch (error) {
       context.ctx.logger.info(error)
     }
@@ -34,7 +34,11 @@ export async function attachTyped(context: MentionContext, text: string, content
   return blocks
 }
 
-async function chipOfWord(context: MentionContext, word: string): Promise<Chip | undefined> {
+function isSameImage(a: Block, b: Block): boolean {
+  return a.type === 'image' && b.type === 'image' && a.attachment.attachmentId === b.attachment.attachmentId
+}
+
+export async function chipOfWord(context: MentionContext, word: string): Promise<Chip | undefined> {
   const { ctx, host, cwd } = context
   if (word === 'diff') return { kind: word, label: word }
   if (word === 'problems' && host.editor) return { kind: word, label: word }

@@ -11,6 +11,7 @@ import type {} from '../../policy/sandbox/service.ts'
 import type { ReadOnly } from '../../view/state.ts'
 import { saidIn } from '../../view/transcript/prompts.ts'
 import { currentSelection, linesLabel } from '../mentions/chips.ts'
+import { archive } from './archive.ts'
 import { children, commitments } from './delegation.ts'
 import type { Source, ViewContext } from './feed.ts'
 
@@ -178,6 +179,7 @@ const selection: Source = {
 export const SOURCES: readonly Source[] = [
   session,
   workspace,
+  archive,
   sandbox,
   skills,
   model,

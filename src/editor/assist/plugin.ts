@@ -3,7 +3,8 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import { chipOfPath, chipOfSelection, describeProblems, nameIn } from '../../client/mentions/chips.ts'
 import type { Chip } from '../../view/requests.ts'
-import { lastEditor, problemOf, selectionOf } from '../host.ts'
+import { problemOf, selectionOf } from '../host.ts'
+import { lastSelectingEditor } from '../last-editor.ts'
 import type {} from '../panel/service.ts'
 import type {} from '../service.ts'
 import { watchSessions } from './attention.ts'
@@ -27,7 +28,7 @@ export function apply(ctx: Context): void {
     return wanted ? vscode.commands.executeCommand('reins.openSession', wanted) : panels.cue({ kind: 'focus' })
   })
   editor.command(ctx, 'reins.addSelection', async () => {
-    const { document, selections } = lastEditor() ?? {}
+    const { document, selections } = lastSelectingEditor() ?? {}
     if (!document || !selections) throw new Error(vscode.l10n.t('Open a file and select some text first.'))
     const ranges = selections.filter(({ isEmpty }) => !isEmpty)
     if (!ranges.length && !document.isUntitled) return addFiles([document.uri])

@@ -1,4 +1,4 @@
-/** The list of models. It opens at once, and fills as each server answers. */
+/** The list of models. It opens at once, and each server's answer goes at its end, where it moves no other row. */
 import * as vscode from 'vscode'
 import { modelFacts } from '../../llm/selection/connect.ts'
 import type { ModelInfo, ProviderInfo } from '../../llm/service.ts'
@@ -23,27 +23,31 @@ export async function pickModel(
 ): Promise<Picked | undefined> {
   const picker = vscode.window.createQuickPick<Item>()
   const closed = new AbortController()
-  const groups: Item[][] = sources.map(() => [])
-  const footer: Item[] = [
-    { label: '', kind: SEPARATOR },
-    { label: `$(add) ${vscode.l10n.t('Add a provider…')}`, alwaysShow: true, choice: { setUp: undefined } },
-  ]
+  const add: Item = {
+    label: `$(add) ${vscode.l10n.t('Add a provider…')}`,
+    alwaysShow: true,
+    choice: { setUp: undefined },
+  }
   const placeholder = vscode.l10n.t('Search models')
-  Object.assign(picker, { title, placeholder, matchOnDescription: true, busy: true, items: footer })
+  Object.assign(picker, {
+    title,
+    placeholder,
+    matchOnDescription: true,
+    busy: true,
+    keepScrollPosition: true,
+    items: [add],
+  })
 
-  const filling = sources.map(async ({ provider, list }, at) => {
+  const filling = sources.map(async ({ provider, list }) => {
     const items = await list(closed.signal).then(
       models => itemsOf(provider, models, current),
       (error: unknown) => [failureItem(provider, error), otherModel(provider)],
     )
     if (closed.signal.aborted || !items.length) return
-    // A list that arrives late must not move the item that the user is about to take.
-    const moved = picker.activeItems.find(
-      item => !footer.includes(item) && (picker.value || item.picked || item !== picker.items[1]),
-    )
-    const active = moved ?? items.find(({ picked }) => picked)
-    groups[at] = [{ label: provider.label, kind: SEPARATOR }, ...items]
-    picker.items = [...groups.flat(), ...footer]
+    const [before] = picker.activeItems
+    const isUntouched = !before || before === add
+    const active = isUntouched ? (items.find(({ picked }) => picked) ?? (current ? add : items[0])) : before
+    picker.items = [...picker.items, { label: provider.label, kind: SEPARATOR }, ...items]
     if (active) picker.activeItems = [active]
   })
   void Promise.all(filling).then(() => {

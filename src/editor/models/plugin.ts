@@ -5,6 +5,7 @@ import { CONNECT_NEEDS } from '../../llm/selection/connect.ts'
 import type {} from '../../llm/selection/service.ts'
 import type {} from '../service.ts'
 import { EditorModels } from './language-models.ts'
+import type { Picked } from './model-picker.ts'
 import { secretStore } from './secrets.ts'
 
 export const name = 'editor-models'
@@ -29,11 +30,11 @@ export function apply(ctx: Context): void {
     (await import('./set-up.ts')).setApiKey(ctx, provider, model),
   )
   editor.command(ctx, 'reins.removeApiKey', async () => (await import('./set-up.ts')).removeApiKey(ctx))
-  editor.command(ctx, 'reins.selectModel', async (target?: unknown) =>
-    (await import('./select.ts')).selectModel(ctx, target),
+  editor.command(ctx, 'reins.selectModel', async (target?: unknown, chosen?: Picked) =>
+    (await import('./select.ts')).selectModel(ctx, target, chosen),
   )
-  editor.command(ctx, 'reins.selectEffort', async (target?: unknown) =>
-    (await import('./select.ts')).selectEffort(ctx, target),
+  editor.command(ctx, 'reins.selectEffort', async (target?: unknown, chosen?: { effort?: string }) =>
+    (await import('./select.ts')).selectEffort(ctx, target, chosen),
   )
   editor.command(ctx, 'reins.openModelSettings', async () =>
     (await import('./settings-file.ts')).openSettings(ctx.modelSettings.path),

@@ -10,24 +10,16 @@ import { inform } from '../notices.ts'
 import type {} from '../panel/service.ts'
 import { sessionIdOf } from '../service.ts'
 import { worded } from '../word.ts'
-import { pickModel } from './model-picker.ts'
+import { pickModel, type Picked } from './model-picker.ts'
 import { setUpProvider, tellOfBilling } from './set-up.ts'
 import { settingsAreSound } from './settings-file.ts'
 
-export async function selectModel(ctx: Context, target: unknown): Promise<void> {
+/** With `chosen`, as from the panel's menu, nothing is asked. */
+export async function selectModel(ctx: Context, target: unknown, chosen?: Picked): Promise<void> {
   const session = await sessionOf(ctx, target)
   if (!(await settingsAreSound(ctx.modelSettings))) return
   const { selection: current } = await ctx.agentDefaultModel.status(session)
-  const providers = await providersInUse(ctx, current.provider)
-  const sources = providers.map(provider => ({
-    provider,
-    list: (signal: AbortSignal) => ctx.llm.listModels(provider.id, signal),
-  }))
-  const picked = await pickModel(
-    session ? vscode.l10n.t('Model for this session') : vscode.l10n.t('Model for new sessions'),
-    sources,
-    current,
-  )
+  const picked = chosen ?? (await askForModel(ctx, current, session))
   const selection = picked && 'setUp' in picked ? await setUpProvider(ctx, picked.setUp) : picked
   if (!selection) return
   const { efforts } = await ctx.llm.describeModel(selection.provider, selection.model)
@@ -38,7 +30,21 @@ export async function selectModel(ctx: Context, target: unknown): Promise<void> 
   )
 }
 
-export async function selectEffort(ctx: Context, target: unknown): Promise<void> {
+async function askForModel(
+  ctx: Context,
+  current: ModelSelection,
+  session: Session | undefined,
+): Promise<Picked | undefined> {
+  const providers = await providersInUse(ctx, current.provider)
+  const sources = providers.map(provider => ({
+    provider,
+    list: (signal: AbortSignal) => ctx.llm.listModels(provider.id, signal),
+  }))
+  const title = session ? vscode.l10n.t('Model for this session') : vscode.l10n.t('Model for new sessions')
+  return pickModel(title, sources, current)
+}
+
+export async function selectEffort(ctx: Context, target: unknown, chosen?: { effort?: string }): Promise<void> {
   const session = await sessionOf(ctx, target)
   const {
     selection: { provider, model, reasoningEffort },
@@ -57,7 +63,8 @@ export async function selectEffort(ctx: Context, target: unknown): Promise<void>
       .filter(Boolean)
       .join(' · '),
   }))
-  const picked = await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Reasoning effort of {0}', label) })
+  const title = vscode.l10n.t('Reasoning effort of {0}', label)
+  const picked = chosen ?? (await vscode.window.showQuickPick(items, { title }))
   if (picked) await choose(ctx, defined({ provider, model, reasoningEffort: picked.effort }), session)
 }
 

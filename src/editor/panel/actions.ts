@@ -3,7 +3,7 @@ import * as vscode from 'vscode'
 import { chipOfPath } from '../../client/mentions/chips.ts'
 import type { Result } from '../../view/protocol.ts'
 import type { Method, Params } from '../../view/requests.ts'
-import { lastEditor } from '../host.ts'
+import { lastEditor } from '../last-editor.ts'
 import { findFile, longestPath } from './files.ts'
 import type { Panel } from './panel.ts'
 import { showText, textUri } from './texts.ts'
@@ -23,8 +23,7 @@ export const ACTIONS = {
     switch (action) {
       case 'stop':
       case 'selectModel':
-      case 'selectEffort':
-      case 'selectPermissions':
+      case 'unarchiveSession':
       case 'applyWorktree':
       case 'removeWorktree':
         return run(`reins.${action}`, sessionId)
@@ -49,6 +48,8 @@ export const ACTIONS = {
         return run(`reins.${action}`)
     }
   },
+  choose: ({ view }, { command, value }) => run(`reins.${command}`, view.sessionId, value),
+  answerNotice: (panel, { choice }) => panel.answerNotice(choice),
   actOnFile: (_panel, { action, path }) => run(`reins.${action}`, vscode.Uri.file(path)),
   async decideCall({ view: { sessionId } }, { callId, keep }) {
     if (sessionId) await run(keep ? 'reins.keepChange' : 'reins.undoChange', { sessionId, callId })

@@ -1,5 +1,6 @@
 /** VS Code brings panels back after a reload, before Reins has loaded. */
 import * as vscode from 'vscode'
+import { trackEditors } from '../last-editor.ts'
 import { showFailure } from '../notices.ts'
 import type { EarlyHost } from '../service.ts'
 import { DOCKED, PANEL_TYPE, SIDEBAR_VIEW, type Frame } from './service.ts'
@@ -14,6 +15,7 @@ export function registerPanels(host: EarlyHost): void {
     }
   }
   host.extension.subscriptions.push(
+    trackEditors(),
     vscode.window.registerWebviewPanelSerializer(PANEL_TYPE, { deserializeWebviewPanel: adopt }),
     vscode.window.registerWebviewViewProvider(
       SIDEBAR_VIEW,

@@ -4,7 +4,7 @@ import { View, type Client, type Display, type Update } from '../../client/view.
 import { newId, textOf } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import type { HostMessage, Visit } from '../../view/protocol.ts'
-import { lastEditor } from '../host.ts'
+import { lastEditor } from '../last-editor.ts'
 import { DOCKED, type Frame } from './service.ts'
 import { noteLabel } from './tabs.ts'
 import type { Visits } from './visits.ts'
@@ -21,6 +21,7 @@ export class Panel implements Display {
   private readonly visits: Visits
   private visit: Visit
   private closed = false
+  private notice: PromiseWithResolvers<string | undefined> | undefined
   private named: { readonly id: string | undefined; readonly title: string } | undefined
 
   constructor(client: Client, frame: Frame, visits: Visits, visit: Visit = { page: newId(), count: 0 }) {
@@ -33,6 +34,7 @@ export class Panel implements Display {
     this.view = new View(client, this)
     frame.onDidDispose(() => {
       this.closed = true
+      this.answerNotice(undefined)
       this.view.dispose()
     })
     this.onDidChange(() => {
@@ -79,6 +81,19 @@ export class Panel implements Display {
     this.named = { id: session?.id, title }
     this.frame.title = title
     if (this.tab) noteLabel(this.extension.workspaceState, title, session?.id)
+  }
+
+  /** Takes the place of any earlier notice. Resolves to the choice that the user made, if any. */
+  inform(text: string, choices: readonly string[]): Promise<string | undefined> {
+    this.answerNotice(undefined)
+    this.notice = Promise.withResolvers()
+    this.view.cue({ kind: 'inform', text, choices })
+    return this.notice.promise
+  }
+
+  answerNotice(choice: string | undefined): void {
+    this.notice?.resolve(choice)
+    this.notice = undefined
   }
 
   onDidChange(listener: () => void): void {

@@ -12,6 +12,7 @@ import { draftOf } from '../../view/earlier-prompts.ts'
 import type { Cue, Visit } from '../../view/protocol.ts'
 import { Draft } from '../../view/requests.ts'
 import { VSCODE_HOST } from '../host.ts'
+import { inform } from '../notices.ts'
 import { loadPage } from './html.ts'
 import { Panel, setDocked } from './panel.ts'
 import { serve } from './requests.ts'
@@ -27,6 +28,8 @@ export class PanelManager implements Panels {
   private readonly visits: Visits
   /** The one used last is at the end. */
   private panels: Panel[] = []
+  /** Sessions that were opened while archived. Their panels stay when the archive changes. */
+  private readonly readInArchive = new Set<string>()
   private readonly onDocked: ((panel: Panel) => void)[] = []
   private readonly onRestored: (() => void)[] = []
 
@@ -38,12 +41,10 @@ export class PanelManager implements Panels {
     ctx.on('asks/changed', () => {
       ctx.emit('panels/changed')
     })
-    let archived = new Set<string>()
     ctx.on('workspace/archived', ids => {
-      // A session that was opened from the Archived view stays open when another is archived.
-      for (const { view } of ids.filter(id => !archived.has(id)).flatMap(id => this.showing(id)))
-        void view.show(undefined)
-      archived = new Set(ids)
+      for (const id of this.readInArchive) if (!ids.includes(id)) this.readInArchive.delete(id)
+      const leaving = ids.filter(id => !this.readInArchive.has(id)).flatMap(id => this.showing(id))
+      for (const { view } of leaving) void view.show(undefined)
     })
     ctx.effect(() => () => {
       for (const { view } of this.panels) view.dispose()
@@ -70,6 +71,11 @@ export class PanelManager implements Panels {
     const panel = this.active ?? (await this.open(undefined))
     panel.reveal()
     panel.view.cue(cue)
+  }
+
+  inform(text: string, ...choices: string[]): Promise<string | undefined> {
+    const panel = this.panels.findLast(({ visible }) => visible)
+    return panel ? panel.inform(text, choices) : inform(text, ...choices)
   }
 
   async adopt(frame: Frame, saved: unknown): Promise<void> {
@@ -101,6 +107,11 @@ export class PanelManager implements Panels {
     if (!showing) await panel.view.show(sessionId)
     panel.view.cue({ kind: 'focus' })
     return panel
+  }
+
+  async openArchived(sessionId: string): Promise<void> {
+    this.readInArchive.add(sessionId)
+    await this.open(sessionId)
   }
 
   async openFork({ id, prompts }: Fork): Promise<void> {

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
-import { isUint } from '../../base/json.ts'
+import { isName, isUint } from '../../base/json.ts'
 import { toBlocks } from '../../session/messages.ts'
 import { isLostItem, sessionIdOf } from '../service.ts'
 import { PanelManager } from './panels.ts'
@@ -20,6 +20,9 @@ export const inject = [
   'userQuestions',
   'commands',
   'agentDefaultModel',
+  'llm',
+  'credentials',
+  'modelSettings',
   'fs',
 ]
 
@@ -32,9 +35,12 @@ export function apply(ctx: Context): void {
   editor.command(ctx, 'reins.startSession', async () => {
     await panels.open(undefined)
   })
-  editor.command(ctx, 'reins.openSession', async (target: unknown, seq: unknown) => {
+  editor.command(ctx, 'reins.openSession', async (target: unknown, seq: unknown, query: unknown) => {
     const { view } = await panels.open(sessionIdOf(target))
-    if (isUint(seq)) await view.reveal(seq)
+    if (isUint(seq)) await view.reveal(seq, isName(query) ? query : undefined)
+  })
+  editor.command(ctx, 'reins.openArchivedSession', async (id: unknown) => {
+    if (isName(id)) await panels.openArchived(id)
   })
   editor.command(ctx, 'reins.stop', (...args: unknown[]) =>
     isLostItem(args) ? chooseAndStop(ctx) : stop(ctx, sessionIdOf(args[0])),

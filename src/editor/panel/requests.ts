@@ -13,7 +13,10 @@ const HANDLERS: Handlers = {
   ready: ({ view }) => view.connect(),
   focused: ({ view }) => view.focused(),
   page: ({ view }, { from, count }) => view.page(from, count),
-  find: ({ view }, { query }) => view.find(query),
+  find: async ({ view }, { query }) => (await import('../../client/find.ts')).find(view, query),
+  providers: async ({ view }) => (await import('./menus.ts')).providersOf(view),
+  models: async ({ view }, { provider }) => (await import('./menus.ts')).modelsOf(view, provider),
+  efforts: async ({ view }) => (await import('./menus.ts')).effortsOf(view),
 
   send: ({ view }, { steer, ...draft }) => view.send(draft, steer),
   saveDraft: ({ view }, draft) => view.drafts.set(view.sessionId, draft),
@@ -61,7 +64,7 @@ export async function serve(panel: Panel, message: unknown, touched: () => void)
     return
   }
   const { id, method, params } = request
-  if (method === 'focused' || method === 'act' || method === 'openSession') touched()
+  if (['focused', 'act', 'choose', 'openSession'].includes(method)) touched()
   try {
     panel.post({ type: 'reply', id, result: await HANDLERS[method](panel, params as never) })
   } catch (error) {

@@ -26,6 +26,8 @@ export interface Panels {
   isVisible(sessionId: string): boolean
   /** Shows the panel that was active last, or a new one, and hands its page the cue. */
   cue(cue: Cue): Promise<void>
+  /** Like a notification, but above the box of a panel that is on screen, since VS Code's would cover its buttons. */
+  inform(text: string, ...choices: string[]): Promise<string | undefined>
   /** Shows a fork, with the prompts that it lacks as its draft. */
   openFork(fork: Fork): Promise<void>
   /** Takes over a webview that VS Code has brought back, with what its page had saved. */

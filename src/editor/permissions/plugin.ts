@@ -41,13 +41,11 @@ export function apply(ctx: Context): void {
     await permissionPresets.set(agent, preset)
   })
 
-  editor.command(ctx, 'reins.selectPermissions', async (target: unknown) => {
+  editor.command(ctx, 'reins.selectPermissions', async (target: unknown, chosen: unknown) => {
     const sessionId = sessionIdOf(target) ?? ctx.get('panels')?.current
     const agent = sessionId === undefined ? undefined : (await ctx.agents.open(sessionId)).agent
-    const preset = await pickPreset(
-      agent ? permissionPresets.get(agent.session) : permissionPresets.default,
-      agent !== undefined,
-    )
+    const current = agent ? permissionPresets.get(agent.session) : permissionPresets.default
+    const preset = PERMISSION_PRESETS.find(({ id }) => id === chosen)?.id ?? (await pickPreset(current, Boolean(agent)))
     if (!preset) return
     if (agent) return permissionPresets.set(agent, preset)
     forNextSession = preset

@@ -82,8 +82,8 @@ export class Presenter {
       .join('\n')
     item.accessibilityInformation = { label: `${title}, ${item.description}` }
     item.contextValue = this.runsHere(id) ? 'session-working' : 'session'
-    if (!archived)
-      item.command = { command: 'reins.openSession', title: vscode.l10n.t('Open session'), arguments: [id] }
+    const command = archived ? 'reins.openArchivedSession' : 'reins.openSession'
+    item.command = { command, title: vscode.l10n.t('Open session'), arguments: [id] }
     return { sessionId: id, item, children: forks.map(fork => this.session(fork, false)) }
   }
 

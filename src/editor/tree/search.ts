@@ -80,8 +80,9 @@ export function searchSessions(ctx: Context): void {
   picker.onDidAccept(() => {
     const [chosen] = picker.selectedItems
     if (!chosen?.sessionId) return
+    const query = picker.value.trim()
     picker.hide()
-    void vscode.commands.executeCommand('reins.openSession', chosen.sessionId, chosen.seq)
+    void vscode.commands.executeCommand('reins.openSession', chosen.sessionId, chosen.seq, query)
   })
   picker.onDidHide(() => {
     searching.abort()

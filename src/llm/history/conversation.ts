@@ -1,4 +1,5 @@
 /** One session's history in the form that one model takes. Each message is mended and encoded once, so a step costs only what it added. */
+import { translatable } from '../../base/phrase.ts'
 import type { Context } from '@deepseek-ai/cordis'
 import type {} from '../../context/attachments/service.ts'
 import { untraced } from '../../base/dispatch.ts'
@@ -114,9 +115,9 @@ export class Conversation<Wire extends Encoder> {
   }
 
   private async image(attachment: ImageAttachment, refused: boolean): Promise<InlineImage | string> {
-    if (!this.audience.images) return 'this model cannot see images'
-    if (refused) return 'the provider refused it'
-    return (await inlineImage(this.ctx, attachment)) ?? 'its file is missing'
+    if (!this.audience.images) return translatable('this model cannot see images')
+    if (refused) return translatable('the provider refused it')
+    return (await inlineImage(this.ctx, attachment)) ?? translatable('its file is missing')
   }
 }
 

@@ -87,6 +87,7 @@ async function promptFor(
     diffs: diffs.length ? diffs : undefined,
     detail: command || diffs.length || args === undefined ? undefined : JSON.stringify(args, null, 2),
     rule: [...kinds.keys()].join(', ') || undefined,
+    lasting: concerns.some(concern => concern.lasting) || undefined,
   })
   return { prompt, phrases }
 }

@@ -51,6 +51,8 @@ export interface ApprovalPrompt {
   readonly detail?: string
   /** What "this kind" would allow, such as "network access for npm install". Without it, the only scope is `once`. */
   readonly rule?: string
+  /** A plain Allow holds for the workspace, so `once` is not to be offered. */
+  readonly lasting?: boolean
 }
 
 export interface ApprovalPhrases {

@@ -63,6 +63,8 @@ export interface ItemKinds {
   /** `entered` is false until the message is in the model's history, which one that is `blocked` never will be. */
   'prompt': Said & {
     readonly entered: boolean
+    /** Why the model does not get one of its images, if it does not. */
+    readonly imageLeftOut?: string | null
     readonly blocked?: { readonly messageId: string; readonly reason: string }
   }
   'text': Streamed

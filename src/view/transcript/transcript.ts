@@ -6,6 +6,7 @@ import { callRule } from './calls.ts'
 import { delegationRule } from './delegation.ts'
 import type { Change, Item, Page } from './items.ts'
 import { commandRule, compactionRule, limitsRule, retryRule, turnRule } from './notices.ts'
+import { leftOutRule } from './left-out.ts'
 import { present } from './present.ts'
 import { promptRule } from './prompts.ts'
 import { Reply } from './reply.ts'
@@ -13,6 +14,7 @@ import { ItemList, type Rule } from './item-list.ts'
 
 const RULES: readonly Rule[] = [
   promptRule,
+  leftOutRule,
   callRule,
   delegationRule,
   retryRule,
@@ -76,16 +78,6 @@ export class Transcript {
     return Math.max(0, before)
   }
 
-  /** The indexes of the items that hold the text, whatever its case. */
-  find(query: string): number[] {
-    const wanted = query.toLowerCase()
-    const holds = (value: unknown): boolean => {
-      if (typeof value === 'string') return value.toLowerCase().includes(wanted)
-      return typeof value === 'object' && value !== null && Object.values(value).some(holds)
-    }
-    return wanted ? this.items.flatMap((item, at) => (holds(searchable(item)) ? at : [])) : []
-  }
-
   private advance(): void {
     for (const entry of this.session.entries.slice(this.next)) {
       this.next++
@@ -98,12 +90,4 @@ export class Transcript {
     }
     this.reply.readChunks()
   }
-}
-
-function searchable(item: Item): unknown {
-  if (item.kind === 'tool') return [item.args, item.text]
-  if (item.kind === 'prompt') return [item.text, item.blocked?.reason]
-  if (item.kind === 'command') return [item.line, item.text]
-  if (item.kind === 'turn-end') return item.reason.kind === 'error' && item.reason.error.message
-  return 'text' in item && item.text
 }

@@ -40,6 +40,7 @@ export function drivePanel(bench: Workbench) {
     tooWide,
     log: panel.getByRole('log'),
     see: (text: string | RegExp) => panel.getByText(text).filter({ visible: true }).first().waitFor(),
+    menuItem: (name: string | RegExp) => panel.getByRole('menuitemradio', { name }),
     idle: () => button('Send').waitFor(),
     /** Closes every editor, and shows the New Session view. */
     async start() {

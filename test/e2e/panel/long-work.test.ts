@@ -204,9 +204,9 @@ test('in a Chinese window the commands and the panel are Chinese', async () => {
   await bench.screenshot('panel-chinese')
 
   await ui.panel.getByRole('button', { name: /^权限/ }).click()
-  await bench.choose('只读')
+  await ui.menuItem('只读').click()
   await ui.panel.getByRole('button', { name: /^推理强度/ }).click()
-  await bench.choose('最高')
+  await ui.menuItem('最高').click()
   await ui.button('推理强度: 最高').waitFor()
   bench.model.play([calls('write', { file_path: 'new.js', content: 'export const a = 1\n' }), says('好的。')])
   const box = ui.panel.getByRole('textbox', { name: '消息' })

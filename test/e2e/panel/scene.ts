@@ -85,3 +85,11 @@ console.log('total', subtotal([]))
    - [ ] not yet
 
 > A quoted remark.`
+
+export const MATHS = String.raw`For $n$ items at prices \(p_i\), where shipping costs $5 or $10:
+
+$$
+T = \sum_{i=1}^{n} p_i q_i \cdot \left(1 - \frac{d}{100}\right) + \sqrt{x^2 + 1}
+$$
+
+That takes $O(n \log n)$ steps.`

@@ -43,6 +43,9 @@ test('a session begins with the first send, and shows its work as cards', async 
   expect(logs()).toEqual([])
   bench.model.play(FIX)
   await bench.send(TASK)
+  await ui.see("Let programs load the project's secrets?")
+  expect(await ui.panel.getByLabel('For how long').innerText()).not.toContain('Once')
+  await ui.button('Deny').click()
   await ui.see('Both tests pass now.')
   await ui.see('exit 0')
   await ui.panel.getByRole('button', { name: 'Explored 2 reads · 1 search' }).click()
@@ -165,6 +168,7 @@ test('@ attaches a folder, a symbol and the Git diff; a file is dropped, a selec
   execFileSync('git', ['init', '-q'], { cwd: bench.workspace, env: bench.env })
   execFileSync('git', ['add', 'README.md'], { cwd: bench.workspace, env: bench.env })
   await bench.page.keyboard.press('Escape')
+  let written = ''
   for (const [typed, option] of [
     ['@src', 'src/'],
     ['@diff', 'diff'],
@@ -173,8 +177,8 @@ test('@ attaches a folder, a symbol and the Git diff; a file is dropped, a selec
     // The language server may still be starting.
     await expect
       .poll(async () => {
-        await ui.box.fill('')
-        await ui.box.fill(typed)
+        await ui.box.fill(written)
+        await ui.box.fill(written + typed)
         return ui.panel
           .getByRole('option', { name: new RegExp(`^${option}( |$)`) })
           .click({ timeout: 2000 })
@@ -184,6 +188,7 @@ test('@ attaches a folder, a symbol and the Git diff; a file is dropped, a selec
           )
       })
       .toBe(true)
+    written = await ui.box.inputValue()
   }
   await ui.box.evaluate(
     (box, uri) => {

@@ -154,7 +154,7 @@ export const PLACES: Scene[] = [
       await shoot('asking', { height: 800 })
       await ui.start()
       await ui.panel.getByRole('button', { name: /^Permissions/ }).click()
-      await bench.choose('Full access')
+      await ui.menuItem('Full access').click()
       await ui.button('Permissions: Full access').waitFor()
       await shoot('full-access', { height: 460 })
     },
