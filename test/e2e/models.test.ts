@@ -83,6 +83,8 @@ test('a server can be named, and a cloud set up', async () => {
   await answer('Paste the key.', KEY, 'password')
   await expect.poll(settings).toMatch(/provider: work/)
 
+  await bench.palette('Reins: Start agent session')
+  await bench.panel().getByText('What shall we work on?').waitFor()
   await setUp('Amazon Bedrock')
   await answer('The region.', 'eu-west-1')
   await answer('The AWS profile.', '')
@@ -90,6 +92,9 @@ test('a server can be named, and a cloud set up', async () => {
   await bench.screenshot('models-cloud-key')
   await enter(KEY, 'password')
   await expect.poll(settings).toMatch(/region: eu-west-1.*provider: bedrock/s)
+  // With a panel on screen, a notification would cover Send.
+  await bench.panel().getByRole('status').getByText('Reins is ready.').waitFor()
+  await bench.screenshot('models-ready')
 })
 
 test('broken settings can be opened, a server that hides its need for a key asks for one, and a 401 knows its provider', async () => {
@@ -115,6 +120,6 @@ test('broken settings can be opened, a server that hides its need for a key asks
   await enter(origin)
   await box.getByText('Paste the key.').waitFor()
   await enter(KEY, 'password')
-  await bench.page.locator('.notification-toast').getByText('The key works.').waitFor()
+  await bench.panel().getByRole('status').getByText('The key works.').waitFor()
   expect(settings()).toContain(`baseUrl: ${origin}/v1`)
 })

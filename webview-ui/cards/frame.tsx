@@ -9,6 +9,7 @@ import { usePanel } from '../model.ts'
 import { Button, classes, Icon } from '../ui/controls.tsx'
 import { Fold, ItemIndex, type FoldProps } from '../ui/fold.tsx'
 import { FileLink, linkedSentence, WebLink } from '../ui/links.tsx'
+import { withRelativePaths } from '../ui/paths.ts'
 
 export interface CallProps {
   item: Item<'tool'>
@@ -118,10 +119,11 @@ export function Notes({ card: { notes } }: { card: Card }): VNode | null {
 }
 
 function Remark({ text }: { text: string }): VNode {
+  const cwd = usePanel('cwd')
   const mayScroll = text.length > 200 || text.includes('\n')
   return (
     <div class="reason dim verbatim" tabIndex={mayScroll ? 0 : undefined}>
-      {linkedSentence(text)}
+      {linkedSentence(withRelativePaths(text, cwd))}
     </div>
   )
 }

@@ -6,7 +6,7 @@ import { addUsage, NO_USAGE, type UsageTotals } from '../../src/view/shared.ts'
 import { tell } from '../host.ts'
 import { formatDuration, t } from '../l10n.ts'
 import { Icon, IconButton } from '../ui/controls.tsx'
-import { tokenParts } from '../ui/usage.ts'
+import { usageParts } from '../ui/usage.ts'
 import type { Scope } from './events.tsx'
 
 const AT_A_TIME = 50
@@ -15,7 +15,7 @@ type Segment = readonly [kind: 'model' | 'tool' | 'failed', start: number, end: 
 
 function tokensOf(steps: readonly Pick<TimelineStep, 'usage'>[]): string {
   const sum = steps.reduce((total: UsageTotals, { usage }) => (usage ? addUsage(total, usage) : total), NO_USAGE)
-  return sum.requests ? tokenParts(sum).join(' · ') : ''
+  return usageParts(sum).join(' · ')
 }
 
 const segmentsOf = ({ start, end, repliedAt = end }: TimelineStep): Segment[] => [
@@ -48,7 +48,9 @@ function Line({
         ))}
       </div>
       <span class="time">{formatDuration(span.end - span.start)}</span>
-      <span class="tokens dim cut">{tokens}</span>
+      <span class="tokens dim cut" title={tokens}>
+        {tokens}
+      </span>
       <span class="tools">{children}</span>
     </div>
   )
@@ -72,6 +74,19 @@ function Latest<T>({ all, draw }: { all: readonly T[]; draw: (item: T, at: numbe
       )}
       {all.slice(from).map((item, at) => draw(item, from + at))}
     </>
+  )
+}
+
+export function Legend(): VNode {
+  const kinds = { model: t('Model'), tool: t('Tools'), failed: t('Failed') }
+  return (
+    <ul class="legend dim" aria-label={t('Legend')}>
+      {Object.entries(kinds).map(([kind, name]) => (
+        <li>
+          <i class={kind} /> {name}
+        </li>
+      ))}
+    </ul>
   )
 }
 

@@ -8,7 +8,7 @@ import { overlay, loaded, state, usePanel } from '../model.ts'
 import { Figures, IconButton } from '../ui/controls.tsx'
 import { usageParts } from '../ui/usage.ts'
 import { Events, type Scope } from './events.tsx'
-import { Timeline } from './timeline.tsx'
+import { Legend, Timeline } from './timeline.tsx'
 
 const REFRESH_MS = 1000
 
@@ -39,6 +39,7 @@ export function Trajectory(): VNode {
         <IconButton icon="arrow-left" label={t('Back to the conversation')} onClick={close} />
         <h1>{t('Trajectory')}</h1>
         <Figures parts={usageParts(usage?.total)} />
+        <Legend />
       </header>
       {turns && <Timeline turns={turns} onScope={setScope} />}
       {turns && (

@@ -2,7 +2,7 @@
 import { cacheHitRate, promptTokens, type UsageTotals } from '../../src/view/shared.ts'
 import { formatCost, formatPercent, formatTokens, t } from '../l10n.ts'
 
-export function tokenParts(usage: UsageTotals): string[] {
+function tokenParts(usage: UsageTotals): string[] {
   const rate = cacheHitRate(usage)
   return [
     t('{0} in', formatTokens(promptTokens(usage))),

@@ -28,11 +28,16 @@ export async function setApiKey(ctx: Context, provider: unknown, model: unknown)
   const selection = await setUpProvider(ctx, provider, ofSession ?? usual.selection)
   if (!selection) return
   if (ofSession?.provider === selection.provider && usual.usable)
-    return void inform(vscode.l10n.t('The key works. Try again.'))
+    return tell(ctx, vscode.l10n.t('The key works. Try again.'))
   await ctx.agentDefaultModel.select(selection)
   const { label } = await ctx.agentDefaultModel.status()
-  void inform(vscode.l10n.t('Reins is ready. New sessions use {0}.', label))
+  tell(ctx, vscode.l10n.t('Reins is ready. New sessions use {0}.', label))
   await tellOfBilling(ctx, selection)
+}
+
+/** The user is about to send, so a notification must not cover the button. */
+function tell(ctx: Context, text: string): void {
+  void (ctx.get('panels')?.inform(text) ?? inform(text))
 }
 
 /** Copilot's own chat counts a prompt once, however many steps it takes, so users do not expect this. */
