@@ -37,7 +37,9 @@ export async function setApiKey(ctx: Context, provider: unknown, model: unknown)
 
 /** The user is about to send, so a notification must not cover the button. */
 function tell(ctx: Context, text: string): void {
-  void (ctx.get('panels')?.inform(text) ?? inform(text))
+  const panels = ctx.get('panels')
+  if (panels) void panels.inform(text)
+  else void inform(text)
 }
 
 /** Copilot's own chat counts a prompt once, however many steps it takes, so users do not expect this. */

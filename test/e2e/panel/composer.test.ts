@@ -171,7 +171,7 @@ test('Find takes the keys from the box, steps through each drawn match, and keep
   for (const at of [6, 5, 4, 3, 2, 1]) {
     await count.getByText(`${at} of 6`).waitFor()
     const place = () =>
-      ui.log.evaluate(log => {
+      ui.log.evaluate(() => {
         const [match] = CSS.highlights.get('current') ?? []
         if (!match) return undefined
         const { x, y } = match.getBoundingClientRect()
