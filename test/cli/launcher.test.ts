@@ -107,6 +107,17 @@ test('a first run makes the profile and a private code cache, a spoilt cache cos
   ).toEqual([true])
 })
 
+test("the first request is sent without loading Node's rarer modules", async () => {
+  const cli = await setUpCli({ model: () => says('Hi.') })
+  writeFiles(cli.scratch.home, {
+    'modules.cjs': `require('node:diagnostics_channel').subscribe('http.client.request.created', () => console.error(process.moduleLoadList.join('\\n')))`,
+  })
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(join(cli.scratch.home, 'modules.cjs'))}` }
+  const { stderr } = await cli.run(['Hi.'], { env })
+  expect(stderr).toMatch(/^NativeModule http$/m)
+  expect(stderr.match(/^NativeModule (?:crypto|child_process|fs\/promises)$/gm)).toBeNull()
+})
+
 test('a CommonJS package that is loaded late has its named exports', async () => {
   const cli = await setUpCli({
     files: { 'a.txt': Buffer.from('\uFEFFcafé', 'utf16le') },
