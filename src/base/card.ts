@@ -19,12 +19,20 @@ const webAddress = z.string().check(z.regex(/^https?:\/\/\S+$/i))
 /** What a card or a list's item links to. A relative path is in the session's directory. Lines count from 1. */
 const link = { path: text, line: optional(z.int().check(z.minimum(1))), url: optional(webAddress) }
 
+const ChangedFile = z.object({
+  path: z.string(),
+  kind: optional(z.enum(['created', 'changed', 'deleted', 'moved'])),
+  movedFrom: text,
+  added: z.int(),
+  removed: z.int(),
+})
+
 export const DiffBody = z.object({
   type: z.literal('diff'),
   /** Whole files, or excerpts that begin at `newStart`. `oldText` is null for a new file. */
   diffs: listOf(z.object({ path: z.string(), oldText: z.nullable(z.string()), newText: z.string(), newStart: count })),
-  /** The true counts of lines, if `diffs` is `truncated`. */
-  files: optional(listOf(z.object({ path: z.string(), added: z.int(), removed: z.int() }))),
+  /** What became of each file, with the true counts of lines even if `diffs` is `truncated`. */
+  files: optional(listOf(ChangedFile)),
   truncated: flag,
 })
 

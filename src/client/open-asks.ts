@@ -11,9 +11,19 @@ import type { Ask } from '../view/state.ts'
 import { routeAsks, type PendingQuestions } from './asks.ts'
 
 interface OpenAsk {
-  readonly ask: Ask
+  ask: Ask
   readonly request: PendingApproval | PendingQuestions
+  readonly answered: Promise<unknown>
   resolve(answer: unknown): void
+}
+
+/** A question whose `detail`, such as a plan, the user may change. */
+export interface EditableAsk {
+  readonly id: string
+  readonly sessionId: string
+  readonly detail: string
+  /** Whether it was answered, and not withdrawn. */
+  readonly ended: Promise<boolean>
 }
 
 declare module '@deepseek-ai/cordis' {
@@ -46,6 +56,18 @@ export class OpenAsks {
     return [...this.open.values()].some(({ request }) => request.agent.id === agentId)
   }
 
+  get editable(): EditableAsk[] {
+    return [...this.open.values()].flatMap(({ ask, request, answered }) => {
+      const detail = ask.kind === 'questions' ? ask.questions.find(({ editable }) => editable)?.detail : undefined
+      if (detail === undefined) return []
+      const ended = answered.then(
+        () => true,
+        () => false,
+      )
+      return { id: ask.id, sessionId: request.agent.id, detail, ended }
+    })
+  }
+
   /** Oldest first. */
   of(sessionId: string | undefined): Ask[] {
     return [...this.open.values()].filter(({ request }) => request.rootSessionId === sessionId).map(({ ask }) => ask)
@@ -65,16 +87,27 @@ export class OpenAsks {
 
   answer(id: string, answers: readonly Answer[]): void {
     const open = this.open.get(id)
-    if (open?.ask.kind === 'questions') open.resolve(answers)
+    if (open?.ask.kind !== 'questions') return
+    const { questions, revised } = open.ask
+    const edited = revised === undefined ? undefined : questions.find(({ editable }) => editable)
+    open.resolve(answers.map(answer => (answer.id === edited?.id ? { ...answer, detail: revised } : answer)))
+  }
+
+  /** Puts the user's version in place of an editable detail. Undefined brings back the original. */
+  revise(id: string, revised: string | undefined): void {
+    const open = this.open.get(id)
+    if (open?.ask.kind !== 'questions' || open.ask.revised === revised) return
+    open.ask = { ...open.ask, revised }
+    this.ctx.emit('asks/changed')
   }
 
   private async wait<T>(ask: Ask, request: OpenAsk['request']): Promise<T> {
-    const answered = new Promise<T>(resolve => {
-      this.open.set(ask.id, { ask, request, resolve })
-    })
+    const { promise, resolve } = Promise.withResolvers<T>()
+    const answered = untilAborted(promise, request.signal)
+    this.open.set(ask.id, { ask, request, answered, resolve })
     try {
       this.ctx.emit('asks/changed')
-      return await untilAborted(answered, request.signal)
+      return await answered
     } finally {
       this.open.delete(ask.id)
       this.ctx.emit('asks/changed')

@@ -2,6 +2,7 @@
 import type { Body } from '../base/card.ts'
 import { lineHunks, splitLines } from '../base/line-diff.ts'
 import { clipped } from '../base/text.ts'
+import type { LoggedChange } from '../review/events.ts'
 
 /** `line` is in the new file. A `gap` stands for the lines that are left out. */
 export interface DiffLine {
@@ -9,10 +10,13 @@ export interface DiffLine {
   readonly text: string
   readonly line: number
 }
-export interface FileDiff {
-  readonly path: string
-  readonly added: number
-  readonly removed: number
+export type FileSummary = Readonly<NonNullable<Body<'diff'>['files']>[number]>
+/** `files` holds the first of `total`. */
+export interface CommandChanges {
+  readonly files: readonly FileSummary[]
+  readonly total: number
+}
+export interface FileDiff extends FileSummary {
   readonly lines: readonly DiffLine[]
   readonly clipped: boolean
 }
@@ -20,6 +24,7 @@ export interface FileDiff {
 const CONTEXT_LINES = 2
 const SHOWN_LINES = 120
 const LINE_CHARS = 500
+const SHOWN_FILES = 100
 
 export function fileDiffs({ diffs, files = [], truncated = false }: Omit<Body<'diff'>, 'type'>): FileDiff[] {
   const paths = new Set([...files, ...diffs].map(({ path }) => path))
@@ -30,16 +35,27 @@ export function fileDiffs({ diffs, files = [], truncated = false }: Omit<Body<'d
       .flatMap(linesOf)
       .slice(1)
     const count = (sign: DiffLine['sign']): number => lines.filter(line => line.sign === sign).length
-    const { added = count('+'), removed = count('-') } = files.find(file => file.path === path) ?? {}
+    const summary = files.find(file => file.path === path) ?? { path, added: count('+'), removed: count('-') }
     const shown = lines.slice(0, SHOWN_LINES)
     return {
-      path,
-      added,
-      removed,
+      ...summary,
       lines: shown.map(line => ({ ...line, text: clipped(line.text, LINE_CHARS) })),
       clipped: truncated || lines.length > SHOWN_LINES || shown.some(({ text }) => text.length > LINE_CHARS),
     }
   })
+}
+
+/** The two halves of a move are one file. */
+export function commandChanges(changes: readonly LoggedChange[]): CommandChanges {
+  const sources = new Set(changes.map(({ movedFrom }) => movedFrom))
+  const files = changes.filter(({ path, after }) => after !== null || !sources.has(path))
+  return { files: files.slice(0, SHOWN_FILES).map(summaryOf), total: files.length }
+}
+
+function summaryOf({ path, before, after, movedFrom, added, removed }: LoggedChange): FileSummary {
+  if (movedFrom !== undefined) return { path, kind: 'moved', movedFrom, added: 0, removed: 0 }
+  if (!before) return { path, kind: 'created', added, removed }
+  return { path, kind: after ? 'changed' : 'deleted', added, removed }
 }
 
 /** The changed lines with some context, and a gap before each run of them. */

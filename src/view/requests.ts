@@ -51,7 +51,6 @@ const Answer = z.object({
   id: z.string(),
   selected: z.array(z.string()),
   text: z.optional(z.string()),
-  detail: z.optional(z.string()),
 })
 
 export const REQUESTS = {
@@ -80,6 +79,8 @@ export const REQUESTS = {
   }),
   answer: z.object({ id: name, answers: z.array(Answer) }),
   openAskedDiff: z.object({ id: name, path: name }),
+  editPlan: z.object({ id: name }),
+  resetPlan: z.object({ id: name }),
   setPlan: z.object({ active: z.boolean() }),
   providers: none,
   models: z.object({ provider: name }),

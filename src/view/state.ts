@@ -19,6 +19,8 @@ export interface ApprovalAsk
 export interface QuestionsAsk {
   readonly kind: 'questions'
   readonly questions: readonly Question[]
+  /** The user's version of the editable detail, which is what an answer is about. */
+  readonly revised?: string | undefined
 }
 /** `subagent` is the label of the child that asks, if one does. */
 export type Ask = (ApprovalAsk | QuestionsAsk) & { readonly id: string; readonly subagent: string | undefined }

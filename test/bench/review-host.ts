@@ -19,6 +19,7 @@ hostTest('review', async () => {
   for (const [key, lines, unsaved] of [
     ['saved', 10_000, false],
     ['unsaved', 10_000, true],
+    ['diff', 10_000, false],
     ['large', 100_000, false],
   ] as const) {
     const path = join(roots()[0], `${key}.txt`)
@@ -53,6 +54,7 @@ hostTest('review', async () => {
       shown.push(performance.now() - startedAt)
       known.push((await counted.promise) - startedAt)
       await turn
+      if (key === 'diff') await vscode.commands.executeCommand('reins.openDiff', editor.document.uri)
       listener.dispose()
       stop()
       const before = performance.now()

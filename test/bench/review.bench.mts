@@ -16,6 +16,7 @@ export async function measure(): Promise<Figure[]> {
     figure('edit to hunks on screen, 10,000 lines, saved file', median(samples.saved), 100),
     figure('of which until the file is reloaded and its hunks are known', median(samples.savedKnown)),
     figure('the same, unsaved buffer', median(samples.unsaved), 100),
+    figure('the same, saved file in its diff, until the marks at the edge', median(samples.diff), 100),
     figure('the same, 100,000 lines, saved file', median(samples.large)),
     figure('placing the hunks after a keystroke, 10,000 lines', median(samples.unsavedTyped)),
   ]

@@ -198,7 +198,7 @@ hostTest('lsp: another server can create and move files, and its silence is unkn
   assert.match(await app.lsp('codeActions', 'first.lua', { line: 4, action: 'Move to notes' }), /created notes\.txt/)
   assert.match(
     await app.lsp('rename', 'first.lua', { symbol: 'first', new_name: 'second' }),
-    /created second\.lua.*deleted first\.lua.*No new errors/s,
+    /moved first\.lua to second\.lua \(\+1 -1\).*No new errors/s,
   )
   assert.deepEqual(
     [app.disk('second.lua'), app.disk('notes.txt'), existsSync(app.at('first.lua'))],

@@ -53,7 +53,7 @@ hostTest('review: lenses follow typing, and Undo in an unsaved buffer keeps the 
   await app.type(2, '\nmine')
   assert.deepEqual(
     (await app.lenses('Keep')).map(({ range }) => range.start.line),
-    [0, 5],
+    [1, 6],
   )
   const { command } = (await app.lenses('Undo'))[1]
   await run(command!.command, ...command!.arguments!)
@@ -137,7 +137,7 @@ hostTest('review: a GBK file with CRLF in a second root has its lenses, and Undo
   )
   assert.deepEqual(
     lenses.map(({ range }) => range.start.line),
-    [1, 4],
+    [2, 5],
   )
   for (const { command } of lenses) await run(command!.command, ...command!.arguments!)
   assert.deepEqual([readFileSync(path), document.encoding], [encode(text, 'gbk'), 'gbk'])

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import type { Access } from '../../src/agent/tools/service.ts'
-import { says } from '../support/app.ts'
+import { calls, says } from '../support/app.ts'
 import { writeFiles } from '../support/scratch.ts'
 import { ONCE, ownServer, rig, SESSION, WORKSPACE } from './rig.ts'
 
@@ -337,6 +337,25 @@ describe('plan mode', () => {
     await app.ctx.planMode.set(app.agent, true)
     await app.bash(python)
     expect([app.has('a.txt'), app.asked.length, app.asked[0].prompt.rule]).toEqual([false, 1, undefined])
+  })
+
+  test('calls that were sent along with a plan wait until the model has read the answer', async () => {
+    const app = await rig()
+    await app.ctx.planMode.set(app.agent, true)
+    app.ctx.userQuestions.registerProvider(async () => [{ id: 'plan', selected: ['Approve'], detail: 'Only b' }])
+    app.model.play([
+      {
+        calls: [
+          ['exit_plan_mode', { plan: 'Both' }],
+          ['write', write('a')],
+        ],
+      },
+      calls('write', write('b')),
+      says('Done.'),
+    ])
+    await app.send('Go.')
+    expect(readdirSync(app.workspace)).toEqual(['b'])
+    expect(JSON.stringify(app.model.requests[1])).toMatch(/Only b.*Not run/)
   })
 
   test('the plan is sent back, then edited and approved, and the request only grows', async () => {

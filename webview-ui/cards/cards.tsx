@@ -8,12 +8,12 @@ import { Highlighted } from '../markdown/code.tsx'
 import { Input, List, Output } from './bodies.tsx'
 import { CommandCard } from './command.tsx'
 import { DelegationCard } from './delegation.tsx'
-import { DiffCards } from './edit.tsx'
+import { DiffCard } from './edit.tsx'
 import { CardLink, Decision, Frame, Notes, Title, wentWrong, type CardProps } from './frame.tsx'
 
 export function ToolCard({ item }: { item: Item<'tool'> }): VNode {
   const { card = { title: item.name } } = item
-  if (item.status === 'done' && item.diffs?.length) return <DiffCards item={item} card={card} />
+  if (item.status === 'done' && item.diffs?.length) return <DiffCard item={item} card={card} />
   if (card.body?.type === 'terminal') return <CommandCard item={item} card={card} terminal={card.body} />
   if (card.kind === 'delegate' || item.inner) return <DelegationCard item={item} card={card} />
   return <PlainCard item={item} card={card} />

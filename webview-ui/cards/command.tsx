@@ -9,6 +9,7 @@ import { Highlighted } from '../markdown/code.tsx'
 import { classes, CopyButton, Icon, IconButton } from '../ui/controls.tsx'
 import { WebLink } from '../ui/links.tsx'
 import { coloured } from './ansi.tsx'
+import { CommandFiles } from './files.tsx'
 import { Decision, Frame, inputText, MoreOutput, Notes, wentWrong, type CardProps } from './frame.tsx'
 import { tinted } from './tint.ts'
 
@@ -64,6 +65,7 @@ export function CommandCard({ item, card, terminal }: CardProps & { terminal: Bo
               </div>
             )}
             <MoreOutput item={item} />
+            {item.changes && <CommandFiles {...item.changes} />}
             {terminal.links?.map(url => (
               <p class="address">
                 <Icon name="globe" />

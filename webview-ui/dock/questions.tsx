@@ -7,16 +7,15 @@ import { tell } from '../host.ts'
 import { t, worded } from '../l10n.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { Button } from '../ui/controls.tsx'
-import { autoFocus, TextBox } from '../ui/text-box.tsx'
+import { TextBox } from '../ui/text-box.tsx'
 
 type Question = QuestionsAsk['questions'][number]
 interface Given {
   readonly selected: string[]
   readonly text: string
-  readonly detail?: string
 }
 
-export function Questions({ id, questions }: QuestionsAsk & { id: string }): VNode {
+export function Questions({ id, questions, revised }: QuestionsAsk & { id: string }): VNode {
   const [given, setGiven] = useState<Given[]>(() => questions.map(() => ({ selected: [], text: '' })))
   const submit = (answers: readonly Given[]): void => {
     tell('answer', {
@@ -39,6 +38,7 @@ export function Questions({ id, questions }: QuestionsAsk & { id: string }): VNo
         {questions.map((question, at) => (
           <Asked
             question={question}
+            detail={<Detail id={id} question={question} revised={revised} />}
             group={`${id} ${at}`}
             given={given[at] as Given}
             onChange={next => {
@@ -64,22 +64,64 @@ export function Questions({ id, questions }: QuestionsAsk & { id: string }): VNo
   )
 }
 
+function Detail({
+  id,
+  question,
+  revised,
+}: {
+  id: string
+  question: Question
+  revised: string | undefined
+}): VNode | null {
+  const { detail, editable } = question
+  if (detail === undefined) return null
+  const edited = editable ? revised : undefined
+  const link = (method: 'editPlan' | 'resetPlan', label: string): VNode => (
+    <button
+      class="link"
+      onClick={() => {
+        tell(method, { id })
+      }}
+    >
+      {label}
+    </button>
+  )
+  return (
+    <div class="plan">
+      <div tabIndex={0}>
+        <Markdown text={edited ?? detail} />
+      </div>
+      {editable && (
+        <footer>
+          {link('editPlan', t('Edit the plan'))}
+          {edited !== undefined && (
+            <>
+              <span class="dim grow">{t('With your edits')}</span>
+              {link('resetPlan', t('Use the agent’s version'))}
+            </>
+          )}
+        </footer>
+      )}
+    </div>
+  )
+}
+
 function Asked({
   question,
+  detail,
   group,
   given,
   onChange,
   onEnter,
 }: {
   question: Question
+  detail: VNode
   group: string
   given: Given
   onChange: (given: Given) => void
   onEnter: () => void
 }): VNode {
-  const [editing, setEditing] = useState(false)
-  const { options = [], multi_select: many, editable } = question
-  const detail = given.detail ?? question.detail
+  const { options = [], multi_select: many } = question
   // The model's own questions and options are shown as it wrote them.
   const say = (text: string): string => (question.shown ? worded(text) : text)
   const choose = (label: string, on: boolean): void => {
@@ -93,34 +135,7 @@ function Asked({
   return (
     <fieldset>
       <legend>{question.shown ? worded(question.shown) : question.question}</legend>
-      {detail !== undefined && (
-        <div class="plan">
-          {editing ? (
-            <TextBox
-              label={t('Plan')}
-              value={detail}
-              onChange={value => {
-                onChange({ ...given, detail: value })
-              }}
-              boxRef={autoFocus}
-            />
-          ) : (
-            <div tabIndex={0}>
-              <Markdown text={detail} />
-            </div>
-          )}
-          {editable && (
-            <button
-              class="link"
-              onClick={() => {
-                setEditing(!editing)
-              }}
-            >
-              {editing ? t('Preview') : t('Edit the plan')}
-            </button>
-          )}
-        </div>
-      )}
+      {detail}
       {options.map(({ label, description }) => (
         <label class="option">
           <input

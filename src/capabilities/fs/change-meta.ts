@@ -24,12 +24,16 @@ export function describeChanges(changes: readonly FileChange[], cwd: string | un
     room -= text.length
     return text
   }
+  const sources = new Set(changes.map(({ movedFrom }) => movedFrom))
   for (const change of changes) {
-    const { before, after } = change
+    const { after, movedFrom } = change
+    if (after === undefined && sources.has(change.path)) continue
+    const before = movedFrom === undefined ? change.before : changes.find(each => each.path === movedFrom)?.before
     const path = shownPath(change.path, cwd)
     const [oldLines, newLines] = [splitLines(before?.text ?? ''), splitLines(after ?? '')]
     const hunks = lineHunks(oldLines, newLines)
-    files.push({ path, kind: kindOf(change), ...counts(hunks) })
+    const origin = movedFrom === undefined ? {} : { movedFrom: shownPath(movedFrom, cwd) }
+    files.push({ path, kind: kindOf(change), ...origin, ...counts(hunks) })
     for (const group of nearby(hunks)) {
       if (room <= 0 || diffs.length >= MAX_HUNKS) {
         truncated = true
@@ -69,7 +73,8 @@ export function changedLines(before: string, after: string, maxChars: number): s
   return text.length > maxChars ? undefined : text
 }
 
-function kindOf({ before, after }: FileChange): ChangedFileMeta['kind'] {
+function kindOf({ before, after, movedFrom }: FileChange): ChangedFileMeta['kind'] {
+  if (movedFrom !== undefined) return 'moved'
   if (!before) return 'created'
   return after === undefined ? 'deleted' : 'changed'
 }

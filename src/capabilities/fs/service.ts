@@ -156,7 +156,8 @@ export type DiffMeta = {
 }
 export type ChangedFileMeta = {
   readonly path: string
-  readonly kind: 'created' | 'changed' | 'deleted'
+  readonly kind: 'created' | 'changed' | 'deleted' | 'moved'
+  readonly movedFrom?: string
   readonly added: number
   readonly removed: number
 }

@@ -111,7 +111,10 @@ async function apply({ fs, exec }: Request, done: string, change: WorkspaceChang
     )
   const files = meta.files
     .slice(0, LISTED_FILES)
-    .map(({ path, kind, added, removed }) => `${kind} ${path} (+${added} -${removed})`)
+    .map(
+      ({ path, kind, movedFrom, added, removed }) =>
+        `${kind} ${movedFrom ? `${movedFrom} to ` : ''}${path} (+${added} -${removed})`,
+    )
   if (meta.files.length > LISTED_FILES) files.push('and more files.')
   return { text: [`${done}:`, ...files, ...notes].join('\n'), meta }
 }

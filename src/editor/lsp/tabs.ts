@@ -1,5 +1,6 @@
 /** Many servers check only files that have a tab. These tabs open in the background, and close again unless the user has taken to them. */
 import * as vscode from 'vscode'
+import { tabsOf } from '../tabs.ts'
 
 const IDLE_MS = 20_000
 
@@ -42,7 +43,9 @@ export class BackgroundTabs implements vscode.Disposable {
 
   private close(uri: vscode.Uri): void {
     this.forget(uri)
-    const unused = tabsOf(uri).filter(tab => !tab.isActive && !tab.isDirty && !tab.isPinned)
+    const unused = tabsOf(uri).filter(
+      tab => tab.input instanceof vscode.TabInputText && !tab.isActive && !tab.isDirty && !tab.isPinned,
+    )
     if (unused.length) vscode.window.tabGroups.close(unused, true).then(undefined, () => undefined)
   }
 
@@ -50,10 +53,4 @@ export class BackgroundTabs implements vscode.Disposable {
     clearTimeout(this.timers.get(uri.toString()))
     this.timers.delete(uri.toString())
   }
-}
-
-function tabsOf(uri: vscode.Uri): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString())
 }

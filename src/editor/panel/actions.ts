@@ -1,6 +1,8 @@
 /** The requests of a page that act in the editor. A page names an action, never a command. */
+import { resolve } from 'node:path'
 import * as vscode from 'vscode'
 import { chipOfPath } from '../../client/mentions/chips.ts'
+import type { PendingFile } from '../../review/service.ts'
 import type { Result } from '../../view/protocol.ts'
 import type { Method, Params } from '../../view/requests.ts'
 import { lastEditor } from '../last-editor.ts'
@@ -62,13 +64,19 @@ export const ACTIONS = {
   openSession: (_panel, { sessionId }) => run('reins.openSession', sessionId),
   longestPath: ({ view }, { paths }) => longestPath(view, paths),
   async openFile(panel, { path, longer = [], line, endLine = line }) {
+    const { ctx, cwd = '' } = panel.view
+    const pendingAt = (file: string): PendingFile | undefined => ctx.get('review')?.pending({ path: file })[0]
+    const named = resolve(cwd, path)
+    if (pendingAt(named)?.status === 'deleted')
+      return run('reins.openChangedFile', named, { viewColumn: panel.columnBeside })
     const uri = await findFile(panel.view, [...longer, path])
     if (!uri) return
     const { type } = await vscode.workspace.fs.stat(uri)
     if (type & vscode.FileType.Directory) return run('revealInExplorer', uri)
     const options: vscode.TextDocumentShowOptions = { viewColumn: panel.columnBeside }
     if (line && endLine) options.selection = new vscode.Range(line - 1, 0, endLine > line ? endLine : line - 1, 0)
-    await run('vscode.open', uri, options)
+    if (pendingAt(uri.fsPath)?.hunks.length) await run('reins.openChangedFile', uri.fsPath, options)
+    else await run('vscode.open', uri, options)
   },
   async openOutput(panel, { at }) {
     const item = panel.view.transcript?.items[at]
@@ -82,6 +90,8 @@ export const ACTIONS = {
     const sides = [textUri(path, diff.before), textUri(path, diff.after)]
     await run('vscode.diff', ...sides, title, { viewColumn: panel.columnBeside })
   },
+  editPlan: (panel, { id }) => run('reins.editPlan', id, panel.columnBeside),
+  resetPlan: (_panel, { id }) => run('reins.resetPlan', id),
   attachUris({ view }, { uris }) {
     // The workbench names the files of a remote window by its own scheme.
     const files = uris

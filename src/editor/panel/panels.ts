@@ -11,8 +11,10 @@ import type {} from '../../history/workspace/service.ts'
 import { draftOf } from '../../view/earlier-prompts.ts'
 import type { Cue, Visit } from '../../view/protocol.ts'
 import { Draft } from '../../view/requests.ts'
+import { Focus } from '../focus.ts'
 import { VSCODE_HOST } from '../host.ts'
 import { inform } from '../notices.ts'
+import { editPlans } from '../plan/plans.ts'
 import { loadPage } from './html.ts'
 import { Panel, setDocked } from './panel.ts'
 import { serve } from './requests.ts'
@@ -26,6 +28,7 @@ export class PanelManager implements Panels {
   private readonly ctx: Context
   private readonly client: Client
   private readonly visits: Visits
+  private readonly focus = new Focus()
   /** The one used last is at the end. */
   private panels: Panel[] = []
   /** Sessions that were opened while archived. Their panels stay when the archive changes. */
@@ -36,8 +39,10 @@ export class PanelManager implements Panels {
   constructor(ctx: Context) {
     const { workspaceState, globalState } = ctx.editor.extension
     this.ctx = ctx
+    ctx.editor.own(ctx, this.focus)
     this.client = { ctx, host: VSCODE_HOST, asks: new OpenAsks(ctx), drafts: new Drafts(workspaceState, globalState) }
     this.visits = new Visits(ctx)
+    editPlans(ctx, this.client.asks, sessionId => this.freeColumn(sessionId))
     ctx.on('asks/changed', () => {
       ctx.emit('panels/changed')
     })
@@ -61,6 +66,10 @@ export class PanelManager implements Panels {
 
   get waiting(): ReadonlySet<string> {
     return this.client.asks.waiting
+  }
+
+  get focusedEditor(): vscode.TextEditor | undefined {
+    return this.focus.editor
   }
 
   isVisible(sessionId: string): boolean {
@@ -139,6 +148,12 @@ export class PanelManager implements Panels {
     return this.panels.filter(({ view }) => view.sessionId === sessionId)
   }
 
+  /** Beside the session's panel, if that is on screen and the user is not working in a text editor. */
+  private freeColumn(sessionId: string): vscode.ViewColumn | undefined {
+    const panel = this.showing(sessionId).find(({ visible }) => visible)
+    return this.focus.editor ? undefined : panel?.columnBeside
+  }
+
   private async leaveIfArchived({ view }: Panel): Promise<void> {
     const list = await this.ctx.get('workspaceRegistry')?.list()
     if (view.sessionId && list?.archivedSessionIds.includes(view.sessionId)) await view.show(undefined)
@@ -170,7 +185,11 @@ export class PanelManager implements Panels {
     const panel = new Panel(this.client, frame, this.visits, visit)
     if (panel.tab?.active === false) this.panels.unshift(panel)
     else this.panels.push(panel)
-    frame.webview.onDidReceiveMessage((message: unknown) => serve(panel, message, () => this.touch(panel)))
+    const used = (): void => {
+      if (!panel.tab) this.focus.enterSidebar()
+      this.touch(panel)
+    }
+    frame.webview.onDidReceiveMessage((message: unknown) => serve(panel, message, used))
     panel.onDidChange(() => {
       if (panel.tab?.active) this.touch(panel)
       else this.ctx.emit('panels/changed')

@@ -67,7 +67,7 @@ async function playDemo(ctx: Context, panels: PanelManager): Promise<void> {
   await conversation.send(toBlocks(prompt))
   void agent.whenIdle().then(async () => {
     if (!panel.visible) return
-    const file = vscode.Uri.file(join(cwd, 'src', 'cart.js'))
-    await vscode.window.showTextDocument(file, { viewColumn: panel.columnBeside, preserveFocus: true })
+    const options = { viewColumn: panel.columnBeside, preserveFocus: true }
+    await vscode.commands.executeCommand('reins.openChangedFile', join(cwd, 'src', 'cart.js'), options)
   })
 }

@@ -64,7 +64,7 @@ export async function serve(panel: Panel, message: unknown, touched: () => void)
     return
   }
   const { id, method, params } = request
-  if (['focused', 'act', 'choose', 'openSession'].includes(method)) touched()
+  if (['focused', 'send', 'act', 'choose', 'openSession'].includes(method)) touched()
   try {
     panel.post({ type: 'reply', id, result: await HANDLERS[method](panel, params as never) })
   } catch (error) {

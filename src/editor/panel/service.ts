@@ -22,6 +22,8 @@ export interface Panels {
   readonly cwd: string | undefined
   /** The root sessions with an approval or a question that the user has not answered. */
   readonly waiting: ReadonlySet<string>
+  /** The active text editor, unless the user has since turned to a panel. */
+  readonly focusedEditor: vscode.TextEditor | undefined
   /** Whether a panel that shows the session is on screen. */
   isVisible(sessionId: string): boolean
   /** Shows the panel that was active last, or a new one, and hands its page the cue. */

@@ -1,16 +1,17 @@
-/** Pending changes as diffs: one hunk's, one file's, all files' together, and the peek that the gutter opens. */
+/** Pending changes as diffs: one file's, all files' together, and the peek that the gutter opens. */
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import * as vscode from 'vscode'
 import type {} from '../../capabilities/fs/service.ts'
-import type { PendingFile, PendingHunk } from '../../review/service.ts'
+import type { PendingFile, Review } from '../../review/service.ts'
+import { allTabs } from '../tabs.ts'
 import { announceBaselines, BASELINE_SCHEME } from './baseline-files.ts'
-import { rangeOf } from './inline.ts'
+import { firstEditOf, isDecidedWhole } from './changes.ts'
 import { statusLabel } from './labels.ts'
 
 const EMPTY = 'empty'
 const NOTE = 'note'
-const HUNK_SUFFIX = '.diff'
+const MOVED = 'moved'
 
 const baselineUri = (path: string, query = ''): vscode.Uri =>
   vscode.Uri.file(path).with({ scheme: BASELINE_SCHEME, query })
@@ -20,27 +21,29 @@ const allChangesTitle = (): string => vscode.l10n.t('Changes by Reins')
 export async function baselineText(ctx: Context, { fsPath: path, query }: vscode.Uri): Promise<string> {
   const review = ctx.get('review')
   if (query === EMPTY) return ''
+  if (query === MOVED) return vscode.l10n.t('Moved without changes.')
   const note = vscode.l10n.t('There is no text to compare.')
   if (query === NOTE) return note
   await review?.ready
-  const hunkId = new URLSearchParams(query).get('hunk')
-  if (hunkId !== null) {
-    const { removed = [], added = [] } =
-      review?.pending({ path: path.slice(0, -HUNK_SUFFIX.length), hunkId })[0]?.hunks[0] ?? {}
-    return [...removed.map(line => `- ${line}`), ...added.map(line => `+ ${line}`)]
-      .map(line => line.replace(/\r?\n?$/, ''))
-      .join('\n')
-  }
   if (review?.pending({ path }).length) return review.baseline(path) ?? note
   const reading = ctx.get('fs')?.readText(path)
   return (await reading?.catch(() => undefined))?.text ?? ''
 }
 
-function sidesOf({ path, status, hunks }: PendingFile): [before: vscode.Uri | undefined, after: vscode.Uri] {
-  const before = status === 'created' ? undefined : baselineUri(path)
+function sidesOf({ path, status, hunks, movedFrom }: PendingFile): [before: vscode.Uri | undefined, after: vscode.Uri] {
+  const oldPath = status === 'created' ? movedFrom : path
+  const before = oldPath === undefined ? undefined : baselineUri(oldPath)
   if (hunks.length) return [before, vscode.Uri.file(path)]
   // The right side carries the lenses, since an inline diff shows none of the left.
-  return [status === 'deleted' ? before : undefined, baselineUri(path, status === 'deleted' ? EMPTY : NOTE)]
+  if (status === 'deleted') return [before, baselineUri(path, EMPTY)]
+  return [movedFrom === undefined ? undefined : baselineUri(movedFrom, NOTE), baselineUri(path, NOTE)]
+}
+
+/** There, a file with no changed line would be folded away whole, and its lenses with it. */
+function sidesAmongAll(review: Review, file: PendingFile): ReturnType<typeof sidesOf> {
+  const { path, hunks, movedFrom } = file
+  if (movedFrom === undefined || !hunks.length || firstEditOf(review, file) !== undefined) return sidesOf(file)
+  return [baselineUri(movedFrom, MOVED), baselineUri(path, MOVED)]
 }
 
 /** What is opened next goes beside a session's panel, where there is room, and not on top of it. */
@@ -50,43 +53,34 @@ export async function focusEditorGroup(): Promise<void> {
     await vscode.commands.executeCommand('workbench.action.focusPreviousGroup')
 }
 
-export async function openDiff(file: PendingFile): Promise<void> {
-  await focusEditorGroup()
+/** With `background`, the tab opens behind the one in front. */
+export async function showDiff(
+  file: PendingFile,
+  options: vscode.TextDocumentShowOptions & { background?: boolean },
+): Promise<void> {
   const sides = sidesOf(file).map(side => side ?? baselineUri(file.path, EMPTY))
-  await vscode.commands.executeCommand(
-    'vscode.diff',
-    ...sides,
-    vscode.l10n.t('{0} (changes by Reins)', basename(file.path)),
-  )
+  const title = vscode.l10n.t('{0} (review)', basename(file.path))
+  await vscode.commands.executeCommand('vscode.diff', ...sides, title, options)
 }
 
-/** Not the gutter's peek: beside Git that opens on Git's hunk, whose Revert looks like our Undo and also drops the user's own changes. */
-export async function peekHunk(document: vscode.TextDocument, hunk: PendingHunk): Promise<void> {
-  const uri = baselineUri(
-    document.uri.fsPath + HUNK_SUFFIX,
-    new URLSearchParams({ hunk: hunk.id, version: String(document.version) }).toString(),
-  )
-  await vscode.commands.executeCommand(
-    'editor.action.peekLocations',
-    document.uri,
-    rangeOf(hunk, document).end,
-    [new vscode.Location(uri, new vscode.Position(0, 0))],
-    'peek',
-  )
+export function isReviewDiff({ input }: vscode.Tab): boolean {
+  return input instanceof vscode.TabInputTextDiff && input.original.scheme === BASELINE_SCHEME
 }
 
-export async function openAllDiffs(files: readonly PendingFile[]): Promise<void> {
+export async function openAllDiffs(review: Review, files: readonly PendingFile[]): Promise<void> {
   await focusEditorGroup()
   // An open one lists the files of its day.
-  await vscode.window.tabGroups.close(
-    vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(tab => isAllChanges(tab) && !tab.isDirty),
-    true,
-  )
+  await closeAllChanges()
   await vscode.commands.executeCommand(
     'vscode.changes',
     allChangesTitle(),
-    files.map(file => [vscode.Uri.file(file.path), ...sidesOf(file)]),
+    files.map(file => [vscode.Uri.file(file.path), ...sidesAmongAll(review, file)]),
   )
+}
+
+export async function closeAllChanges(): Promise<void> {
+  const tabs = allTabs().filter(tab => isAllChanges(tab) && !tab.isDirty)
+  if (tabs.length) await vscode.window.tabGroups.close(tabs, true)
 }
 
 export function isAllChanges(tab: vscode.Tab | undefined): boolean {
@@ -101,7 +95,7 @@ export class Baselines implements vscode.Disposable {
   update(paths: readonly string[], files: readonly PendingFile[]): void {
     announceBaselines(paths.map(path => baselineUri(path)))
     const before = this.diffed
-    this.diffed = new Set(files.filter(({ hunks }) => hunks.length).map(({ path }) => path))
+    this.diffed = new Set(files.filter(file => !isDecidedWhole(file)).map(({ path }) => path))
     if (!files.length) {
       this.scm?.control.dispose()
       this.scm = undefined

@@ -6,6 +6,8 @@ import { followUserWrites } from './user-writes.ts'
 
 /** The key in the workspace state that is true while review has something to restore. */
 export const HAS_PENDING = 'review.hasPending'
+/** The key in the workspace state of the comments that wait to be sent. */
+export const UNSENT_COMMENTS = 'review.unsentComments'
 
 export function restoreReview(host: EarlyHost): void {
   const { subscriptions, workspaceState } = host.extension
@@ -19,5 +21,5 @@ export function restoreReview(host: EarlyHost): void {
     }),
   )
   // A failure to start is logged, and shown when a command is next used.
-  if (workspaceState.get(HAS_PENDING)) host.product().catch(() => undefined)
+  if (workspaceState.get(HAS_PENDING) || workspaceState.get(UNSENT_COMMENTS)) host.product().catch(() => undefined)
 }

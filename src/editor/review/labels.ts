@@ -2,6 +2,7 @@
 import * as vscode from 'vscode'
 import type { LineCounts } from '../../review/events.ts'
 import type { PendingFile } from '../../review/service.ts'
+import { countChanges } from './changes.ts'
 
 export const shownPath = (path: string): string => vscode.workspace.asRelativePath(vscode.Uri.file(path))
 
@@ -14,11 +15,12 @@ export function filesLabel(count: number): string {
 }
 
 export function changesLabel(files: readonly PendingFile[]): string {
-  const count = files.reduce((sum, { hunks }) => sum + Math.max(hunks.length, 1), 0)
+  const count = countChanges(files)
   return count === 1 ? vscode.l10n.t('1 change') : vscode.l10n.t('{0} changes', count)
 }
 
-export function statusLabel({ status, movedFrom }: PendingFile): string {
+export function statusLabel({ status, movedFrom, diskOnly }: PendingFile): string {
+  if (diskOnly) return vscode.l10n.t('Changed on disk, beneath your unsaved text')
   if (movedFrom !== undefined) return vscode.l10n.t('Moved from {0}', shownPath(movedFrom))
   return {
     created: vscode.l10n.t('New file'),

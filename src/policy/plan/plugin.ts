@@ -1,14 +1,14 @@
 /** The provider of `ctx.planMode`, with `/plan` and `exit_plan_mode`. The access policy and the sandbox enforce it. */
 import type { Context } from '@deepseek-ai/cordis'
+import * as z from 'zod/mini'
 import type {} from '../../agent/commands/service.ts'
 import type {} from '../../agent/prompt/service.ts'
 import type {} from '../../agent/questions/service.ts'
-import { ToolError } from '../../agent/tools/service.ts'
+import { ToolError, type PreExecuteDecision } from '../../agent/tools/service.ts'
 import { phrase, spell, translatable } from '../../base/phrase.ts'
 import { userMessage } from '../../session/messages.ts'
 import type { Session } from '../../session/session.ts'
 import { lineage } from '../../session/lineage.ts'
-import { ExitPlanModeInput } from './inputs.ts'
 import type { PlanMode } from './service.ts'
 
 export const name = 'plan-mode'
@@ -22,6 +22,13 @@ const OPTIONS = [
 ]
 const LOOK_ONLY = 'Plan mode: nothing can be written, by tool or by command.'
 const PLANNING = `${LOOK_ONLY} Explore, ask what you must, then call exit_plan_mode {"plan": "<Markdown>"} with the steps, the files, and how you will check the result.`
+const HELD_BACK: PreExecuteDecision = {
+  kind: 'deny',
+  reason: 'Not run: you sent this before you had read the answer to your plan. Send it again if it still fits.',
+  shown: phrase('Held back until the agent has read your answer to the plan.'),
+}
+
+const ExitPlanModeInput = z.object({ plan: z.string().check(z.minLength(1), z.describe('Markdown.')) })
 
 export function apply(ctx: Context): void {
   const { sessions } = ctx
@@ -33,6 +40,16 @@ export function apply(ctx: Context): void {
       }),
   }
   ctx.provide('planMode', planMode)
+  /** For each session, the step in which the user last answered a plan. */
+  const answeredIn = new WeakMap<Session, number | undefined>()
+  ctx.on(
+    'tools/pre-execute',
+    async ({ agent: { session } }, next) => {
+      const step = answeredIn.get(session)
+      return step !== undefined && step === openStep(session) ? HELD_BACK : next()
+    },
+    { prepend: true },
+  )
   ctx.systemPrompt.context({
     name: 'plan-mode',
     order: 20,
@@ -84,6 +101,7 @@ export function apply(ctx: Context): void {
         options: OPTIONS,
       }
       const [answer] = await ctx.userQuestions.ask({ agent, callId, signal, questions: [question] })
+      answeredIn.set(agent.session, openStep(agent.session))
       const approved = answer?.selected.includes(APPROVE) ?? false
       const edited = answer?.detail === plan ? undefined : answer?.detail
       if (approved) await planMode.set(agent, false)
@@ -101,6 +119,10 @@ export function apply(ctx: Context): void {
         .join('\n')
     },
   })
+}
+
+function openStep(session: Session): number | undefined {
+  return session.last('step/start')?.seq
 }
 
 /** What a subagent copied from its parent's log is not its own: it follows the parent as that is now. */

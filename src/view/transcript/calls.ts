@@ -5,6 +5,7 @@ import { defined, isRecord, type Json } from '../../base/json.ts'
 import { loggedOutput } from '../../session/cut-off.ts'
 import { textOf } from '../../session/messages.ts'
 import { isPhrase, phrase, type Phrase } from '../../base/phrase.ts'
+import { commandChanges } from '../diff.ts'
 import type { ToolStatus } from './items.ts'
 import { imagesOf } from './prompts.ts'
 import type { Rule } from './item-list.ts'
@@ -41,6 +42,10 @@ export const callRule: Rule = (list, session) => {
       list.update('tool', askedFor.get(event.data.id) ?? '', {
         status: event.data.outcome === 'rejected' ? 'denied' : 'running',
       })
+    } else if (event.type === 'reins/files-changed') {
+      const { callId, subagentId, changes, gaps } = event.data
+      const isOwnCommand = gaps !== undefined && subagentId === undefined
+      if (isOwnCommand && changes.length) list.update('tool', `call:${callId}`, { changes: commandChanges(changes) })
     } else if (event.type === 'reins/review-decision') {
       for (const callId of event.data.files.flatMap(file => file.callIds))
         list.update('tool', `call:${callId}`, { verdict: event.data.verdict })

@@ -5,7 +5,7 @@ import type { TurnEndReason } from '../../session/events.ts'
 import type { Json } from '../../base/json.ts'
 import type { ImageAttachment } from '../../session/messages.ts'
 import { type Phrase, type Wording } from '../../base/phrase.ts'
-import type { FileDiff } from '../diff.ts'
+import type { CommandChanges, FileDiff } from '../diff.ts'
 
 /** How much of a tool's output an item carries. The rest is opened in an editor. */
 export const OUTPUT_CHARS = 16_000
@@ -53,6 +53,8 @@ export interface ToolItem {
   readonly meta?: Json
   readonly card?: Card
   readonly diffs?: readonly FileDiff[]
+  /** What a command was seen to change. */
+  readonly changes?: CommandChanges
   readonly inner?: readonly InnerWork[]
   /** The user's last decision on what it changed. */
   readonly verdict?: 'keep' | 'undo'

@@ -51,9 +51,23 @@ const decidesOne =
   async (rig: Rig) =>
     command(rig, name, args((await changedFile(rig)).document.uri), () => pending(rig) === 10 * rig.scale - 1)
 const peeked = (uri: vscode.Uri) => [uri, [{ modifiedStartLineNumber: 50, modifiedEndLineNumber: 50 }], 0]
+/** Adds comments to a changed file, and times a command on one more. */
+const commenting = (name: string) => async (rig: Rig) => {
+  const { document } = await changedFile(rig)
+  const controller = vscode.comments.createCommentController('bench', 'Bench')
+  const replies = times(5, at => ({
+    thread: controller.createCommentThread(document.uri, document.lineAt(at * 50 + 49).range, []),
+    text: 'Name this better.',
+  }))
+  for (const reply of replies.slice(1)) await vscode.commands.executeCommand('reins.addComment', reply)
+  await command(rig, name, [name === 'deleteComment' ? replies[1].thread : replies[0]], () => true)
+  for (const { thread } of replies) await vscode.commands.executeCommand('reins.deleteComment', thread)
+  await rig.agent.whenIdle()
+  controller.dispose()
+}
 const steps = (name: string) => async (rig: Rig) => {
-  const editor = await changedFile(rig)
-  await command(rig, name, [], () => editor.selection.active.line !== 49)
+  await changedFile(rig)
+  await command(rig, name, [], () => (vscode.window.activeTextEditor?.selection.active.line ?? 49) !== 49)
 }
 const inView = ({ ctx }: Rig) => ctx.sessions.get(ctx.panels.current)
 const rewind = async (rig: Rig) => (await changedFiles(rig), rig.agent.session.last('turn/start').seq)
@@ -125,7 +139,7 @@ export const EDITOR_CASES: Cases = {
   },
   'reins.openDiff: 10 hunks in 500 lines': async rig => (
     await changedFile(rig),
-    opensTab('openDiff', /changes by Reins/)(rig)
+    opensTab('openDiff', /\(review\)/)(rig)
   ),
   'reins.keepFile': async rig => (await changedFile(rig), command(rig, 'keepFile', [], () => !pending(rig))),
   'reins.undoFile': async rig => (await changedFile(rig), command(rig, 'undoFile', [], () => !pending(rig))),
@@ -136,6 +150,10 @@ export const EDITOR_CASES: Cases = {
   'reins.undoPeekedChange': decidesOne('undoPeekedChange', peeked),
   'reins.nextChange': steps('nextChange'),
   'reins.previousChange': steps('previousChange'),
+  'reins.comment': async rig => (await changedFile(rig), command(rig, 'comment', [], () => true)),
+  'reins.addComment': commenting('addComment'),
+  'reins.deleteComment': commenting('deleteComment'),
+  'reins.sendComments, reins.addAndSendComments: 5 comments': commenting('addAndSendComments'),
   'reins.whyThisLine': async rig => (
     await changedFile(rig),
     command(rig, 'whyThisLine', [], () => rig.ctx.panels.isVisible(rig.agent.id))

@@ -74,8 +74,6 @@ export const ASKS: Scene[] = [
       await ui.button('Submit').click()
       await ui.button('Edit the plan').waitFor()
       await shoot('plan')
-      await ui.button('Edit the plan').click()
-      await shoot('plan-edited')
       await ui.panel.getByRole('radio').first().check()
       await ui.button('Submit').click()
       await ui.see('Going ahead.')

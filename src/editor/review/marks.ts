@@ -1,27 +1,15 @@
-/** Pending hunks in the editor: tinted lines, what they replaced, and lenses above each. */
+/** Pending hunks in an ordinary editor: tinted lines, and a sign of what they replaced. */
 import * as vscode from 'vscode'
-import type { PendingHunk, Review, ReviewTarget } from '../../review/service.ts'
-import { BASELINE_SCHEME } from './baseline-files.ts'
-import { countsLabel, statusLabel } from './labels.ts'
+import type { PendingHunk, Review } from '../../review/service.ts'
+import { hunksOf, rangeOf } from './changes.ts'
 
 const INLINE_CHARS = 80
 const HOVER_LINES = 40
 
 const color = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id)
 
-/** A hunk that only removes lines has none of its own, and is shown at the line that follows. */
-export function rangeOf({ start, added }: PendingHunk, document: vscode.TextDocument): vscode.Range {
-  const last = document.lineCount - 1
-  return new vscode.Range(
-    new vscode.Position(Math.min(start, last), 0),
-    document.lineAt(Math.min(start + Math.max(added.length, 1) - 1, last)).range.end,
-  )
-}
-
-export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable {
+export class Marks implements vscode.Disposable {
   private readonly review: Review
-  private readonly lensesChanged = new vscode.EventEmitter<void>()
-  readonly onDidChangeCodeLenses = this.lensesChanged.event
   private readonly added = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: color('diffEditor.insertedLineBackground'),
@@ -46,17 +34,24 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
     },
   })
 
+  /** A diff colours its lines by itself, but only once it has waited for typing to pause. */
+  private readonly edge = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    borderWidth: '0 0 0 2px',
+    borderStyle: 'solid',
+    borderColor: color('editorGutter.addedBackground'),
+  })
+
   private readonly disposables: vscode.Disposable[]
   private readonly painted = new WeakSet<vscode.TextEditor>()
 
   constructor(review: Review) {
     this.review = review
     this.disposables = [
-      this.lensesChanged,
       this.added,
+      this.edge,
       this.removedAbove,
       this.removedText,
-      vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: BASELINE_SCHEME }], this),
       vscode.window.onDidChangeVisibleTextEditors(() => {
         this.paint(() => true)
       }),
@@ -69,35 +64,6 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
   update(paths: readonly string[]): void {
     const changed = new Set(paths)
     this.paint(({ uri }) => changed.has(uri.fsPath))
-    this.lensesChanged.fire()
-  }
-
-  hunksOf(document: vscode.TextDocument): readonly PendingHunk[] {
-    return document.uri.scheme === 'file' ? this.review.hunksIn(document.uri.fsPath, () => document.getText()) : []
-  }
-
-  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    const { scheme, query, fsPath: path } = document.uri
-    if (scheme === BASELINE_SCHEME && !query) return []
-    const [file] = this.review.pending({ path })
-    if (file && !file.hunks.length)
-      return lensesFor(new vscode.Range(0, 0, 0, 0), { path }, { title: statusLabel(file), command: '' })
-    return this.hunksOf(document).flatMap(hunk => {
-      const target = { path, hunkId: hunk.id }
-      const counts = countsLabel({ added: hunk.added.length, removed: hunk.removed.length })
-      return lensesFor(
-        rangeOf(hunk, document),
-        target,
-        hunk.removed.length
-          ? {
-              title: counts,
-              tooltip: vscode.l10n.t('Show the removed lines'),
-              command: 'reins.peekChange',
-              arguments: [target],
-            }
-          : { title: file?.status === 'created' ? statusLabel(file) : counts, command: '' },
-      )
-    })
   }
 
   dispose(): void {
@@ -106,14 +72,18 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
 
   private paint(wanted: (document: vscode.TextDocument) => boolean): void {
     for (const editor of vscode.window.visibleTextEditors.filter(({ document }) => wanted(document))) {
-      // The sides of a diff have no column, and show all this already.
-      const hunks = editor.viewColumn === undefined ? [] : this.hunksOf(editor.document)
+      const hunks = hunksOf(this.review, editor.document)
       if (!hunks.length && !this.painted.has(editor)) continue
       if (hunks.length) this.painted.add(editor)
       else this.painted.delete(editor)
       const { document } = editor
       const firstLineOf = (hunk: PendingHunk): vscode.Range => document.lineAt(rangeOf(hunk, document).start).range
       const added = hunks.filter(hunk => hunk.added.length).map(hunk => rangeOf(hunk, document))
+      // The sides of a diff have no column.
+      if (editor.viewColumn === undefined) {
+        editor.setDecorations(this.edge, added)
+        continue
+      }
       const removing = hunks.filter(({ removed }) => removed.length)
       editor.setDecorations(this.added, added)
       editor.setDecorations(this.removedAbove, removing.map(firstLineOf))
@@ -130,21 +100,6 @@ export class InlineReview implements vscode.CodeLensProvider, vscode.Disposable 
       )
     }
   }
-}
-
-function lensesFor(range: vscode.Range, target: ReviewTarget, last: vscode.Command): vscode.CodeLens[] {
-  const lens = (command: string, title: string, tooltip: string): vscode.CodeLens =>
-    new vscode.CodeLens(range, { command, title, tooltip, arguments: [target] })
-  return [
-    lens('reins.keepChange', vscode.l10n.t('Keep'), vscode.l10n.t('Keep this change')),
-    lens('reins.undoChange', vscode.l10n.t('Undo'), vscode.l10n.t('Undo this change')),
-    lens(
-      'reins.rejectChange',
-      vscode.l10n.t('Reject with a reason…'),
-      vscode.l10n.t('Undo this change, and tell the agent why'),
-    ),
-    new vscode.CodeLens(range, last),
-  ]
 }
 
 function summaryOf({ added, removed }: PendingHunk): vscode.ThemableDecorationAttachmentRenderOptions {
