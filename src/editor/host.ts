@@ -49,7 +49,7 @@ function problems(): Problem[] {
 }
 
 function openPaths(): string[] {
-  return openUris().map(({ fsPath }) => fsPath)
+  return [...new Set(openUris().map(({ fsPath }) => fsPath))]
 }
 
 function linesOf({ start, end }: vscode.Range): LineRange {

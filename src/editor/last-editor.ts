@@ -1,5 +1,6 @@
 /** Which text editor the user was in last. While a panel has focus, VS Code has no active one. */
 import * as vscode from 'vscode'
+import { allTabs, uriOfTab } from './tabs.ts'
 
 const SCHEMES = ['file', 'untitled']
 
@@ -28,6 +29,5 @@ export function lastSelectingEditor(): Pick<vscode.TextEditor, 'document' | 'sel
 }
 
 export function openUris(): vscode.Uri[] {
-  const tabs = vscode.window.tabGroups.all.flatMap(group => group.tabs)
-  return tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? input.uri : []))
+  return allTabs().flatMap(tab => uriOfTab(tab) ?? [])
 }
