@@ -1,6 +1,6 @@
-/** Takes a leading `<think>…</think>` out of streamed text. A server that does not parse it leaves the model's reasoning there. */
+/** Takes a leading `<think>…</think>`, or Mistral's `[THINK]…[/THINK]`, out of streamed text. A server that does not parse it leaves the model's reasoning there. */
 
-const OPENING = /^\s*<(think|thinking|thought)>/
+const OPENING = /^\s*(?:<(think|thinking|thought)>|\[THINK\])/
 const MAX_HELD_CHARS = 100
 
 export class ThinkTags {
@@ -34,19 +34,19 @@ export class ThinkTags {
     const [opening, name] = OPENING.exec(this.held) ?? []
     if (opening) {
       this.found = true
-      this.closing = `</${name}>`
+      this.closing = name ? `</${name}>` : '[/THINK]'
       this.held = this.held.slice(opening.length)
       return
     }
     const start = this.held.trimStart()
-    const mayOpen = /^(?:<[a-z]*)?$/.test(start) && this.held.length < MAX_HELD_CHARS
+    const mayOpen = /^(?:<[a-z]*|\[[A-Z]*)?$/.test(start) && this.held.length < MAX_HELD_CHARS
     if (!mayOpen) this.flush()
   }
 
   private readReasoning(closing: string): void {
     if (this.startsBlock) this.held = this.held.trimStart()
     const end = this.held.indexOf(closing)
-    const lastTag = this.held.lastIndexOf('<')
+    const lastTag = this.held.lastIndexOf(closing.charAt(0))
     const undecided = lastTag >= 0 && closing.startsWith(this.held.slice(lastTag)) ? lastTag : this.held.length
     const reasoning = this.held.slice(0, end >= 0 ? end : undecided)
     this.write('reasoning', reasoning)

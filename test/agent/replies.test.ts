@@ -103,17 +103,18 @@ test('a call cut at the output cap does not run, is explained, and the turn goes
   expect([app.model.requests.length, app.results().length]).toEqual([7, 1])
 })
 
-test.each(['<think>\nA plan.</think>\n\nThe answer.', 'A plan.</think>\n\nThe answer.'])(
-  '%j holds reasoning',
-  async text => {
-    const app = await bootApp({ model: [says(text)] })
-    await app.send('Go.')
-    expect(app.events('assistant/message')[0].message.content).toEqual([
-      { type: 'reasoning', text: 'A plan.' },
-      { type: 'text', text: 'The answer.' },
-    ])
-  },
-)
+test.each([
+  '[THINK]A plan.[/THINK]The answer.',
+  '<think>\nA plan.</think>\n\nThe answer.',
+  'A plan.</think>\n\nThe answer.',
+])('%j holds reasoning', async text => {
+  const app = await bootApp({ model: [says(text)] })
+  await app.send('Go.')
+  expect(app.events('assistant/message')[0].message.content).toEqual([
+    { type: 'reasoning', text: 'A plan.' },
+    { type: 'text', text: 'The answer.' },
+  ])
+})
 
 test('think tags are read the same wherever the stream is split', async () => {
   const whole = ' <think>\na < b </th</think>\n\nUse <think>.'

@@ -95,7 +95,17 @@ const TASKS: Record<string, Task> = {
     commands: ['pnpm add is-number@7', 'pnpm test', 'pnpm install --offline --frozen-lockfile', COMMIT],
     approvals: 1,
   },
-  'vite with a .env': { files: vite, commands: ['npm install', 'npm run build', COMMIT], approvals: 2 },
+  'vite with a .env and husky': {
+    files: {
+      ...vite,
+      'package.json': node({
+        scripts: { prepare: 'husky', build: 'vite build' },
+        devDependencies: { husky: '9', vite: '8' },
+      }),
+    },
+    commands: ['npm install', 'npm run build', COMMIT],
+    approvals: 2,
+  },
   'pip': {
     files: pythonTest,
     commands: [
@@ -211,5 +221,5 @@ test('a Vite server with a .env serves the user and the agent, and does not rest
   expect(await app.call('web_fetch', { url: `${url}@vite/client` })).toContain('import')
   expect(await app.bash(`curl -s ${url}`)).toContain('From the settings')
   await sleep(2000)
-  expect([output + job.read(), app.asked.length]).toEqual([expect.not.stringContaining('restart'), 2])
+  expect([output + job.read(), app.asked.length]).toEqual([expect.not.stringContaining('restart'), 1])
 })

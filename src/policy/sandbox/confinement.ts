@@ -51,6 +51,7 @@ export class WatchedCommand implements Confinement, Supervised {
   private machinePorts: number[] = []
   private readonly explained = new Set<number>()
   private readonly announced = new Set<number>()
+  private readonly foreignPorts = new Set<number>()
   private timer: NodeJS.Timeout | undefined
   private ticks = 0
   private released: Promise<void> | undefined
@@ -174,9 +175,17 @@ export class WatchedCommand implements Confinement, Supervised {
   private async announce(): Promise<void> {
     const { agent, command } = this.questions.request
     const { turnOpen, openCalls } = agent.session.position
-    const ports = [...this.ports()].filter(([port, reachable]) => reachable && !this.announced.has(port))
+    const ports = [...this.ports()].filter(
+      ([port, reachable]) => reachable && !this.announced.has(port) && !this.foreignPorts.has(port),
+    )
     const [port] = ports[0] ?? []
     if (!port || this.announced.size >= MAX_ANNOUNCED || (turnOpen && !openCalls.length) || !this.isJob()) return
+    // The session's commands share one loopback, so the port may be another's.
+    const inodes = await this.setup.network?.inodesOf(port)
+    if (inodes && !this.group?.socketInodes().some(inode => inodes.includes(inode))) {
+      this.foreignPorts.add(port)
+      return
+    }
     this.announced.add(port)
     const said = phrase('Serving {0}: {1}', linkTo(port), command)
     await this.ctx.sessions.write(agent.session, () => agent.inject(noticeMessage('sandbox', said, spell(said))))

@@ -4,11 +4,14 @@ import { phrase } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
 import { projectSecrets } from '../../capabilities/shell/environment.ts'
 import type { Session } from '../../session/session.ts'
+import type { Concern } from '../approval/service.ts'
 import { gitCall, type SimpleCommand } from '../command-line.ts'
 import { some, under } from '../paths.ts'
+import { registryHosts } from '../registries.ts'
 import { heldRules } from '../rules/held.ts'
 import type { AllowRule } from '../rules/service.ts'
 import { mentions } from './explain.ts'
+import { aboutRegistries } from './hosts.ts'
 import type { SecretFile } from './secrets.ts'
 import type { Situation } from './situation.ts'
 import type { Surroundings, Workspace } from './workspace.ts'
@@ -35,6 +38,8 @@ const PLAIN_PROGRAMS =
   basename dirname realpath readlink seq jq kill ps curl git`.split(/\s+/)
 const READS_THE_TREE = /^(?:add|commit|stash|checkout|switch|restore|reset|merge|rebase|pull|cherry-pick|revert|clean)$/
 const USES_ITS_CONFIG = /^(?:push|pull|fetch|remote|ls-remote|submodule|config|branch|checkout|switch)$/
+const PACKAGE_MANAGER = /^(?:npm|npx|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|mvn|bundle|composer)$/
+const INSTALLS = /^(?:install|i|ci|add|sync|fetch|get|download)$/
 /** Each mask is a mount, which costs time and room on bubblewrap's command line. */
 const MAX_MASKS = 200
 
@@ -47,6 +52,9 @@ const runsAProgram = (commands: readonly SimpleCommand[]): boolean =>
   commands.some(({ program }) => !PLAIN_PROGRAMS.includes(program))
 const runsGit = (commands: readonly SimpleCommand[], verbs: RegExp): boolean =>
   commands.some(command => verbs.test(gitCall(command)?.verb ?? ''))
+
+const installs = ({ program, args }: SimpleCommand): boolean =>
+  PACKAGE_MANAGER.test(program) && (args.some(arg => INSTALLS.test(arg)) || !args.length)
 
 export const givesSecrets = (rule: AllowRule): boolean => rule.kind === 'secrets' && rule.allowed
 
@@ -137,19 +145,27 @@ async function storedAnswer({ ctx, request: { agent } }: Situation): Promise<boo
 }
 
 async function ask(situation: Situation, atStake: readonly string[]): Promise<boolean> {
-  const { ctx, questions } = situation
+  const { ctx, policy, questions } = situation
   const { agent } = situation.request
   const meanwhile = await storedAnswer(situation)
   if (meanwhile !== undefined) return meanwhile
   const held = await heldRules(ctx, agent)
-  const { outcome } = await questions.ask(phrase("Let programs load the project's secrets?"), {
+  const secrets: Concern = {
     ask: phrase(
       "Let this workspace's programs load {0}. The model gets placeholders for the values. Either answer holds for the workspace.",
       some(atStake),
     ),
     rules: held.drafts([{ kind: 'secrets', allowed: true }]),
     lasting: true,
-  })
+  }
+  // An install would ask about the registries a moment later. After a refusal it still does.
+  const asksForRegistries =
+    !held.rules.some(({ rule }) => rule.kind === 'registries') && situation.commands.some(installs)
+  const registries =
+    asksForRegistries && !situation.request.grants.unconfined
+      ? [aboutRegistries(registryHosts(policy.roots, policy.home, ctx.app.env), held)]
+      : []
+  const { outcome } = await questions.ask(phrase("Let programs load the project's secrets?"), [secrets, ...registries])
   if (outcome === 'unavailable') unanswered.set(agent.session, agent.session.position.turn)
   if (outcome === 'rejected') {
     const refusals = held.drafts([{ kind: 'secrets', allowed: false }])

@@ -53,6 +53,8 @@ export function explain(attempt: Attempt, output: string): string[] {
     notes.push(
       `${some(attempt.made)} was made before the command ran. If that was in the way, ask for the folder above it.`,
     )
+  if (!attempt.network && /ECONNRESET/.test(output))
+    notes.push('If connections were reset on their way through HTTP_PROXY, run it again with allow_network: true.')
   if (NO_PROCESS.test(output))
     notes.push('In the sandbox a command sees only its own processes. Stop what an earlier one started with job_kill.')
   return [...notes, ...maskNotes(attempt, output), ...sightNotes(attempt, output)]

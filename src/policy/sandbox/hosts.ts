@@ -82,11 +82,11 @@ export class Hosts {
     const isRegistry = registries.includes(name)
     const subject = isRegistry ? 'registries' : name
     const earlier = this.refused.get(subject)
-    const title = phrase('Let this command connect?')
+    const title = phrase('Let this command connect to {0}?', name)
     const answer =
       earlier?.turn === turn
         ? earlier.answer
-        : await this.questions.ask(title, isRegistry ? aboutRegistries(name, registries, held) : aboutHost(name, held))
+        : await this.questions.ask(title, [isRegistry ? aboutRegistries(registries, held) : aboutHost(name, held)])
     if (answer.outcome === 'allowed-once') {
       if (!this.allows(name, await this.rules())) this.approved.add(name)
       return true
@@ -103,11 +103,10 @@ function aboutHost(name: string, held: HeldRules): Concern {
   return { ask: phrase('Connect to {0}.', name), rules: held.drafts([{ kind: 'host', name }]) }
 }
 
-function aboutRegistries(name: string, hosts: string[], held: HeldRules): Concern {
+export function aboutRegistries(hosts: string[], held: HeldRules): Concern {
   const configured = hosts.filter(host => !PUBLIC_REGISTRIES.includes(host))
   const ask = phrase(
-    "Connect to {0} and this workspace's other package registries: {1}. A plain Allow holds for the workspace.",
-    name,
+    "Connect to this workspace's package registries: {0}. A plain Allow holds for the workspace.",
     [...configured, 'npm, PyPI, crates.io, Go, Maven…'].join(', '),
   )
   return { ask, rules: held.drafts([{ kind: 'registries', hosts }]), lasting: true }

@@ -138,6 +138,11 @@ export class Loopback {
     return ports
   }
 
+  /** The inodes of the session's sockets that listen on a port. */
+  async inodesOf(port: number): Promise<string[]> {
+    return (await this.session.list()).filter(listener => listener.port === port).map(({ inode }) => inode)
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.inward.follow([]), this.outward.follow([])])
   }

@@ -60,6 +60,10 @@ export class Network {
     return this.loopback?.ports() ?? new Map<number, boolean>()
   }
 
+  async inodesOf(port: number): Promise<string[]> {
+    return (await this.loopback?.inodesOf(port)) ?? []
+  }
+
   close(): Promise<void> {
     return this.inTurn(async () => {
       for (const { server } of this.proxies) server.close()

@@ -23,12 +23,13 @@ export class Questions {
   }
 
   /** A question belongs to a turn, so between turns there is nobody to ask. */
-  async ask(title: Phrase, concern: Concern, shown: readonly Access[] = []): Promise<ApprovalAnswer> {
+  async ask(title: Phrase, concerns: readonly Concern[], shown: readonly Access[] = []): Promise<ApprovalAnswer> {
     const { agent, toolName, callId, command, signal } = this.request
     if (!agent.session.position.turnOpen) return { outcome: 'unavailable' }
     const access: Access[] = [{ kind: 'command', command }, ...shown]
-    concernsOf.set(access, [concern])
-    const request = { agent, toolName, callId, signal, access, title, reason: spell(concern.ask) }
+    concernsOf.set(access, concerns)
+    const reason = concerns.map(({ ask }) => spell(ask)).join(' ')
+    const request = { agent, toolName, callId, signal, access, title, reason }
     const asking = this.ctx.approval.request(request).catch((): ApprovalAnswer => ({ outcome: 'cancelled' }))
     if (!this.pending.size) this.since = performance.now()
     this.pending.add(asking)

@@ -1,5 +1,5 @@
 /** Settles what running commands put in guarded files: the user approves it, or it is taken back. */
-import { join } from 'node:path/posix'
+import { basename, join } from 'node:path/posix'
 import pLimit from 'p-limit'
 import type { Access } from '../../agent/tools/service.ts'
 import { phrase } from '../../base/phrase.ts'
@@ -119,7 +119,7 @@ export class Supervisor {
     this.guard.takeBack(changes, folder)
     const paths = some(changes.map(({ path }) => path))
     const ask = phrase('{0} changed while this command ran, and can later run outside the sandbox.', paths)
-    const answer = await questions.ask(phrase('Keep this change?'), { ask, rules: [] }, changes.map(preview))
+    const answer = await questions.ask(phrase('Keep this change?'), [{ ask, rules: [] }], previews(changes))
     let note = `The change to ${paths} was taken back, since it can later run outside the sandbox. ${refusal(answer)}`
     if (changes.some(({ kept }) => kept)) note += " Of git's settings, only those that can start a program were."
     if (answer.outcome === 'allowed-once') {
@@ -135,6 +135,16 @@ export class Supervisor {
     if (answer.outcome !== 'rejected') this.warn(note)
     questions.urgent.add(`${note} To ask for it beforehand, put the path in allow_write.`)
   }
+}
+
+/** Of files with the same change, such as a tool's stub for each hook, one is shown. Settings come first. */
+function previews(changes: readonly Change[]): Access[] {
+  const alike = Map.groupBy(changes, ({ before, after }) => `${textOf(before)}\0${textOf(after)}`)
+  const shown = [...alike.values()].flatMap(([first, ...rest]) => {
+    const others = rest.map(({ path }) => basename(path))
+    return first ? { ...first, path: [first.path, ...others].join(', ') } : []
+  })
+  return shown.sort((a, b) => Number(Boolean(b.kept)) - Number(Boolean(a.kept))).map(preview)
 }
 
 function preview({ path, before, after, kept }: Change): Access {
