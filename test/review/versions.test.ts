@@ -199,6 +199,16 @@ test('a rewind asks nothing about a part of a change that was undone, and does n
   expect(app.onDisk('a.txt')).toBe(FIVE)
 })
 
+test('a rewind takes back the edits to a file whose deletion was undone', async () => {
+  const app = await open()
+  const prompt = await app.turn('Edit.', [edit('a.txt', 'two', 'TWO')])
+  await app.review.keep({})
+  await app.turn('Delete.', [bash('rm a.txt')])
+  await app.review.undo({})
+  await app.rewind.restoreFiles(app.session.id, prompt)
+  expect(app.onDisk('a.txt')).toBe(FIVE)
+})
+
 test('changes that are stashed are pending again when they are popped, after a reload and another edit', async () => {
   const first = await open({ 'gone.txt': 'gone\n' })
   const git = (...args: string[]) =>

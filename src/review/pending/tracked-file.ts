@@ -3,7 +3,7 @@ import { splitLines } from '../../base/line-diff.ts'
 import { sameContent, sameMode, textIn, type Contents } from '../contents.ts'
 import type { Author } from '../events.ts'
 import type { Change, Content, PendingFile, PendingHunk, ReviewTarget } from '../service.ts'
-import { counterparts, uniqueAuthors, withReturnedHunks } from '../text/hunks.ts'
+import { counterparts, mayHaveBrought, uniqueAuthors, withReturnedHunks } from '../text/hunks.ts'
 import { sameLines } from '../text/lines.ts'
 import { comesFromBuffer, versionsAt, type Versions } from '../versions.ts'
 import {
@@ -80,16 +80,21 @@ export function viewOf({ disk, buffer }: Entries): FileView {
 export function withReturned(entry: Entry, before: Content | null, sources: readonly Entry[]): Entry {
   const current = entry.latest
   if (sameContent(before, current) && sameMode(before, current)) return entry
+  const earlier = sources.filter(isPending)
+  const whole = earlier.find(
+    ({ diff, original, latest }) => !diff && sameContent(original, before) && sameContent(latest, current),
+  )
+  if (whole) return afterUserEdit(whole, current)
+  if (!earlier.length || !current?.file || (isPending(entry) && !entry.diff)) return entry
+
+  const oldLines = splitLines(textIn(before) ?? '')
+  let diff = entry.diff ?? { lines: splitLines(current.file.text), hunks: [] }
+  const mayBeBack = mayHaveBrought(oldLines, diff.lines)
   let result = entry
-  for (const source of sources.filter(isPending)) {
-    if (!source.diff) {
-      const isBack = sameContent(source.original, before) && sameContent(source.latest, current)
-      if (isBack) return afterUserEdit(source, current)
-    } else if (current?.file && (result.diff || !isPending(result))) {
-      const diff = result.diff ?? { lines: splitLines(current.file.text), hunks: [] }
-      const next = withReturnedHunks(diff, splitLines(textIn(before) ?? ''), source.diff)
-      if (next !== diff) result = withHunks(isPending(result) ? result : source, current, next)
-    }
+  for (const source of earlier) {
+    if (!source.diff?.hunks.some(mayBeBack)) continue
+    diff = withReturnedHunks(diff, oldLines, source.diff)
+    result = withHunks(isPending(result) ? result : source, current, diff)
   }
   return result
 }

@@ -93,6 +93,8 @@ function continues(step: Step, last: Step): boolean {
   const same = (a: FileVersion | null | undefined, b: FileVersion | null | undefined): boolean =>
     a?.blob === b?.blob && a?.unsaved === b?.unsaved
   if (step.shared !== last.shared || Boolean(step.other) !== Boolean(last.other)) return false
+  // If the file is back, as after an Undo, it still holds the edits from before it was deleted.
+  if (last.before && !step.after) return false
   return same(last.after, step.before) && same(last.other?.after, step.other?.before)
 }
 

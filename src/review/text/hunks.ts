@@ -117,15 +117,15 @@ function isTakenBack({ start, added, removed, written }: PendingHunk, edits: rea
   return edits.some(edit => reaches(edit) && textOf(edit.lines).includes(textOf(removed)))
 }
 
-/** `diff` with the hunks of `source` that its text has gained, whole, since it was `before`. The same object if there are none. */
+/** `diff` with the hunks of `source` that its text has gained, whole, since it was `before`. */
 export function withReturnedHunks(diff: PendingDiff, before: Lines, source: PendingDiff): PendingDiff {
   const ids = new Set(diff.hunks.map(({ id }) => id))
   const missing = { ...source, hunks: source.hunks.filter(({ id }) => !ids.has(id)) }
-  if (!missing.hunks.length || !mayHaveGained(before, diff.lines, missing.hunks)) return diff
+  if (!missing.hunks.length) return diff
   const already = new Set(wholeIn(before, missing).map(({ id }) => id))
   const gained = wholeIn(diff.lines, missing).filter(({ id }) => !already.has(id))
   if (!gained.length) return diff
-  const hunks = clustersOf(diff.hunks.map(spanOf), gained.map(spanOf)).flatMap(({ from, to, left, right }) => {
+  const hunks = clustersOf(diff.hunks.map(spanOf), gained.map(spanOf), true).flatMap(({ from, to, left, right }) => {
     // As when the editor's Undo goes back from the agent's second try to its first.
     const isTypedOver = left.every(({ hunk }) => !sameLines(hunk.added, hunk.written))
     const replaces = isTypedOver && right.some(span => span.from === from && span.to === to)
@@ -134,21 +134,26 @@ export function withReturnedHunks(diff: PendingDiff, before: Lines, source: Pend
   return { lines: diff.lines, hunks }
 }
 
-/** A quick test, which spares most typing the diffs. */
-function mayHaveGained(before: Lines, after: Lines, hunks: readonly PendingHunk[]): boolean {
+/** Gives a quick test of whether the way from `before` to `after` may have brought a hunk. It spares most typing the diffs. */
+export function mayHaveBrought(before: Lines, after: Lines): (hunk: PendingHunk) => boolean {
   const edits = editsBetween(before, after, withoutCr)
   const gained = new Set(edits.flatMap(({ lines }) => lines).map(withoutCr))
   const lost = new Set(edits.flatMap(({ from, to }) => before.slice(from, to)).map(withoutCr))
-  return hunks.some(
-    ({ added, removed }) =>
-      added.some(line => gained.has(withoutCr(line))) || removed.some(line => lost.has(withoutCr(line))),
-  )
+  return ({ added, removed }) =>
+    added.some(line => gained.has(withoutCr(line))) || removed.some(line => lost.has(withoutCr(line)))
 }
 
-/** The hunks that `lines` hold unchanged, as they lie there. */
+/** The hunks that `lines` hold unchanged, as they lie there. One is not whole if a line that it removed stands beside it. */
 export function wholeIn(lines: Lines, diff: PendingDiff): PendingHunk[] {
-  const added = new Map(diff.hunks.map(hunk => [hunk.id, hunk.added.map(withoutCr)]))
-  return afterTyping(diff, lines).hunks.filter(hunk => sameLines(hunk.added.map(withoutCr), added.get(hunk.id) ?? []))
+  const edits = editsBetween(diff.lines, lines, withoutCr)
+  const untouched = diff.hunks.filter(({ start, added, removed }) => {
+    const beside = edits.filter(({ from, to }) => from <= start + added.length && start <= to)
+    const gone = new Set(removed.map(withoutCr))
+    return !beside.some(edit => edit.lines.some(line => gone.has(withoutCr(line))))
+  })
+  const added = new Map(untouched.map(hunk => [hunk.id, hunk.added.map(withoutCr)]))
+  const { hunks } = afterTyping({ ...diff, hunks: untouched }, lines)
+  return hunks.filter(hunk => sameLines(hunk.added.map(withoutCr), added.get(hunk.id) ?? []))
 }
 
 /** The hunks of `diff` that stand for the same changes as `hunks` do in another version of the text, `lines`. */

@@ -39,23 +39,26 @@ export function merge(base: Lines, ours: Lines, theirs: Lines, resolve: (conflic
     if (!cluster.left.length) edits.push({ from, to, lines: sides.theirs })
     else if (!sameLines(sides.ours.map(withoutCr), sides.theirs.map(withoutCr))) {
       // Edits that overlap leave no line of the stretch alone, so the union is what they added.
-      const own = cluster.left.map(edit => ({ ...edit, lines: withoutShared(edit.lines, sides.theirs) }))
-      const union = [...cluster.right, ...own].sort((a, b) => a.from - b.from).flatMap(({ lines }) => lines)
+      const inOrder = [...cluster.right, ...cluster.left].sort((a, b) => a.from - b.from)
+      const union = interleaved(linesOf(cluster.left), linesOf(cluster.right)) ?? linesOf(inOrder)
       edits.push({ from, to, lines: resolve({ ...sides, union }) })
     }
   }
   return applyEdits(ours, edits)
 }
 
-/** `lines`, less the runs that `theirs` has too, as after a part of a change was undone. Brackets and blank lines alone match by chance. */
-function withoutShared(lines: Lines, theirs: Lines): Lines {
-  const edits = editsBetween(lines, theirs, withoutCr)
-  const end = { from: lines.length, to: lines.length }
-  return [...edits, end].flatMap(({ from, to }, at) => {
-    const shared = lines.slice(edits[at - 1]?.to ?? 0, from)
-    const isChance = !/[\p{L}\p{N}]/u.test(shared.join(''))
-    return [...(isChance ? shared : []), ...lines.slice(from, to)]
-  })
+const linesOf = (edits: readonly Edit[]): Lines => edits.flatMap(({ lines }) => lines)
+
+/**
+ * The lines of both, with those that they share only once, as after a part of a change was undone.
+ * Undefined if they share none but brackets and blank lines, which match by chance.
+ */
+function interleaved(ours: Lines, theirs: Lines): Lines | undefined {
+  const edits = editsBetween(ours, theirs, withoutCr)
+  const removals = edits.map(edit => ({ ...edit, lines: [] }))
+  if (!/[\p{L}\p{N}]/u.test(applyEdits(ours, removals).join(''))) return undefined
+  const additions = edits.map(edit => ({ ...edit, to: edit.from }))
+  return applyEdits(ours, additions)
 }
 
 /** Whether `own` begins or ends with `edit`, as when a hunk was undone and the line next to it changed. */
@@ -83,7 +86,7 @@ export function mergeKeepingOurs(base: Lines, ours: Lines, theirs: Lines): { lin
 /** `theirs`, with the lines that we wrote. Where lines pair off, ours take the place of theirs. */
 export function preferOurs({ base, ours, theirs, union }: Conflict): Lines {
   const edits = editsBetween(base, ours, withoutCr)
-  const isAllTyped = edits.every(({ lines }) => withoutShared(lines, theirs).length === lines.length)
+  const isAllTyped = !interleaved(linesOf(edits), theirs)
   return isAllTyped && base.length === theirs.length ? applyEdits(theirs, edits) : union
 }
 
