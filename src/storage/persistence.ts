@@ -5,7 +5,7 @@ import * as z from 'zod/mini'
 import type {} from '../boot/service.ts'
 import { Dispatcher } from '../base/dispatch.ts'
 import { messageOf } from '../base/errors.ts'
-import { getOrCreate, standIns } from '../base/lazy.ts'
+import { getOrCreate, lazy, standIns } from '../base/lazy.ts'
 import { KeyedQueue } from '../base/queue.ts'
 import type {} from '../session/service.ts'
 import type { Session } from '../session/session.ts'
@@ -85,7 +85,10 @@ class LiveLogs implements Keepers {
   private readonly ctx: Context
   private readonly config: Config
   private readonly locks = new Map<string, Locks>()
-  private reading: Promise<StoredSessions> | undefined
+  private readonly reading = lazy(async (): Promise<StoredSessions> => {
+    const { StoredSessions } = await import('./reading/stored-sessions.ts')
+    return new StoredSessions(this.ctx, this, this.config.preparedSessionCacheSize)
+  })
   private closed = false
 
   constructor(ctx: Context, config: Config, backend: LogBackend) {
@@ -95,10 +98,7 @@ class LiveLogs implements Keepers {
   }
 
   stored(): Promise<StoredSessions> {
-    this.reading ??= import('./reading/stored-sessions.ts').then(
-      ({ StoredSessions }) => new StoredSessions(this.ctx, this, this.config.preparedSessionCacheSize),
-    )
-    return this.reading
+    return this.reading.get()
   }
 
   keeperOf(session: Session): Keeper {
@@ -152,7 +152,7 @@ class LiveLogs implements Keepers {
   }
 
   async close(): Promise<void> {
-    const reading = await this.reading
+    const reading = await this.reading.loaded
     reading?.stopWatching()
     await this.queue.idle()
     this.closed = true

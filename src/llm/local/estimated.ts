@@ -4,7 +4,7 @@ import { encodeTools } from '../chat/stream.ts'
 import { chatVendor } from '../chat/vendor.ts'
 import type { Api } from '../providers/vendor.ts'
 import { CountedHistory } from './counted-history.ts'
-import { overflow, reportedBy, rootOf, withinWindow } from './window.ts'
+import { overflow, reportedBy, serverRoot, withinWindow } from './window.ts'
 
 export function estimatedApi(howToRaise: string): Api<CountedHistory> {
   return {
@@ -20,7 +20,7 @@ export function estimatedApi(howToRaise: string): Api<CountedHistory> {
       const needed = Math.ceil(estimate * history.correction)
       if (needed >= contextWindow) throw overflow(exchange, contextWindow, `about ${needed}`, howToRaise)
       const reply = chatVendor.stream(
-        { ...exchange, endpoint: { ...endpoint, baseUrl: `${rootOf(endpoint.baseUrl)}/v1` } },
+        { ...exchange, endpoint: { ...endpoint, baseUrl: `${serverRoot(endpoint.baseUrl)}/v1` } },
         history,
       )
       for await (const run of withinWindow(exchange, reply, howToRaise, contextWindow)) {

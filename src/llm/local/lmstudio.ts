@@ -6,7 +6,7 @@ import { chatVendor } from '../chat/vendor.ts'
 import { fetchJson, type Endpoint } from '../http/client.ts'
 import type { ListedModel, Vendor } from '../providers/vendor.ts'
 import { estimatedApi } from './estimated.ts'
-import { rootOf } from './window.ts'
+import { serverRoot } from './window.ts'
 
 interface WireModel {
   type: string
@@ -28,7 +28,7 @@ export const vendor: Vendor = {
   ...chatVendor,
   ...guarded,
   apis: { [GUARDED_API]: guarded },
-  baseUrl: rootOf,
+  baseUrl: serverRoot,
   chatPath: '/v1/chat/completions',
   list,
   async inspect(endpoint, model, signal) {

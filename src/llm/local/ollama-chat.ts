@@ -11,7 +11,7 @@ import { closedEarly, notJson, streamFailure } from '../http/failure.ts'
 import type { Api, Exchange } from '../providers/vendor.ts'
 import { inRuns } from '../runs.ts'
 import type { ChunkRun } from '../service.ts'
-import { overflow, rootOf, withinWindow } from './window.ts'
+import { overflow, serverRoot, withinWindow } from './window.ts'
 
 interface WireLine {
   message?: {
@@ -95,7 +95,7 @@ function bodyOf(
 async function* streamReply(exchange: Exchange, history: OllamaHistory): AsyncGenerator<ChunkRun> {
   const { endpoint } = exchange
   const { createInterface } = await import('node:readline')
-  const response = await exchange.post(`${rootOf(endpoint.baseUrl)}/api/chat`, bodyOf(exchange, history))
+  const response = await exchange.post(`${serverRoot(endpoint.baseUrl)}/api/chat`, bodyOf(exchange, history))
   const writer = new BlockWriter()
   let end: WireLine | undefined
   let calls = 0

@@ -7,7 +7,7 @@ import { fetchJson, type Endpoint } from '../http/client.ts'
 import type { Vendor } from '../providers/vendor.ts'
 import { estimatedApi } from './estimated.ts'
 import { HOW_TO_RAISE, NEVER_CUT, ollamaChat } from './ollama-chat.ts'
-import { rootOf } from './window.ts'
+import { serverRoot } from './window.ts'
 
 interface Shown {
   capabilities: string[]
@@ -40,7 +40,7 @@ export const vendor: Vendor = {
     // OLLAMA_HOST is also the address that the server listens on, so it may be just `0.0.0.0` or `:8080`.
     const [, host = '', port = `:${DEFAULT_PORT}`, path = ''] = /^(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(address) ?? []
     const url = address.includes('://') ? address : `http://${host || '127.0.0.1'}${port}${path}`
-    return rootOf(url.replace('//0.0.0.0', '//127.0.0.1'))
+    return serverRoot(url.replace('//0.0.0.0', '//127.0.0.1'))
   },
   list: async (endpoint, signal) =>
     (await fetchJson<Models>(endpoint, '/api/tags', signal)).models?.map(({ name }) => ({ id: name })) ?? [],

@@ -4,7 +4,7 @@ import type { Exchange } from '../providers/vendor.ts'
 import type { ChunkRun } from '../service.ts'
 
 /** A local server's own API is at its root, and Chat Completions is under `/v1`. */
-export function rootOf(baseUrl: string): string {
+export function serverRoot(baseUrl: string): string {
   return baseUrl.replace(/\/v1$/, '')
 }
 

@@ -6,7 +6,7 @@ import { chatVendor } from '../chat/vendor.ts'
 import { LIST_TIMEOUT_MS, limitedTo } from '../http/client.ts'
 import * as lmstudio from '../local/lmstudio.ts'
 import * as ollama from '../local/ollama.ts'
-import { rootOf, withinWindow } from '../local/window.ts'
+import { serverRoot, withinWindow } from '../local/window.ts'
 import type { Vendor } from './vendor.ts'
 
 const LOCAL_SERVERS = [ollama, lmstudio]
@@ -22,7 +22,7 @@ export const vendor: Vendor<ChatHistory> = {
     if (!local) return models.filter(({ id }) => id === model).map(listedModel)[0]
     // A proxy may pass on only `/v1`. The context is then unknown, and the guard says so.
     const facts = await local.vendor
-      .inspect?.({ ...endpoint, baseUrl: rootOf(endpoint.baseUrl) }, model, signal)
+      .inspect?.({ ...endpoint, baseUrl: serverRoot(endpoint.baseUrl) }, model, signal)
       .catch((error: unknown) => {
         if (codeOf(error) === 'TRANSPORT') throw error
       })

@@ -1,4 +1,7 @@
-/** The reminders that a session's log holds, as a pure fold. The plugin fires them only while the session is open and idle. */
+/**
+ * The reminders that a session's log holds. The plugin fires them only while the session is open and idle. Reading them
+ * is a pure fold, which throws nothing and may run at any time.
+ */
 import type { Schedule } from '../../session/events.ts'
 import { sessionFold } from '../../session/fold.ts'
 import type { Session } from '../../session/session.ts'
