@@ -61,9 +61,9 @@ test("an outside plugin's tools have their cards in the terminal", async () => {
       '• Bump VERSION',
       '• Preview serve site (in the background)',
       '  http://localhost:4000/',
+      'The docs are served at http://localhost:4100/.',
       '• Explain the total',
       '  From the cache.',
-      'The docs are served at http://localhost:4100/.',
     ].join('\n'),
   )
 })
