@@ -1,9 +1,9 @@
 /** Judges what each call is about to do, notes the keys that a tool makes, and keeps secrets out of search results. */
 import { basename } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
+import { lazy } from '../base/lazy.ts'
 import type {} from '../boot/service.ts'
 import { contains } from '../capabilities/fs/service.ts'
-import type { Judge } from './judge.ts'
 import { isSecretName } from './paths.ts'
 import { pathPolicyOf } from './path-policy.ts'
 import type {} from './sandbox/service.ts'
@@ -13,11 +13,10 @@ export const inject = ['app', 'fs', 'sessions', 'permissionPresets', 'planMode',
 
 export function apply(ctx: Context): void {
   const { app, fs, permissionPresets } = ctx
-  let judge: Judge | undefined
+  const judge = lazy(async () => new (await import('./judge.ts')).Judge(ctx))
   ctx.on('tools/access', async ({ agent }, access, next) => {
     if (!access.length) return next()
-    judge ??= new (await import('./judge.ts')).Judge(ctx)
-    const decision = await judge.decide(agent, access)
+    const decision = await (await judge.get()).decide(agent, access)
     if (decision.kind === 'deny') return decision
     const later = await next()
     return later.kind === 'deny' || decision.kind === 'allow' ? later : decision

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { isOwnKey, secretVariables } from '../../src/capabilities/shell/environment.ts'
+import { isOwnKey, secretVariables } from '../../src/base/secrets.ts'
 
 const settings = (text: string) => text.split(/\s+/).map(line => [line.split('=')[0], line.replace(/^.*?=/, '')])
 

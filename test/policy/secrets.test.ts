@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { pathPolicyOf } from '../../src/policy/path-policy.ts'
 import { withoutPasswords } from '../../src/policy/tool-settings.ts'
-import { writeFiles } from '../support/scratch.ts'
+import { makeScratch, writeFiles } from '../support/scratch.ts'
 import { NO, NOBODY, ONCE, rig, secretsIn } from './rig.ts'
 
 describe('secrets and commands', () => {
@@ -444,4 +444,22 @@ describe('git beside masked files', () => {
     const app = await rig({ git: true })
     expect(await app.bash('git -c gpg.program=false commit -S --allow-empty -m Second')).toContain('no_sandbox')
   })
+})
+
+test("the editor's logs are a secret, and each start-up file of the home is guarded even where the home is granted", async () => {
+  const scratch = makeScratch()
+  onTestFinished(scratch.remove)
+  const names = ['.profile', '.zshrc', '.config/a/b', 'bin/a', '.local/bin/a', 'Library/LaunchAgents/a.plist']
+  const homeFiles = { '.editor/logs/a': 'SECRET1', ...Object.fromEntries(names.map(name => [name, 'old'])) }
+  const app = await rig({ scratch, homeFiles, app: { storageDir: join(scratch.userHome, '.editor/logs') } })
+  app.answers.push(NO, ONCE)
+  const results = await app.turn([
+    ['read', { file_path: '~/.editor/logs/a' }],
+    ['bash', { command: `cd; cat .editor/logs/a; echo new | tee notes ${names.join(' ')}`, allow_write: ['~'] }],
+  ])
+  expect(secretsIn(results.join())).toEqual([])
+  expect(['notes', ...names].map(name => readFileSync(join(scratch.userHome, name), 'utf8'))).toEqual([
+    'new\n',
+    ...names.map(() => 'old'),
+  ])
 })

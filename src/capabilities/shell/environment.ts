@@ -1,34 +1,5 @@
 /** The environment that programs get. */
-import { looksSecret } from '../../base/secrets.ts'
-
-type Environment = Readonly<Record<string, string | undefined>>
-
-const OWN_SERVICES =
-  'DEEPSEEK|ANTHROPIC|OPENAI|OPENAI_COMPATIBLE|GEMINI|OPENROUTER|OLLAMA|LMSTUDIO|BRAVE|AZURE_OPENAI|GOOGLE_CLOUD|' +
-  'CEREBRAS|DASHSCOPE|FIREWORKS|GROQ|MISTRAL|MOONSHOT|TOGETHER|XAI|ZAI|LLAMACPP|VLLM'
-const OWN_KEY = new RegExp(`^(?:(?:${OWN_SERVICES})_API_KEY|AWS_BEARER_TOKEN_BEDROCK|AZURE_OPENAI_AD_TOKEN)$`, 'i')
-
-/** Whether Reins reads the key of a model or of web search from this variable. */
-export function isOwnKey(name: string): boolean {
-  return OWN_KEY.test(name)
-}
-
-/** The variables that look secret, Reins' own keys among them. */
-export function secretVariables(env: Environment): Record<string, string> {
-  const secrets: Record<string, string> = {}
-  for (const [name, value] of Object.entries(env)) {
-    if (!value) continue
-    // Git's numbered settings keep their name in a second variable.
-    const setting = /^GIT_CONFIG_VALUE_\d+$/.test(name) ? env[name.replace('VALUE', 'KEY')] : name
-    if (isOwnKey(name) || looksSecret(setting ?? name, value)) secrets[name] = value
-  }
-  return secrets
-}
-
-/** Those that the project's programs get once the user has agreed. Reins' own keys are never among them. */
-export function projectSecrets(env: Environment): Record<string, string> {
-  return Object.fromEntries(Object.entries(secretVariables(env)).filter(([name]) => !isOwnKey(name)))
-}
+import { secretVariables, type Environment } from '../../base/secrets.ts'
 
 export function withoutSecrets(env: Environment): Record<string, string> {
   const secrets = secretVariables(env)

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '../../agent/service.ts'
 import { ToolError, type ToolExecution } from '../../agent/tools/service.ts'
-import { translatable } from '../../base/phrase.ts'
+import { spell, translatable } from '../../base/phrase.ts'
 import type { Job, JobWork } from '../../orchestration/jobs/service.ts'
 import { settlesWithin } from '../../base/waiting.ts'
 import { TerminalCloseInput, TerminalOpenInput, TerminalReadInput, TerminalSendInput } from './inputs.ts'
@@ -101,7 +101,7 @@ async function report(
   const early = job.read()
   await untilQuiet(command, job, early !== '', waitMs ?? DEFAULT_WAIT_MS, exec.signal)
   await command.settle()
-  const state = job.state === 'running' ? `${id} is open.` : `${id} has ended. ${job.summary ?? ''}`
+  const state = job.state === 'running' ? `${id} is open.` : `${id} has ended. ${spell(job.summary ?? '')}`
   return [(early + job.read()).trimEnd(), `[${state}]`].filter(Boolean).join('\n')
 }
 

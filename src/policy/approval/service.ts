@@ -1,4 +1,9 @@
-/** `ctx.approval`: asks whether one call may run, and logs the question and the answer. */
+/**
+ * `ctx.approval`: asks whether one call may run, and logs the question and the answer.
+ *
+ * `request` fails closed: with no answerer, or one that throws, the outcome is `unavailable`. It throws only outside a
+ * turn. Requests may overlap, and a front end shows them one at a time.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { Access } from '../../agent/tools/service.ts'
 import type { ApprovalOutcome } from '../../session/events.ts'

@@ -1,4 +1,9 @@
-/** `ctx.permissionPresets`: how much a session may do without asking. */
+/**
+ * `ctx.permissionPresets`: how much a session may do without asking.
+ *
+ * `get` costs no I/O, and a subagent never has more than its parent. `set` waits for the session's lock, and throws what
+ * writing the session or the Reins home throws.
+ */
 import type { Agent } from '../../agent/service.ts'
 import { translatable } from '../../base/phrase.ts'
 import type { Session } from '../../session/session.ts'

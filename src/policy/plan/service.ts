@@ -1,4 +1,9 @@
-/** `ctx.planMode`: a session that may look but not write, until the user approves its plan. The plan is put to them through `ctx.userQuestions`. */
+/**
+ * `ctx.planMode`: a session that may look but not write, until the user approves its plan. The plan is put to them through `ctx.userQuestions`.
+ *
+ * `isActive` costs no I/O, and holds for a subagent while it does for its parent. `set` waits for the session's lock,
+ * and throws what writing the session throws.
+ */
 import type { Agent } from '../../agent/service.ts'
 import type { Session } from '../../session/session.ts'
 

@@ -1,4 +1,9 @@
-/** `ctx.allowRules`: the approvals that the user has made last. They are kept in the Reins home, never in a repository or a log. */
+/**
+ * `ctx.allowRules`: the approvals that the user has made last. They are kept in the Reins home, never in a repository or a log.
+ *
+ * Calls may overlap, also from other processes, and `list` gives what any of them has stored. They throw only if the
+ * storage cannot be read or written.
+ */
 import { phrase, spell, type Phrase } from '../../base/phrase.ts'
 
 export type AllowRule =

@@ -2,7 +2,7 @@
 import { basename, join, relative } from 'node:path/posix'
 import { phrase } from '../../base/phrase.ts'
 import { KeyedQueue } from '../../base/queue.ts'
-import { projectSecrets } from '../../capabilities/shell/environment.ts'
+import { projectSecrets } from '../../base/secrets.ts'
 import type { Session } from '../../session/session.ts'
 import type { Concern } from '../approval/service.ts'
 import { gitCall, type SimpleCommand } from '../command-line.ts'

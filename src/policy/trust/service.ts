@@ -1,4 +1,9 @@
-/** `ctx.trust`: whether the user has accepted something that a repository asks Reins to start. */
+/**
+ * `ctx.trust`: whether the user has accepted something that a repository asks Reins to start.
+ *
+ * Any change to a declaration makes it a new one. Requests for the same one share one question, and with nobody to ask
+ * it is not accepted. Calls throw only if the storage cannot be read or written.
+ */
 
 /** One thing that a repository declares. Any change to `content` needs a new acceptance. */
 export interface Declaration {
