@@ -209,6 +209,15 @@ test('a rewind takes back the edits to a file whose deletion was undone', async 
   expect(app.onDisk('a.txt')).toBe(FIVE)
 })
 
+test('Undo rewind makes a part of a hunk pending again, when the rest was undone meanwhile', async () => {
+  const app = await open()
+  await app.turn('First.', [edit('a.txt', 'two', 'TWO')])
+  await app.rewind.restoreFiles(app.session.id, await app.turn('Second.', [edit('a.txt', 'one', 'ONE')]))
+  await app.review.undo({})
+  await app.rewind.undo(app.session.id)
+  expect(app.hunks('a.txt')).toMatchObject([{ removed: ['one\n'], added: ['ONE\n'] }])
+})
+
 test('changes that are stashed are pending again when they are popped, after a reload and another edit', async () => {
   const first = await open({ 'gone.txt': 'gone\n' })
   const git = (...args: string[]) =>

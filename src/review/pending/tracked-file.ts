@@ -3,7 +3,7 @@ import { splitLines } from '../../base/line-diff.ts'
 import { sameContent, sameMode, textIn, type Contents } from '../contents.ts'
 import type { Author } from '../events.ts'
 import type { Change, Content, PendingFile, PendingHunk, ReviewTarget } from '../service.ts'
-import { counterparts, mayHaveBrought, uniqueAuthors, withReturnedHunks } from '../text/hunks.ts'
+import { counterparts, mayHaveBrought, uniqueAuthors, withReturnedHunks, withReturnedParts } from '../text/hunks.ts'
 import { sameLines } from '../text/lines.ts'
 import { comesFromBuffer, versionsAt, type Versions } from '../versions.ts'
 import {
@@ -131,12 +131,22 @@ export async function afterFileChange(
   async function changed(entry: Entry, from: Content | null, to: Content | null): Promise<Entry> {
     if (sameContent(from, to) && sameMode(from, to)) return entry
     const next = await afterChange(entry, { ...change, before: from, after: to }, by, contents)
-    return by.length ? next : withReturned(next, from, file.past)
+    return by.length ? next : withRewound(next, from, file.past)
   }
   return advance(file, {
     disk: await changed(file.disk, before.disk, after.disk),
     buffer: file.buffer && (await changed(file.buffer, before.buffer ?? null, after.buffer ?? null)),
   })
+}
+
+/** A rewind writes only what a session once wrote, so even a part of an earlier hunk is known for the agent's. */
+function withRewound(changed: Entry, before: Content | null, past: readonly Entry[]): Entry {
+  const entry = withReturned(changed, before, past)
+  const { latest } = entry
+  if (!before?.file || !latest?.file || (isPending(entry) && !entry.diff)) return entry
+  const diff = entry.diff ?? { lines: splitLines(latest.file.text), hunks: [] }
+  const next = withReturnedParts(diff, splitLines(before.file.text), past.flatMap(hunksOf))
+  return withHunks(isPending(entry) ? entry : { ...entry, original: before }, latest, next)
 }
 
 /** The hunks of `entry` that stand for the same changes as `hunks` do in `other`. */

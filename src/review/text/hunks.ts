@@ -7,6 +7,7 @@ import {
   clustersOf,
   editsBetween,
   growthOf,
+  hasWords,
   sameLines,
   terminated,
   withoutCr,
@@ -132,6 +133,24 @@ export function withReturnedHunks(diff: PendingDiff, before: Lines, source: Pend
     return (!left.length || replaces ? right : left).map(({ hunk }) => hunk)
   })
   return { lines: diff.lines, hunks }
+}
+
+/** `diff` with a hunk for each edit since `before` that is a part of one of the `earlier` hunks. */
+export function withReturnedParts(diff: PendingDiff, before: Lines, earlier: readonly PendingHunk[]): PendingDiff {
+  const within = (part: Lines, whole: Lines): boolean => part.every(line => whole.includes(line))
+  let shift = 0
+  const parts = editsBetween(before, diff.lines).flatMap(edit => {
+    const start = edit.from + shift
+    shift += growthOf([edit])
+    const added = edit.lines
+    const removed = before.slice(edit.from, edit.to)
+    if (!hasWords([...added, ...removed])) return []
+    const source = earlier.find(hunk => within(added, hunk.written) && within(removed, hunk.removed))
+    return source ? [{ id: newId(), start, added, written: added, removed, authors: source.authors }] : []
+  })
+  const clusters = clustersOf(diff.hunks.map(spanOf), parts.map(spanOf), true)
+  const spans = clusters.flatMap(({ left, right }) => (left.length ? left : right))
+  return { lines: diff.lines, hunks: spans.map(({ hunk }) => hunk) }
 }
 
 /** Gives a quick test of whether the way from `before` to `after` may have brought a hunk. It spares most typing the diffs. */

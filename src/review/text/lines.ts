@@ -23,6 +23,11 @@ export function sameLines(a: Lines, b: Lines): boolean {
   return a.length === b.length && a.every((line, at) => line === b[at])
 }
 
+/** Brackets and blank lines alone match others by chance. */
+export function hasWords(lines: Lines): boolean {
+  return lines.some(line => /[\p{L}\p{N}]/u.test(line))
+}
+
 /** An editor gives all lines of a buffer one ending, and that is not something the user typed. */
 export function withoutCr(line: string): string {
   return line.endsWith('\r\n') ? `${line.slice(0, -2)}\n` : line

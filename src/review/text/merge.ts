@@ -4,6 +4,7 @@ import {
   clustersOf,
   editsBetween,
   growthOf,
+  hasWords,
   sameLines,
   terminated,
   withoutCr,
@@ -51,12 +52,12 @@ const linesOf = (edits: readonly Edit[]): Lines => edits.flatMap(({ lines }) => 
 
 /**
  * The lines of both, with those that they share only once, as after a part of a change was undone.
- * Undefined if they share none but brackets and blank lines, which match by chance.
+ * Undefined if they share no line with a word in it.
  */
 function interleaved(ours: Lines, theirs: Lines): Lines | undefined {
   const edits = editsBetween(ours, theirs, withoutCr)
   const removals = edits.map(edit => ({ ...edit, lines: [] }))
-  if (!/[\p{L}\p{N}]/u.test(applyEdits(ours, removals).join(''))) return undefined
+  if (!hasWords(applyEdits(ours, removals))) return undefined
   const additions = edits.map(edit => ({ ...edit, to: edit.from }))
   return applyEdits(ours, additions)
 }
