@@ -131,7 +131,7 @@ export async function afterFileChange(
   async function changed(entry: Entry, from: Content | null, to: Content | null): Promise<Entry> {
     if (sameContent(from, to) && sameMode(from, to)) return entry
     const next = await afterChange(entry, { ...change, before: from, after: to }, by, contents)
-    return by.length ? next : withRewound(next, from, file.past)
+    return by.length ? next : withReturned(withRewound(next, from, file.past), from, file.past)
   }
   return advance(file, {
     disk: await changed(file.disk, before.disk, after.disk),
@@ -140,10 +140,9 @@ export async function afterFileChange(
 }
 
 /** A rewind writes only what a session once wrote, so even a part of an earlier hunk is known for the agent's. */
-function withRewound(changed: Entry, before: Content | null, past: readonly Entry[]): Entry {
-  const entry = withReturned(changed, before, past)
+function withRewound(entry: Entry, before: Content | null, past: readonly Entry[]): Entry {
   const { latest } = entry
-  if (!before?.file || !latest?.file || (isPending(entry) && !entry.diff)) return entry
+  if (!past.length || !before?.file || !latest?.file || (isPending(entry) && !entry.diff)) return entry
   const diff = entry.diff ?? { lines: splitLines(latest.file.text), hunks: [] }
   const next = withReturnedParts(diff, splitLines(before.file.text), past.flatMap(hunksOf))
   return withHunks(isPending(entry) ? entry : { ...entry, original: before }, latest, next)

@@ -135,9 +135,10 @@ export function withReturnedHunks(diff: PendingDiff, before: Lines, source: Pend
   return { lines: diff.lines, hunks }
 }
 
-/** `diff` with a hunk for each edit since `before` that is a part of one of the `earlier` hunks. */
+/** `diff` with a hunk for each edit since `before` that is made of parts of the `earlier` hunks. */
 export function withReturnedParts(diff: PendingDiff, before: Lines, earlier: readonly PendingHunk[]): PendingDiff {
-  const within = (part: Lines, whole: Lines): boolean => part.every(line => whole.includes(line))
+  const writers = new Map(earlier.flatMap(hunk => hunk.written.map(line => [line, hunk])))
+  const removers = new Map(earlier.flatMap(hunk => hunk.removed.map(line => [line, hunk])))
   let shift = 0
   const parts = editsBetween(before, diff.lines).flatMap(edit => {
     const start = edit.from + shift
@@ -145,8 +146,10 @@ export function withReturnedParts(diff: PendingDiff, before: Lines, earlier: rea
     const added = edit.lines
     const removed = before.slice(edit.from, edit.to)
     if (!hasWords([...added, ...removed])) return []
-    const source = earlier.find(hunk => within(added, hunk.written) && within(removed, hunk.removed))
-    return source ? [{ id: newId(), start, added, written: added, removed, authors: source.authors }] : []
+    const sources = [...added.map(line => writers.get(line)), ...removed.map(line => removers.get(line))]
+    if (!sources.every(source => source !== undefined)) return []
+    const authors = uniqueAuthors(sources.flatMap(source => source.authors))
+    return [{ id: newId(), start, added, written: added, removed, authors }]
   })
   const clusters = clustersOf(diff.hunks.map(spanOf), parts.map(spanOf), true)
   const spans = clusters.flatMap(({ left, right }) => (left.length ? left : right))
