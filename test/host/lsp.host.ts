@@ -4,7 +4,7 @@ import { basename } from 'node:path'
 import * as vscode from 'vscode'
 import { writeFiles, type Files } from '../support/scratch.ts'
 import { inFolder, tabLabels } from './files-support.ts'
-import { cleanUp, hostTest } from './harness.ts'
+import { cleanUp, hostTest, until } from './harness.ts'
 import { serveToyLanguage } from './toy-server.ts'
 
 const SHAPES = `export interface Shape { area(): number }
@@ -211,4 +211,47 @@ hostTest('lsp: another server can create and move files, and its silence is unkn
   )
   assert.equal(await app.change('plain.txt', 'a', 'b'), 'Edited plain.txt.')
   assert.match(await app.lsp('diagnostics', 'plain.txt'), /^Unknown: no language server/)
+})
+
+const LANGUAGES = {
+  TypeScript: {
+    extension: 'ts',
+    library: 'export function tax(amount: number) {\n  return amount\n}\n',
+    caller: "import { tax } from './prices'\nexport const old: string = 1\ntax(1)\n",
+    comment: '// typed\n',
+    signatures: ['amount: number', 'amount: number, rate: number'],
+  },
+  Pyright: {
+    extension: 'py',
+    library: 'def tax(amount: int):\n    return amount\n',
+    caller: 'from prices import tax\nold: str = 1\ntax(1)\n',
+    comment: '# typed\n',
+    signatures: ['amount: int', 'amount: int, rate: int'],
+  },
+}
+
+for (const [server, { extension, library, caller, comment, signatures }] of Object.entries(LANGUAGES))
+  hostTest(`lsp: ${server} reports the callers that a new signature breaks, unsaved or never opened`, async () => {
+    const [prices, visible, closed] = ['prices', 'visible', 'closed'].map(name => `${name}.${extension}`)
+    const app = await inFolder({ 'tsconfig.json': TSCONFIG, [prices]: library, [visible]: caller, [closed]: caller })
+    const { document } = await app.type(visible, comment)
+    await until(() => vscode.languages.getDiagnostics(document.uri).length, 60_000)
+    await app.read(app.at(prices))
+    const change = async (from: string, to: string) => app.local(await app.edit(app.at(prices), from, to))
+    assert.equal(await change('return amount', 'return amount * 2'), `Edited ${prices}.\nNo new errors in ${prices}.`)
+    const report = await change(signatures[0], signatures[1])
+    assert.deepEqual(
+      report.split('\n').map(line => line.replace(/:\d+ error .*/, '')),
+      [`Edited ${prices}.`, 'New errors:', `${visible}:4`, 'Errors at calls of what you changed:', `${closed}:3`],
+      report,
+    )
+    assert.ok(document.isDirty)
+  })
+
+hostTest('lsp: the files of a large change that were never asked about are not called unanswered', async () => {
+  const names = Array.from({ length: 12 }, (_, at) => `part${at}.ts`)
+  const app = await inFolder({ 'tsconfig.json': TSCONFIG })
+  const files = names.map(name => `*** Add File: ${app.at(name)}\n+export const one = 1\n`)
+  const report = app.local(await app.call('apply_patch', { input: `*** Begin Patch\n${files.join('')}*** End Patch` }))
+  assert.match(report, /No new errors in 10 files\.\nNot checked for errors: part10\.ts, part11\.ts\.$/)
 })

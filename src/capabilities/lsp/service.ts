@@ -37,7 +37,8 @@ export type Diagnosis = readonly Diagnostic[] | 'unknown' | 'no-server'
 export interface Comparison {
   readonly path: string
   readonly before: Diagnosis
-  readonly after: Diagnosis
+  /** `unchecked`: the change has so many files that the server was not asked about this one. */
+  readonly after: Diagnosis | 'unchecked'
 }
 
 export interface TextEdit extends Range {

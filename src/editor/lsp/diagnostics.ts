@@ -16,6 +16,8 @@ const START_MS = 5000
 /** After this many in a row, a server is waited for only briefly. */
 const MISSES = 2
 const BRIEF_MS = 600
+/** How long after a change the files that depend on it may take to be checked again. */
+const DEPENDENT_MS = 2000
 const TYPESCRIPT_MS = 15_000
 const MAX_FILES = 10
 const MAX_NEIGHBOURS = 8
@@ -27,6 +29,7 @@ export class Diagnostics implements vscode.Disposable {
   private readonly tabs: BackgroundTabs
   private readonly typescript: TypeScriptServer
   private readonly changedAt = new Map<string, number>()
+  private readonly languageChangedAt = new Map<string, number>()
   private readonly reportedAt = new Map<string, number>()
   private readonly misses = new Map<string, number>()
   private readonly listeners: vscode.Disposable
@@ -40,7 +43,9 @@ export class Diagnostics implements vscode.Disposable {
         this.touch(document)
       }),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length) this.touch(document)
+        if (!contentChanges.length) return
+        this.touch(document)
+        if (document.uri.scheme === 'file') this.languageChangedAt.set(document.languageId, performance.now())
       }),
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         for (const uri of uris) this.reportedAt.set(uri.toString(), performance.now())
@@ -88,6 +93,10 @@ export class Diagnostics implements vscode.Disposable {
     else if (misses >= MISSES) waitMs = answerMs / 5
     const answered = await poll(waitMs, 20, () => reportedSince(since()), signal)
     this.misses.set(languageId, answered ? 0 : (misses ?? 0) + 1)
+    // A change to another file may break this one, but if it does not, a server need not report again.
+    const languageChangedAt = this.languageChangedAt.get(languageId) ?? 0
+    const patienceMs = languageChangedAt + DEPENDENT_MS - performance.now()
+    if (answered) await poll(patienceMs, 20, () => reportedSince(languageChangedAt), signal)
     if (answered) await poll(ANSWER_MS, 20, () => !reportedSince(performance.now() - QUIET_MS), signal)
     return answered ? listed(uri) : 'unknown'
   }
@@ -95,7 +104,9 @@ export class Diagnostics implements vscode.Disposable {
   async watch(paths: readonly string[], signal: AbortSignal): Promise<() => Promise<Comparison[]>> {
     const watched = paths.filter(inWorkspace)
     const baselines = await Promise.all(watched.slice(0, MAX_FILES).map(path => this.baseline(path, signal)))
-    const neighbours = this.neighbours(baselines.flatMap(({ document }) => document ?? [])).map(document => ({
+    const opened = baselines.flatMap(({ document }) => document ?? [])
+    const others = this.neighbours(opened).filter(({ uri }) => !paths.includes(uri.fsPath))
+    const neighbours = others.map(document => ({
       document,
       before: this.snapshot(document),
     }))
@@ -106,17 +117,17 @@ export class Diagnostics implements vscode.Disposable {
           return { path, after, before: (await within(NEIGHBOURS_MS, before)) ?? 'unknown' }
         }),
       )
-      const others = await Promise.all(
+      const around = await Promise.all(
         neighbours.map(async ({ document, before }) => {
-          const both = await within(NEIGHBOURS_MS, Promise.all([before, this.snapshot(document)]))
+          const waitMs = isOnScreen(document) ? ANSWER_MS : NEIGHBOURS_MS
+          const both = await within(waitMs, Promise.all([before, this.snapshot(document)]))
           return both ? [{ path: document.uri.fsPath, before: both[0], after: both[1] }] : []
         }),
       )
-      return [
-        ...own,
-        ...others.flat(),
-        ...watched.slice(MAX_FILES).map(path => ({ path, before: 'unknown', after: 'unknown' }) as const),
-      ]
+      const unchecked = watched
+        .slice(MAX_FILES)
+        .map((path): Comparison => ({ path, before: 'unknown', after: 'unchecked' }))
+      return [...own, ...around.flat(), ...unchecked]
     }
   }
 
@@ -152,14 +163,15 @@ export class Diagnostics implements vscode.Disposable {
     }
   }
 
-  /** The open files of the same language that were opened last: those that the agent or the user is working with. */
+  /** The open files of the same language that the user or the agent is working with: those on screen, then those opened last. */
   private neighbours(own: readonly vscode.TextDocument[]): vscode.TextDocument[] {
     const family = (document: vscode.TextDocument): string =>
       this.typescript.serves(document) ? 'typescript' : document.languageId
     const families = new Set(own.map(family))
     return vscode.workspace.textDocuments
       .filter(document => families.has(family(document)) && !own.includes(document))
-      .filter(({ uri, isDirty }) => uri.scheme === 'file' && !isDirty && inWorkspace(uri.fsPath))
+      .filter(({ uri }) => uri.scheme === 'file' && inWorkspace(uri.fsPath))
+      .sort((a, b) => Number(isOnScreen(a)) - Number(isOnScreen(b)))
       .slice(-MAX_NEIGHBOURS)
       .reverse()
   }
@@ -183,6 +195,10 @@ export class Diagnostics implements vscode.Disposable {
 /** Elsewhere the editor does not notice that a hidden document's file has changed. */
 function inWorkspace(path: string): boolean {
   return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(path)) !== undefined
+}
+
+function isOnScreen(document: vscode.TextDocument): boolean {
+  return vscode.window.visibleTextEditors.some(editor => editor.document === document)
 }
 
 function listed(uri: vscode.Uri): Diagnostic[] {
