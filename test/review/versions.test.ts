@@ -218,6 +218,16 @@ test('Undo rewind makes a part of a hunk pending again, when the rest was undone
   expect(app.hunks('a.txt')).toMatchObject([{ removed: ['one\n'], added: ['ONE\n'] }])
 })
 
+test('a rewind does not double an undone removal beside a kept change', async () => {
+  const app = await open()
+  const prompt = await app.turn('Change.', [edit('a.txt', 'three', 'THREE')])
+  await app.review.keep({})
+  await app.turn('Remove.', [edit('a.txt', 'two\n', '')])
+  await app.review.undo({})
+  await app.rewind.restoreFiles(app.session.id, prompt)
+  expect(app.onDisk('a.txt')).toBe(FIVE)
+})
+
 test('changes that are stashed are pending again when they are popped, after a reload and another edit', async () => {
   const first = await open({ 'gone.txt': 'gone\n' })
   const git = (...args: string[]) =>

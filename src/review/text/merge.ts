@@ -26,7 +26,9 @@ export function merge(base: Lines, ours: Lines, theirs: Lines, resolve: (conflic
   const edits: Edit[] = []
   let shift = 0
   const ourEdits = editsBetween(base, ours, withoutCr)
-  const theirEdits = editsBetween(base, theirs).filter(edit => !ourEdits.some(own => includes(own, edit)))
+  const theirEdits = editsBetween(base, theirs)
+    .filter(edit => !ourEdits.some(own => includes(own, edit)))
+    .map(edit => ourEdits.reduce(withoutInserted, edit))
   for (const cluster of clustersOf(ourEdits, theirEdits)) {
     const from = cluster.from + shift
     shift += growthOf(cluster.left)
@@ -60,6 +62,17 @@ function interleaved(ours: Lines, theirs: Lines): Lines | undefined {
   if (!hasWords(applyEdits(ours, removals))) return undefined
   const additions = edits.map(edit => ({ ...edit, to: edit.from }))
   return applyEdits(ours, additions)
+}
+
+/** `edit`, less the lines at its edge that `own` has put there already, as when a removal next to it was undone. */
+function withoutInserted(edit: Edit, own: Edit): Edit {
+  const isInsertionBeside = own.from === own.to && edit.from < edit.to && [edit.from, edit.to].includes(own.from)
+  if (!isInsertionBeside || !hasWords(own.lines)) return edit
+  const count = own.lines.length
+  const isAtStart = own.from === edit.from
+  const edge = isAtStart ? edit.lines.slice(0, count) : edit.lines.slice(-count)
+  if (!sameLines(edge.map(withoutCr), own.lines.map(withoutCr))) return edit
+  return { ...edit, lines: isAtStart ? edit.lines.slice(count) : edit.lines.slice(0, -count) }
 }
 
 /** Whether `own` begins or ends with `edit`, as when a hunk was undone and the line next to it changed. */
