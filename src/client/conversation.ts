@@ -84,6 +84,12 @@ export class Conversation {
     return this.id === undefined ? undefined : this.ctx.agents.get(this.id)
   }
 
+  /** The live session's messages that run only when the user says so. */
+  get paused(): UserMessage[] {
+    const { agent } = this
+    return agent ? waitingIn(agent.session).filter(message => agent.inbox.isPaused(message)) : []
+  }
+
   /** The live agent. A stored session is resumed, and if there is none, one is created in `cwd`. */
   async open(cwd: string | undefined = this.ctx.app.roots()[0]): Promise<Agent> {
     if (this.id !== undefined) return (await this.ctx.agents.open(this.id)).agent

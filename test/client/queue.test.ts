@@ -51,6 +51,7 @@ test('a correction runs ahead of what was stopped, which waits until it is relea
   await ui.idle()
   expect(history(ui)).toEqual(['Work', 'No wait, undo that', '(continue)'])
   await expect.poll(() => paused(ui)).toEqual(['Go left', 'Commit', 'Push'])
+  expect(ui.view.conversation.paused).toHaveLength(3)
   await ui.view.releaseQueue()
   await ui.idle()
   expect(history(ui).slice(3)).toEqual(['Go left', 'Commit', 'Push'])

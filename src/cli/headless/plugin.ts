@@ -9,7 +9,6 @@ import { clipped } from '../../base/text.ts'
 import { STOP_SIGNALS } from '../../boot/service.ts'
 import { routeAsks } from '../../client/asks.ts'
 import { Conversation } from '../../client/conversation.ts'
-import { waitingIn } from '../../client/queue.ts'
 import { addUsage, describeUsage, usageOf } from '../../context/usage/service.ts'
 import type {} from '../../orchestration/jobs/service.ts'
 import type {} from '../../orchestration/worktrees/service.ts'
@@ -74,7 +73,7 @@ async function run(ctx: Context): Promise<number> {
     })
     .catch(async (failure: unknown) => (await import('../unsaved.ts')).waitToSave(ctx.sessions, failure))
   reportRunningJobs(ctx, agent)
-  reportPaused(agent)
+  reportPaused(conversation)
   if (command?.kind === 'error') throw new ReinsError('COMMAND_FAILED', command.text ?? 'The command failed.')
   if (command && !reason && !error) return 0
 
@@ -95,8 +94,8 @@ function reportRunningJobs(ctx: Context, agent: Agent): void {
   }
 }
 
-function reportPaused({ session, inbox }: Agent): void {
-  for (const message of waitingIn(session).filter(waiting => inbox.isPaused(waiting))) {
+function reportPaused(conversation: Conversation): void {
+  for (const message of conversation.paused) {
     const text = printable(clipped(textOf(message.content), PAUSED_CHARS))
     process.stderr.write(`A queued message stays paused until you run it in the panel: ${text}\n`)
   }
