@@ -35,7 +35,7 @@ const ALL = [
   'project',
   '-Upgrade the database driver',
   '-Explain the build script',
-  '--Explain the build script',
+  '--Fork: Explain the build script',
   '-Fix the login form',
   'website',
 ]

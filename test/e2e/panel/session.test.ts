@@ -517,7 +517,7 @@ test('@ attaches a past session, which edit and resend keeps and rewind brings b
   bench.model.onSideRequest = () => says('Another title')
   await ui.start()
   await ui.box.fill('Recall @scripted')
-  await ui.panel.getByRole('option', { name: 'Scripted title Past session' }).first().click()
+  await ui.panel.getByRole('option', { name: 'Scripted title Past session', exact: true }).first().click()
   bench.model.play([says('Recalled.'), says('Recalled again.')])
   await ui.box.press('Enter')
   await ui.see('Recalled.')
