@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { mkdtempSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { encode } from 'iconv-lite'
 import * as vscode from 'vscode'
 import { bash, edit, write } from '../review/replies.ts'
@@ -179,7 +180,8 @@ hostTest('review: a diff still opens, and follows a Keep, after another source c
   other.quickDiffProvider = { provideOriginalResource: uri => uri.with({ scheme: 'other' }) }
   await until(() => isOpen('other', app.path))
   other.dispose()
-  await until(() => !isOpen('other', app.path))
+  // Nothing shows when the gutter has let go: while lines take comments, VS Code holds each new document for minutes.
+  await setTimeout(1000)
 
   await run('reins.openDiff', app.document.uri)
   const baseline = () =>
