@@ -2,7 +2,15 @@
 import * as vscode from 'vscode'
 import type { PendingFile, PendingHunk, Review, ReviewTarget } from '../../review/service.ts'
 import { BASELINE_SCHEME } from './baseline-files.ts'
-import { comparePaths, countChanges, filesToReview, firstEditOf, hunksOf, isDecidedWhole } from './changes.ts'
+import {
+  comparePaths,
+  countChanges,
+  filesToReview,
+  fileToReview,
+  firstEditOf,
+  hunksOf,
+  isDecidedWhole,
+} from './changes.ts'
 import { isAllChanges } from './diffs.ts'
 import { statusLabel } from './labels.ts'
 
@@ -33,7 +41,9 @@ export class Lenses implements vscode.CodeLensProvider, vscode.Disposable {
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
     const { scheme, query, fsPath: path } = document.uri
     if (scheme === BASELINE_SCHEME && !query) return []
-    const [file] = this.review.pending({ path })
+    const file = fileToReview(this.review, path)
+    // The old side of a move.
+    if (file && file.path !== path) return []
     const hunks = hunksOf(this.review, document)
     if (!file && !hunks.length) return []
 
