@@ -157,6 +157,12 @@ test('the edits to a plan survive a move of the panel and a reload, and are what
   await offered()
 
   await bench.reload()
+  // A browser's refresh may forget what a view had only just begun to show.
+  await page
+    .getByRole('treeitem', { name: /Scripted title/ })
+    .first()
+    .click()
+  await bench.panel().getByText('Proposed a plan').waitFor()
   bench.model.play([propose, says('Going ahead.')])
   await bench.send('Show the plan again')
   await offered()
