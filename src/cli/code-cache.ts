@@ -52,15 +52,17 @@ export class CodeCache {
     if (!due.length) return
     try {
       mkdirSync(this.dir, { recursive: true, mode: 0o700 })
+      const drafts = new Map<string, string>()
       for (const [id, script] of due) {
+        const path = this.pathOf(id)
         const data = script.createCachedData()
-        if (script.cachedDataRejected === false && data.length <= statSync(this.pathOf(id)).size * WORTHWHILE_GROWTH)
-          continue
-        // V8 trusts the bytes, so a file is either whole or absent.
-        const draft = `${this.pathOf(id)}.${process.pid}`
-        writeFileSync(draft, data, { flush: true })
-        renameSync(draft, this.pathOf(id))
+        if (script.cachedDataRejected === false && data.length <= statSync(path).size * WORTHWHILE_GROWTH) continue
+        drafts.set(path, `${path}.${process.pid}`)
+        writeFileSync(`${path}.${process.pid}`, data)
       }
+      // V8 trusts the bytes, so a file is either whole or absent. Synced together, they wait for the journal once.
+      for (const draft of drafts.values()) writeFileSync(draft, '', { flag: 'a', flush: true })
+      for (const [path, draft] of drafts) renameSync(draft, path)
       writeFileSync(this.pathOf(kind), '')
       for (const name of readdirSync(this.dir))
         if (statSync(join(this.dir, name)).mtimeMs < Date.now() - KEEP_MS) rmSync(join(this.dir, name))

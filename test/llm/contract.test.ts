@@ -5,7 +5,7 @@ import { inspectRequest, requestsOf } from '../../src/context/inspect/request.ts
 import { usageOf } from '../../src/context/usage/service.ts'
 import { noticeMessage, userMessage } from '../../src/session/messages.ts'
 import { bootApp } from '../support/app.ts'
-import { askModel, call, COMPLETED, PNG, result, said, TOOLS, writeSettings } from './rig.ts'
+import { askModel, call, COMPLETED, PNG, result, said, writeSettings } from './rig.ts'
 import { anthropic } from './servers/anthropic.ts'
 import { compatible, deepseek, lmstudio, openrouter } from './servers/chat.ts'
 import { gemini } from './servers/gemini.ts'

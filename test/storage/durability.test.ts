@@ -189,7 +189,11 @@ test('when the first write fails nothing is sent, no half log is left, and the p
   expect([app.model.requests, fs.existsSync(logOf(app))]).toEqual([[], false])
   failing = false
   await app.send('Again.')
-  expect(app.model.bodies.join()).toContain('Keep me.')
+  // The failure paused it, so it waits for the user.
+  expect([app.model.bodies.join().includes('Keep me.'), JSON.stringify(app.session.position.inbox)]).toEqual([
+    false,
+    expect.stringContaining('Keep me.'),
+  ])
 })
 
 test('a reply is saved in batches while it streams, with no checkpoint asking', async () => {

@@ -35,7 +35,7 @@ export const vendor: Vendor = {
   ...chatVendor,
   ...guarded,
   apis: { [GUARDED_API]: guarded, ollama: ollamaChat },
-  chatPath: '/v1/chat/completions',
+  chatPath: '/api/chat',
   baseUrl(address) {
     // OLLAMA_HOST is also the address that the server listens on, so it may be just `0.0.0.0` or `:8080`.
     const [, host = '', port = `:${DEFAULT_PORT}`, path = ''] = /^(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(address) ?? []
