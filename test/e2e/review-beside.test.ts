@@ -177,7 +177,8 @@ test('with the panel in the sidebar, the diff opens and the message box keeps th
   await bench.openFile('b.txt')
   await bench.line('beta').click()
   await bench.turn('Shout', edit('b.txt', 'beta', 'BETA'))
-  await bench.removed('beta').waitFor()
+  // The editor is wide here, so the diff is side by side.
+  await bench.page.locator('.original-in-monaco-diff-editor .view-line', { hasText: 'beta' }).waitFor()
   await bench.page.keyboard.type('still here')
   expect(await bench.messageBox().inputValue()).toBe('still here')
   await bench.screenshot('review-sidebar')
