@@ -67,7 +67,9 @@ test('a call is approved in the panel, and a hook says why it blocked a message'
     await bench.panel().getByRole('button', { name: 'Allow', exact: true }).click()
   }
   await bench.panel().getByRole('log').getByText('That is the logo.').waitFor()
-  expect(bench.model.bodies.at(-1)).toContain('s3cret')
+  // The server got the value and gave it back, and the model gets a placeholder for it.
+  expect(bench.model.bodies.at(-1)).toMatch(/\[redacted:\w{8}\]/)
+  expect(bench.model.bodies.at(-1)).not.toContain('s3cret')
   await bench.send('/mcp')
   await bench
     .panel()

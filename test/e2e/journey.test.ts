@@ -36,7 +36,7 @@ test('a task goes from the palette to a reviewed edit, and continues after a rel
       calls: [edit('item.price, 0', 'item.price * item.quantity, 0'), edit('cents > FREE', 'cents >= FREE')],
     },
     calls('bash', { command: 'node --test', description: 'Run the tests' }),
-    request => says(/# pass 3/.test(lastResult(request)) ? 'All three tests pass.' : lastResult(request)),
+    request => says(/ pass 3/.test(lastResult(request)) ? 'All three tests pass.' : lastResult(request)),
   ])
 
   await bench.palette('Reins: Start agent session')

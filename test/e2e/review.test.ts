@@ -121,7 +121,8 @@ test('hunks and typing survive a reload, and Undo tells the model why', async ()
   await bench.lensCount(1)
   await bench.lenses('Keep').click()
   await bench.lensCount(0)
-  await expect.poll(bench.tabs).toEqual(['cart.js'])
+  const fileTabs = async () => (await bench.tabs()).filter(name => !name.startsWith('Changes by Reins'))
+  await expect.poll(fileTabs).toEqual(['cart.js'])
 })
 
 test('a line leads to the prompt behind it', async () => {
