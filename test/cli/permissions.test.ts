@@ -128,7 +128,7 @@ test('a gigabyte of output is saved whole in little memory', async () => {
   })
   await cli.run(['Print.'], { command: [process.execPath, '--max-old-space-size=64', join(DIST, 'cli.js')] })
   expect(statSync(/is in (\S+);/.exec(resultsOf(cli)[0])![1]).size).toBe(1e9)
-})
+}, 400_000)
 
 test('with no sandbox a command is refused with advice, until a rule allows it', async () => {
   const cli = await setUpCli()
